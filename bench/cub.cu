@@ -1,0 +1,134 @@
+// CUB's side of the benchmark: the cases of `upsweep bench`, on the same inputs, timed the same way.
+// Prints a line of JSON for each. Build: nvcc -O3 -arch=native -o cub cub.cu
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cub/cub.cuh>
+#include <vector>
+
+using u32 = uint32_t;
+
+constexpr int REPEATS = 21;
+constexpr int RUN_LENGTH = 16;
+constexpr int FLOAT_BINS = 1024;
+
+void check(cudaError_t status) {
+    if (status != cudaSuccess) {
+        fprintf(stderr, "cub: %s\n", cudaGetErrorString(status));
+        exit(1);
+    }
+}
+
+__device__ u32 hash(u32 index) {
+    uint64_t z = (index + 1ull) * 0x9e3779b97f4a7c15ull;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ull;
+    return ((z ^ (z >> 27)) * 0x94d049bb133111ebull) >> 32;
+}
+
+enum class Fill { Uniform, Runs, Floats, Indices };
+
+__global__ void fill_kernel(u32* words, Fill fill) {
+    u32 index = blockIdx.x * blockDim.x + threadIdx.x;
+    switch (fill) {
+        case Fill::Uniform: words[index] = hash(index); break;
+        case Fill::Runs: words[index] = hash(index / RUN_LENGTH); break;
+        case Fill::Floats: words[index] = __float_as_uint((hash(index) >> 8) / 16777216.0f); break;
+        case Fill::Indices: words[index] = index; break;
+    }
+}
+
+struct IsOdd {
+    __device__ bool operator()(u32 word) const { return word & 1; }
+};
+
+// `call(scratch, bytes)` follows CUB's convention: without scratch, it only reports the size.
+template <typename Call>
+void measure(const char* name, int n, Call call) {
+    size_t bytes = 0;
+    void* scratch = nullptr;
+    check(call(scratch, bytes));
+    check(cudaMalloc(&scratch, bytes + 1));
+
+    std::vector<cudaEvent_t> events(2 * REPEATS);
+    for (auto& event : events) check(cudaEventCreate(&event));
+    auto warm_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+    do {
+        for (int repeat = 0; repeat < REPEATS; repeat++) {
+            check(cudaEventRecord(events[2 * repeat]));
+            check(call(scratch, bytes));
+            check(cudaEventRecord(events[2 * repeat + 1]));
+        }
+        check(cudaDeviceSynchronize());
+    } while (std::chrono::steady_clock::now() < warm_until);
+
+    std::vector<float> times(REPEATS);
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        check(cudaEventElapsedTime(&times[repeat], events[2 * repeat], events[2 * repeat + 1]));
+    }
+    std::sort(times.begin(), times.end());
+    printf("{\"who\":\"CUB\",\"case\":\"%s\",\"n\":%d,\"ms\":%.5f}\n", name, n, times[REPEATS / 2]);
+    for (auto& event : events) check(cudaEventDestroy(event));
+    check(cudaFree(scratch));
+}
+
+void run_cases(int n) {
+    u32 *input, *indices, *first, *second, *count;
+    for (u32** buffer : {&input, &indices, &first, &second, &count}) {
+        check(cudaMalloc(buffer, sizeof(u32) * n));
+    }
+    auto fill = [n](u32* words, Fill with) {
+        fill_kernel<<<n / 256, 256>>>(words, with);
+        check(cudaGetLastError());
+    };
+    auto* bytes = reinterpret_cast<uint8_t*>(input);
+
+    fill(input, Fill::Uniform);
+    fill(indices, Fill::Indices);
+    measure("copy", n, [&](void*, size_t&) {
+        return cudaMemcpyAsync(first, input, sizeof(u32) * n, cudaMemcpyDeviceToDevice);
+    });
+    measure("reduce-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceReduce::Sum(scratch, size, input, first, n);
+    });
+    measure("scan-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceScan::InclusiveSum(scratch, size, input, first, n);
+    });
+    measure("select-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceSelect::If(scratch, size, input, first, count, n, IsOdd());
+    });
+    measure("histogram-u8", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceHistogram::HistogramEven(scratch, size, bytes, first, 257, 0, 256, 4 * n);
+    });
+    measure("histogram-rgba8", n, [&](void* scratch, size_t& size) {
+        cuda::std::array<u32*, 4> counts{first, first + 256, first + 512, first + 768};
+        cuda::std::array<int, 4> levels{257, 257, 257, 257}, low{}, high{256, 256, 256, 256};
+        return cub::DeviceHistogram::MultiHistogramEven<4, 4>(scratch, size, bytes, counts, levels,
+                                                              low, high, n);
+    });
+    measure("sort-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceRadixSort::SortKeys(scratch, size, input, first, n);
+    });
+    measure("sort-pairs-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceRadixSort::SortPairs(scratch, size, input, first, indices, second, n);
+    });
+
+    fill(input, Fill::Runs);
+    measure("rle-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceRunLengthEncode::Encode(scratch, size, input, first, second, count, n);
+    });
+
+    fill(input, Fill::Floats);
+    measure("histogram-f32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceHistogram::HistogramEven(scratch, size, reinterpret_cast<float*>(input),
+                                                   first, FLOAT_BINS + 1, 0.0f, 1.0f, n);
+    });
+    for (u32* buffer : {input, indices, first, second, count}) check(cudaFree(buffer));
+}
+
+int main() {
+    run_cases(1 << 28);
+    run_cases(1 << 20);
+}

@@ -1,0 +1,167 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::array::Dtype;
+use crate::bench::BenchArgs;
+use crate::commands::devices::DeviceName;
+
+/// Parallel primitives on any GPU or CPU.
+///
+/// An array is a .npy file (taken flat, in C order), a picture's samples, or raw bytes with --dtype.
+/// `-` is standard input or output. Array results are .npy; without -o, a summary is printed.
+#[derive(Parser)]
+#[command(name = "upsweep", version)]
+pub struct Args {
+    /// auto, cpu, gpu, or part of a name from `upsweep devices`
+    #[arg(long, global = true, default_value = "auto", value_name = "auto|cpu|gpu|NAME")]
+    pub device: DeviceName,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run every capability once, checked and timed
+    Demo {
+        /// The picture to work on, in place of a generated one
+        picture: Option<PathBuf>,
+    },
+    /// List the CPU and the GPUs
+    Devices,
+    /// Time the benchmark cases, and check their results
+    Bench(BenchArgs),
+    /// Print the sum, the minimum or maximum, or its index
+    Reduce(ReduceArgs),
+    /// Running sum, minimum or maximum
+    Scan(ScanArgs),
+    /// Count the elements in each bin
+    Histogram(HistogramArgs),
+    /// Keep the elements where a mask is not zero
+    Select(SelectArgs),
+    /// Sort, stably, with NaNs last
+    Sort(SortArgs),
+    /// Encode runs of equal elements as values and lengths
+    Rle(RleArgs),
+}
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A .npy file, a picture, raw bytes, or `-`
+    #[arg(value_name = "IN")]
+    pub path: PathBuf,
+    /// Read IN as raw little-endian elements of this type
+    #[arg(long)]
+    pub dtype: Option<Dtype>,
+}
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// The .npy file to write, or `-`
+    #[arg(id = "output", short = 'o', long = "output", value_name = "OUT")]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct ReduceArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// A sum is wide, and never wraps
+    #[arg(long, default_value = "sum")]
+    pub op: ReduceOp,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ReduceOp {
+    Sum,
+    Min,
+    Max,
+    Argmin,
+    Argmax,
+}
+
+#[derive(clap::Args)]
+pub struct ScanArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub output: Output,
+    /// Leave each element out of its own result
+    #[arg(long)]
+    pub exclusive: bool,
+    /// Integers keep their type and wrap; a sum of bool is int64
+    #[arg(long, default_value = "sum")]
+    pub op: ScanOp,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ScanOp {
+    Sum,
+    Min,
+    Max,
+}
+
+#[derive(clap::Args)]
+pub struct HistogramArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub output: Output,
+    /// The number of even bins [default: 10; for 8-bit input with no --range, one per value]
+    #[arg(long, value_name = "N")]
+    pub bins: Option<usize>,
+    /// The outer edges [default: the lowest and highest finite elements]
+    #[arg(long, num_args = 2, value_names = ["LO", "HI"], allow_hyphen_values = true, action = clap::ArgAction::Set)]
+    pub range: Option<Vec<f64>>,
+    /// Give cumulative counts
+    #[arg(long)]
+    pub cdf: bool,
+    /// Count a picture's channels, or an array's last axis of 1 to 4, apart
+    #[arg(long)]
+    pub per_channel: bool,
+    /// Draw the histogram into this file
+    #[arg(long, value_name = "PNG")]
+    pub plot: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct SelectArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// An array with as many elements as IN. If it is raw, it has a byte for each
+    #[arg(long)]
+    pub mask: PathBuf,
+    #[command(flatten)]
+    pub output: Output,
+    /// Give the flat indices of the kept elements
+    #[arg(long)]
+    pub indices: bool,
+}
+
+#[derive(clap::Args)]
+pub struct SortArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub output: Output,
+    /// Largest first; equal elements still stay in input order
+    #[arg(long)]
+    pub descending: bool,
+    /// Give the flat indices that sort IN
+    #[arg(long)]
+    pub indices: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RleArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// The .npy file for the element of each run
+    #[arg(long, value_name = "OUT")]
+    pub values: Option<PathBuf>,
+    /// The .npy file for the length of each run
+    #[arg(long, value_name = "OUT")]
+    pub lengths: Option<PathBuf>,
+}

@@ -1,0 +1,158 @@
+//! The cases on a GPU, by its timestamps, with the data already there.
+
+use std::time::{Duration, Instant};
+
+use pollster::block_on;
+use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
+use upsweep::{
+    Bins, Gpu, Histogram, Keep, Len, Predicate, Reduce, Result, RleDecode, RleEncode, Sample, Scan,
+    Select, Slice, Sort,
+};
+use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::{steps, timing, transfer};
+
+use super::cases::{Case, FLOAT_BINS, runs_of};
+use super::{Measured, on_cpu};
+
+/// An idle card takes about this long to reach its full clock.
+pub const WARM_UP: Duration = Duration::from_secs(1);
+const REPEATS: u32 = 21;
+
+pub struct Buffers {
+    /// The input, which no case changes; for some, a second array goes with it.
+    given: [Buffer; 2],
+    results: [Scratch; 2],
+    count: Scratch,
+}
+
+impl Buffers {
+    pub fn new(gpu: &Gpu, case: Case, input: &[u32]) -> Result<Self> {
+        let n = input.len();
+        let given = match case {
+            Case::RleDecodeU32 => {
+                let [values, lengths] = runs_of(input);
+                [gpu.upload(&values)?, gpu.upload(&lengths)?]
+            }
+            Case::SortPairsU32 => [gpu.upload(input)?, gpu.upload(&(0..n as u32).collect::<Vec<_>>())?],
+            _ => [gpu.upload(input)?, gpu.upload(&[0_u32])?],
+        };
+        let two = matches!(case, Case::RleU32 | Case::SortPairsU32 | Case::ArgsortU32);
+        let words = |len| Scratch::new(gpu, "results", len);
+        Ok(Self { given, results: [words(n.max(FLOAT_BINS))?, words(if two { n } else { 1 })?], count: words(1)? })
+    }
+}
+
+type Work<'a> = Box<dyn Fn(&mut CommandEncoder) -> Result<()> + 'a>;
+
+pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers, warm_up: Duration) -> Result<Measured> {
+    let n = input.len();
+    let [first, second] = buffers.results.each_ref().map(Scratch::buffer);
+    // An earlier variant's results must not pass for this one's.
+    steps::submit(gpu, |encoder| {
+        [first, second].iter().for_each(|buffer| encoder.clear_buffer(buffer, 0, None));
+        Result::Ok(())
+    })?;
+    if case.is_transfer() {
+        return measure_transfer(gpu, case, input, buffers);
+    }
+
+    let (work, scratch_bytes) = plan(gpu, case, n, buffers)?;
+    let unsort = |encoder: &mut CommandEncoder| {
+        if matches!(case, Case::SortU32 | Case::SortPairsU32 | Case::ArgsortU32) {
+            for (given, result) in buffers.given.iter().zip([first, second]) {
+                encoder.copy_buffer_to_buffer(given, 0, result, 0, None);
+            }
+        }
+    };
+    let software = gpu.info().device_type == DeviceType::Cpu;
+    let clock = Instant::now();
+    let mut times = timing::time(gpu, 3, unsort, &work)?;
+    while !software && (clock.elapsed() < warm_up || times.len() < REPEATS as usize) {
+        times = timing::time(gpu, REPEATS, unsort, &work)?;
+    }
+
+    let found = gpu.download::<u32>(buffers.count.buffer())?[0] as usize;
+    let lengths = match case {
+        Case::ReduceU32 => [1, 0],
+        Case::SelectU32 => [found, 0],
+        Case::RleU32 => [found, found],
+        Case::HistogramU8 => [256, 0],
+        Case::HistogramRgba8 => [4 * 256, 0],
+        Case::HistogramF32 => [FLOAT_BINS, 0],
+        Case::SortPairsU32 | Case::ArgsortU32 => [n, n],
+        _ => [n, 0],
+    };
+    let read = |buffer, len| gpu.download(Slice::new(buffer).range(..len));
+    let outcome = [read(first, lengths[0])?, read(second, lengths[1])?];
+    Ok(Measured { times, scratch_bytes: Some(scratch_bytes), outcome })
+}
+
+/// What to record for a case, and the scratch that it holds.
+fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Work<'a>, u64)> {
+    let [input, beside] = &buffers.given;
+    let [first, second] = buffers.results.each_ref().map(Scratch::buffer);
+    let (count, len) = (buffers.count.buffer(), Len::Exactly(n));
+    macro_rules! planned {
+        ($builder:expr, $record:ident($($argument:expr),*)) => {{
+            let plan = $builder.capacity(n).build(gpu)?;
+            let bytes = plan.scratch_bytes();
+            (Box::new(move |encoder| plan.$record(encoder, $($argument),*)), bytes)
+        }};
+    }
+    Ok(match case {
+        Case::Copy | Case::Upload | Case::Download => {
+            let copy = move |encoder: &mut CommandEncoder| {
+                encoder.copy_buffer_to_buffer(input, 0, first, 0, None);
+                Ok(())
+            };
+            (Box::new(copy), 0)
+        }
+        Case::ReduceU32 => planned!(Reduce::<u32>::builder(), record(input, first, len)),
+        Case::ScanU32 => planned!(Scan::<u32>::builder(), record(input, first, len)),
+        Case::SelectU32 => {
+            let odd = Keep::when(input, Predicate::any_bits(1_u32));
+            planned!(Select::<u32>::builder(), record(input, odd, first, count, len))
+        }
+        Case::RleU32 => planned!(RleEncode::<u32>::builder(), record(input, first, second, count, len)),
+        Case::RleDecodeU32 => {
+            let builder = RleDecode::<u32>::builder().run_capacity(Slice::<u32>::new(input).len());
+            planned!(builder, record(input, beside, first, count, Len::All))
+        }
+        Case::HistogramU8 => histogram::<u8>(gpu, Bins::per_value(), 1, input, first)?,
+        Case::HistogramRgba8 => histogram::<u8>(gpu, Bins::per_value(), 4, input, first)?,
+        Case::HistogramF32 => histogram::<f32>(gpu, Bins::even(FLOAT_BINS, 0.0, 1.0), 1, input, first)?,
+        Case::SortU32 => planned!(Sort::<u32>::builder(), record(first, len)),
+        Case::SortPairsU32 => planned!(Sort::<u32>::builder().values::<u32>(), record(first, second, len)),
+        Case::ArgsortU32 => planned!(Sort::<u32>::builder().values::<u32>(), record_indices(first, second, len)),
+    })
+}
+
+fn histogram<'a, T: Sample>(
+    gpu: &Gpu,
+    bins: Bins,
+    channels: usize,
+    input: &'a Buffer,
+    counts: &'a Buffer,
+) -> Result<(Work<'a>, u64)> {
+    let input = Slice::<T>::new(input);
+    let plan = Histogram::builder().bins(bins).channels(channels).capacity(input.len()).build(gpu)?;
+    let bytes = plan.scratch_bytes();
+    Ok((Box::new(move |encoder| plan.record(encoder, input, counts, Len::All)), bytes))
+}
+
+/// By the wall clock, between ordinary host memory and a buffer that both exist already.
+fn measure_transfer(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers) -> Result<Measured> {
+    let (source, target) = (&buffers.given[0], buffers.results[0].buffer());
+    let mut host = vec![0; input.len()];
+    let (times, ()) = on_cpu::repeat(|| (), |()| {
+        if case == Case::Upload {
+            block_on(transfer::write(gpu, target, bytemuck::cast_slice(input)))?;
+            return Ok(timing::wait(gpu)?);
+        }
+        Ok(block_on(transfer::read(gpu, source, 0, bytemuck::cast_slice_mut(&mut host)))?)
+    })?;
+    if case == Case::Upload {
+        host = gpu.download(Slice::new(target).range(..input.len()))?;
+    }
+    Ok(Measured { times, scratch_bytes: None, outcome: [host, Vec::new()] })
+}

@@ -1,0 +1,112 @@
+//! The commands that map straight onto a primitive.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, ensure};
+use upsweep::{Device, Element, Op, ScanOptions, SortOptions};
+
+use super::devices::DeviceName;
+use super::work_on;
+use crate::args::{Output, ReduceArgs, ReduceOp, RleArgs, ScanArgs, ScanOp, SelectArgs, SortArgs};
+use crate::array::{Array, Data, typed};
+use crate::files::output::Outputs;
+use crate::files::{self, Otherwise};
+
+pub fn reduce(device: &DeviceName, args: &ReduceArgs) -> Result<()> {
+    fn answer<T: Element>(device: &Device, elements: &[T], op: ReduceOp) -> Result<String> {
+        // `Debug` gives a float an exponent where it needs one.
+        let answer = match op {
+            ReduceOp::Sum => Some(format!("{:?}", device.wide_sum(elements)?)),
+            ReduceOp::Min => device.min(elements)?.map(|element| format!("{element:?}")),
+            ReduceOp::Max => device.max(elements)?.map(|element| format!("{element:?}")),
+            ReduceOp::Argmin => device.arg_min(elements)?.map(|index| index.to_string()),
+            ReduceOp::Argmax => device.arg_max(elements)?.map(|index| index.to_string()),
+        };
+        answer.context("the array is empty, so it has no minimum or maximum")
+    }
+    let answer = work_on(device, &args.input, "reducing", |device, array| {
+        typed!(&array.data, elements => answer(device, elements, args.op))
+    })?;
+    Ok(writeln!(io::stdout(), "{answer}")?)
+}
+
+pub fn scan(device: &DeviceName, args: &ScanArgs) -> Result<()> {
+    let options = ScanOptions::new().op(match args.op {
+        ScanOp::Sum => Op::Sum,
+        ScanOp::Min => Op::Min,
+        ScanOp::Max => Op::Max,
+    });
+    let options = if args.exclusive { options.exclusive() } else { options };
+    let scanned = work_on(device, &args.input, "scanning", |device, Array { mut data, .. }| {
+        if let (Data::Bool(flags), ScanOp::Sum) = (&data, args.op) {
+            return count_so_far(device, flags, options);
+        }
+        typed!(&mut data, elements => device.scan_in_place(elements, options).map(drop))?;
+        let dtype = data.dtype();
+        Ok(data.like(dtype))
+    })?;
+    save(&args.output, scanned)
+}
+
+/// The running sum of bool, as NumPy's `int64`. Parts are short enough to be summed in 32 bits.
+fn count_so_far(device: &Device, flags: &[u8], options: ScanOptions) -> Result<Data> {
+    let (mut counts, mut before) = (Vec::with_capacity(flags.len()), 0);
+    for part in flags.chunks(1 << 28) {
+        let mut part: Vec<u32> = part.iter().map(|&flag| flag.into()).collect();
+        let total = device.scan_in_place(&mut part, options)?;
+        counts.extend(part.into_iter().map(|count| before + i64::from(count)));
+        before += i64::from(total);
+    }
+    Ok(counts.into())
+}
+
+pub fn select(device: &DeviceName, args: &SelectArgs) -> Result<()> {
+    let paths = [&args.input.path, &args.mask];
+    ensure!(!paths.iter().all(|path| files::is_standard_stream(path)), "standard input cannot be both IN and the mask");
+    let otherwise = if args.input.dtype.is_some() { Otherwise::PictureOrBytes } else { Otherwise::Picture };
+    let mask = files::read(&args.mask, otherwise)?.data.nonzero();
+    let kept = work_on(device, &args.input, "selecting", |device, Array { data, .. }| {
+        let (len, mask_len, mask_name) = (data.len(), mask.len(), files::input_name(&args.mask));
+        ensure!(len == mask_len, "lengths differ: it has {len} elements, but the mask {mask_name} has {mask_len}");
+        if args.indices {
+            return Ok(Data::from_indices(device.select_indices(&mask)?));
+        }
+        Ok(typed!(&data, elements => Data::from(device.select(elements, &mask)?)).like(data.dtype()))
+    })?;
+    save(&args.output, kept)
+}
+
+pub fn sort(device: &DeviceName, args: &SortArgs) -> Result<()> {
+    let options = if args.descending { SortOptions::new().descending() } else { SortOptions::new() };
+    let sorted = work_on(device, &args.input, "sorting", |device, Array { mut data, .. }| {
+        if args.indices {
+            return Ok(Data::from_indices(typed!(&data, keys => device.argsort_with(keys, options)?)));
+        }
+        typed!(&mut data, keys => device.sort_with(keys, options)?);
+        Ok(data)
+    })?;
+    save(&args.output, sorted)
+}
+
+pub fn rle(device: &DeviceName, args: &RleArgs) -> Result<()> {
+    let (values, lengths) = work_on(device, &args.input, "encoding", |device, Array { data, .. }| {
+        Ok(typed!(&data, elements => {
+            let runs = device.rle_encode(elements)?;
+            (Data::from(runs.values).like(data.dtype()), Data::from_indices(runs.lengths))
+        }))
+    })?;
+    let mut results = [(&args.values, "values: ", values), (&args.lengths, "lengths: ", lengths)];
+    // Files first, then a stream, which cannot be taken back, and summaries only if there is none.
+    results.sort_by_key(|(path, ..)| path.as_deref().map_or(2, |path| files::is_standard_stream(path).into()));
+    let mut outputs = Outputs::default();
+    for (path, label, data) in results {
+        outputs.array(path.as_deref(), label, &data.into())?;
+    }
+    outputs.commit()
+}
+
+fn save(output: &Output, data: Data) -> Result<()> {
+    let mut outputs = Outputs::default();
+    outputs.array(output.path.as_deref(), "", &data.into())?;
+    outputs.commit()
+}

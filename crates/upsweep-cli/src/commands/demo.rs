@@ -1,0 +1,124 @@
+//! Every capability once on a picture, checked against a plain loop.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use upsweep::{Bins, Device, HistogramOptions, Predicate};
+
+use super::devices::DeviceName;
+use crate::array::{Array, typed};
+use crate::files::{self, Otherwise};
+
+pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
+    let picture = match path {
+        Some(path) => Picture::from_array(files::read(path, Otherwise::Picture)?).with_context(|| files::input_name(path))?,
+        None => Picture::generated(),
+    };
+    let device = device.best_gpu()?.map_or_else(Device::cpu, Device::from);
+    let Picture { width, height, channels, ref samples } = picture;
+    writeln!(io::stdout(), "{width}×{height}×{channels} picture on {device}; times include transfers\n")?;
+
+    let colours = channels - usize::from(channels % 2 == 0);
+    let brightness = |pixel: &[u8]| pixel[..colours].iter().map(|&sample| u32::from(sample)).sum::<u32>() / colours as u32;
+    let grey: Vec<u32> = samples.chunks(channels).map(brightness).collect();
+
+    let sum = grey.iter().map(|&level| u64::from(level)).sum();
+    let mean = sum / grey.len() as u64;
+    show("reduce", || device.wide_sum(&grey), sum, |_| format!("mean brightness {mean}"))?;
+
+    let top = grey.iter().max();
+    let brightest = grey.iter().position(|level| Some(level) == top);
+    let place = |index: usize| format!("x {}, y {}", index % width, index / width);
+    show("arg-max", || device.arg_max(&grey), brightest, |index| format!("brightest at {}", place(index.unwrap_or(0))))?;
+
+    let running = grey.iter().scan(0_u32, |sum, &level| {
+        *sum = sum.wrapping_add(level);
+        Some(*sum)
+    });
+    show("scan", || device.inclusive_scan(&grey), running.collect(), |sums| format!("{} running sums", sums.len()))?;
+
+    let mut counts = vec![0; 256 * channels];
+    for (index, &sample) in samples.iter().enumerate() {
+        counts[index % channels * 256 + usize::from(sample)] += 1;
+    }
+    let options = HistogramOptions::new(Bins::per_value()).channels(channels);
+    let histogram = || Ok(device.histogram(samples, options.clone())?.counts().to_vec());
+    let used = |counts: &Vec<u64>| format!("{} of {} bins used", counts.iter().filter(|&&count| count > 0).count(), counts.len());
+    show("histogram", histogram, counts, used)?;
+
+    let bright: Vec<_> = grey.iter().copied().filter(|&level| level > mean as u32).collect();
+    let select = || device.select_if(&grey, Predicate::greater(mean as u32));
+    show("select", select, bright, |kept| format!("{} pixels above the mean", kept.len()))?;
+
+    let mut order: Vec<_> = (0..grey.len()).collect();
+    order.sort_by_key(|&index| grey[index]);
+    let sorted: Vec<_> = order.iter().map(|&index| grey[index]).collect();
+    let sort = || {
+        let mut levels = grey.clone();
+        device.sort(&mut levels).map(|()| levels)
+    };
+    show("sort", sort, sorted, |levels| format!("median brightness {}", levels[levels.len() / 2]))?;
+    show("argsort", || device.argsort(&grey), order, |order| format!("darkest at {}", place(order[0])))?;
+
+    let runs: (Vec<_>, Vec<_>) = grey.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).unzip();
+    let encode = || device.rle_encode(&grey).map(|runs| (runs.values, runs.lengths));
+    show("rle encode", encode, runs.clone(), |(values, _)| format!("{} runs", values.len()))?;
+    show("rle decode", || device.rle_decode(&runs.0, &runs.1), grey.clone(), |levels| format!("{} pixels back", levels.len()))
+}
+
+/// Prints one row. The first run compiles kernels, so the second is timed.
+fn show<R: PartialEq>(
+    name: &str,
+    work: impl Fn() -> upsweep::Result<R>,
+    expected: R,
+    describe: impl Fn(&R) -> String,
+) -> Result<()> {
+    work().context(name.to_owned())?;
+    let start = Instant::now();
+    let found = work().context(name.to_owned())?;
+    let milliseconds = start.elapsed().as_secs_f64() * 1e3;
+    ensure!(found == expected, "{name}: the result differs from that of a plain loop");
+    Ok(writeln!(io::stdout(), "{name:<11}{milliseconds:>9.2} ms  ok  {}", describe(&found))?)
+}
+
+/// Eight bits a sample, and at least one pixel.
+struct Picture {
+    width: usize,
+    height: usize,
+    channels: usize,
+    samples: Vec<u8>,
+}
+
+impl Picture {
+    /// Ripples over a gradient.
+    fn generated() -> Self {
+        let (width, height) = (1920, 1080);
+        let pixel = |index: usize| {
+            let (x, y) = ((index % width) as f32 / height as f32, (index / width) as f32 / height as f32);
+            let ripple = ((x - 1.1).hypot(y - 0.4) * 40.0).cos() * 0.2;
+            [x / 2.4, y * 0.7, 0.7 - x / 3.0].map(|level| ((level + ripple + 0.1) * 255.0) as u8)
+        };
+        Self { width, height, channels: 3, samples: (0..width * height).flat_map(pixel).collect() }
+    }
+
+    /// Deeper samples are scaled so that the highest is 255.
+    fn from_array(Array { data, shape }: Array) -> Result<Self> {
+        let (height, width, channels) = match shape[..] {
+            [height @ (1..), width @ (1..)] => (height, width, 1),
+            [height @ (1..), width @ (1..), channels @ 1..=4] => (height, width, channels),
+            _ => anyhow::bail!("an array of shape {shape:?} is not a picture"),
+        };
+        let samples = match data {
+            crate::array::Data::U8(samples) => samples,
+            deeper => {
+                #[allow(clippy::unnecessary_cast, reason = "only for one of the types")]
+                let levels: Vec<f32> = typed!(&deeper, samples => samples.iter().map(|&sample| sample as f32).collect());
+                let scale = 255.0 / levels.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+                levels.iter().map(|level| (level * scale) as u8).collect()
+            }
+        };
+        Ok(Self { width, height, channels, samples })
+    }
+}

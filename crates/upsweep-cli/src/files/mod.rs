@@ -1,0 +1,90 @@
+//! Reading arrays from files, and writing results whole or not at all.
+
+pub mod npy;
+pub mod output;
+mod picture;
+pub mod plot;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::array::{Array, Data, Dtype};
+use crate::progress;
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call an input.
+pub fn input_name(path: &Path) -> String {
+    if is_standard_stream(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// What to make of a file that is not a `.npy`.
+#[derive(Clone, Copy)]
+pub enum Otherwise {
+    Picture,
+    Raw(Dtype),
+    PictureOrBytes,
+}
+
+/// Reads a file by what it holds, whatever its name.
+pub fn read(path: &Path, otherwise: Otherwise) -> Result<Array> {
+    let _progress = progress::spinner("reading");
+    let whole = |mut stream: Box<dyn Read>| {
+        let mut bytes = Vec::new();
+        stream.read_to_end(&mut bytes)?;
+        decode(bytes.len() as u64, Cursor::new(bytes), otherwise)
+    };
+    let open = || {
+        if is_standard_stream(path) {
+            return whole(Box::new(io::stdin()));
+        }
+        let file = File::open(path)?;
+        match file.metadata()? {
+            about if about.is_file() => decode(about.len(), BufReader::new(file), otherwise),
+            _ => whole(Box::new(file)),
+        }
+    };
+    open().with_context(|| input_name(path))
+}
+
+fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Result<Array> {
+    let start = file.fill_buf()?;
+    if start.starts_with(npy::MAGIC) {
+        let array = npy::read(file, size)?;
+        let found = array.data.dtype();
+        if let Otherwise::Raw(asked) = otherwise {
+            ensure!(asked == found, "this is a .npy file of {}, not raw {}: leave --dtype out", found.name(), asked.name());
+        }
+        return Ok(array);
+    }
+    match (otherwise, image::guess_format(start)) {
+        (Otherwise::Raw(dtype), _) => read_raw(file, size, dtype),
+        (_, Ok(format)) => picture::read(file, format),
+        (Otherwise::PictureOrBytes, _) => read_raw(file, size, Dtype::U8),
+        _ if size == 0 => bail!("the file is empty"),
+        _ if start.starts_with(b"PK") => bail!("this is a zip or .npz archive: take one .npy file out of it"),
+        _ if npy::MAGIC.starts_with(start) => bail!("the file is truncated within its .npy header"),
+        _ => bail!("neither a .npy file nor a picture: give --dtype to read it as raw bytes"),
+    }
+}
+
+fn read_raw(file: impl Read, size: u64, dtype: Dtype) -> Result<Array> {
+    let each = dtype.size() as u64;
+    ensure!(size.is_multiple_of(each), "{size} bytes are not a whole number of {}: is the file truncated?", dtype.name());
+    Ok(read_elements(file, dtype, size / each, false)?.into())
+}
+
+fn read_elements(mut file: impl Read, dtype: Dtype, len: u64, big_endian: bool) -> Result<Data> {
+    let data = usize::try_from(len).ok().and_then(|len| dtype.zeros(len));
+    let mut data = data.with_context(|| format!("out of memory for {len} elements of {}", dtype.name()))?;
+    file.read_exact(data.bytes_mut())?;
+    if big_endian != cfg!(target_endian = "big") {
+        data.bytes_mut().chunks_mut(dtype.size()).for_each(<[u8]>::reverse);
+    }
+    Ok(data.like(dtype))
+}

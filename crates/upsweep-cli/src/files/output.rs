@@ -1,0 +1,86 @@
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+use super::{is_standard_stream, npy};
+use crate::array::Array;
+use crate::progress;
+
+/// A command's output files. Each is written beside its place, and all are moved in once all are
+/// whole, so a failure leaves existing files as they were.
+#[derive(Default)]
+pub struct Outputs {
+    taken: Vec<PathBuf>,
+    finished: Vec<(NamedTempFile, PathBuf)>,
+}
+
+impl Outputs {
+    /// Writes `array` to `path`, or without one prints a summary of it after `label`.
+    pub fn array(&mut self, path: Option<&Path>, label: &str, array: &Array) -> Result<()> {
+        match path {
+            Some(path) => self.write(path, |file| npy::write(array, file)),
+            None if self.uses_standard_output() => Ok(()),
+            None => Ok(writeln!(io::stdout(), "{label}{}", array.data.summary())?),
+        }
+    }
+
+    pub fn uses_standard_output(&self) -> bool {
+        self.taken.iter().any(|path| is_standard_stream(path))
+    }
+
+    pub fn write(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let _progress = progress::spinner("writing");
+        if is_standard_stream(path) {
+            let mut stream = io::stdout().lock();
+            let written = self.take(path).and_then(|()| write(&mut stream));
+            return written.and_then(|()| Ok(stream.flush()?)).context("standard output");
+        }
+        self.stage(path, write).with_context(|| path.display().to_string())
+    }
+
+    pub fn commit(self) -> Result<()> {
+        for (file, place) in self.finished {
+            file.persist(&place).map_err(|failure| failure.error).with_context(|| place.display().to_string())?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, place: &Path) -> Result<()> {
+        ensure!(!self.taken.iter().any(|taken| taken == place), "named for two outputs");
+        self.taken.push(place.to_owned());
+        Ok(())
+    }
+
+    fn stage(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let existing = fs::metadata(path).ok();
+        // A pipe or a device cannot be replaced, and a folder should give its own error.
+        if existing.as_ref().is_some_and(|about| !about.is_file()) {
+            return write(&mut File::create(path)?);
+        }
+        let place = resolve(path)?;
+        self.take(&place)?;
+        let folder = place.parent().context("not a file's name")?;
+        // Made as any file is, so that the umask sets its permissions.
+        let mut staged = tempfile::Builder::new().prefix(".upsweep-").make_in(folder, |path| File::create_new(path))?;
+        if let Some(about) = existing {
+            ensure!(!about.permissions().readonly(), "the file is read-only");
+            staged.as_file().set_permissions(about.permissions())?;
+        }
+        write(staged.as_file_mut())?;
+        self.finished.push((staged, place));
+        Ok(())
+    }
+}
+
+/// The real place of `path`, which need not exist: a link is written through, not replaced.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    if let Ok(place) = path.canonicalize() {
+        return Ok(place);
+    }
+    let path = std::path::absolute(path)?;
+    let (folder, name) = path.parent().zip(path.file_name()).context("not a file's name")?;
+    Ok(folder.canonicalize().context("cannot open its folder")?.join(name))
+}

@@ -1,0 +1,64 @@
+//! The `upsweep` command.
+
+mod args;
+mod array;
+mod bench;
+mod commands;
+mod files;
+mod progress;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+
+use crate::args::{Args, Command};
+
+const FAILURE: u8 = 2;
+
+fn main() -> ExitCode {
+    // Without a desktop, Mesa's device selection layer does nothing but print errors.
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+    let args = match Args::try_parse() {
+        Ok(args) => args,
+        Err(usage) if usage.use_stderr() && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            let text = usage.to_string();
+            let cause = text.split("\n\n").take_while(|part| !part.starts_with("Usage:"));
+            return fail(cause.collect::<Vec<_>>().join(" ").trim_start_matches("error: "));
+        }
+        Err(help) => help.exit(),
+    };
+    match run(args) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wanted, as with `| head`.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => fail(&format!("{error:#}")),
+    }
+}
+
+fn run(Args { device, command }: Args) -> anyhow::Result<()> {
+    match command {
+        Command::Demo { picture } => commands::demo::run(&device, picture.as_deref()),
+        Command::Devices => commands::devices::list(),
+        Command::Bench(args) => bench::run(&device, &args),
+        Command::Reduce(args) => commands::arrays::reduce(&device, &args),
+        Command::Scan(args) => commands::arrays::scan(&device, &args),
+        Command::Histogram(args) => commands::histogram::run(&device, &args),
+        Command::Select(args) => commands::arrays::select(&device, &args),
+        Command::Sort(args) => commands::arrays::sort(&device, &args),
+        Command::Rle(args) => commands::arrays::rle(&device, &args),
+    }
+}
+
+/// Reports `message` on one line, whatever line breaks a library or a file's name put in it.
+fn fail(message: &str) -> ExitCode {
+    let parts: Vec<_> = message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
+    let _ = writeln!(io::stderr(), "upsweep: {}", parts.join(" "));
+    ExitCode::from(FAILURE)
+}

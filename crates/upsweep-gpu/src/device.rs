@@ -1,0 +1,113 @@
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use wgpu::{Features, Limits};
+
+use crate::guard::guarded;
+use crate::kernel::{IMMEDIATE_BYTES, Kernel};
+use crate::transfer::StagingPool;
+use crate::tuning::Tuning;
+use crate::{GpuError, Result};
+
+/// A wgpu device and queue, with the kernels compiled for them so far.
+///
+/// Clones are cheap and share everything. A `Gpu` can be used from many threads.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) tuning: Arc<Tuning>,
+}
+
+pub(crate) struct Shared {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    pub(crate) features: Features,
+    pub(crate) limits: Limits,
+    /// By source text and whether run-time checks are off.
+    pub(crate) kernels: Mutex<HashMap<(String, bool), Kernel>>,
+    pub(crate) placeholder: OnceLock<wgpu::Buffer>,
+    pub(crate) staging: StagingPool,
+}
+
+impl Gpu {
+    /// Uses a device that the caller already has. Any features and limits will do;
+    /// [`Gpu::requirements`] says which make it faster.
+    pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let shared = Shared {
+            device: device.clone(),
+            queue: queue.clone(),
+            info: device.adapter_info(),
+            features: device.features(),
+            limits: device.limits(),
+            kernels: Mutex::default(),
+            placeholder: OnceLock::new(),
+            staging: StagingPool::default(),
+        };
+        let tuning = Tuning::for_device(&shared.info, &shared.limits);
+        Self { shared: Arc::new(shared), tuning: Arc::new(tuning) }
+    }
+
+    /// The features and limits of `adapter` that are worth requesting. Merge them with your own
+    /// by `|` and [`wgpu::Limits::or_better_values_from`].
+    pub fn requirements(adapter: &wgpu::Adapter) -> (Features, Limits) {
+        let useful = Features::SUBGROUP | Features::SUBGROUP_BARRIER | Features::IMMEDIATES;
+        let best = adapter.limits();
+        let limits = Limits {
+            max_buffer_size: best.max_buffer_size,
+            max_storage_buffer_binding_size: best.max_storage_buffer_binding_size,
+            max_compute_workgroup_storage_size: best.max_compute_workgroup_storage_size,
+            max_compute_invocations_per_workgroup: best.max_compute_invocations_per_workgroup,
+            max_compute_workgroup_size_x: best.max_compute_workgroup_size_x,
+            max_immediate_size: IMMEDIATE_BYTES,
+            ..Limits::default()
+        };
+        (useful & adapter.features(), limits.or_worse_values_from(&best))
+    }
+
+    /// The wgpu device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.shared.device
+    }
+
+    /// The wgpu queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.shared.queue
+    }
+
+    /// The adapter's name, kind, back end and driver.
+    pub fn info(&self) -> &wgpu::AdapterInfo {
+        &self.shared.info
+    }
+
+    pub(crate) fn has(&self, feature: Features) -> bool {
+        self.shared.features.contains(feature)
+    }
+
+    pub(crate) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        guarded(self.device(), work)
+    }
+
+    pub(crate) fn create_buffer(
+        &self,
+        label: &'static str,
+        size: u64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        GpuError::check_limit(label, size, self.shared.limits.max_buffer_size, "bytes")?;
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
+        self.guarded(|| self.device().create_buffer(&descriptor))
+    }
+}
+
+impl std::fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Gpu({}, {})", self.info().name, self.info().backend)
+    }
+}
+
+/// Locks a cache. Caches only gain or lose whole entries, so a panic elsewhere leaves them sound.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,102 @@
+//! Compiled kernels, and the cache that compiles each once.
+
+use std::sync::Arc;
+
+use wgpu::{BufferBindingType, Features};
+
+use crate::device::lock;
+use crate::program::Program;
+use crate::{Gpu, Result};
+
+/// Room for the parameters of any kernel. Vulkan promises this much.
+pub(crate) const IMMEDIATE_BYTES: u32 = 128;
+
+/// A compute pipeline, and the names that its buffers and parameters go by.
+#[derive(Clone, Debug)]
+pub struct Kernel(pub(crate) Arc<Compiled>);
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub name: &'static str,
+    pub pipeline: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+    pub buffers: Vec<&'static str>,
+    pub params: Vec<&'static str>,
+}
+
+/// The WGSL of every kernel compiled so far, with its name.
+pub fn sources(gpu: &Gpu) -> Vec<(&'static str, String)> {
+    let kernels = lock(&gpu.shared.kernels);
+    kernels.iter().map(|((source, _), kernel)| (kernel.0.name, source.clone())).collect()
+}
+
+pub(crate) fn uses_immediates(gpu: &Gpu) -> bool {
+    gpu.has(Features::IMMEDIATES) && gpu.shared.limits.max_immediate_size >= IMMEDIATE_BYTES
+}
+
+impl Kernel {
+    pub(crate) fn cached(program: &Program) -> Result<Self> {
+        let gpu = program.gpu;
+        let key = (program.source(uses_immediates(gpu)), program.shape.unchecked);
+        if let Some(kernel) = lock(&gpu.shared.kernels).get(&key) {
+            return Ok(kernel.clone());
+        }
+        // Made now, so that recording need not allocate it.
+        crate::steps::placeholder(gpu)?;
+        // Unlocked, so that threads compile different kernels side by side.
+        let kernel = Self(Arc::new(gpu.guarded(|| compile(program, &key.0))?));
+        Ok(lock(&gpu.shared.kernels).entry(key).or_insert(kernel).clone())
+    }
+}
+
+fn compile(program: &Program, source: &str) -> Compiled {
+    let device = program.gpu.device();
+    let label = Some(program.name);
+    let immediates = uses_immediates(program.gpu);
+
+    let storage = program.buffers.iter().map(|_| BufferBindingType::Storage { read_only: false });
+    let entries: Vec<_> = (0..)
+        .zip(storage.chain((!immediates).then_some(BufferBindingType::Uniform)))
+        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+            count: None,
+        })
+        .collect();
+    let layout =
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let param_bytes = 4 * (program.buffers.len() + program.params.len()) as u32;
+    let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        label,
+        bind_group_layouts: &[Some(&layout)],
+        immediate_size: if immediates { param_bytes } else { 0 },
+    });
+
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+    let module = if program.shape.unchecked {
+        // SAFETY: the tuning table sets `unchecked` only for kernels whose loops all have bounds,
+        // whose divisors are constants, and whose indices come from thread numbers, from slices
+        // checked when they are recorded, and from counts that the kernels made themselves.
+        unsafe {
+            device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
+        }
+    } else {
+        device.create_shader_module(descriptor)
+    };
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: Some(&pipeline_layout),
+        module: &module,
+        entry_point: Some("entry"),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            constants: &[],
+            // Slow on some back ends; each kernel clears what it needs.
+            zero_initialize_workgroup_memory: false,
+        },
+        cache: None,
+    });
+    let buffers = program.buffers.iter().map(|&(name, _)| name).collect();
+    Compiled { name: program.name, pipeline, layout, buffers, params: program.params.clone() }
+}

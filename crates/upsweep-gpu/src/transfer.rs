@@ -1,0 +1,189 @@
+//! Uploads and downloads, through staging buffers that are kept and used in turn, so that the
+//! host's threads fill or drain one while the bus carries another.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+use futures_channel::oneshot;
+use rayon::prelude::*;
+use wgpu::{BufferUsages, MapMode};
+
+use crate::device::lock;
+use crate::scratch::DATA;
+use crate::span::Span;
+use crate::{Gpu, GpuError, Result, Slice};
+
+/// Staging buffers in use at once by one transfer.
+const IN_FLIGHT: usize = 3;
+/// Bytes that one thread copies at a time. Less than this is not worth staging for.
+const PIECE: usize = 256 << 10;
+
+/// Idle staging buffers, all unmapped and of the size that the tuning gives.
+#[derive(Default)]
+pub(crate) struct StagingPool {
+    uploads: Mutex<Vec<wgpu::Buffer>>,
+    downloads: Mutex<Vec<wgpu::Buffer>>,
+}
+
+impl Gpu {
+    /// Copies `data` into a new buffer with the usages `STORAGE`, `COPY_SRC` and `COPY_DST`, padded
+    /// with zeros to a multiple of four bytes.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<wgpu::Buffer> {
+        pollster::block_on(self.upload_async(data))
+    }
+
+    /// [`Gpu::upload`] without blocking.
+    pub async fn upload_async<T: Pod>(&self, data: &[T]) -> Result<wgpu::Buffer> {
+        let size = size_of_val(data).next_multiple_of(4) as u64;
+        let buffer = self.create_buffer("an upload", size, DATA)?;
+        write(self, &buffer, bytemuck::cast_slice(data)).await?;
+        Ok(buffer)
+    }
+
+    /// Reads `slice` once all submitted work has run. Its buffer needs the usage `COPY_SRC`.
+    pub fn download<'a, T: Pod>(&self, slice: impl Into<Slice<'a, T>>) -> Result<Vec<T>> {
+        pollster::block_on(self.download_async(slice))
+    }
+
+    /// [`Gpu::download`] without blocking.
+    pub async fn download_async<'a, T: Pod>(
+        &self,
+        slice: impl Into<Slice<'a, T>>,
+    ) -> Result<Vec<T>> {
+        let span = Span::with_usage("slice", slice.into(), BufferUsages::COPY_SRC, "COPY_SRC")?;
+        let mut data = bytemuck::zeroed_vec(span.len());
+        read(self, span.buffer, span.start, bytemuck::cast_slice_mut(&mut data)).await?;
+        Ok(data)
+    }
+}
+
+/// Writes `bytes` at the start of `target`, padded with zeros to a whole word. Work submitted
+/// afterwards sees them.
+pub async fn write(gpu: &Gpu, target: &wgpu::Buffer, bytes: &[u8]) -> Result<()> {
+    let (pieces, rest) = bytes.as_chunks::<PIECE>();
+    let pool = &gpu.shared.staging.uploads;
+    let mut ready = VecDeque::new();
+    let mut offset = 0;
+    let mut batches = pieces.chunks(staging_bytes(gpu) / PIECE);
+    for _ in 0..batches.len().min(IN_FLIGHT) {
+        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
+        ready.push_back(Mapping::start(gpu, take(gpu, pool, usage)?, MapMode::Write, |_, _| {})?);
+    }
+    while let (Some(batch), Some(mapping)) = (batches.next(), ready.pop_front()) {
+        let staging = mapping.finish(gpu).await?;
+        let size = size_of_val(batch) as u64;
+        let mut view = staging.get_mapped_range_mut(..size).map_err(GpuError::failed)?;
+        let slots: Vec<_> = view.slice(..).into_chunks::<PIECE>().0.into_iter().collect();
+        slots.into_par_iter().zip(batch).for_each(|(slot, piece)| {
+            wgpu::WriteOnly::<[u8]>::from(slot).copy_from_slice(piece);
+        });
+        drop(view);
+        gpu.guarded(|| staging.unmap())?;
+
+        let copy = |encoder: &mut wgpu::CommandEncoder, staging: &wgpu::Buffer| {
+            encoder.copy_buffer_to_buffer(staging, 0, target, offset, size);
+        };
+        if batches.len() > ready.len() {
+            ready.push_back(Mapping::start(gpu, staging, MapMode::Write, copy)?);
+        } else {
+            submit(gpu, |encoder| copy(encoder, &staging))?;
+            give_back(pool, staging);
+        }
+        offset += size;
+    }
+    if !rest.is_empty() {
+        let mut padded = rest.to_vec();
+        padded.resize(rest.len().next_multiple_of(4), 0);
+        gpu.guarded(|| gpu.queue().write_buffer(target, offset, &padded))?;
+    }
+    Ok(())
+}
+
+/// Fills `bytes` from `source`, starting `offset` bytes in, once all submitted work has run.
+pub async fn read(gpu: &Gpu, source: &wgpu::Buffer, offset: u64, bytes: &mut [u8]) -> Result<()> {
+    let pool = &gpu.shared.staging.downloads;
+    // Copies start on a word, so a batch leaves room for the bytes before an odd offset.
+    let skew = (offset % 4) as usize;
+    let batch_bytes = staging_bytes(gpu) - skew.next_multiple_of(4);
+    let mut batches = bytes.chunks_mut(batch_bytes).zip((offset & !3..).step_by(batch_bytes));
+    let mut pending = VecDeque::new();
+    loop {
+        for (batch, offset) in batches.by_ref().take(IN_FLIGHT - pending.len()) {
+            let size = (skew + batch.len()).next_multiple_of(4) as u64;
+            let staging = take(gpu, pool, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
+            let mapping = Mapping::start(gpu, staging, MapMode::Read, |encoder, staging| {
+                encoder.copy_buffer_to_buffer(source, offset, staging, 0, size);
+            })?;
+            pending.push_back((batch, size, mapping));
+        }
+        let Some((batch, size, mapping)) = pending.pop_front() else { return Ok(()) };
+        let staging = mapping.finish(gpu).await?;
+        let view = staging.get_mapped_range(..size).map_err(GpuError::failed)?;
+        let pieces = view[skew..skew + batch.len()].par_chunks(PIECE);
+        batch.par_chunks_mut(PIECE).zip(pieces).for_each(|(to, from)| to.copy_from_slice(from));
+        drop(view);
+        gpu.guarded(|| staging.unmap())?;
+        give_back(pool, staging);
+    }
+}
+
+fn staging_bytes(gpu: &Gpu) -> usize {
+    (gpu.tuning.staging_kib as usize * 1024).next_multiple_of(PIECE)
+}
+
+fn take(gpu: &Gpu, pool: &Mutex<Vec<wgpu::Buffer>>, usage: BufferUsages) -> Result<wgpu::Buffer> {
+    let size = staging_bytes(gpu) as u64;
+    let idle = lock(pool).pop().filter(|buffer| buffer.size() == size);
+    idle.map_or_else(|| gpu.create_buffer("staging", size, usage), Ok)
+}
+
+fn give_back(pool: &Mutex<Vec<wgpu::Buffer>>, staging: wgpu::Buffer) {
+    let mut idle = lock(pool);
+    if idle.len() < IN_FLIGHT {
+        // At the far end: it is the one most likely to be still in use by the device.
+        idle.insert(0, staging);
+    }
+}
+
+fn submit(
+    gpu: &Gpu,
+    record: impl FnOnce(&mut wgpu::CommandEncoder),
+) -> Result<wgpu::SubmissionIndex> {
+    let commands = gpu.guarded(|| {
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        record(&mut encoder);
+        encoder.finish()
+    })?;
+    gpu.guarded(|| gpu.queue().submit([commands]))
+}
+
+/// A staging buffer on its way to being mapped.
+struct Mapping {
+    staging: wgpu::Buffer,
+    submission: wgpu::SubmissionIndex,
+    mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
+}
+
+impl Mapping {
+    /// Submits `copy`, and asks for the buffer to be mapped after it.
+    fn start(
+        gpu: &Gpu,
+        staging: wgpu::Buffer,
+        mode: MapMode,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<Self> {
+        let submission = submit(gpu, |encoder| copy(encoder, &staging))?;
+        let (sender, mapped) = oneshot::channel();
+        gpu.guarded(|| staging.map_async(mode, .., |outcome| drop(sender.send(outcome))))?;
+        Ok(Self { staging, submission, mapped })
+    }
+
+    async fn finish(self, gpu: &Gpu) -> Result<wgpu::Buffer> {
+        // Natively this runs the callback. In a browser it returns at once, and the event loop does.
+        let wait = wgpu::PollType::Wait { submission_index: Some(self.submission), timeout: None };
+        gpu.guarded(|| gpu.device().poll(wait))?.map_err(GpuError::failed)?;
+        self.mapped.await.map_err(GpuError::failed)?.map_err(GpuError::failed)?;
+        Ok(self.staging)
+    }
+}

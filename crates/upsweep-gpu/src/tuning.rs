@@ -1,0 +1,162 @@
+//! Tile shapes and kernel variants, as a table of data.
+//!
+//! `upsweep bench --sweep` overrides any entry by name; `docs/tuning.md` tells how to add a row.
+
+use std::sync::Arc;
+
+use crate::Gpu;
+
+/// How one kernel divides its work, and which variant of it is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Threads in a workgroup.
+    pub workgroup: u32,
+    /// Words that a thread takes from a tile. Where a tile is transposed through workgroup memory
+    /// (scan, select, run lengths) this is odd, to avoid bank conflicts, and for the last two at
+    /// most 32, since a thread keeps a bit for each.
+    pub items: u32,
+    /// Earlier tiles that a look-back reads at once.
+    pub window: u32,
+    /// The most workgroups, where each loops over many tiles (reduce, histogram).
+    pub groups: u32,
+    /// Whether loops over a thread's items are written out before the driver sees them.
+    pub unroll: bool,
+    /// Whether wgpu's bounds checks and loop counters are left out.
+    pub unchecked: bool,
+    /// Whether neighbouring threads wait for their subgroup, where they can, and not for all.
+    pub subgroup_barrier: bool,
+}
+
+impl Shape {
+    const fn new(workgroup: u32, items: u32) -> Self {
+        Self {
+            workgroup,
+            items,
+            window: 32,
+            groups: 1024,
+            unroll: false,
+            unchecked: false,
+            subgroup_barrier: true,
+        }
+    }
+
+    /// Words in a tile.
+    pub const fn tile(&self) -> usize {
+        (self.workgroup * self.items) as usize
+    }
+}
+
+/// One row of the table: everything that is chosen per kind of device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a shape is named after its kernel")]
+pub struct Tuning {
+    pub reduce: Shape,
+    pub scan: Shape,
+    pub select: Shape,
+    pub rle_encode: Shape,
+    pub rle_decode: Shape,
+    pub histogram: Shape,
+    pub sort: Shape,
+    pub sort_pairs: Shape,
+    /// Clearing, copying and other small steps.
+    pub utility: Shape,
+    /// Words of workgroup memory for a histogram's counters and edges.
+    pub histogram_words: u32,
+    /// Failed reads of an earlier tile's state before its total is computed instead.
+    pub polls: u32,
+    /// The size of one staging buffer.
+    pub staging_kib: u32,
+    /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
+    pub withhold: bool,
+}
+
+/// Fits WebGPU's default limits: 256 threads and 16 KiB of workgroup memory.
+pub const PORTABLE: Tuning = Tuning {
+    reduce: Shape::new(256, 16),
+    scan: Shape::new(256, 13),
+    select: Shape::new(256, 13),
+    rle_encode: Shape::new(256, 13),
+    rle_decode: Shape::new(256, 8),
+    histogram: Shape::new(256, 8),
+    sort: Shape { window: 4, ..Shape::new(256, 16) },
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
+    utility: Shape::new(256, 8),
+    histogram_words: 4096,
+    polls: 64,
+    staging_kib: 16 << 10,
+    withhold: false,
+};
+
+/// Measured on an H100. Needs 1,024 threads and 48 KiB of workgroup memory.
+pub const NVIDIA: Tuning = Tuning {
+    scan: Shape::new(256, 31),
+    select: Shape::new(256, 31),
+    rle_encode: Shape::new(256, 31),
+    histogram: Shape::new(512, 8),
+    sort: Shape { window: 4, ..Shape::new(256, 32) },
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 32) },
+    histogram_words: 12288,
+    polls: 256,
+    ..PORTABLE
+};
+
+impl Tuning {
+    pub(crate) fn for_device(info: &wgpu::AdapterInfo, limits: &wgpu::Limits) -> Self {
+        const NVIDIA_VENDOR: u32 = 0x10de;
+        let threads = limits.max_compute_invocations_per_workgroup;
+        let roomy = threads.min(limits.max_compute_workgroup_size_x) >= 1024
+            && limits.max_compute_workgroup_storage_size >= 48 << 10;
+        if info.vendor == NVIDIA_VENDOR && roomy { NVIDIA } else { PORTABLE }
+    }
+
+    /// The row that `gpu` uses.
+    pub fn of(gpu: &Gpu) -> &Self {
+        &gpu.tuning
+    }
+
+    /// The same device as `gpu`, using this row.
+    pub fn apply(self, gpu: &Gpu) -> Gpu {
+        Gpu { shared: gpu.shared.clone(), tuning: Arc::new(self) }
+    }
+
+    /// Sets the entry called `name`, such as `polls` or `scan.items`, and says whether there is one.
+    #[must_use]
+    pub fn set(&mut self, name: &str, value: u32) -> bool {
+        let Some((kernel, field)) = name.split_once('.') else {
+            match name {
+                "histogram_words" => self.histogram_words = value,
+                "polls" => self.polls = value,
+                "staging_kib" => self.staging_kib = value,
+                _ => return false,
+            }
+            return true;
+        };
+        let shape = match kernel {
+            "reduce" => &mut self.reduce,
+            "scan" => &mut self.scan,
+            "select" => &mut self.select,
+            "rle_encode" => &mut self.rle_encode,
+            "rle_decode" => &mut self.rle_decode,
+            "histogram" => &mut self.histogram,
+            "sort" => &mut self.sort,
+            "sort_pairs" => &mut self.sort_pairs,
+            _ => return false,
+        };
+        match field {
+            "workgroup" => shape.workgroup = value,
+            "items" => shape.items = value,
+            "window" => shape.window = value,
+            "groups" => shape.groups = value,
+            "unroll" => shape.unroll = value != 0,
+            "unchecked" => shape.unchecked = value != 0,
+            "subgroup_barrier" => shape.subgroup_barrier = value != 0,
+            _ => return false,
+        }
+        true
+    }
+}
+
+/// The words of workgroup memory that a kernel may declare.
+pub fn workgroup_words(gpu: &Gpu) -> u32 {
+    gpu.shared.limits.max_compute_workgroup_storage_size / 4
+}

@@ -1,0 +1,18 @@
+//! The WGSL that kernels share. [`crate::program::Program`] picks among these by device.
+
+pub(crate) const ENTRY: &str = include_str!("wgsl/entry.wgsl");
+pub(crate) const ENTRY_SUBGROUPS: &str = include_str!("wgsl/entry_subgroups.wgsl");
+pub(crate) const LENGTH: &str = include_str!("wgsl/length.wgsl");
+pub(crate) const SCAN_IN_MEMORY: &str = include_str!("wgsl/scan_in_memory.wgsl");
+pub(crate) const SCAN_SUBGROUPS: &str = include_str!("wgsl/scan_subgroups.wgsl");
+pub(crate) const SCAN_NO_SUBGROUPS: &str = include_str!("wgsl/scan_no_subgroups.wgsl");
+pub(crate) const SYNC_SUBGROUP: &str = include_str!("wgsl/sync_subgroup.wgsl");
+pub(crate) const SYNC_WORKGROUP: &str = include_str!("wgsl/sync_workgroup.wgsl");
+pub(crate) const CHAIN: &str = include_str!("wgsl/chain.wgsl");
+pub(crate) const RESET_CHAIN: &str = include_str!("wgsl/reset_chain.wgsl");
+pub(crate) const LOOK_BACK: &str = include_str!("wgsl/look_back.wgsl");
+
+/// Loads a tile so that each thread holds a run of neighbouring words.
+pub const TILE: &str = include_str!("wgsl/tile.wgsl");
+/// Packs the chosen items of a tile together in workgroup memory.
+pub const COMPACT: &str = include_str!("wgsl/compact.wgsl");

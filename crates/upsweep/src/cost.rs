@@ -1,0 +1,58 @@
+//! The estimates by which `Device::auto()` picks a device.
+
+use crate::wgpu::DeviceType;
+
+/// Nanoseconds to find and open a GPU, and to compile a job's kernels.
+const OPENING: f64 = 8e8;
+/// Nanoseconds for a job's buffers, submissions and waits, whatever its size.
+const ROUND_TRIP: f64 = 1e6;
+/// Bytes that the bus carries in a nanosecond, host copies included.
+const BUS: f64 = 10.0;
+
+/// What a job costs for each element.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Job {
+    /// Nanoseconds on one CPU thread.
+    cpu: f64,
+    /// Nanoseconds on a modest discrete GPU.
+    gpu: f64,
+    /// Bytes up and down.
+    moved: f64,
+}
+
+impl Job {
+    /// Reduce, scan, select and run lengths. The CPU does these as fast as it could copy the input
+    /// to a staging buffer.
+    pub const STREAM: Self = Self { cpu: 0.0, gpu: 0.03, moved: 4.0 };
+    pub const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
+    pub const SORT: Self = Self { cpu: 7.0, gpu: 0.15, moved: 8.0 };
+    pub const SORT_PAIRS: Self = Self { cpu: 12.0, gpu: 0.3, moved: 16.0 };
+
+    /// Whether a GPU of this kind is faster. `None` is one that is yet to be opened.
+    pub fn gains_from_gpu(self, len: usize, threads: usize, kind: Option<DeviceType>) -> bool {
+        let (fixed, slowdown) = match kind {
+            None => (OPENING, 1.0),
+            Some(DeviceType::DiscreteGpu) => (ROUND_TRIP, 1.0),
+            Some(_) => (ROUND_TRIP, 10.0),
+        };
+        // Threads share the memory bus, so each adds less than the one before.
+        let on_cpu = self.cpu / (threads as f64).powf(0.8);
+        let on_gpu = self.gpu * slowdown + self.moved / BUS;
+        len as f64 * (on_cpu - on_gpu) > fixed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_large_sorts_pay_for_opening_a_gpu() {
+        let open = Some(DeviceType::DiscreteGpu);
+        assert!(!Job::STREAM.gains_from_gpu(1 << 30, 1, open));
+        assert!(!Job::SORT.gains_from_gpu(1 << 10, 2, open));
+        assert!(Job::SORT.gains_from_gpu(1 << 22, 2, open));
+        assert!(!Job::SORT.gains_from_gpu(1 << 22, 2, None));
+        assert!(Job::SORT.gains_from_gpu(1 << 30, 2, None));
+    }
+}

@@ -1,0 +1,80 @@
+//! What the CPU paths share: the instruction set, the block size, and allocation.
+
+use bytemuck::Zeroable;
+use fearless_simd::{Level, dispatch};
+
+use crate::{Error, Result};
+
+/// Elements that a thread takes at a time. It is fixed, so that float sums do not depend on the
+/// number of threads.
+pub(crate) const BLOCK: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cpu {
+    pub level: Level,
+}
+
+impl Cpu {
+    pub fn best() -> Self {
+        Self { level: Level::new() }
+    }
+
+    /// One for each instruction set that this machine has.
+    pub fn all() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let levels = [
+            best.as_avx512().map(Level::Avx512),
+            best.as_avx2().map(Level::Avx2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_sse2().map(Level::Sse2),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let levels = [Some(best)];
+        levels.into_iter().flatten().map(|level| Self { level }).collect()
+    }
+
+    /// The name of the instruction set, such as "AVX2".
+    pub fn name(self) -> String {
+        let level = format!("{:?}", self.level);
+        level.split('(').next().unwrap_or_default().replace('_', ".").to_uppercase()
+    }
+
+    /// Runs `work` compiled for the instruction set. It and what it calls must be inlined.
+    #[inline(always)]
+    pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
+        dispatch!(self.level, _simd => work())
+    }
+}
+
+/// `len` zeros, whose pages are first touched by the threads that fill them.
+pub(crate) fn allocate<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let bytes = len as u128 * size_of::<T>() as u128;
+    let mut memory = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
+    prefer_huge_pages(&mut memory);
+    Ok(memory)
+}
+
+/// Faulting in a large result 4 KiB at a time takes longer than computing most of them.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        // SAFETY: the range lies within `memory`, and this advice never changes what it holds.
+        unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_: &mut [T]) {}
+
+/// Cuts `slice` into consecutive parts of the given lengths, for threads to fill.
+pub(crate) fn split_by<T>(
+    mut slice: &mut [T],
+    lengths: impl IntoIterator<Item = usize>,
+) -> Vec<&mut [T]> {
+    lengths.into_iter().map_while(|len| slice.split_off_mut(..len)).collect()
+}

@@ -1,0 +1,228 @@
+//! The element types, and the one ordering that every primitive compares them by.
+
+use std::fmt::{Debug, Display};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
+
+use bytemuck::Pod;
+use fearless_simd::{Simd, SimdBase};
+
+/// A number that the primitives work on: `u8` to `u64`, `i8` to `i64`, `f32` or `f64`.
+///
+/// The 64-bit types run on the CPU only. This trait is sealed.
+pub trait Element: Scalar {
+    /// What a widening sum gives: 64 bits, or 128 for the 64-bit integers.
+    type Sum: Copy
+        + Default
+        + Debug
+        + Display
+        + PartialOrd
+        + Send
+        + Sync
+        + From<Self>
+        + Add<Output = Self::Sum>
+        + Widened<Self>;
+}
+
+/// The integer [`Element`] types.
+pub trait Integer: Element {}
+
+/// The [`Element`] types that plans work on: `u32`, `i32` and `f32`.
+#[cfg(feature = "gpu")]
+pub trait Word: Element {}
+
+/// The [`Element`] types that a histogram plan counts: those of 32 bits or fewer.
+#[cfg(feature = "gpu")]
+pub trait Sample: Element {
+    /// The 32-bit type of the same kind.
+    type Word: Word;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+/// What the crate needs of an element. Users cannot name it, which seals [`Element`].
+pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
+    const KIND: Kind;
+    const NAME: &'static str;
+    const WIDTH: u32 = 8 * size_of::<Self>() as u32;
+    /// Infinite for floats.
+    const LOWEST: Self;
+    const HIGHEST: Self;
+    type Bits: Bits;
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+
+    /// An unsigned image in the same order, in which −0 equals +0 and every NaN is all ones.
+    /// `order_key` in `plan/order.wgsl` is its twin.
+    fn order_key(self) -> Self::Bits;
+    /// Addition that wraps.
+    fn plus(self, other: Self) -> Self;
+    fn as_f64(self) -> f64;
+
+    #[inline(always)]
+    fn raw(self) -> Self::Bits {
+        bytemuck::cast(self)
+    }
+
+    #[inline(always)]
+    fn from_raw(bits: u64) -> Self {
+        bytemuck::cast(Self::Bits::truncate(bits))
+    }
+
+    /// The number that has this [`Scalar::order_key`].
+    #[inline(always)]
+    fn from_order_key(key: u64) -> Self {
+        let sign = 1 << (Self::WIDTH - 1);
+        Self::from_raw(match Self::KIND {
+            Kind::Unsigned => key,
+            Kind::Float if key < sign => (sign - key) | sign,
+            _ => key ^ sign,
+        })
+    }
+}
+
+/// An unsigned integer, standing for any element of its size.
+pub trait Bits:
+    Scalar
+    + Ord
+    + Into<u64>
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+{
+    fn truncate(bits: u64) -> Self;
+    /// Subtraction that wraps.
+    fn minus(self, other: Self) -> Self;
+}
+
+/// The type of a widening sum of `T`.
+pub trait Widened<T> {
+    /// Wraps an integer, or rounds a float.
+    fn narrow(self) -> T;
+    /// From the 64 bits that a GPU gives: an integer, or for floats an `f64`.
+    fn from_gpu(bits: u64) -> Self;
+}
+
+macro_rules! element {
+    ($type:ident, $kind:ident, $bits:ident, $vector:ident, $sum:ident, $from_gpu:expr, $($own:item)*) => {
+        impl Scalar for $type {
+            const KIND: Kind = Kind::$kind;
+            const NAME: &'static str = stringify!($type);
+            type Bits = $bits;
+            type Vector<S: Simd> = S::$vector;
+            #[inline(always)]
+            fn as_f64(self) -> f64 {
+                self as f64
+            }
+            $($own)*
+        }
+
+        impl Element for $type {
+            type Sum = $sum;
+        }
+
+        impl Widened<$type> for $sum {
+            fn narrow(self) -> $type {
+                self as $type
+            }
+            fn from_gpu(bits: u64) -> Self {
+                $from_gpu(bits)
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($type:ident: $kind:ident, $bits:ident, $vector:ident, $sum:ident;)*) => {$(
+        element! {
+            $type, $kind, $bits, $vector, $sum, |bits| bits as $sum,
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+            #[inline(always)]
+            fn order_key(self) -> $bits {
+                (self ^ Self::MIN) as $bits
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+        }
+
+        impl Integer for $type {}
+    )*};
+}
+
+macro_rules! floats {
+    ($($type:ident: $bits:ident, $vector:ident;)*) => {$(
+        element! {
+            $type, Float, $bits, $vector, f64, f64::from_bits,
+            const LOWEST: Self = Self::NEG_INFINITY;
+            const HIGHEST: Self = Self::INFINITY;
+            #[inline(always)]
+            fn order_key(self) -> $bits {
+                let sign = 1 << (Self::WIDTH - 1);
+                let magnitude = self.to_bits() & !sign;
+                // All ones if negative. Arithmetic, because signs are too random to branch on.
+                let negative = (self.to_bits() >> (Self::WIDTH - 1)).wrapping_neg();
+                let nan = $bits::from(magnitude > Self::INFINITY.to_bits()).wrapping_neg();
+                (magnitude ^ negative).wrapping_sub(negative).wrapping_add(sign) | nan
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self + other
+            }
+        }
+    )*};
+}
+
+macro_rules! bits {
+    ($($type:ident)*) => {$(
+        impl Bits for $type {
+            #[inline(always)]
+            fn truncate(bits: u64) -> Self {
+                bits as Self
+            }
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+        }
+    )*};
+}
+
+integers! {
+    u8: Unsigned, u8, u8s, u64;
+    u16: Unsigned, u16, u16s, u64;
+    u32: Unsigned, u32, u32s, u64;
+    u64: Unsigned, u64, u64s, u128;
+    i8: Signed, u8, i8s, i64;
+    i16: Signed, u16, i16s, i64;
+    i32: Signed, u32, i32s, i64;
+    i64: Signed, u64, i64s, i128;
+}
+floats! {
+    f32: u32, f32s;
+    f64: u64, f64s;
+}
+bits!(u8 u16 u32 u64);
+
+#[cfg(feature = "gpu")]
+macro_rules! samples {
+    ($($word:ident: $($sample:ident)*;)*) => {$(
+        impl Word for $word {}
+        $(impl Sample for $sample {
+            type Word = $word;
+        })*
+    )*};
+}
+
+#[cfg(feature = "gpu")]
+samples! {
+    u32: u8 u16 u32;
+    i32: i8 i16 i32;
+    f32: f32;
+}

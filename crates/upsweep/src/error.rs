@@ -1,0 +1,91 @@
+/// The result of any call in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call was refused or failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Two arguments that must be as long as each other are not.
+    #[error("`{first}` has {first_len} elements, but `{second}` has {second_len}")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// One argument.
+        first: &'static str,
+        /// Its length.
+        first_len: usize,
+        /// The other argument.
+        second: &'static str,
+        /// Its length.
+        second_len: usize,
+    },
+
+    /// A slice is shorter than what the call would read from it or write to it.
+    #[error("`{slice}` has {len} elements, but {needed} are needed")]
+    #[non_exhaustive]
+    TooShort {
+        /// The argument at fault.
+        slice: &'static str,
+        /// Its length.
+        len: usize,
+        /// The length that it needs.
+        needed: usize,
+    },
+
+    /// A length is above the capacity that the plan was built for.
+    #[error("a length of {len} is above the plan's capacity of {capacity}")]
+    #[non_exhaustive]
+    PastCapacity {
+        /// The length given.
+        len: usize,
+        /// The plan's capacity.
+        capacity: usize,
+    },
+
+    /// A setting makes no sense, such as zero bins or an inverted range.
+    #[error("invalid {setting}: {reason}")]
+    #[non_exhaustive]
+    Invalid {
+        /// What is at fault: `"bins"`, `"range"`, `"capacity"` and so on.
+        setting: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
+
+    /// The GPU was asked for by name, and does not work on this element type.
+    #[error("{element} elements are not supported on the GPU: use the CPU, or a 32-bit type")]
+    #[non_exhaustive]
+    UnsupportedOnGpu {
+        /// The element type.
+        element: &'static str,
+    },
+
+    /// The result, or the room to compute it in, does not fit the host's memory.
+    #[error("out of memory: cannot allocate {bytes} bytes")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size that was refused.
+        bytes: u128,
+    },
+
+    /// A GPU could not be opened, refused a buffer, or failed.
+    #[cfg(feature = "gpu")]
+    #[error(transparent)]
+    Gpu(#[from] upsweep_gpu::GpuError),
+}
+
+impl Error {
+    pub(crate) fn invalid(setting: &'static str, reason: impl Into<String>) -> Self {
+        Self::Invalid { setting, reason: reason.into() }
+    }
+
+    /// Checks that two named lengths are equal.
+    pub(crate) fn check_same_len(
+        (first, first_len): (&'static str, usize),
+        (second, second_len): (&'static str, usize),
+    ) -> Result<()> {
+        if first_len != second_len {
+            return Err(Self::LengthMismatch { first, first_len, second, second_len });
+        }
+        Ok(())
+    }
+}

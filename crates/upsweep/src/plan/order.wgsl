@@ -1,0 +1,30 @@
+// The one ordering that every primitive compares elements by. Floats are compared as integers, so
+// neither a flush of subnormals nor a compiler that assumes away NaN can change a result.
+
+const UNSIGNED = 0u;
+const SIGNED = 1u;
+const FLOAT = 2u;
+
+const SIGN = 0x80000000u;
+const INFINITE = 0x7f800000u;
+
+// An unsigned image in the same order, in which -0 equals +0 and every NaN is all ones.
+fn order_key(kind: u32, word: u32) -> u32 {
+    if kind == FLOAT {
+        let magnitude = word & ~SIGN;
+        let key = select(SIGN + magnitude, SIGN - magnitude, word >= SIGN);
+        return select(key, 0xffffffffu, magnitude > INFINITE);
+    }
+    return word ^ select(0u, SIGN, kind == SIGNED);
+}
+
+// The bits of the float with this key.
+fn float_of_key(key: u32) -> u32 {
+    return select(key - SIGN, (SIGN - key) | SIGN, key < SIGN);
+}
+
+// In a search for an extreme, the lower the rank, the better the element. NaN's is 0.
+fn extreme_rank(kind: u32, maximum: bool, word: u32) -> u32 {
+    let key = order_key(kind, word);
+    return select(key + u32(kind == FLOAT), ~key, maximum);
+}

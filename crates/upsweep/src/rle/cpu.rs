@@ -1,0 +1,59 @@
+use rayon::prelude::*;
+
+use super::Runs;
+use crate::cpu::{BLOCK, Cpu, split_by};
+use crate::select::bitmap::Bitmap;
+use crate::{Element, Result};
+
+/// Selects the last element of each run. The gaps between their indices are the lengths.
+pub(super) fn encode<T: Element>(cpu: Cpu, input: &[T]) -> Result<Runs<T>> {
+    let tails = Bitmap::new(
+        cpu,
+        input.len(),
+        #[inline(always)]
+        |start, flags| {
+            if let Some(last) = flags.last_mut() {
+                *last = 1;
+            }
+            let pairs = input[start..].iter().zip(&input[start + 1..]);
+            for (flag, (element, next)) in flags.iter_mut().zip(pairs) {
+                *flag = (element.raw() != next.raw()).into();
+            }
+        },
+    )?;
+    let mut lengths = tails.indices()?;
+    let starts: Vec<_> = lengths.chunks(BLOCK).map(|block| block[block.len() - 1] + 1).collect();
+    lengths.par_chunks_mut(BLOCK).enumerate().for_each(|(index, block)| {
+        let mut start = index.checked_sub(1).map_or(0, |previous| starts[previous]);
+        for tail in block {
+            (*tail, start) = (*tail + 1 - start, *tail + 1);
+        }
+    });
+    Ok(Runs { values: tails.values(input)?, lengths })
+}
+
+pub(super) fn decode<T: Element>(values: &[T], lengths: &[usize], output: &mut [T]) {
+    let totals: Vec<usize> = lengths.par_chunks(BLOCK).map(|block| block.iter().sum()).collect();
+    let blocks = values.par_chunks(BLOCK).zip(lengths.par_chunks(BLOCK));
+    blocks.zip(split_by(output, totals)).for_each(|((values, lengths), part)| fill(values, lengths, part));
+}
+
+/// Halves the work until it is small, by runs while there are several and then within the run.
+fn fill<T: Element>(values: &[T], lengths: &[usize], output: &mut [T]) {
+    if output.len() <= 4 * BLOCK {
+        let mut start = 0;
+        for (&value, &length) in values.iter().zip(lengths) {
+            output[start..start + length].fill(value);
+            start += length;
+        }
+    } else if let [value] = *values {
+        output.par_chunks_mut(BLOCK).for_each(|block| block.fill(value));
+    } else {
+        let half = values.len() / 2;
+        let (left, right) = output.split_at_mut(lengths[..half].iter().sum());
+        rayon::join(
+            || fill(&values[..half], &lengths[..half], left),
+            || fill(&values[half..], &lengths[half..], right),
+        );
+    }
+}

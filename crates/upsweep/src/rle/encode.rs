@@ -1,0 +1,137 @@
+use std::marker::PhantomData;
+
+use upsweep_gpu::chain::Chain;
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::program::Program;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::wgsl;
+
+use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
+
+/// Flagged words that a tile publishes: its runs, and where its last one starts.
+const PIECES: usize = 2;
+
+/// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
+///
+/// ```
+/// use upsweep::{Gpu, Len, RleEncode};
+///
+/// let gpu = Gpu::new()?;
+/// let encode = RleEncode::<u32>::builder().capacity(3).build(&gpu)?;
+/// let (input, count) = (gpu.upload(&[7_u32, 7, 2])?, gpu.upload(&[0_u32])?);
+/// let (values, lengths) = (gpu.upload(&[0_u32; 3])?, gpu.upload(&[0_u32; 3])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// encode.record(&mut encoder, &input, &values, &lengths, &count, Len::All)?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(gpu.download::<u32>(&count)?, [2]);
+/// assert_eq!(gpu.download::<u32>(&lengths)?, [2, 1, 0]);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct RleEncode<T> {
+    gpu: Gpu,
+    capacity: usize,
+    kernels: EncodeKernels,
+    element: PhantomData<T>,
+}
+
+/// The settings of an [`RleEncode`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RleEncodeBuilder<T> {
+    capacity: Option<usize>,
+    element: PhantomData<T>,
+}
+
+impl<T: Word> RleEncodeBuilder<T> {
+    /// The most elements that one recording takes. It must be set.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity: Some(capacity), ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch.
+    pub fn build(&self, gpu: &Gpu) -> Result<RleEncode<T>> {
+        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
+        let kernels = EncodeKernels::new(gpu, capacity)?;
+        Ok(RleEncode { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
+    }
+}
+
+impl<T: Word> RleEncode<T> {
+    /// Starts a plan.
+    pub fn builder() -> RleEncodeBuilder<T> {
+        RleEncodeBuilder { capacity: None, element: PhantomData }
+    }
+
+    /// Records the writing of each run's element to `values`, its length to `lengths`, and the
+    /// number of runs to `count`. Both outputs need room for every element to be a run; the rest of
+    /// them stays as it was.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, T>>,
+        values: impl Into<Slice<'a, T>>,
+        lengths: impl Into<Slice<'a, u32>>,
+        count: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
+        let outputs = [
+            plan::sized("values", values, length.bound)?,
+            plan::sized("lengths", lengths, length.bound)?,
+            plan::sized("count", count, 1)?,
+        ];
+        plan::check_disjoint(&outputs, &[input], length)?;
+        let mut steps = Steps::default();
+        self.kernels.add(&mut steps, input, outputs, length);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.kernels.chain.bytes()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct EncodeKernels {
+    tile: usize,
+    chain: Chain,
+    encode: Kernel,
+}
+
+impl EncodeKernels {
+    pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
+        let shape = Tuning::of(gpu).rle_encode;
+        let encode = Program::new(gpu, "encode runs", shape)
+            .constant("PIECES", PIECES as u32)
+            .buffers(&["input", "values", "lengths", "count"])
+            .with_look_back()
+            .include(wgsl::COMPACT)
+            .include(include_str!("encode.wgsl"))
+            .compile()?;
+        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * PIECES)?;
+        Ok(Self { tile: shape.tile(), chain, encode })
+    }
+
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        input: Span<'a>,
+        [values, lengths, count]: [Span<'a>; 3],
+        length: Length<'a>,
+    ) {
+        let tiles = plan::tile_count(length.bound, self.tile);
+        let state = self.chain.reset(steps, length, tiles * PIECES);
+        steps
+            .call(&self.encode, tiles)
+            .bind("state", state)
+            .bind("input", input)
+            .bind("values", values)
+            .bind("lengths", lengths)
+            .bind("count", count);
+    }
+}

@@ -1,0 +1,215 @@
+use std::marker::PhantomData;
+
+use upsweep_gpu::chain::Chain;
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::program::Program;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::wgsl;
+
+use super::Predicate;
+use crate::chunks::{spare_bits, to_word};
+use crate::element::Kind;
+use crate::{Element, Gpu, GpuError, Len, Result, Sample, Slice, Word, plan, wgpu};
+
+/// Which elements a [`Select`] keeps.
+#[derive(Clone, Copy, Debug)]
+pub struct Keep<'a, K> {
+    name: &'static str,
+    tested: Slice<'a, K>,
+    test: Test,
+}
+
+impl<'a, K: Sample> Keep<'a, K> {
+    /// Those whose entry in `mask` is not zero. A mask of `u8` is packed four to a word.
+    pub fn mask(mask: impl Into<Slice<'a, K>>) -> Self {
+        Self { name: "mask", ..Self::when(mask, Predicate::not_equal(K::zeroed())) }
+    }
+
+    /// Those whose entry in `tested` passes `predicate`. `tested` may be the input itself, which is
+    /// then read only once.
+    pub fn when(tested: impl Into<Slice<'a, K>>, predicate: Predicate<K>) -> Self {
+        Self { name: "tested", tested: tested.into(), test: Test::new(predicate, true) }
+    }
+
+    fn span(&self) -> std::result::Result<Span<'a>, GpuError> {
+        Span::new(self.name, self.tested)
+    }
+}
+
+/// A plan that packs chosen elements of type `T`, or their indices, together in order, in one pass.
+///
+/// The count stays on the GPU, for [`Len::OnGpu`] or [`IndirectArgs`](crate::IndirectArgs).
+///
+/// ```
+/// use upsweep::{Gpu, Keep, Len, Select};
+///
+/// let gpu = Gpu::new()?;
+/// let select = Select::<u32>::builder().capacity(4).build(&gpu)?;
+/// let (ids, mask) = (gpu.upload(&[10_u32, 11, 12, 13])?, gpu.upload(&[0_u8, 1, 0, 1])?);
+/// let (kept, count) = (gpu.upload(&[0_u32; 4])?, gpu.upload(&[0_u32])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// select.record(&mut encoder, &ids, Keep::<u8>::mask(&mask), &kept, &count, Len::All)?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(gpu.download::<u32>(&kept)?, [11, 13, 0, 0]);
+/// assert_eq!(gpu.download::<u32>(&count)?, [2]);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Select<T> {
+    gpu: Gpu,
+    capacity: usize,
+    kernels: SelectKernels,
+    element: PhantomData<T>,
+}
+
+/// The settings of a [`Select`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SelectBuilder<T> {
+    capacity: Option<usize>,
+    element: PhantomData<T>,
+}
+
+impl<T: Word> SelectBuilder<T> {
+    /// The most elements that one recording takes. It must be set.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity: Some(capacity), ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch.
+    pub fn build(&self, gpu: &Gpu) -> Result<Select<T>> {
+        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
+        let kernels = SelectKernels::new(gpu, capacity)?;
+        Ok(Select { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
+    }
+}
+
+impl<T: Word> Select<T> {
+    /// Starts a plan.
+    pub fn builder() -> SelectBuilder<T> {
+        SelectBuilder { capacity: None, element: PhantomData }
+    }
+
+    /// Records the copying of the kept elements of `input` to the start of `output`, and of their
+    /// number to `count`. `output` needs room for all to be kept; the rest of it stays as it was.
+    ///
+    /// With [`Len::All`] a mask is as long as the input, apart from the padding of its last word.
+    pub fn record<'a, K: Sample>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, T>>,
+        keep: Keep<'a, K>,
+        output: impl Into<Slice<'a, T>>,
+        count: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (input, mut tested) = (Span::new("input", input)?, keep.span()?);
+        if tested.len() == input.len().next_multiple_of(4 / size_of::<K>()) {
+            tested = tested.take(input.len());
+        }
+        let (length, [input, tested]) = plan::resolve(len, self.capacity, [input, tested])?;
+        let outputs = [plan::sized("output", output, length.bound)?, plan::sized("count", count, 1)?];
+        plan::check_disjoint(&outputs, &[input, tested], length)?;
+        let mut steps = Steps::default();
+        self.kernels.add(&mut steps, Some(input), (tested, keep.test), outputs, length);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// Like [`Select::record`], but writes the indices of the kept elements.
+    pub fn record_indices<'a, K: Sample>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        keep: Keep<'a, K>,
+        indices: impl Into<Slice<'a, u32>>,
+        count: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [tested]) = plan::resolve(len, self.capacity, [keep.span()?])?;
+        let outputs = [plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?];
+        plan::check_disjoint(&outputs, &[tested], length)?;
+        let mut steps = Steps::default();
+        self.kernels.add(&mut steps, None, (tested, keep.test), outputs, length);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.kernels.chain.bytes()
+    }
+}
+
+/// A [`Predicate`] on elements in the top bits of a word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Test {
+    kind: Kind,
+    mask: u32,
+    low: u32,
+    span: u32,
+    inverted: bool,
+    /// The base-2 logarithm of the elements in a word of the tested buffer.
+    packing: u32,
+}
+
+impl Test {
+    pub fn new<K: Element>(predicate: Predicate<K>, packed: bool) -> Self {
+        let Predicate { mask, low, span, inverted } = predicate;
+        let packing = if packed { (32 / (32 - spare_bits::<K>())).ilog2() } else { 0 };
+        let [mask, low, span] = [mask, low, span].map(to_word);
+        Self { kind: K::KIND, mask, low, span, inverted, packing }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct SelectKernels {
+    tile: usize,
+    chain: Chain,
+    select: Kernel,
+}
+
+impl SelectKernels {
+    pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
+        let shape = Tuning::of(gpu).select;
+        let select = Program::new(gpu, "select", shape)
+            .buffers(&["tested", "input", "output", "count"])
+            .params(&["kind", "mask", "low", "span", "inverted", "packing", "indices", "reload"])
+            .with_look_back()
+            .include(plan::ORDER)
+            .include(wgsl::COMPACT)
+            .include(include_str!("select.wgsl"))
+            .compile()?;
+        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?;
+        Ok(Self { tile: shape.tile(), chain, select })
+    }
+
+    /// Without an `input`, writes indices.
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        input: Option<Span<'a>>,
+        (tested, test): (Span<'a>, Test),
+        [output, count]: [Span<'a>; 2],
+        length: Length<'a>,
+    ) {
+        let tiles = plan::tile_count(length.bound, self.tile);
+        let state = self.chain.reset(steps, length, tiles);
+        let apart = input.filter(|input| !input.is_same(&tested));
+        steps
+            .call(&self.select, tiles)
+            .bind("state", state)
+            .bind("tested", tested)
+            .bind("input", apart)
+            .bind("output", output)
+            .bind("count", count)
+            .set("kind", test.kind as u32)
+            .set("mask", test.mask)
+            .set("low", test.low)
+            .set("span", test.span)
+            .set("inverted", test.inverted.into())
+            .set("packing", test.packing)
+            .set("indices", input.is_none().into())
+            .set("reload", apart.is_some().into());
+    }
+}

@@ -1,0 +1,99 @@
+//! Stream compaction.
+
+pub(crate) mod bitmap;
+#[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
+#[cfg(feature = "gpu")]
+pub(crate) mod indirect;
+mod predicate;
+
+use pollster::block_on;
+
+use self::bitmap::Bitmap;
+pub use self::predicate::Predicate;
+#[cfg(feature = "gpu")]
+use crate::cost::Job;
+use crate::{Device, Element, Error, Result};
+
+/// # Select
+///
+/// What is kept stays in order.
+///
+/// ```
+/// use upsweep::{Device, Predicate};
+///
+/// let device = Device::auto();
+/// assert_eq!(device.select(&[5, 6, 7], &[true, false, true])?, [5, 7]);
+/// assert_eq!(device.select_if(&[5, 6, 7], Predicate::any_bits(1))?, [5, 7]);
+/// assert_eq!(device.select_indices_if(&[5, 6, 7], Predicate::greater(5))?, [1, 2]);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+impl Device {
+    /// The elements whose entry in `mask` is true.
+    pub fn select<T: Element>(&self, input: &[T], mask: &[bool]) -> Result<Vec<T>> {
+        block_on(self.select_async(input, mask))
+    }
+
+    /// The elements that pass `predicate`.
+    pub fn select_if<T: Element>(&self, input: &[T], predicate: Predicate<T>) -> Result<Vec<T>> {
+        block_on(self.select_if_async(input, predicate))
+    }
+
+    /// The indices at which `mask` is true.
+    pub fn select_indices(&self, mask: &[bool]) -> Result<Vec<usize>> {
+        block_on(self.select_indices_async(mask))
+    }
+
+    /// The indices of the elements that pass `predicate`.
+    pub fn select_indices_if<T: Element>(
+        &self,
+        input: &[T],
+        predicate: Predicate<T>,
+    ) -> Result<Vec<usize>> {
+        block_on(self.select_indices_if_async(input, predicate))
+    }
+
+    /// [`Device::select`] without blocking.
+    pub async fn select_async<T: Element>(&self, input: &[T], mask: &[bool]) -> Result<Vec<T>> {
+        Error::check_same_len(("input", input.len()), ("mask", mask.len()))?;
+        let (mask, set) = (bytemuck::cast_slice(mask), Predicate::not_equal(0_u8));
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+            return chunked::values(gpu, Some(input), mask, set).await;
+        }
+        set.bitmap(self.cpu, mask)?.values(input)
+    }
+
+    /// [`Device::select_if`] without blocking.
+    pub async fn select_if_async<T: Element>(
+        &self,
+        input: &[T],
+        predicate: Predicate<T>,
+    ) -> Result<Vec<T>> {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+            return chunked::values(gpu, None, input, predicate).await;
+        }
+        predicate.bitmap(self.cpu, input)?.values(input)
+    }
+
+    /// [`Device::select_indices`] without blocking.
+    pub async fn select_indices_async(&self, mask: &[bool]) -> Result<Vec<usize>> {
+        self.select_indices_if_async(bytemuck::cast_slice(mask), Predicate::not_equal(0_u8)).await
+    }
+
+    /// [`Device::select_indices_if`] without blocking.
+    pub async fn select_indices_if_async<T: Element>(
+        &self,
+        input: &[T],
+        predicate: Predicate<T>,
+    ) -> Result<Vec<usize>> {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+            return chunked::indices(gpu, input, predicate).await;
+        }
+        predicate.bitmap(self.cpu, input)?.indices()
+    }
+}

@@ -1,0 +1,202 @@
+//! Stable radix sort.
+
+#[cfg(feature = "gpu")]
+mod chunked;
+mod cpu;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
+#[cfg(feature = "gpu")]
+mod kernels;
+#[cfg(feature = "gpu")]
+mod merge;
+mod order;
+
+use std::ops::Range;
+
+use pollster::block_on;
+use rayon::prelude::*;
+
+use self::order::Order;
+#[cfg(feature = "gpu")]
+use crate::cost::Job;
+use crate::cpu::{BLOCK, allocate};
+use crate::element::Bits;
+use crate::{Device, Element, Error, Result};
+
+/// How to sort. The default is ascending, by all bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct SortOptions {
+    descending: bool,
+    bits: Option<(u32, u32)>,
+}
+
+impl SortOptions {
+    /// Ascending, by all bits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reverses the order, so NaNs come first. Equal keys still stay in input order.
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// Compares only these bits of each key, which takes a pass for every eight.
+    ///
+    /// They are bits of the key's image among the unsigned integers: a signed key has its top bit
+    /// flipped, and a float is the top bit alone plus or minus its magnitude's bits. So the top bits
+    /// of any type give a coarse sort.
+    pub fn bits(self, bits: Range<u32>) -> Self {
+        Self { bits: Some((bits.start, bits.end)), ..self }
+    }
+}
+
+/// # Sort
+///
+/// Every sort is stable. −0 equals +0, NaNs go last, and keys come back bit for bit.
+///
+/// ```
+/// use upsweep::{Device, SortOptions};
+///
+/// let device = Device::auto();
+/// let (mut depths, mut ids) = ([0.5_f32, 2.0, 0.5], [10_u32, 11, 12]);
+/// assert_eq!(device.argsort(&depths)?, [0, 2, 1]);
+///
+/// device.sort_pairs_with(&mut depths, &mut ids, SortOptions::new().descending())?;
+/// assert_eq!((depths, ids), ([2.0, 0.5, 0.5], [11, 10, 12]));
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+impl Device {
+    /// Sorts `keys` in ascending order.
+    pub fn sort<K: Element>(&self, keys: &mut [K]) -> Result<()> {
+        self.sort_with(keys, SortOptions::new())
+    }
+
+    /// Sorts `keys` in ascending order, and moves `values` with them.
+    pub fn sort_pairs<K: Element, V: Element>(&self, keys: &mut [K], values: &mut [V]) -> Result<()> {
+        self.sort_pairs_with(keys, values, SortOptions::new())
+    }
+
+    /// The indices of `keys` in ascending order of the keys.
+    pub fn argsort<K: Element>(&self, keys: &[K]) -> Result<Vec<usize>> {
+        self.argsort_with(keys, SortOptions::new())
+    }
+
+    /// [`Device::sort`], with options.
+    pub fn sort_with<K: Element>(&self, keys: &mut [K], options: SortOptions) -> Result<()> {
+        block_on(self.sort_async(keys, options))
+    }
+
+    /// [`Device::sort_pairs`], with options.
+    pub fn sort_pairs_with<K: Element, V: Element>(
+        &self,
+        keys: &mut [K],
+        values: &mut [V],
+        options: SortOptions,
+    ) -> Result<()> {
+        block_on(self.sort_pairs_async(keys, values, options))
+    }
+
+    /// [`Device::argsort`], with options.
+    pub fn argsort_with<K: Element>(&self, keys: &[K], options: SortOptions) -> Result<Vec<usize>> {
+        block_on(self.argsort_async(keys, options))
+    }
+
+    /// [`Device::sort_with`] without blocking.
+    pub async fn sort_async<K: Element>(&self, keys: &mut [K], options: SortOptions) -> Result<()> {
+        let order = Order::new::<K>(options)?;
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.gpu_for::<K>(Job::SORT, keys.len()).await? {
+            return chunked::sort::<K, u32>(gpu, keys, None, order).await;
+        }
+        cpu::sort(self.cpu, Pairs { values: &mut vec![(); keys.len()], keys }, order)
+    }
+
+    /// [`Device::sort_pairs_with`] without blocking.
+    pub async fn sort_pairs_async<K: Element, V: Element>(
+        &self,
+        keys: &mut [K],
+        values: &mut [V],
+        options: SortOptions,
+    ) -> Result<()> {
+        Error::check_same_len(("keys", keys.len()), ("values", values.len()))?;
+        let order = Order::new::<K>(options)?;
+        // Values are only moved, so one copy of the code serves all types of a size.
+        let bits = bytemuck::cast_slice_mut::<V, V::Bits>(values);
+        #[cfg(feature = "gpu")]
+        if self.gpu_for::<V>(Job::SORT_PAIRS, keys.len()).await?.is_some()
+            && let Some(gpu) = self.gpu_for::<K>(Job::SORT_PAIRS, keys.len()).await?
+        {
+            return chunked::sort(gpu, keys, Some(bits), order).await;
+        }
+        cpu::sort(self.cpu, Pairs { keys, values: bits }, order)
+    }
+
+    /// [`Device::argsort_with`] without blocking.
+    pub async fn argsort_async<K: Element>(
+        &self,
+        keys: &[K],
+        options: SortOptions,
+    ) -> Result<Vec<usize>> {
+        if u32::try_from(keys.len()).is_ok() {
+            self.argsort_as::<K, u32>(keys, options).await
+        } else {
+            self.argsort_as::<K, u64>(keys, options).await
+        }
+    }
+
+    async fn argsort_as<K: Element, Index: Element + Bits>(
+        &self,
+        keys: &[K],
+        options: SortOptions,
+    ) -> Result<Vec<usize>> {
+        let mut copy = filled(keys.len(), |index| keys[index])?;
+        let mut indices = filled(keys.len(), |index| Index::truncate(index as u64))?;
+        self.sort_pairs_async(&mut copy, &mut indices, options).await?;
+        drop(copy);
+        filled(keys.len(), |index| indices[index].into() as usize)
+    }
+}
+
+fn filled<T: bytemuck::Pod + Send>(len: usize, element: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
+    let mut output = allocate(len)?;
+    output.par_chunks_mut(BLOCK).enumerate().for_each(|(block, slots)| {
+        slots.iter_mut().zip(block * BLOCK..).for_each(|(slot, index)| *slot = element(index));
+    });
+    Ok(output)
+}
+
+/// What travels with a key: bits, or `()` for nothing.
+trait Payload: bytemuck::Pod + Send + Sync {}
+
+impl<V: bytemuck::Pod + Send + Sync> Payload for V {}
+
+/// Keys and as many values.
+struct Pairs<'a, K, V> {
+    keys: &'a mut [K],
+    values: &'a mut [V],
+}
+
+impl<'a, K: Copy, V: Copy> Pairs<'a, K, V> {
+    fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Takes the first `len` pairs away.
+    fn split_off(&mut self, len: usize) -> Self {
+        let (keys, values);
+        (keys, self.keys) = std::mem::take(&mut self.keys).split_at_mut(len);
+        (values, self.values) = std::mem::take(&mut self.values).split_at_mut(len);
+        Self { keys, values }
+    }
+
+    fn reborrow(&mut self) -> Pairs<'_, K, V> {
+        Pairs { keys: self.keys, values: self.values }
+    }
+
+    fn copy_from(&mut self, other: &Pairs<K, V>) {
+        self.keys.copy_from_slice(other.keys);
+        self.values.copy_from_slice(other.values);
+    }
+}

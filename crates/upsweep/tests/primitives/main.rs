@@ -1,0 +1,20 @@
+//! Every primitive, through every path, against plain loops. One binary, so that the paths and
+//! their compiled kernels are shared.
+
+mod harness;
+mod inputs;
+
+mod histogram;
+mod large;
+mod reduce;
+mod rle;
+mod scan;
+mod select;
+mod sort;
+
+#[cfg(feature = "gpu")]
+mod plans;
+#[cfg(feature = "gpu")]
+mod refusals;
+#[cfg(feature = "gpu")]
+mod shaders;

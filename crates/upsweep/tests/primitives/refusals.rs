@@ -1,0 +1,96 @@
+//! Bad arguments to plans get an error that names the cause, and leave the encoder usable.
+
+use upsweep::wgpu::{BufferDescriptor, BufferUsages};
+use upsweep::{Bins, Device, Error, Gpu, Histogram, Keep, Len, Reduce, Scan, Select, Slice, Sort};
+
+use crate::harness::on_gpu::gpus;
+
+#[track_caller]
+fn says<T>(outcome: Result<T, impl ToString>, cause: &str) {
+    let message = outcome.err().expect("an error").to_string();
+    assert!(message.contains(cause), "{message:?} lacks {cause:?}");
+}
+
+#[test]
+fn bad_slices() {
+    for (_, gpu) in gpus() {
+        let scan = Scan::<u32>::builder().capacity(8).build(gpu).unwrap();
+        let sort = Sort::<u32>::builder().values::<u32>().capacity(8).build(gpu).unwrap();
+        let select = Select::<u32>::builder().capacity(8).build(gpu).unwrap();
+        let (a, b) = (gpu.upload(&[1_u32; 20]).unwrap(), gpu.upload(&[2_u32; 20]).unwrap());
+        let (all_a, all_b) = (Slice::<u32>::new(&a), Slice::<u32>::new(&b));
+        let (eight, other) = (all_a.range(..8), all_b.range(..8));
+        let descriptor = BufferDescriptor { label: None, size: 32, usage: BufferUsages::VERTEX, mapped_at_creation: false };
+        let vertices = gpu.device().create_buffer(&descriptor);
+
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        let mut record = |input, output, len| scan.record(&mut encoder, input, output, len);
+        says(record(all_a.range(15..23), other, Len::All), "`input` covers elements 15..23, but its buffer has only 20");
+        says(record(eight.range(..9), other, Len::All), "only 8");
+        says(record(all_a.range(21..), other, Len::All), "21..20");
+        says(record(all_a.range(..=usize::MAX), other, Len::All), "only 20");
+        says(record(eight, all_a.range(7..15), Len::All), "`output` overlaps `input`");
+        says(record(eight, other, Len::OnGpu(all_b.at(3))), "`output` overlaps `len`");
+        says(record(eight, other, Len::OnGpu(all_b.range(9..9))), "`len` has 0 elements");
+        says(record(eight, other.range(..7), Len::All), "`output` has 7 elements, but 8 are needed");
+        says(record(eight.range(..2), other, Len::Exactly(3)), "`input` has 2 elements, but 3 are needed");
+        says(record(all_a, all_b, Len::All), "20 is above the plan's capacity of 8");
+        says(record(eight, Slice::new(&vertices), Len::All), "`output` was created without the STORAGE usage");
+        says(scan.record_with_total(&mut encoder, eight, eight, all_a.at(7), Len::All), "`total` overlaps `output`");
+        says(sort.record(&mut encoder, eight, other.range(..7), Len::All), "`keys` has 8 elements, but `values` has 7");
+        says(sort.record(&mut encoder, eight, eight, Len::All), "`values` overlaps `keys`");
+        let (count, short_mask) = (all_b.at(9), Keep::mask(all_a.range(10..17)));
+        says(select.record(&mut encoder, eight, short_mask, other, count, Len::All), "`mask` has 7");
+        says(select.record(&mut encoder, eight, Keep::mask(eight), eight, count, Len::All), "overlaps `input`");
+        says(gpu.download::<u32>(&vertices), "COPY_SRC");
+
+        let destroyed = gpu.upload(&[0_u32; 8]).unwrap();
+        destroyed.destroy();
+        says(scan.record(&mut encoder, eight, &destroyed, Len::All), "destroyed");
+
+        scan.record(&mut encoder, eight.range(..2), other, Len::All).unwrap();
+        gpu.queue().submit([encoder.finish()]);
+        assert_eq!(gpu.download(other).unwrap(), [1, 2, 2, 2, 2, 2, 2, 2]);
+        assert_eq!(gpu.download(all_a).unwrap(), [1; 20]);
+    }
+}
+
+#[test]
+fn bad_plans() {
+    for (_, gpu) in gpus() {
+        says(Reduce::<u32>::builder().build(gpu), "call `capacity`");
+        says(Sort::<u32>::builder().capacity(usize::MAX).build(gpu), "that a plan can take");
+        says(Sort::<u32>::builder().bits(8..40).capacity(1).build(gpu), "8..40");
+        says(Histogram::<f32>::builder().capacity(1).build(gpu), "8- or 16-bit");
+        says(Histogram::<u8>::builder().bins(Bins::even(0, 0.0, 1.0)).capacity(1).build(gpu), "not 0");
+        says(Histogram::<u8>::builder().bins(Bins::even(2, 1.0, 0.0)).capacity(1).build(gpu), "inverted");
+        let words = gpu.device().limits().max_storage_buffer_binding_size as usize / 4;
+        says(Scan::<u32>::builder().capacity(words + 1).build(gpu), "capacity");
+    }
+}
+
+#[test]
+fn wide_types_run_on_the_cpu_only() {
+    for (path, _) in gpus() {
+        assert!(matches!(path.device.sum(&[1_i64]), Err(Error::UnsupportedOnGpu { element: "i64", .. })));
+        says(path.device.sort_pairs(&mut [1_u32], &mut [1.0_f64]), "f64");
+    }
+    assert_eq!(Device::auto().sum(&[1_i64, 2]), Ok(3));
+}
+
+#[test]
+fn an_unknown_adapter_is_named_beside_the_known_ones() {
+    let (_, gpu) = gpus().next().unwrap();
+    says(Gpu::named("no such card"), "no such card");
+    says(Gpu::named("no such card"), &gpu.info().name);
+}
+
+#[test]
+fn a_lost_device_is_an_error() {
+    let gpu = Gpu::new().unwrap();
+    let device = Device::from(gpu.clone());
+    assert_eq!(device.sum(&[1_u32, 2]), Ok(3));
+    gpu.device().destroy();
+    says(device.sum(&[1_u32, 2]), "the GPU failed");
+    says(device.sort(&mut vec![1_u32; 300_000]), "the GPU failed");
+}

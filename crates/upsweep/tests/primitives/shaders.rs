@@ -1,0 +1,82 @@
+//! The kernels as text: that they translate for other back ends, and the subgroups they run with.
+
+use std::collections::BTreeSet;
+
+use naga::back::{hlsl, msl};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use upsweep::{Bins, Gpu, Histogram, IndirectArgs, Op, Reduce, Result, RleDecode, RleEncode, Scan, Select, Sort, Word};
+use upsweep_gpu::program::Program;
+use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::steps::Steps;
+use upsweep_gpu::tuning::Tuning;
+
+use crate::harness::on_gpu::gpus;
+use crate::harness::subgroup_size_under_test;
+
+fn build_every_variant(gpu: &Gpu) -> Result<()> {
+    fn typed<T: Word + upsweep::Sample>(gpu: &Gpu) -> Result<()> {
+        for op in [Op::Sum, Op::Min, Op::Max] {
+            Reduce::<T>::builder().op(op).capacity(1).build(gpu)?;
+            Scan::<T>::builder().op(op).capacity(1).build(gpu)?;
+        }
+        Reduce::<T>::builder().wide_sum().capacity(1).build(gpu)?;
+        Reduce::<T>::builder().arg_min().capacity(1).build(gpu)?;
+        Sort::<T>::builder().bits(0..8).capacity(1).build(gpu)?;
+        Sort::<T>::builder().values::<u32>().descending().capacity(1).build(gpu)?;
+        for bins in [10, 4000, 50_000] {
+            Histogram::<T>::builder().bins(Bins::spanning(bins)).capacity(1).build(gpu)?;
+        }
+        Ok(())
+    }
+    typed::<u32>(gpu)?;
+    typed::<i32>(gpu)?;
+    typed::<f32>(gpu)?;
+    Histogram::<u8>::builder().channels(3).rows(1, 4).cumulative().capacity(1).build(gpu)?;
+    Histogram::<i16>::builder().capacity(1).build(gpu)?;
+    Select::<u32>::builder().capacity(1).build(gpu)?;
+    RleEncode::<u32>::builder().capacity(1).build(gpu)?;
+    RleDecode::<u32>::builder().capacity(1).build(gpu)?;
+    IndirectArgs::new(gpu).map(drop)
+}
+
+#[test]
+fn every_kernel_translates_to_msl_and_hlsl() {
+    let mut sources = BTreeSet::new();
+    for (_, gpu) in gpus() {
+        build_every_variant(gpu).unwrap();
+        sources.extend(upsweep_gpu::kernel::sources(gpu));
+    }
+    assert!(sources.len() > 100, "only {} kernels", sources.len());
+
+    for (name, source) in sources {
+        let module = naga::front::wgsl::parse_str(&source).unwrap();
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
+
+        let options = msl::Options { lang_version: (2, 4), fake_missing_bindings: true, ..Default::default() };
+        let (_, translated) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
+        assert!(matches!(translated.entry_point_names[..], [Ok(_)]), "{name} in MSL");
+
+        let options = hlsl::Options {
+            shader_model: hlsl::ShaderModel::V6_0,
+            immediates_target: Some(Default::default()),
+            ..Default::default()
+        };
+        let (mut text, pipeline) = (String::new(), Default::default());
+        let translated = hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None).expect(name);
+        assert!(matches!(translated.entry_point_names[..], [Ok(_)]), "{name} in HLSL");
+    }
+}
+
+/// Without this, the subgroup paths could all be taking their fallback unseen.
+#[test]
+fn subgroups_are_full_and_of_the_size_under_test() {
+    let (_, gpu) = gpus().next().unwrap();
+    let probe = Program::new(gpu, "probe", Tuning::of(gpu).utility).buffers(&["found"]);
+    let probe = probe.include("fn main(group: u32) { found[0] = lanes; }").compile().unwrap();
+    let found = Scratch::new(gpu, "lanes", 1).unwrap();
+    let mut steps = Steps::default();
+    steps.call(&probe, 1).bind("found", found.span());
+    steps.submit(gpu).unwrap();
+    let lanes = gpu.download::<u32>(found.buffer()).unwrap()[0];
+    assert!(lanes >= 4 && subgroup_size_under_test().is_none_or(|size| size == lanes), "{lanes} lanes");
+}
