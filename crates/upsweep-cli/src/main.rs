@@ -25,7 +25,10 @@ fn main() -> ExitCode {
     }
     let args = match Args::try_parse() {
         Ok(args) => args,
-        Err(usage) if usage.use_stderr() && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+        Err(usage)
+            if usage.use_stderr()
+                && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
             let text = usage.to_string();
             let cause = text.split("\n\n").take_while(|part| !part.starts_with("Usage:"));
             return fail(cause.collect::<Vec<_>>().join(" ").trim_start_matches("error: "));
@@ -35,7 +38,11 @@ fn main() -> ExitCode {
     match run(args) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wanted, as with `| head`.
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => {
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
             ExitCode::SUCCESS
         }
         Err(error) => fail(&format!("{error:#}")),
@@ -58,7 +65,8 @@ fn run(Args { device, command }: Args) -> anyhow::Result<()> {
 
 /// Reports `message` on one line, whatever line breaks a library or a file's name put in it.
 fn fail(message: &str) -> ExitCode {
-    let parts: Vec<_> = message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
+    let parts: Vec<_> =
+        message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
     let _ = writeln!(io::stderr(), "upsweep: {}", parts.join(" "));
     ExitCode::from(FAILURE)
 }

@@ -11,6 +11,10 @@ use crate::{Gpu, Result, wgsl};
 /// so that claiming tiles does not contend with polling them.
 pub const HEADER_WORDS: usize = 64;
 
+/// Words that each tile of a look-back has. Where tiles shared 32 bytes, polls of one held up the
+/// writes of another, and a scan on an H200 took a quarter longer.
+pub const TILE_WORDS: usize = 8;
+
 /// The longest input whose counts fit a flagged word, beside its three bits of flag.
 pub const MAX_LEN: usize = (1 << 29) - 1;
 
@@ -38,7 +42,12 @@ impl Chain {
 
     /// Adds the step that stores `length`, and clears the counters and the first `words` words.
     /// Returns the state, to bind as `state`.
-    pub fn reset<'a>(&'a self, steps: &mut Steps<'a>, length: Length<'a>, words: usize) -> Span<'a> {
+    pub fn reset<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        length: Length<'a>,
+        words: usize,
+    ) -> Span<'a> {
         let words = HEADER_WORDS + words;
         steps
             .call(&self.reset, words.div_ceil(self.words_per_group))

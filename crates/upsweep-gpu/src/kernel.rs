@@ -21,6 +21,7 @@ pub(crate) struct Compiled {
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub buffers: Vec<&'static str>,
+    pub viewed: Vec<usize>,
     pub params: Vec<&'static str>,
 }
 
@@ -54,7 +55,8 @@ fn compile(program: &Program, source: &str) -> Compiled {
     let label = Some(program.name);
     let immediates = uses_immediates(program.gpu);
 
-    let storage = program.buffers.iter().map(|_| BufferBindingType::Storage { read_only: false });
+    let storage =
+        (0..program.storage_bindings()).map(|_| BufferBindingType::Storage { read_only: false });
     let entries: Vec<_> = (0..)
         .zip(storage.chain((!immediates).then_some(BufferBindingType::Uniform)))
         .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
@@ -64,8 +66,8 @@ fn compile(program: &Program, source: &str) -> Compiled {
             count: None,
         })
         .collect();
-    let layout =
-        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let layout = device
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
     let param_bytes = 4 * (program.buffers.len() + program.params.len()) as u32;
     let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label,
@@ -75,16 +77,16 @@ fn compile(program: &Program, source: &str) -> Compiled {
 
     let descriptor =
         wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
-    let module = if program.shape.unchecked {
-        // SAFETY: the tuning table sets `unchecked` only for kernels whose loops all have bounds,
-        // whose divisors are constants, and whose indices come from thread numbers, from slices
-        // checked when they are recorded, and from counts that the kernels made themselves.
-        unsafe {
-            device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
-        }
-    } else {
-        device.create_shader_module(descriptor)
+    // A counter in each loop keeps drivers from unrolling it, and arrays from staying in registers.
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        bounds_checks: !program.shape.unchecked,
+        ..Default::default()
     };
+    // SAFETY: every loop in the project's kernels ends, whatever its buffers hold. The tuning table
+    // sets `unchecked` only for kernels whose indices come from thread numbers, from slices checked
+    // when they are recorded, and from counts that the kernels made themselves.
+    let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(&pipeline_layout),
@@ -98,5 +100,12 @@ fn compile(program: &Program, source: &str) -> Compiled {
         cache: None,
     });
     let buffers = program.buffers.iter().map(|&(name, _)| name).collect();
-    Compiled { name: program.name, pipeline, layout, buffers, params: program.params.clone() }
+    Compiled {
+        name: program.name,
+        pipeline,
+        layout,
+        buffers,
+        viewed: program.viewed.clone(),
+        params: program.params.clone(),
+    }
 }

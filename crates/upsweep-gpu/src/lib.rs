@@ -9,6 +9,7 @@ mod device;
 mod error;
 mod guard;
 mod slice;
+mod unroll;
 
 pub mod chain;
 pub mod kernel;

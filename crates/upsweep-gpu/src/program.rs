@@ -11,6 +11,7 @@ use wgpu::Features;
 
 use crate::kernel::Kernel;
 use crate::tuning::Shape;
+use crate::unroll::unrolled;
 use crate::{Gpu, Result, wgsl};
 
 /// The source of one kernel, being put together.
@@ -22,30 +23,36 @@ pub struct Program<'a> {
     /// Name and WGSL element type.
     pub(crate) buffers: Vec<(&'static str, &'static str)>,
     pub(crate) params: Vec<&'static str>,
-    constants: String,
-    files: Vec<&'a str>,
+    /// The buffers that are bound a second time, as vectors.
+    pub(crate) viewed: Vec<usize>,
+    constants: Vec<(&'static str, u32)>,
+    body: String,
 }
 
 impl<'a> Program<'a> {
-    /// A program that knows `WORKGROUP`, `ITEMS`, their product `TILE`, and `thread`.
+    /// A program that knows `WORKGROUP`, `ITEMS`, their product `TILE`, the `ROWS` of four
+    /// items, and `thread`.
     pub fn new(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Self {
         let entry = if gpu.has(Features::SUBGROUP) { wgsl::ENTRY_SUBGROUPS } else { wgsl::ENTRY };
-        let (buffers, constants) = Default::default();
-        Self { gpu, name, shape, buffers, params: vec!["groups"], constants, files: vec![entry] }
+        let (buffers, viewed, constants, body) = Default::default();
+        Self { gpu, name, shape, buffers, params: vec!["groups"], viewed, constants, body }
+            .include(entry)
             .constant("WORKGROUP", shape.workgroup)
             .constant("ITEMS", shape.items)
+            .constant("ROWS", shape.items / 4)
             .constant("TILE", shape.workgroup * shape.items)
     }
 
     /// Declares `const name: u32`.
-    pub fn constant(mut self, name: &str, value: u32) -> Self {
-        let _ = writeln!(self.constants, "const {name} = {value}u;");
+    pub fn constant(mut self, name: &'static str, value: u32) -> Self {
+        self.constants.push((name, value));
+        let _ = writeln!(self.body, "const {name} = {value}u;");
         self
     }
 
     /// Declares `const name: bool`.
     pub fn flag(mut self, name: &str, value: bool) -> Self {
-        let _ = writeln!(self.constants, "const {name} = {value};");
+        let _ = writeln!(self.body, "const {name} = {value};");
         self
     }
 
@@ -68,9 +75,27 @@ impl<'a> Program<'a> {
     }
 
     /// Adds a file of WGSL.
-    pub fn include(mut self, file: &'a str) -> Self {
-        self.files.push(file);
+    pub fn include(mut self, file: &str) -> Self {
+        self.body.push_str(file);
         self
+    }
+
+    /// Declares a buffer of words, with functions that move four of them at a time.
+    pub fn quads(mut self, name: &'static str) -> Self {
+        let vectors = self.gpu.tuning.vector_views;
+        self.viewed.extend(vectors.then_some(self.buffers.len()));
+        self.buffers(&[name])
+            .include_for(name, if vectors { wgsl::QUADS } else { wgsl::QUADS_BY_WORD })
+    }
+
+    /// Adds `load_tile()` and `items`, for a buffer declared by [`Program::quads`].
+    pub fn with_tile_of(self, buffer: &str) -> Self {
+        self.include_for(buffer, wgsl::TILE)
+    }
+
+    /// WGSL cannot pass a buffer to a function, so a file is written for one called `BUFFER`.
+    fn include_for(self, buffer: &str, file: &str) -> Self {
+        self.include(&file.replace("BUFFER", buffer))
     }
 
     /// Adds `given_length()`, which [`crate::steps::Call::length`] feeds.
@@ -92,8 +117,7 @@ impl<'a> Program<'a> {
 
     /// Adds `sync_lanes()`, the cheapest barrier among a run of neighbouring threads.
     pub fn with_lane_barrier(self) -> Self {
-        let narrow =
-            self.shape.subgroup_barrier && self.gpu.has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
+        let narrow = self.gpu.has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
         self.include(if narrow { wgsl::SYNC_SUBGROUP } else { wgsl::SYNC_WORKGROUP })
     }
 
@@ -108,9 +132,12 @@ impl<'a> Program<'a> {
             .include(wgsl::CHAIN)
     }
 
-    /// Adds all that a single-pass scan is made of: tiles, the workgroup scan and `look_back()`.
+    /// Adds `look_back()`, with the chain and the workgroup scan that it needs.
     pub fn with_look_back(self) -> Self {
-        self.with_chain().with_workgroup_scan().include(wgsl::TILE).include(wgsl::LOOK_BACK)
+        self.with_chain()
+            .with_workgroup_scan()
+            .constant("TILE_STATE", crate::chain::TILE_WORDS as u32)
+            .include(wgsl::LOOK_BACK)
     }
 
     /// Compiles the program, or finds it already compiled.
@@ -118,9 +145,12 @@ impl<'a> Program<'a> {
         Kernel::cached(&self)
     }
 
+    pub(crate) fn storage_bindings(&self) -> usize {
+        self.buffers.len() + self.viewed.len()
+    }
+
     pub(crate) fn source(&self, immediates: bool) -> String {
-        let mut text = self.constants.clone();
-        text.push_str("struct Params {\n");
+        let mut text = String::from("struct Params {\n");
         for (name, _) in &self.buffers {
             let _ = writeln!(text, "    {name}_at: u32,");
         }
@@ -130,39 +160,24 @@ impl<'a> Program<'a> {
         text.push_str("}\n");
         // Inputs are `read_write` too: wgpu tracks use by whole buffer, and would otherwise refuse
         // an input and an output that are different slices of one buffer.
-        for (slot, (name, element)) in self.buffers.iter().enumerate() {
+        let words = self.buffers.iter().map(|&(name, element)| (name.to_owned(), element));
+        let views = self
+            .viewed
+            .iter()
+            .map(|&slot| (format!("{}_as_vectors", self.buffers[slot].0), "vec4<u32>"));
+        for (slot, (name, element)) in words.chain(views).enumerate() {
             let place = format!("@group(0) @binding({slot})");
             let _ = writeln!(text, "{place} var<storage, read_write> {name}: array<{element}>;");
         }
         let _ = if immediates {
             writeln!(text, "var<immediate> params: Params;")
         } else {
-            writeln!(text, "@group(0) @binding({}) var<uniform> params: Params;", self.buffers.len())
+            writeln!(
+                text,
+                "@group(0) @binding({}) var<uniform> params: Params;",
+                self.storage_bindings()
+            )
         };
-        for file in &self.files {
-            if self.shape.unroll {
-                unroll_item_loops(file, self.shape.items, &mut text);
-            } else {
-                text.push_str(file);
-            }
-        }
-        text
-    }
-}
-
-/// Copies `file` to `text`, with each loop over a thread's items written out in full. WGSL has no
-/// way to ask for that, and an array stays in registers only while every index is a constant.
-fn unroll_item_loops(file: &str, items: u32, text: &mut String) {
-    let mut lines = file.lines();
-    while let Some(line) = lines.next() {
-        let Some(indent) = line.strip_suffix("for (var i = 0u; i < ITEMS; i++) {") else {
-            let _ = writeln!(text, "{line}");
-            continue;
-        };
-        let closing = format!("{indent}}}");
-        let body = lines.by_ref().take_while(|line| *line != closing).collect::<Vec<_>>().join("\n");
-        for item in 0..items {
-            let _ = writeln!(text, "{indent}{{ const i = {item}u;\n{body}\n{closing}");
-        }
+        text + &unrolled(&self.body, &self.constants)
     }
 }

@@ -82,9 +82,10 @@ impl<'a> Steps<'a> {
     /// Records the dispatches as one compute pass. On an error, nothing is recorded.
     pub fn record(mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let placeholder = placeholder(gpu)?;
-        let prepared = self.calls.iter_mut().map(|call| {
-            Ok((bindings(gpu, placeholder, call)?, grid(gpu, call.groups)?))
-        });
+        let prepared = self
+            .calls
+            .iter_mut()
+            .map(|call| Ok((bindings(gpu, placeholder, call)?, grid(gpu, call.groups)?)));
         let (bindings, grids): (Vec<_>, Vec<_>) = prepared.collect::<Result<_>>()?;
         let groups = gpu.guarded(|| self.bind_groups(gpu, bindings))?;
 
@@ -170,12 +171,25 @@ fn bindings<'a, 'spans: 'a>(
             let size = span.end.next_multiple_of(4) - offset;
             check_fits(gpu, span.name(), size)?;
             call.params[slot] = ((span.start - offset) / span.element.min(4)) as u32;
-            Ok(wgpu::BufferBinding { buffer: span.buffer, offset, size: wgpu::BufferSize::new(size) })
+            Ok(wgpu::BufferBinding {
+                buffer: span.buffer,
+                offset,
+                size: wgpu::BufferSize::new(size),
+            })
         }
         // A part of its own for each slot, since writable bindings may not alias.
         _ => Ok(slot_of(placeholder, slot as u64)),
     });
-    bindings.collect()
+    let mut bindings: Vec<_> = bindings.collect::<Result<_>>()?;
+    for &slot in &call.kernel.0.viewed {
+        let whole_vector = bindings[slot].size.is_some_and(|size| size.get() >= 16);
+        bindings.push(if whole_vector {
+            bindings[slot].clone()
+        } else {
+            slot_of(placeholder, bindings.len() as u64)
+        });
+    }
+    Ok(bindings)
 }
 
 fn slot_of(buffer: &wgpu::Buffer, slot: u64) -> wgpu::BufferBinding<'_> {

@@ -29,7 +29,8 @@ pub fn time<E: From<GpuError>>(
     }
 
     let count = 2 * repeats;
-    let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
+    let descriptor =
+        wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
     let queries = gpu.guarded(|| gpu.device().create_query_set(&descriptor))?;
     let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
     let resolved = gpu.create_buffer("timestamps", u64::from(count) * 8, usage)?;

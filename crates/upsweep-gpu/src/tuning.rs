@@ -11,33 +11,20 @@ use crate::Gpu;
 pub struct Shape {
     /// Threads in a workgroup.
     pub workgroup: u32,
-    /// Words that a thread takes from a tile. Where a tile is transposed through workgroup memory
-    /// (scan, select, run lengths) this is odd, to avoid bank conflicts, and for the last two at
-    /// most 32, since a thread keeps a bit for each.
+    /// Words that a thread takes from a tile: a multiple of 4, except in a sort. For select and
+    /// run lengths it is at most 32, since a thread keeps a bit for each.
     pub items: u32,
     /// Earlier tiles that a look-back reads at once.
     pub window: u32,
     /// The most workgroups, where each loops over many tiles (reduce, histogram).
     pub groups: u32,
-    /// Whether loops over a thread's items are written out before the driver sees them.
-    pub unroll: bool,
-    /// Whether wgpu's bounds checks and loop counters are left out.
+    /// Whether wgpu's bounds checks are left out.
     pub unchecked: bool,
-    /// Whether neighbouring threads wait for their subgroup, where they can, and not for all.
-    pub subgroup_barrier: bool,
 }
 
 impl Shape {
     const fn new(workgroup: u32, items: u32) -> Self {
-        Self {
-            workgroup,
-            items,
-            window: 32,
-            groups: 1024,
-            unroll: false,
-            unchecked: false,
-            subgroup_barrier: true,
-        }
+        Self { workgroup, items, window: 32, groups: 1024, unchecked: false }
     }
 
     /// Words in a tile.
@@ -66,6 +53,8 @@ pub struct Tuning {
     pub polls: u32,
     /// The size of one staging buffer.
     pub staging_kib: u32,
+    /// Whether a buffer is bound a second time, as vectors. WebGPU forbids that.
+    pub vector_views: bool,
     /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
     pub withhold: bool,
 }
@@ -73,9 +62,9 @@ pub struct Tuning {
 /// Fits WebGPU's default limits: 256 threads and 16 KiB of workgroup memory.
 pub const PORTABLE: Tuning = Tuning {
     reduce: Shape::new(256, 16),
-    scan: Shape::new(256, 13),
-    select: Shape::new(256, 13),
-    rle_encode: Shape::new(256, 13),
+    scan: Shape::new(128, 24),
+    select: Shape::new(128, 24),
+    rle_encode: Shape::new(128, 24),
     rle_decode: Shape::new(256, 8),
     histogram: Shape::new(256, 8),
     sort: Shape { window: 4, ..Shape::new(256, 16) },
@@ -84,17 +73,30 @@ pub const PORTABLE: Tuning = Tuning {
     histogram_words: 4096,
     polls: 64,
     staging_kib: 16 << 10,
+    vector_views: true,
     withhold: false,
 };
 
-/// Measured on an H100. Needs 1,024 threads and 48 KiB of workgroup memory.
+/// Measured on an H200. Needs 1,024 threads and 48 KiB of workgroup memory.
+///
+/// A single-pass kernel is as fast as the bytes that it has in flight. Registers hold four times
+/// what the driver grants of workgroup memory, so tiles stay in registers, and are as large as
+/// those allow.
 pub const NVIDIA: Tuning = Tuning {
-    scan: Shape::new(256, 31),
-    select: Shape::new(256, 31),
-    rle_encode: Shape::new(256, 31),
-    histogram: Shape::new(512, 8),
-    sort: Shape { window: 4, ..Shape::new(256, 32) },
-    sort_pairs: Shape { window: 4, ..Shape::new(256, 32) },
+    // One wave of workgroups is 1% faster than four.
+    reduce: Shape { groups: 528, ..Shape::new(512, 16) },
+    // 32 items are 6% slower, and 64 no faster.
+    scan: Shape::new(256, 48),
+    // 128 and 512 threads are 4% slower.
+    select: Shape::new(256, 32),
+    // 512 threads need over 64 registers each, and are 29% slower.
+    rle_encode: Shape::new(256, 32),
+    // Two workgroups fit beside each other whatever their size. 16 items are 11% faster for grey
+    // bytes, and 20% slower for floats.
+    histogram: Shape { groups: 264, ..Shape::new(1024, 8) },
+    // The largest tile that fits: 32 items are 15% slower. So is a window of 8. Checks cost 2%.
+    sort: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
+    sort_pairs: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
     histogram_words: 12288,
     polls: 256,
     ..PORTABLE
@@ -106,7 +108,11 @@ impl Tuning {
         let threads = limits.max_compute_invocations_per_workgroup;
         let roomy = threads.min(limits.max_compute_workgroup_size_x) >= 1024
             && limits.max_compute_workgroup_storage_size >= 48 << 10;
-        if info.vendor == NVIDIA_VENDOR && roomy { NVIDIA } else { PORTABLE }
+        let row = if info.vendor == NVIDIA_VENDOR && roomy { NVIDIA } else { PORTABLE };
+        Self {
+            vector_views: row.vector_views && info.backend != wgpu::Backend::BrowserWebGpu,
+            ..row
+        }
     }
 
     /// The row that `gpu` uses.
@@ -125,6 +131,7 @@ impl Tuning {
         let Some((kernel, field)) = name.split_once('.') else {
             match name {
                 "histogram_words" => self.histogram_words = value,
+                "vector_views" => self.vector_views = value != 0,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,
                 _ => return false,
@@ -147,9 +154,7 @@ impl Tuning {
             "items" => shape.items = value,
             "window" => shape.window = value,
             "groups" => shape.groups = value,
-            "unroll" => shape.unroll = value != 0,
             "unchecked" => shape.unchecked = value != 0,
-            "subgroup_barrier" => shape.subgroup_barrier = value != 0,
             _ => return false,
         }
         true

@@ -11,8 +11,9 @@ pub(crate) const SYNC_WORKGROUP: &str = include_str!("wgsl/sync_workgroup.wgsl")
 pub(crate) const CHAIN: &str = include_str!("wgsl/chain.wgsl");
 pub(crate) const RESET_CHAIN: &str = include_str!("wgsl/reset_chain.wgsl");
 pub(crate) const LOOK_BACK: &str = include_str!("wgsl/look_back.wgsl");
+pub(crate) const QUADS: &str = include_str!("wgsl/quads.wgsl");
+pub(crate) const QUADS_BY_WORD: &str = include_str!("wgsl/quads_by_word.wgsl");
+pub(crate) const TILE: &str = include_str!("wgsl/tile.wgsl");
 
-/// Loads a tile so that each thread holds a run of neighbouring words.
-pub const TILE: &str = include_str!("wgsl/tile.wgsl");
 /// Packs the chosen items of a tile together in workgroup memory.
 pub const COMPACT: &str = include_str!("wgsl/compact.wgsl");

@@ -7,7 +7,7 @@ const OPENING: f64 = 8e8;
 /// Nanoseconds for a job's buffers, submissions and waits, whatever its size.
 const ROUND_TRIP: f64 = 1e6;
 /// Bytes that the bus carries in a nanosecond, host copies included.
-const BUS: f64 = 10.0;
+const BUS: f64 = 12.0;
 
 /// What a job costs for each element.
 #[derive(Clone, Copy, Debug)]
@@ -25,8 +25,8 @@ impl Job {
     /// to a staging buffer.
     pub const STREAM: Self = Self { cpu: 0.0, gpu: 0.03, moved: 4.0 };
     pub const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
-    pub const SORT: Self = Self { cpu: 7.0, gpu: 0.15, moved: 8.0 };
-    pub const SORT_PAIRS: Self = Self { cpu: 12.0, gpu: 0.3, moved: 16.0 };
+    pub const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
+    pub const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
 
     /// Whether a GPU of this kind is faster. `None` is one that is yet to be opened.
     pub fn gains_from_gpu(self, len: usize, threads: usize, kind: Option<DeviceType>) -> bool {

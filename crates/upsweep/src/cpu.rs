@@ -47,6 +47,20 @@ impl Cpu {
     }
 }
 
+/// Asks for the cache line after the one that `place` is in. Hardware follows a few dozen streams by
+/// itself, and a radix sort writes hundreds.
+#[inline(always)]
+pub(crate) fn prefetch_next_line<T>(place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<T>() > 0 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let next = std::ptr::from_ref(place).cast::<i8>().wrapping_add(64);
+        // SAFETY: every x86-64 has SSE, and a prefetch may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(next) };
+    }
+    let _ = place;
+}
+
 /// `len` zeros, whose pages are first touched by the threads that fill them.
 pub(crate) fn allocate<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let bytes = len as u128 * size_of::<T>() as u128;

@@ -70,7 +70,8 @@ fn hash(index: u32) -> u32 {
 
 /// The value and length of each run.
 pub fn runs_of(input: &[u32]) -> Outcome {
-    let (values, lengths) = input.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).unzip();
+    let (values, lengths) =
+        input.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).unzip();
     [values, lengths]
 }
 
@@ -82,7 +83,9 @@ impl Case {
     pub fn input(self, pattern: Pattern, n: usize) -> Vec<u32> {
         let word = |index| match self {
             Self::RleU32 | Self::RleDecodeU32 => pattern.word(index / RUN_LENGTH, n / RUN_LENGTH),
-            Self::HistogramF32 => ((pattern.word(index, n) >> 8) as f32 / (1 << 24) as f32).to_bits(),
+            Self::HistogramF32 => {
+                ((pattern.word(index, n) >> 8) as f32 / (1 << 24) as f32).to_bits()
+            }
             _ => pattern.word(index, n),
         };
         (0..n).into_par_iter().map(word).collect()
@@ -93,36 +96,62 @@ impl Case {
         let [first, second] = outcome;
         match self {
             Self::Copy | Self::Upload | Self::Download | Self::RleDecodeU32 => first == input,
-            Self::ReduceU32 => *first == [input.iter().fold(0_u32, |sum, &word| sum.wrapping_add(word))],
+            Self::ReduceU32 => {
+                *first == [input.iter().fold(0_u32, |sum, &word| sum.wrapping_add(word))]
+            }
             Self::ScanU32 => {
                 let adds_up = |(sums, &word): (&[u32], &u32)| sums[1] == sums[0].wrapping_add(word);
-                first.len() == input.len() && first[0] == input[0] && first.par_windows(2).zip(&input[1..]).all(adds_up)
+                first.len() == input.len()
+                    && first[0] == input[0]
+                    && first.par_windows(2).zip(&input[1..]).all(adds_up)
             }
             Self::SelectU32 => {
-                let odd = |part: &[u32]| part.iter().copied().filter(|word| word % 2 == 1).collect();
+                let odd =
+                    |part: &[u32]| part.iter().copied().filter(|word| word % 2 == 1).collect();
                 let parts: Vec<Vec<u32>> = input.par_chunks(1 << 16).map(odd).collect();
                 parts.iter().flatten().eq(first)
             }
             Self::RleU32 => *outcome == runs_of(input),
-            Self::HistogramU8 => *first == tally(input, 256, |word| word.to_le_bytes().map(usize::from)),
-            Self::HistogramRgba8 => {
-                *first == tally(input, 1024, |word| [0, 1, 2, 3].map(|c| c * 256 + (word >> (8 * c)) as usize % 256))
+            Self::HistogramU8 => {
+                *first == tally(input, 256, |word| word.to_le_bytes().map(usize::from))
             }
-            Self::HistogramF32 => *first == tally(input, FLOAT_BINS, |word| [(f32::from_bits(word) * FLOAT_BINS as f32) as usize]),
+            Self::HistogramRgba8 => {
+                *first
+                    == tally(input, 1024, |word| {
+                        [0, 1, 2, 3].map(|c| c * 256 + (word >> (8 * c)) as usize % 256)
+                    })
+            }
+            Self::HistogramF32 => {
+                *first
+                    == tally(input, FLOAT_BINS, |word| {
+                        [(f32::from_bits(word) * FLOAT_BINS as f32) as usize]
+                    })
+            }
             Self::SortU32 => {
-                let checksum = |words: &[u32]| words.par_iter().map(|&word| u64::from(hash(word))).sum::<u64>();
-                first.par_windows(2).all(|pair| pair[0] <= pair[1]) && checksum(first) == checksum(input)
+                let checksum = |words: &[u32]| {
+                    words.par_iter().map(|&word| u64::from(hash(word))).sum::<u64>()
+                };
+                first.par_windows(2).all(|pair| pair[0] <= pair[1])
+                    && checksum(first) == checksum(input)
             }
             Self::SortPairsU32 => {
-                is_stable_order(input, second) && first.len() == input.len()
-                    && first.par_iter().zip(second).all(|(&key, &index)| key == input[index as usize])
+                is_stable_order(input, second)
+                    && first.len() == input.len()
+                    && first
+                        .par_iter()
+                        .zip(second)
+                        .all(|(&key, &index)| key == input[index as usize])
             }
             Self::ArgsortU32 => is_stable_order(input, second),
         }
     }
 }
 
-fn tally<const N: usize>(input: &[u32], bins: usize, bins_of: impl Fn(u32) -> [usize; N] + Sync) -> Vec<u32> {
+fn tally<const N: usize>(
+    input: &[u32],
+    bins: usize,
+    bins_of: impl Fn(u32) -> [usize; N] + Sync,
+) -> Vec<u32> {
     let count = |part: &[u32]| {
         let mut counts = vec![0; bins];
         part.iter().flat_map(|&word| bins_of(word)).for_each(|bin| counts[bin] += 1);
@@ -135,6 +164,7 @@ fn tally<const N: usize>(input: &[u32], bins: usize, bins_of: impl Fn(u32) -> [u
 /// Pairs of key and index that strictly increase are all different, so no index is missing.
 fn is_stable_order(input: &[u32], order: &[u32]) -> bool {
     let pair = |index: u32| input.get(index as usize).map(|&key| (key, index));
-    let increases = |indices: &[u32]| pair(indices[0]).zip(pair(indices[1])).is_some_and(|(a, b)| a < b);
+    let increases =
+        |indices: &[u32]| pair(indices[0]).zip(pair(indices[1])).is_some_and(|(a, b)| a < b);
     order.len() == input.len() && order.par_windows(2).all(increases)
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
+use rayon::prelude::*;
 use upsweep::wgpu::DeviceType;
 use upsweep::{Device, Error, Gpu, GpuError};
 
@@ -111,14 +112,21 @@ fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: us
     let Some(gpu) = gpu else { return report("", on_cpu::measure(case, &input)?) };
     let buffers = on_gpu::Buffers::new(gpu, case, &input)?;
     if args.sweep.is_empty() {
-        return report("", on_gpu::measure(gpu, case, &input, &buffers, on_gpu::WARM_UP)?);
+        return report("", on_gpu::measure(gpu, case, &input, &buffers)?);
     }
-    for (variant, gpu) in sweep::variants(gpu, &args.sweep)? {
-        match on_gpu::measure(&gpu, case, &input, &buffers, on_gpu::WARM_UP / 5) {
-            Ok(measured) => report(&variant, measured)?,
-            // A sweep is expected to try shapes that the device has no room for.
-            Err(refusal) => writeln!(io::stderr(), "skipped {variant}: {refusal}")?,
-        }
+    ensure!(!case.is_transfer(), "only kernels can be swept");
+    // A card slows down while it waits for the host, so all are timed in one go, and checked after.
+    let variants = sweep::variants(gpu, &args.sweep)?;
+    variants.par_iter().try_for_each(|(_, gpu)| on_gpu::compile(gpu, case, n, &buffers))?;
+    on_gpu::time(&variants[0].1, case, n, &buffers, on_gpu::WARM_UP)?;
+    let timed =
+        variants.iter().map(|(_, gpu)| on_gpu::time(gpu, case, n, &buffers, on_gpu::WARM_UP / 16));
+    for ((variant, gpu), (times, bytes)) in
+        variants.iter().zip(timed.collect::<Result<Vec<_>, _>>()?)
+    {
+        on_gpu::time(gpu, case, n, &buffers, Duration::ZERO)?;
+        let outcome = on_gpu::outcome(gpu, case, n, &buffers)?;
+        report(variant, Measured { times, scratch_bytes: Some(bytes), outcome })?;
     }
     Ok(())
 }

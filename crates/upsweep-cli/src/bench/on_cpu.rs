@@ -30,21 +30,28 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
     let device = Device::cpu();
     let words = |numbers: Vec<usize>| numbers.into_iter().map(|number| number as u32).collect();
     let alone = |(times, first)| (times, [first, Vec::new()]);
-    let counted = |(times, counts): (_, Counts)| alone((times, counts.counts().iter().map(|&count| count as u32).collect()));
+    let counted = |(times, counts): (_, Counts)| {
+        alone((times, counts.counts().iter().map(|&count| count as u32).collect()))
+    };
     let bytes = bytemuck::cast_slice::<_, u8>(input);
     let (times, outcome) = match case {
         Case::Copy | Case::Upload | Case::Download => {
             let mut copy = vec![0; input.len()];
-            let (times, ()) = repeat(|| (), |()| {
-                let parts = copy.par_chunks_mut(1 << 16).zip(input.par_chunks(1 << 16));
-                parts.for_each(|(to, from)| to.copy_from_slice(from));
-                Ok(())
-            })?;
+            let (times, ()) = repeat(
+                || (),
+                |()| {
+                    let parts = copy.par_chunks_mut(1 << 16).zip(input.par_chunks(1 << 16));
+                    parts.for_each(|(to, from)| to.copy_from_slice(from));
+                    Ok(())
+                },
+            )?;
             alone((times, copy))
         }
         Case::ReduceU32 => alone(repeat(|| (), |()| Ok(vec![device.sum(input)?]))?),
         Case::ScanU32 => alone(repeat(|| (), |()| device.inclusive_scan(input))?),
-        Case::SelectU32 => alone(repeat(|| (), |()| device.select_if(input, Predicate::any_bits(1)))?),
+        Case::SelectU32 => {
+            alone(repeat(|| (), |()| device.select_if(input, Predicate::any_bits(1)))?)
+        }
         Case::RleU32 => {
             let (times, runs) = repeat(|| (), |()| device.rle_encode(input))?;
             (times, [runs.values, words(runs.lengths)])
@@ -54,19 +61,28 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
             let lengths: Vec<_> = lengths.into_iter().map(|length| length as usize).collect();
             alone(repeat(|| (), |()| device.rle_decode(&values, &lengths))?)
         }
-        Case::HistogramU8 => counted(repeat(Bins::per_value, |bins| device.histogram(bytes, bins))?),
+        Case::HistogramU8 => {
+            counted(repeat(Bins::per_value, |bins| device.histogram(bytes, bins))?)
+        }
         Case::HistogramRgba8 => {
             let options = || HistogramOptions::new(Bins::per_value()).channels(4);
             counted(repeat(options, |options| device.histogram(bytes, options))?)
         }
         Case::HistogramF32 => {
             let floats = bytemuck::cast_slice::<_, f32>(input);
-            counted(repeat(|| Bins::even(FLOAT_BINS, 0.0, 1.0), |bins| device.histogram(floats, bins))?)
+            counted(repeat(
+                || Bins::even(FLOAT_BINS, 0.0, 1.0),
+                |bins| device.histogram(floats, bins),
+            )?)
         }
-        Case::SortU32 => alone(repeat(|| input.to_vec(), |mut keys| device.sort(&mut keys).map(|()| keys))?),
+        Case::SortU32 => {
+            alone(repeat(|| input.to_vec(), |mut keys| device.sort(&mut keys).map(|()| keys))?)
+        }
         Case::SortPairsU32 => repeat(
             || [input.to_vec(), (0..input.len() as u32).collect()],
-            |[mut keys, mut values]| device.sort_pairs(&mut keys, &mut values).map(|()| [keys, values]),
+            |[mut keys, mut values]| {
+                device.sort_pairs(&mut keys, &mut values).map(|()| [keys, values])
+            },
         )?,
         Case::ArgsortU32 => {
             let (times, order) = repeat(|| (), |()| device.argsort(input))?;

@@ -8,10 +8,14 @@ use upsweep::{
     Bins, Gpu, Histogram, Keep, Len, Predicate, Reduce, Result, RleDecode, RleEncode, Sample, Scan,
     Select, Slice, Sort,
 };
+use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::Steps;
+use upsweep_gpu::tuning::{Shape, Tuning};
 use upsweep_gpu::{steps, timing, transfer};
 
-use super::cases::{Case, FLOAT_BINS, runs_of};
+use super::cases::{Case, FLOAT_BINS, Outcome, runs_of};
 use super::{Measured, on_cpu};
 
 /// An idle card takes about this long to reach its full clock.
@@ -33,33 +37,58 @@ impl Buffers {
                 let [values, lengths] = runs_of(input);
                 [gpu.upload(&values)?, gpu.upload(&lengths)?]
             }
-            Case::SortPairsU32 => [gpu.upload(input)?, gpu.upload(&(0..n as u32).collect::<Vec<_>>())?],
+            Case::SortPairsU32 => {
+                [gpu.upload(input)?, gpu.upload(&(0..n as u32).collect::<Vec<_>>())?]
+            }
             _ => [gpu.upload(input)?, gpu.upload(&[0_u32])?],
         };
         let two = matches!(case, Case::RleU32 | Case::SortPairsU32 | Case::ArgsortU32);
         let words = |len| Scratch::new(gpu, "results", len);
-        Ok(Self { given, results: [words(n.max(FLOAT_BINS))?, words(if two { n } else { 1 })?], count: words(1)? })
+        Ok(Self {
+            given,
+            results: [words(n.max(FLOAT_BINS))?, words(if two { n } else { 1 })?],
+            count: words(1)?,
+        })
     }
 }
 
 type Work<'a> = Box<dyn Fn(&mut CommandEncoder) -> Result<()> + 'a>;
 
-pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers, warm_up: Duration) -> Result<Measured> {
-    let n = input.len();
-    let [first, second] = buffers.results.each_ref().map(Scratch::buffer);
-    // An earlier variant's results must not pass for this one's.
-    steps::submit(gpu, |encoder| {
-        [first, second].iter().for_each(|buffer| encoder.clear_buffer(buffer, 0, None));
-        Result::Ok(())
-    })?;
+pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers) -> Result<Measured> {
     if case.is_transfer() {
         return measure_transfer(gpu, case, input, buffers);
     }
+    let (times, scratch_bytes) = time(gpu, case, input.len(), buffers, WARM_UP)?;
+    Ok(Measured {
+        times,
+        scratch_bytes: Some(scratch_bytes),
+        outcome: outcome(gpu, case, input.len(), buffers)?,
+    })
+}
 
+/// Compiles the kernels that a case needs.
+pub fn compile(gpu: &Gpu, case: Case, n: usize, buffers: &Buffers) -> Result<()> {
+    plan(gpu, case, n, buffers).map(drop)
+}
+
+/// The times of the last repeats after `warm_up`, and the scratch that the plan holds.
+pub fn time(
+    gpu: &Gpu,
+    case: Case,
+    n: usize,
+    buffers: &Buffers,
+    warm_up: Duration,
+) -> Result<(Vec<Duration>, u64)> {
+    let results = buffers.results.each_ref().map(Scratch::buffer);
+    // An earlier variant's results must not pass for this one's.
+    steps::submit(gpu, |encoder| {
+        results.iter().for_each(|buffer| encoder.clear_buffer(buffer, 0, None));
+        Result::Ok(())
+    })?;
     let (work, scratch_bytes) = plan(gpu, case, n, buffers)?;
     let unsort = |encoder: &mut CommandEncoder| {
         if matches!(case, Case::SortU32 | Case::SortPairsU32 | Case::ArgsortU32) {
-            for (given, result) in buffers.given.iter().zip([first, second]) {
+            for (given, result) in buffers.given.iter().zip(results) {
                 encoder.copy_buffer_to_buffer(given, 0, result, 0, None);
             }
         }
@@ -67,10 +96,15 @@ pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers, warm_up:
     let software = gpu.info().device_type == DeviceType::Cpu;
     let clock = Instant::now();
     let mut times = timing::time(gpu, 3, unsort, &work)?;
-    while !software && (clock.elapsed() < warm_up || times.len() < REPEATS as usize) {
+    while !software && clock.elapsed() < warm_up {
         times = timing::time(gpu, REPEATS, unsort, &work)?;
     }
+    Ok((times, scratch_bytes))
+}
 
+/// What the last repeat computed.
+pub fn outcome(gpu: &Gpu, case: Case, n: usize, buffers: &Buffers) -> Result<Outcome> {
+    let [first, second] = buffers.results.each_ref().map(Scratch::buffer);
     let found = gpu.download::<u32>(buffers.count.buffer())?[0] as usize;
     let lengths = match case {
         Case::ReduceU32 => [1, 0],
@@ -83,8 +117,7 @@ pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers, warm_up:
         _ => [n, 0],
     };
     let read = |buffer, len| gpu.download(Slice::new(buffer).range(..len));
-    let outcome = [read(first, lengths[0])?, read(second, lengths[1])?];
-    Ok(Measured { times, scratch_bytes: Some(scratch_bytes), outcome })
+    Ok([read(first, lengths[0])?, read(second, lengths[1])?])
 }
 
 /// What to record for a case, and the scratch that it holds.
@@ -100,31 +133,49 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
         }};
     }
     Ok(match case {
-        Case::Copy | Case::Upload | Case::Download => {
-            let copy = move |encoder: &mut CommandEncoder| {
-                encoder.copy_buffer_to_buffer(input, 0, first, 0, None);
-                Ok(())
-            };
-            (Box::new(copy), 0)
-        }
+        Case::Copy | Case::Upload | Case::Download => (copy(gpu, n, input, first)?, 0),
         Case::ReduceU32 => planned!(Reduce::<u32>::builder(), record(input, first, len)),
         Case::ScanU32 => planned!(Scan::<u32>::builder(), record(input, first, len)),
         Case::SelectU32 => {
             let odd = Keep::when(input, Predicate::any_bits(1_u32));
             planned!(Select::<u32>::builder(), record(input, odd, first, count, len))
         }
-        Case::RleU32 => planned!(RleEncode::<u32>::builder(), record(input, first, second, count, len)),
+        Case::RleU32 => {
+            planned!(RleEncode::<u32>::builder(), record(input, first, second, count, len))
+        }
         Case::RleDecodeU32 => {
             let builder = RleDecode::<u32>::builder().run_capacity(Slice::<u32>::new(input).len());
             planned!(builder, record(input, beside, first, count, Len::All))
         }
         Case::HistogramU8 => histogram::<u8>(gpu, Bins::per_value(), 1, input, first)?,
         Case::HistogramRgba8 => histogram::<u8>(gpu, Bins::per_value(), 4, input, first)?,
-        Case::HistogramF32 => histogram::<f32>(gpu, Bins::even(FLOAT_BINS, 0.0, 1.0), 1, input, first)?,
+        Case::HistogramF32 => {
+            histogram::<f32>(gpu, Bins::even(FLOAT_BINS, 0.0, 1.0), 1, input, first)?
+        }
         Case::SortU32 => planned!(Sort::<u32>::builder(), record(first, len)),
-        Case::SortPairsU32 => planned!(Sort::<u32>::builder().values::<u32>(), record(first, second, len)),
-        Case::ArgsortU32 => planned!(Sort::<u32>::builder().values::<u32>(), record_indices(first, second, len)),
+        Case::SortPairsU32 => {
+            planned!(Sort::<u32>::builder().values::<u32>(), record(first, second, len))
+        }
+        Case::ArgsortU32 => {
+            planned!(Sort::<u32>::builder().values::<u32>(), record_indices(first, second, len))
+        }
     })
+}
+
+/// A kernel, since `copy_buffer_to_buffer` runs at a fifth of the memory's speed on some cards.
+fn copy<'a>(gpu: &Gpu, n: usize, input: &'a Buffer, output: &'a Buffer) -> Result<Work<'a>> {
+    let shape = Shape { items: 4, ..Tuning::of(gpu).utility };
+    let program = Program::new(gpu, "copy", shape).quads("input").quads("output").params(&["len"]);
+    let (kernel, gpu) = (program.include(include_str!("copy.wgsl")).compile()?, gpu.clone());
+    Ok(Box::new(move |encoder| {
+        let mut steps = Steps::default();
+        steps
+            .call(&kernel, n.div_ceil(shape.tile()))
+            .bind("input", Span::new::<u32>("input", input)?)
+            .bind("output", Span::new::<u32>("output", output)?)
+            .set("len", n as u32);
+        Ok(steps.record(&gpu, encoder)?)
+    }))
 }
 
 fn histogram<'a, T: Sample>(
@@ -135,7 +186,8 @@ fn histogram<'a, T: Sample>(
     counts: &'a Buffer,
 ) -> Result<(Work<'a>, u64)> {
     let input = Slice::<T>::new(input);
-    let plan = Histogram::builder().bins(bins).channels(channels).capacity(input.len()).build(gpu)?;
+    let plan =
+        Histogram::builder().bins(bins).channels(channels).capacity(input.len()).build(gpu)?;
     let bytes = plan.scratch_bytes();
     Ok((Box::new(move |encoder| plan.record(encoder, input, counts, Len::All)), bytes))
 }
@@ -144,13 +196,16 @@ fn histogram<'a, T: Sample>(
 fn measure_transfer(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers) -> Result<Measured> {
     let (source, target) = (&buffers.given[0], buffers.results[0].buffer());
     let mut host = vec![0; input.len()];
-    let (times, ()) = on_cpu::repeat(|| (), |()| {
-        if case == Case::Upload {
-            block_on(transfer::write(gpu, target, bytemuck::cast_slice(input)))?;
-            return Ok(timing::wait(gpu)?);
-        }
-        Ok(block_on(transfer::read(gpu, source, 0, bytemuck::cast_slice_mut(&mut host)))?)
-    })?;
+    let (times, ()) = on_cpu::repeat(
+        || (),
+        |()| {
+            if case == Case::Upload {
+                block_on(transfer::write(gpu, target, bytemuck::cast_slice(input)))?;
+                return Ok(timing::wait(gpu)?);
+            }
+            Ok(block_on(transfer::read(gpu, source, 0, bytemuck::cast_slice_mut(&mut host)))?)
+        },
+    )?;
     if case == Case::Upload {
         host = gpu.download(Slice::new(target).range(..input.len()))?;
     }

@@ -8,7 +8,8 @@ pub fn variants(gpu: &Gpu, sweeps: &[String]) -> Result<Vec<(String, Gpu)>> {
     for sweep in sweeps {
         let mut rows = vec![(String::new(), Tuning::of(gpu).clone())];
         for setting in sweep.split_whitespace() {
-            let (name, values) = setting.split_once('=').with_context(|| format!("{setting} is not NAME=VALUES"))?;
+            let (name, values) =
+                setting.split_once('=').with_context(|| format!("{setting} is not NAME=VALUES"))?;
             let mut crossed = Vec::new();
             for (description, row) in &rows {
                 for value in values.split(',') {

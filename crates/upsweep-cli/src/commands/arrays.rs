@@ -24,9 +24,12 @@ pub fn reduce(device: &DeviceName, args: &ReduceArgs) -> Result<()> {
         };
         answer.context("the array is empty, so it has no minimum or maximum")
     }
-    let answer = work_on(device, &args.input, "reducing", |device, array| {
-        typed!(&array.data, elements => answer(device, elements, args.op))
-    })?;
+    let answer = work_on(
+        device,
+        &args.input,
+        "reducing",
+        |device, array| typed!(&array.data, elements => answer(device, elements, args.op)),
+    )?;
     Ok(writeln!(io::stdout(), "{answer}")?)
 }
 
@@ -62,25 +65,36 @@ fn count_so_far(device: &Device, flags: &[u8], options: ScanOptions) -> Result<D
 
 pub fn select(device: &DeviceName, args: &SelectArgs) -> Result<()> {
     let paths = [&args.input.path, &args.mask];
-    ensure!(!paths.iter().all(|path| files::is_standard_stream(path)), "standard input cannot be both IN and the mask");
-    let otherwise = if args.input.dtype.is_some() { Otherwise::PictureOrBytes } else { Otherwise::Picture };
+    ensure!(
+        !paths.iter().all(|path| files::is_standard_stream(path)),
+        "standard input cannot be both IN and the mask"
+    );
+    let otherwise =
+        if args.input.dtype.is_some() { Otherwise::PictureOrBytes } else { Otherwise::Picture };
     let mask = files::read(&args.mask, otherwise)?.data.nonzero();
     let kept = work_on(device, &args.input, "selecting", |device, Array { data, .. }| {
         let (len, mask_len, mask_name) = (data.len(), mask.len(), files::input_name(&args.mask));
-        ensure!(len == mask_len, "lengths differ: it has {len} elements, but the mask {mask_name} has {mask_len}");
+        ensure!(
+            len == mask_len,
+            "lengths differ: it has {len} elements, but the mask {mask_name} has {mask_len}"
+        );
         if args.indices {
             return Ok(Data::from_indices(device.select_indices(&mask)?));
         }
-        Ok(typed!(&data, elements => Data::from(device.select(elements, &mask)?)).like(data.dtype()))
+        Ok(typed!(&data, elements => Data::from(device.select(elements, &mask)?))
+            .like(data.dtype()))
     })?;
     save(&args.output, kept)
 }
 
 pub fn sort(device: &DeviceName, args: &SortArgs) -> Result<()> {
-    let options = if args.descending { SortOptions::new().descending() } else { SortOptions::new() };
+    let options =
+        if args.descending { SortOptions::new().descending() } else { SortOptions::new() };
     let sorted = work_on(device, &args.input, "sorting", |device, Array { mut data, .. }| {
         if args.indices {
-            return Ok(Data::from_indices(typed!(&data, keys => device.argsort_with(keys, options)?)));
+            return Ok(Data::from_indices(
+                typed!(&data, keys => device.argsort_with(keys, options)?),
+            ));
         }
         typed!(&mut data, keys => device.sort_with(keys, options)?);
         Ok(data)
@@ -89,15 +103,18 @@ pub fn sort(device: &DeviceName, args: &SortArgs) -> Result<()> {
 }
 
 pub fn rle(device: &DeviceName, args: &RleArgs) -> Result<()> {
-    let (values, lengths) = work_on(device, &args.input, "encoding", |device, Array { data, .. }| {
-        Ok(typed!(&data, elements => {
-            let runs = device.rle_encode(elements)?;
-            (Data::from(runs.values).like(data.dtype()), Data::from_indices(runs.lengths))
-        }))
-    })?;
+    let (values, lengths) =
+        work_on(device, &args.input, "encoding", |device, Array { data, .. }| {
+            Ok(typed!(&data, elements => {
+                let runs = device.rle_encode(elements)?;
+                (Data::from(runs.values).like(data.dtype()), Data::from_indices(runs.lengths))
+            }))
+        })?;
     let mut results = [(&args.values, "values: ", values), (&args.lengths, "lengths: ", lengths)];
     // Files first, then a stream, which cannot be taken back, and summaries only if there is none.
-    results.sort_by_key(|(path, ..)| path.as_deref().map_or(2, |path| files::is_standard_stream(path).into()));
+    results.sort_by_key(|(path, ..)| {
+        path.as_deref().map_or(2, |path| files::is_standard_stream(path).into())
+    });
     let mut outputs = Outputs::default();
     for (path, label, data) in results {
         outputs.array(path.as_deref(), label, &data.into())?;

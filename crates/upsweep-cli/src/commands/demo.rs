@@ -13,15 +13,21 @@ use crate::files::{self, Otherwise};
 
 pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
     let picture = match path {
-        Some(path) => Picture::from_array(files::read(path, Otherwise::Picture)?).with_context(|| files::input_name(path))?,
+        Some(path) => Picture::from_array(files::read(path, Otherwise::Picture)?)
+            .with_context(|| files::input_name(path))?,
         None => Picture::generated(),
     };
     let device = device.best_gpu()?.map_or_else(Device::cpu, Device::from);
     let Picture { width, height, channels, ref samples } = picture;
-    writeln!(io::stdout(), "{width}×{height}×{channels} picture on {device}; times include transfers\n")?;
+    writeln!(
+        io::stdout(),
+        "{width}×{height}×{channels} picture on {device}; times include transfers\n"
+    )?;
 
     let colours = channels - usize::from(channels % 2 == 0);
-    let brightness = |pixel: &[u8]| pixel[..colours].iter().map(|&sample| u32::from(sample)).sum::<u32>() / colours as u32;
+    let brightness = |pixel: &[u8]| {
+        pixel[..colours].iter().map(|&sample| u32::from(sample)).sum::<u32>() / colours as u32
+    };
     let grey: Vec<u32> = samples.chunks(channels).map(brightness).collect();
 
     let sum = grey.iter().map(|&level| u64::from(level)).sum();
@@ -31,13 +37,23 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
     let top = grey.iter().max();
     let brightest = grey.iter().position(|level| Some(level) == top);
     let place = |index: usize| format!("x {}, y {}", index % width, index / width);
-    show("arg-max", || device.arg_max(&grey), brightest, |index| format!("brightest at {}", place(index.unwrap_or(0))))?;
+    show(
+        "arg-max",
+        || device.arg_max(&grey),
+        brightest,
+        |index| format!("brightest at {}", place(index.unwrap_or(0))),
+    )?;
 
     let running = grey.iter().scan(0_u32, |sum, &level| {
         *sum = sum.wrapping_add(level);
         Some(*sum)
     });
-    show("scan", || device.inclusive_scan(&grey), running.collect(), |sums| format!("{} running sums", sums.len()))?;
+    show(
+        "scan",
+        || device.inclusive_scan(&grey),
+        running.collect(),
+        |sums| format!("{} running sums", sums.len()),
+    )?;
 
     let mut counts = vec![0; 256 * channels];
     for (index, &sample) in samples.iter().enumerate() {
@@ -45,7 +61,13 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
     }
     let options = HistogramOptions::new(Bins::per_value()).channels(channels);
     let histogram = || Ok(device.histogram(samples, options.clone())?.counts().to_vec());
-    let used = |counts: &Vec<u64>| format!("{} of {} bins used", counts.iter().filter(|&&count| count > 0).count(), counts.len());
+    let used = |counts: &Vec<u64>| {
+        format!(
+            "{} of {} bins used",
+            counts.iter().filter(|&&count| count > 0).count(),
+            counts.len()
+        )
+    };
     show("histogram", histogram, counts, used)?;
 
     let bright: Vec<_> = grey.iter().copied().filter(|&level| level > mean as u32).collect();
@@ -60,12 +82,23 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
         device.sort(&mut levels).map(|()| levels)
     };
     show("sort", sort, sorted, |levels| format!("median brightness {}", levels[levels.len() / 2]))?;
-    show("argsort", || device.argsort(&grey), order, |order| format!("darkest at {}", place(order[0])))?;
+    show(
+        "argsort",
+        || device.argsort(&grey),
+        order,
+        |order| format!("darkest at {}", place(order[0])),
+    )?;
 
-    let runs: (Vec<_>, Vec<_>) = grey.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).unzip();
+    let runs: (Vec<_>, Vec<_>) =
+        grey.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).unzip();
     let encode = || device.rle_encode(&grey).map(|runs| (runs.values, runs.lengths));
     show("rle encode", encode, runs.clone(), |(values, _)| format!("{} runs", values.len()))?;
-    show("rle decode", || device.rle_decode(&runs.0, &runs.1), grey.clone(), |levels| format!("{} pixels back", levels.len()))
+    show(
+        "rle decode",
+        || device.rle_decode(&runs.0, &runs.1),
+        grey.clone(),
+        |levels| format!("{} pixels back", levels.len()),
+    )
 }
 
 /// Prints one row. The first run compiles kernels, so the second is timed.
@@ -96,7 +129,8 @@ impl Picture {
     fn generated() -> Self {
         let (width, height) = (1920, 1080);
         let pixel = |index: usize| {
-            let (x, y) = ((index % width) as f32 / height as f32, (index / width) as f32 / height as f32);
+            let (x, y) =
+                ((index % width) as f32 / height as f32, (index / width) as f32 / height as f32);
             let ripple = ((x - 1.1).hypot(y - 0.4) * 40.0).cos() * 0.2;
             [x / 2.4, y * 0.7, 0.7 - x / 3.0].map(|level| ((level + ripple + 0.1) * 255.0) as u8)
         };

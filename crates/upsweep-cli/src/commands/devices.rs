@@ -40,7 +40,9 @@ impl DeviceName {
             Self::Gpu(name) => Some(Gpu::named(name)?),
             Self::Auto => {
                 let adapters = Gpu::adapters();
-                let real = adapters.iter().find(|adapter| adapter.get_info().device_type != DeviceType::Cpu);
+                let real = adapters
+                    .iter()
+                    .find(|adapter| adapter.get_info().device_type != DeviceType::Cpu);
                 real.map(Gpu::from_adapter).transpose()?
             }
         })
@@ -64,7 +66,11 @@ pub fn list() -> Result<()> {
             (min, max) => format!("subgroups of {min} to {max}"),
         };
         let binding = limits.max_storage_buffer_binding_size.div_ceil(1 << 20);
-        writeln!(out, "{} ({}; {kind}; {subgroups}; bindings of {binding} MiB)", info.name, info.backend)?;
+        writeln!(
+            out,
+            "{} ({}; {kind}; {subgroups}; bindings of {binding} MiB)",
+            info.name, info.backend
+        )?;
     }
     Ok(())
 }

@@ -19,7 +19,10 @@ pub fn run(device: &DeviceName, args: &HistogramArgs) -> Result<()> {
     let (counts, elements) = work_on(device, &args.input, "counting", |device, array| {
         let channels = if args.per_channel { channels_of(&array.shape)? } else { 1 };
         let options = HistogramOptions::new(bins(args, array.data.dtype())).channels(channels);
-        Ok((typed!(&array.data, elements => device.histogram(elements, options)?), array.data.len()))
+        Ok((
+            typed!(&array.data, elements => device.histogram(elements, options)?),
+            array.data.len(),
+        ))
     })?;
     let counted: u64 = counts.counts().iter().sum();
     let counts = if args.cdf { counts.cumulative() } else { counts };
@@ -36,7 +39,11 @@ pub fn run(device: &DeviceName, args: &HistogramArgs) -> Result<()> {
         outputs.array(Some(path), "", &Array { data: counts.counts().to_vec().into(), shape })?;
     } else if !outputs.uses_standard_output() {
         let dropped = elements as u64 - counted;
-        writeln!(io::stdout(), "{} bins, {counted} elements counted, {dropped} dropped", counts.bins())?;
+        writeln!(
+            io::stdout(),
+            "{} bins, {counted} elements counted, {dropped} dropped",
+            counts.bins()
+        )?;
         print_rows(&counts, args.cdf)?;
     }
     outputs.commit()
@@ -69,7 +76,8 @@ fn print_rows(counts: &Counts, cumulative: bool) -> io::Result<()> {
         .map(|first| {
             let end = (first + merged).min(bins);
             let group = if cumulative { end - 1..end } else { first..end };
-            let cells: Vec<u64> = counts.channels().map(|channel| channel[group.clone()].iter().sum()).collect();
+            let cells: Vec<u64> =
+                counts.channels().map(|channel| channel[group.clone()].iter().sum()).collect();
             let closing = if end == bins { ']' } else { ')' };
             (format!("[{}, {}{closing}", short(edges[first]), short(edges[end])), cells)
         })

@@ -58,7 +58,12 @@ fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Res
         let array = npy::read(file, size)?;
         let found = array.data.dtype();
         if let Otherwise::Raw(asked) = otherwise {
-            ensure!(asked == found, "this is a .npy file of {}, not raw {}: leave --dtype out", found.name(), asked.name());
+            ensure!(
+                asked == found,
+                "this is a .npy file of {}, not raw {}: leave --dtype out",
+                found.name(),
+                asked.name()
+            );
         }
         return Ok(array);
     }
@@ -67,7 +72,9 @@ fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Res
         (_, Ok(format)) => picture::read(file, format),
         (Otherwise::PictureOrBytes, _) => read_raw(file, size, Dtype::U8),
         _ if size == 0 => bail!("the file is empty"),
-        _ if start.starts_with(b"PK") => bail!("this is a zip or .npz archive: take one .npy file out of it"),
+        _ if start.starts_with(b"PK") => {
+            bail!("this is a zip or .npz archive: take one .npy file out of it")
+        }
         _ if npy::MAGIC.starts_with(start) => bail!("the file is truncated within its .npy header"),
         _ => bail!("neither a .npy file nor a picture: give --dtype to read it as raw bytes"),
     }
@@ -75,13 +82,18 @@ fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Res
 
 fn read_raw(file: impl Read, size: u64, dtype: Dtype) -> Result<Array> {
     let each = dtype.size() as u64;
-    ensure!(size.is_multiple_of(each), "{size} bytes are not a whole number of {}: is the file truncated?", dtype.name());
+    ensure!(
+        size.is_multiple_of(each),
+        "{size} bytes are not a whole number of {}: is the file truncated?",
+        dtype.name()
+    );
     Ok(read_elements(file, dtype, size / each, false)?.into())
 }
 
 fn read_elements(mut file: impl Read, dtype: Dtype, len: u64, big_endian: bool) -> Result<Data> {
     let data = usize::try_from(len).ok().and_then(|len| dtype.zeros(len));
-    let mut data = data.with_context(|| format!("out of memory for {len} elements of {}", dtype.name()))?;
+    let mut data =
+        data.with_context(|| format!("out of memory for {len} elements of {}", dtype.name()))?;
     file.read_exact(data.bytes_mut())?;
     if big_endian != cfg!(target_endian = "big") {
         data.bytes_mut().chunks_mut(dtype.size()).for_each(<[u8]>::reverse);

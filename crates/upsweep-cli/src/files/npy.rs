@@ -32,7 +32,11 @@ pub fn read(mut file: impl BufRead + Seek, size: u64) -> Result<Array> {
         "the file is truncated: shape {shape:?} of {} needs {needed} bytes, but it has {present}",
         dtype.name()
     );
-    ensure!(needed == present, "{} bytes follow the array: were several saved into one file?", present - needed);
+    ensure!(
+        needed == present,
+        "{} bytes follow the array: were several saved into one file?",
+        present - needed
+    );
 
     let big_endian = element.endianness() == Endianness::Big;
     let mut data = read_elements(file, dtype, needed / dtype.size() as u64, big_endian)?;
@@ -91,6 +95,10 @@ pub fn write(array: &Array, mut file: &mut dyn Write) -> Result<()> {
     let order = if dtype.size() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
     let element = DType::Plain(format!("{}{}", order.to_str(), dtype.code()).parse()?);
     let shape: Vec<_> = array.shape.iter().map(|&side| side as u64).collect();
-    WriteOptions::new_header_only().dtype(element).shape(&shape).writer(&mut file).write_header_only()?;
+    WriteOptions::new_header_only()
+        .dtype(element)
+        .shape(&shape)
+        .writer(&mut file)
+        .write_header_only()?;
     Ok(file.write_all(array.data.bytes())?)
 }

@@ -31,7 +31,11 @@ impl Outputs {
         self.taken.iter().any(|path| is_standard_stream(path))
     }
 
-    pub fn write(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    pub fn write(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         let _progress = progress::spinner("writing");
         if is_standard_stream(path) {
             let mut stream = io::stdout().lock();
@@ -43,7 +47,9 @@ impl Outputs {
 
     pub fn commit(self) -> Result<()> {
         for (file, place) in self.finished {
-            file.persist(&place).map_err(|failure| failure.error).with_context(|| place.display().to_string())?;
+            file.persist(&place)
+                .map_err(|failure| failure.error)
+                .with_context(|| place.display().to_string())?;
         }
         Ok(())
     }
@@ -54,7 +60,11 @@ impl Outputs {
         Ok(())
     }
 
-    fn stage(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    fn stage(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         let existing = fs::metadata(path).ok();
         // A pipe or a device cannot be replaced, and a folder should give its own error.
         if existing.as_ref().is_some_and(|about| !about.is_file()) {
@@ -64,7 +74,9 @@ impl Outputs {
         self.take(&place)?;
         let folder = place.parent().context("not a file's name")?;
         // Made as any file is, so that the umask sets its permissions.
-        let mut staged = tempfile::Builder::new().prefix(".upsweep-").make_in(folder, |path| File::create_new(path))?;
+        let mut staged = tempfile::Builder::new()
+            .prefix(".upsweep-")
+            .make_in(folder, |path| File::create_new(path))?;
         if let Some(about) = existing {
             ensure!(!about.permissions().readonly(), "the file is read-only");
             staged.as_file().set_permissions(about.permissions())?;

@@ -1,6 +1,6 @@
 use std::io::{BufRead, Seek};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
 use crate::array::{Array, Data};
@@ -29,7 +29,28 @@ pub fn read(file: impl BufRead + Seek, format: ImageFormat) -> Result<Array> {
     Ok(Array { data, shape })
 }
 
-fn decode(file: impl BufRead + Seek, format: ImageFormat) -> Result<DynamicImage> {
+/// The decoder fills in what a JPEG lacks with grey, and does not say so.
+fn jpeg_has_its_end(file: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+    // The segments before the scan may hold a thumbnail, with an end of its own.
+    let mut rest = &file[2..];
+    while let &[0xff, marker @ 0xc0..=0xfe, high, low, ..] = rest {
+        if marker == START_OF_SCAN {
+            break;
+        }
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    rest.windows(2).any(|pair| pair == END_OF_IMAGE)
+}
+
+fn decode(mut file: impl BufRead + Seek, format: ImageFormat) -> Result<DynamicImage> {
+    if format == ImageFormat::Jpeg {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        ensure!(jpeg_has_its_end(&bytes), "the file is truncated");
+        file.rewind()?;
+    }
     let mut limits = Limits::default();
     limits.max_alloc = Some(MAX_BYTES);
     let mut reader = ImageReader::with_format(file, format);

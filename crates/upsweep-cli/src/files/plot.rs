@@ -20,7 +20,12 @@ pub fn histogram(counts: &Counts, title: &str, measure: &str, file: &mut dyn Wri
     Ok(PngEncoder::new(file).write_image(&pixels, SIZE.0, SIZE.1, ExtendedColorType::Rgb8)?)
 }
 
-fn draw(counts: &Counts, title: &str, measure: &str, pixels: &mut [u8]) -> Result<(), Box<dyn std::error::Error>> {
+fn draw(
+    counts: &Counts,
+    title: &str,
+    measure: &str,
+    pixels: &mut [u8],
+) -> Result<(), Box<dyn std::error::Error>> {
     let canvas = BitMapBackend::with_buffer(pixels, SIZE).into_drawing_area();
     canvas.fill(&WHITE)?;
     // The axis runs over bins and is labelled with edges, so any range of values can be drawn.
@@ -33,7 +38,10 @@ fn draw(counts: &Counts, title: &str, measure: &str, pixels: &mut [u8]) -> Resul
         .margin_right(44)
         .x_label_area_size(48)
         .y_label_area_size(96)
-        .build_cartesian_2d((0..bins).with_key_points(ticks.collect()), 0..highest + highest.div_ceil(20))?;
+        .build_cartesian_2d(
+            (0..bins).with_key_points(ticks.collect()),
+            0..highest + highest.div_ceil(20),
+        )?;
     chart
         .configure_mesh()
         .x_desc("value")
@@ -57,7 +65,11 @@ fn draw(counts: &Counts, title: &str, measure: &str, pixels: &mut [u8]) -> Resul
     }
     if channels > 1 {
         let mut labels = chart.configure_series_labels();
-        labels.position(SeriesLabelPosition::UpperRight).label_font((FONT, 15)).background_style(WHITE.mix(0.8)).draw()?;
+        labels
+            .position(SeriesLabelPosition::UpperRight)
+            .label_font((FONT, 15))
+            .background_style(WHITE.mix(0.8))
+            .draw()?;
     }
     Ok(canvas.present()?)
 }
@@ -66,12 +78,21 @@ fn legend(channels: usize) -> Vec<(&'static str, RGBColor)> {
     let alpha = ("alpha", RGBColor(130, 130, 130));
     match channels {
         1 | 2 => vec![("grey", RGBColor(40, 70, 110)), alpha],
-        _ => vec![("red", RGBColor(205, 45, 45)), ("green", RGBColor(30, 145, 60)), ("blue", RGBColor(45, 85, 210)), alpha],
+        _ => vec![
+            ("red", RGBColor(205, 45, 45)),
+            ("green", RGBColor(30, 145, 60)),
+            ("blue", RGBColor(45, 85, 210)),
+            alpha,
+        ],
     }
 }
 
 /// A number in at most six significant digits.
 pub fn short(number: f64) -> String {
     let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
-    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
 }

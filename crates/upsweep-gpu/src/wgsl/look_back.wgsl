@@ -6,7 +6,7 @@
 // After Smith, Levien and Owens, "Decoupled Fallback" (2025).
 //
 // Needs, besides the workgroup scan's operator:
-//   PIECES, split(value), join(pieces)   a value as words of at most 29 bits
+//   PIECES, split(value), join(pieces)   a value as at most TILE_STATE words of 29 bits
 //   EXACT                                whether regrouping `combine` leaves every bit the same
 //   tile_total(tile)                     a full tile's total, combined in its owner's order
 
@@ -20,7 +20,7 @@ fn publish(tile: u32, flag: u32, value: Value) {
         var pieces = split(value);
         for (var piece = 0u; piece < PIECES; piece++) {
             if !is_withheld(tile, flag, piece) {
-                atomicStore(&state[HEADER + tile * PIECES + piece], (flag << FLAG_SHIFT) | pieces[piece]);
+                atomicStore(&state[HEADER + tile * TILE_STATE + piece], (flag << FLAG_SHIFT) | pieces[piece]);
             }
         }
     }
@@ -32,7 +32,7 @@ fn poll(tile: u32) -> Seen {
         // Pieces whose flags differ belong to different values, and share no flag bit.
         var flag = TOTAL | PREFIX;
         for (var piece = 0u; piece < PIECES; piece++) {
-            let word = atomicLoad(&state[HEADER + tile * PIECES + piece]);
+            let word = atomicLoad(&state[HEADER + tile * TILE_STATE + piece]);
             flag &= word >> FLAG_SHIFT;
             pieces[piece] = word & PAYLOAD;
         }

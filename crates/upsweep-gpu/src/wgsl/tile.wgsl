@@ -1,45 +1,47 @@
-// Loads a tile so that each thread holds ITEMS neighbouring words.
-//
-// Neighbouring threads read neighbouring words, which is what memory is fast at and needs no
-// alignment, and the tile is transposed through workgroup memory.
-//
-// Needs `fetch(source, index)`, where `source` tells a kernel's inputs apart.
+// A tile of BUFFER in registers. It has ROWS rows, and each thread holds one quad of each: four
+// neighbouring words, which is the widest that a thread can load.
 
-var<workgroup> staged: array<u32, TILE>;
-var<private> items: array<u32, ITEMS>;
+var<private> items: array<vec4<u32>, ROWS>;
 
 // Empty input has one tile, so that some workgroup writes the count or the total.
 fn last_tile(len: u32) -> u32 {
     return (max(len, 1u) - 1u) / TILE;
 }
 
-// The index of this thread's first item.
-fn first_item(tile: u32) -> u32 {
-    return tile * TILE + thread * ITEMS;
+// Where in the tile this thread's quad of a row is.
+fn quad_in(row: u32) -> u32 {
+    return row * WORKGROUP + thread;
 }
 
-// Items past `len` are `padding`. The tile stays in `staged` until the next barrier.
-fn load_tile(source: u32, tile: u32, len: u32, padding: u32) {
-    let start = tile * TILE + thread;
-    if (tile + 1u) * TILE <= len {
-        // All loads are issued before any is waited for.
-        for (var i = 0u; i < ITEMS; i++) {
-            items[i] = fetch(source, start + i * WORKGROUP);
+fn first_item(tile: u32, row: u32) -> u32 {
+    return tile * TILE + 4u * quad_in(row);
+}
+
+fn fetch(index: u32) -> u32 {
+    return BUFFER[params.BUFFER_at + index];
+}
+
+// Items past `len` are `padding`.
+fn load_tile(tile: u32, len: u32, padding: u32) {
+    let start = params.BUFFER_at + tile * TILE;
+    if (tile + 1u) * TILE <= len && BUFFER_has_quad_at(start) {
+        for (var row = 0u; row < ROWS; row++) {
+            items[row] = BUFFER_quad(start, quad_in(row));
         }
-        for (var i = 0u; i < ITEMS; i++) {
-            staged[thread + i * WORKGROUP] = items[i];
-        }
-    } else {
-        for (var at = 0u; at < TILE; at += WORKGROUP) {
-            var word = padding;
-            if start + at < len {
-                word = fetch(source, start + at);
-            }
-            staged[thread + at] = word;
+        return;
+    }
+    for (var row = 0u; row < ROWS; row++) {
+        let indices = first_item(tile, row) + vec4(0u, 1u, 2u, 3u);
+        items[row] = vec4(padding);
+        if indices.x < len {
+            let at = min(indices, vec4(len - 1u));
+            let words = vec4(fetch(at.x), fetch(at.y), fetch(at.z), fetch(at.w));
+            items[row] = select(items[row], words, indices < vec4(len));
         }
     }
-    workgroupBarrier();
-    for (var i = 0u; i < ITEMS; i++) {
-        items[i] = staged[thread * ITEMS + i];
-    }
+}
+
+// Spreads the words that neighbouring threads take from workgroup memory over its banks.
+fn skewed(index: u32) -> u32 {
+    return index + index / 32u;
 }

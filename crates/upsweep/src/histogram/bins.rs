@@ -65,7 +65,8 @@ impl Bins {
                 return Err(Error::invalid("range", format!("[{low}, {high}] is not finite")));
             }
             &Form::Even { low, high, .. } if low > high => {
-                let reason = format!("[{low}, {high}] is inverted: its low end is above its high end");
+                let reason =
+                    format!("[{low}, {high}] is inverted: its low end is above its high end");
                 return Err(Error::invalid("range", reason));
             }
             &Form::Even { count, .. } | &Form::Spanning { count } => count,
@@ -73,7 +74,9 @@ impl Bins {
                 let in_order = |pair: &[f64]| pair[0] <= pair[1];
                 if let Some(at) = edges.windows(2).position(|pair| !in_order(pair)) {
                     let (edge, next) = (edges[at], edges[at + 1]);
-                    let reason = format!("edge {at} is {edge} and the next {next}, but they must not decrease");
+                    let reason = format!(
+                        "edge {at} is {edge} and the next {next}, but they must not decrease"
+                    );
                     return Err(Error::invalid("edges", reason));
                 }
                 edges.len().saturating_sub(1)

@@ -17,7 +17,9 @@ pub(super) async fn histogram<T: Element>(
     let samples = Samples::of::<T>(layout);
     let words = chunk_len(gpu, size_of_val(input).div_ceil(4));
     let pieces = layout.pieces(input, words * 4 / size_of::<T>());
-    let (data, thresholds) = (Chunk::new(gpu, words)?, Chunk::new(gpu, table::words(bin_count))?);
+    let search = !bins.is_per_value();
+    let data = Chunk::new(gpu, words)?;
+    let thresholds = Chunk::new(gpu, if search { table::words(bin_count) } else { 0 })?;
 
     // The last piece to go up for the range is the first to be counted, and need not go up again.
     let (mut range, mut resident) = (None, None);
@@ -34,9 +36,11 @@ pub(super) async fn histogram<T: Element>(
         range = (keys[0] <= high).then(|| keys.map(|key| T::from_order_key(key.into())));
     }
     let edges = bins.edges_for(range);
-    thresholds.put(&table::from_edges::<T>(&edges)).await?;
+    if search {
+        thresholds.put(&table::from_edges::<T>(&edges)).await?;
+    }
 
-    let (counter, clear) = (Visitor::counter(gpu, samples, bin_count, !bins.is_per_value())?, Clear::new(gpu)?);
+    let (counter, clear) = (Visitor::counter(gpu, samples, bin_count, search)?, Clear::new(gpu)?);
     let mut counts = vec![0; bin_count * layout.channels];
     let partial = Chunk::new(gpu, counts.len())?;
     for piece in pieces {

@@ -42,11 +42,12 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
     // Pieces are long enough to be worth a set of counters.
     let most = input.len().div_ceil(rayon::current_num_threads()).max(BLOCK).max(slots);
     let by_value = T::WIDTH == 8 || (T::WIDTH == 16 && input.len() > 4 * BLOCK);
+    let guesser = Guesser::new(edges, layout.channels);
     let count_piece = |mut counts: Vec<u64>, piece| {
         if by_value {
             count_by_value(piece, edges, layout, &mut counts);
         } else {
-            layout.rows_of(piece).for_each(|row| count_row::<T>(cpu, row, edges, &mut counts));
+            layout.rows_of(piece).for_each(|row| guesser.count_row::<T>(cpu, row, &mut counts));
         }
         counts
     };
@@ -90,36 +91,80 @@ fn tally<T: Element, const TABLES: usize>(piece: &[T], layout: Layout) -> Vec<u6
     tallies.into_flattened()
 }
 
-/// Guesses bins with vector arithmetic, as if they were even, and checks each against its edges.
-fn count_row<T: Element>(cpu: Cpu, row: &[T], edges: &[f64], counts: &mut [u64]) {
-    /// Adding this leaves a small number's nearest integer in the low bits of an `f64`.
-    const ROUNDER: f64 = (3_u64 << 51) as f64;
-    let bins = edges.len() - 1;
-    let (low, last) = (edges[0], (bins - 1) as f64);
-    let scale = bins as f64 / (edges[bins] - low);
-    let mut guesses = [0_u32; BATCH];
-    for batch in row.chunks(BATCH) {
-        cpu.vectorized(
-            #[inline(always)]
-            || {
-                for (guess, sample) in guesses.iter_mut().zip(batch) {
-                    let place = (sample.as_f64() - low) * scale - 0.499_999;
-                    let place = if place > 0.0 { place } else { 0.0 };
-                    let place = if place < last { place } else { last };
-                    *guess = u32::truncate((place + ROUNDER).to_bits());
+/// Places samples among the bins with vector arithmetic, as if the bins were even.
+struct Guesser<'a> {
+    edges: &'a [f64],
+    scale: f64,
+    /// How far from the middle of an even bin a sample is certain to lie in the real one.
+    certain_within: f64,
+    /// For each sample of a batch, where the counts of its channel start.
+    channel_starts: [u32; BATCH],
+}
+
+impl<'a> Guesser<'a> {
+    /// Marks a guess that has to be checked against the edges.
+    const DOUBTFUL: u32 = 1 << 31;
+
+    fn new(edges: &'a [f64], channels: usize) -> Self {
+        let bins = edges.len() - 1;
+        let scale = bins as f64 / (edges[bins] - edges[0]);
+        // Rounding keeps order, so a sample placed beyond an edge's own place is beyond that edge.
+        let errors =
+            edges.iter().zip(0..).map(|(edge, even)| (edge - edges[0]) * scale - f64::from(even));
+        let worst = errors.map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN);
+        let channel_starts = std::array::from_fn(|sample| (sample % channels * bins) as u32);
+        Self { edges, scale, certain_within: 0.499_999 - worst, channel_starts }
+    }
+
+    #[inline(always)]
+    fn guess([low, scale, last, certain_within]: [f64; 4], sample: f64) -> u32 {
+        /// Adding this leaves a small number's nearest integer in the low bits of an `f64`.
+        const ROUNDER: f64 = (3_u64 << 51) as f64;
+        let place = (sample - low) * scale - 0.5;
+        let inside = if place > 0.0 { place } else { 0.0 };
+        let rounded = if inside < last { inside } else { last } + ROUNDER;
+        let certain = (place - (rounded - ROUNDER)).abs() < certain_within;
+        u32::truncate(rounded.to_bits()) | if certain { 0 } else { Self::DOUBTFUL }
+    }
+
+    fn count_row<T: Element>(&self, cpu: Cpu, row: &[T], counts: &mut [u64]) {
+        let mut slots = [0; BATCH];
+        for batch in row.chunks(BATCH) {
+            cpu.vectorized(
+                #[inline(always)]
+                || {
+                    // Copies, which the compiler knows that no store changes.
+                    let even = [
+                        self.edges[0],
+                        self.scale,
+                        (self.edges.len() - 2) as f64,
+                        self.certain_within,
+                    ];
+                    for ((slot, sample), start) in
+                        slots.iter_mut().zip(batch).zip(&self.channel_starts)
+                    {
+                        *slot = Self::guess(even, sample.as_f64()) + start;
+                    }
+                },
+            );
+            for (index, &slot) in slots[..batch.len()].iter().enumerate() {
+                if let Some(count) = counts.get_mut(slot as usize) {
+                    *count += 1;
+                    continue;
                 }
-            },
-        );
-        let mut channel_start = 0;
-        for (&guess, sample) in guesses.iter().zip(batch) {
-            let (guess, sample) = (guess as usize, sample.as_f64());
-            if edges[guess] <= sample && sample < edges[guess + 1] {
-                counts[channel_start + guess] += 1;
-            } else if let Some(bin) = search(edges, sample) {
-                counts[channel_start + bin] += 1;
+                let start = self.channel_starts[index];
+                let guess = (slot - Self::DOUBTFUL - start) as usize;
+                if let Some(bin) = self.check(guess, batch[index].as_f64()) {
+                    counts[start as usize + bin] += 1;
+                }
             }
-            channel_start = if channel_start + bins == counts.len() { 0 } else { channel_start + bins };
         }
+    }
+
+    fn check(&self, guess: usize, sample: f64) -> Option<usize> {
+        // A sample on an edge is as likely to have been rounded into the bin below.
+        let holds = |&bin: &usize| matches!(self.edges[bin..], [low, high, ..] if low <= sample && sample < high);
+        [guess, guess + 1].into_iter().find(holds).or_else(|| search(self.edges, sample))
     }
 }
 

@@ -3,39 +3,32 @@
 // The steps and their roundings are those of `numpy.linspace`: in f32 for floats, in f64 for
 // integers.
 
-const DIGITS = select(53u, 24u, KIND == FLOAT);
-// The bit of the smallest f32. The edges of integers come nowhere near it.
-const LOWEST_BIT = POINT - 149u;
+const DIGITS = select(53, 24, KIND == FLOAT);
 
-fn nearest(x: Fixed) -> Fixed {
-    return rounded(x, DIGITS, LOWEST_BIT);
-}
-
-fn number_of_key(key: u32) -> Fixed {
+fn number_of_key(key: u32) -> Float {
     if KIND != FLOAT {
-        return multiply_add(place(KEY_BIAS, POINT), -1, place(key, POINT));
+        return rounded(key < KEY_BIAS, 0, ONE * (max(key, KEY_BIAS) - min(key, KEY_BIAS)));
     }
     let magnitude = float_of_key(key) & ~SIGN;
     let scale = max(magnitude >> 23u, 1u) - 1u;
-    return scaled(place(magnitude - (scale << 23u), LOWEST_BIT + scale), select(1, -1, key < SIGN));
+    return Float(key < SIGN, LOWEST_EXPONENT + i32(scale), ONE * (magnitude - (scale << 23u)));
 }
 
-fn key_of_float(x: Fixed) -> u32 {
-    let magnitude = scaled(x, sign_of(x));
-    let last = last_kept_bit(magnitude, DIGITS, LOWEST_BIT);
-    let bits = ((last - LOWEST_BIT) << 23u) + word_at(magnitude, last);
-    return select(SIGN + bits, SIGN - bits, sign_of(x) < 0);
+fn key_of_float(x: Float) -> u32 {
+    let bits = (u32(x.exponent - LOWEST_EXPONENT) << 23u) + x.digits.x;
+    return select(SIGN + bits, SIGN - bits, x.negative);
 }
 
-fn store_threshold(bin: u32, edge: Fixed, high: Fixed) {
+fn store_threshold(bin: u32, edge: Float, high: Float) {
     var key: u32;
     if KIND == FLOAT {
         key = min(key_of_float(edge), key_of_float(high));
     } else {
-        // Adding the bias and just under 1 leaves the key above the point, rounded up.
-        let up = multiply_add(place(1u, 0u), -1, multiply_add(place(KEY_BIAS + 1u, POINT), 1, edge));
-        key = word_at(up, POINT);
-        if word_at(up, POINT + 32u) != 0u {
+        let halves = shifted_down_with_trace(edge.digits, u32(-1 - edge.exponent));
+        let ceiling = select(shifted_down(wide_sum(halves, ONE), 1u), wide_negation(shifted_down(halves, 1u)), edge.negative);
+        let biased = wide_sum(ceiling, ONE * KEY_BIAS);
+        key = biased.x;
+        if biased.y != 0u {
             atomicMax(&table[UNREACHABLE_BINS], params.bins - bin);
         }
     }
@@ -56,14 +49,13 @@ fn main(group: u32) {
         atomicStore(&table[HIGHEST_KEY], keys.y);
     }
 
-    let apart = i32(keys.x == keys.y);
-    let half = place(1u, POINT - 1u);
-    let low = nearest(multiply_add(half, -apart, number_of_key(keys.x)));
-    let high = nearest(multiply_add(half, apart, number_of_key(keys.y)));
-    let stride = nearest(divide(nearest(multiply_add(low, -1, high)), params.bins));
+    let margin = rounded(false, -1, ONE * u32(keys.x == keys.y));
+    let low = sum_of(number_of_key(keys.x), negated(margin));
+    let high = sum_of(number_of_key(keys.y), margin);
+    let stride = quotient_of(sum_of(high, negated(low)), params.bins);
 
     let end = min((group + 1u) * TILE, params.bins);
     for (var bin = group * TILE + thread; bin < end; bin += WORKGROUP) {
-        store_threshold(bin, nearest(multiply_add(nearest(scaled(stride, i32(bin))), 1, low)), high);
+        store_threshold(bin, sum_of(product_of(stride, bin), low), high);
     }
 }

@@ -92,19 +92,26 @@ impl<T: Sample> HistogramBuilder<T> {
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
         let samples = Samples::of::<T>(layout);
 
-        let table = || Scratch::with_words(gpu, "bin edges", &table::from_edges::<T>(&bins.edges_for::<T>(None)));
+        let table = || {
+            Scratch::with_words(
+                gpu,
+                "bin edges",
+                &table::from_edges::<T>(&bins.edges_for::<T>(None)),
+            )
+        };
         let spanning = || {
             let edges = samples
                 .program(gpu, "even edges")
                 .atomics("table")
                 .buffers(&["range"])
                 .params(&["bins"])
-                .include(include_str!("fixed_point.wgsl"))
+                .include(include_str!("soft_float.wgsl"))
                 .include(include_str!("even_edges.wgsl"));
             Ok::<_, Error>((Visitor::range_finder(gpu, samples)?, edges.compile()?))
         };
         let cumulative = || {
-            let scan = ScanKernels::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), false, bin_count)?;
+            let scan =
+                ScanKernels::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), false, bin_count)?;
             Ok::<_, Error>((scan, Scratch::new(gpu, "counts", bin_count * layout.channels)?))
         };
         Ok(Histogram {

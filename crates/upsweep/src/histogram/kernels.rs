@@ -55,7 +55,9 @@ impl Visitor {
     /// thresholds in `table`; otherwise it is the sample's key.
     pub fn counter(gpu: &Gpu, samples: Samples, bins: usize, search: bool) -> Result<Self> {
         // Sizes are rounded up, so that few kernels serve all bin counts.
-        let (room, channels) = (Tuning::of(gpu).histogram_words as usize, samples.layout.channels);
+        let channels = samples.layout.channels;
+        // A search declares its thresholds even when they do not fit.
+        let room = Tuning::of(gpu).histogram_words as usize - if search { 4 } else { 0 };
         let padded_bins = bins.next_power_of_two().max(64);
         let slots = padded_bins * channels;
         let local_edges = if search && slots + padded_bins <= room { padded_bins } else { 0 };
@@ -71,7 +73,11 @@ impl Visitor {
         };
         let program = program
             .constant("LOCAL_EDGES", local_edges as u32)
-            .include(if search { include_str!("bins_search.wgsl") } else { include_str!("bins_direct.wgsl") })
+            .include(if search {
+                include_str!("bins_search.wgsl")
+            } else {
+                include_str!("bins_direct.wgsl")
+            })
             .include(include_str!("count.wgsl"));
         Self::compile(gpu, program, samples, bins)
     }
@@ -87,7 +93,7 @@ impl Visitor {
             .constant("CHANNELS", samples.layout.channels as u32)
             .constant("PER_ELEMENT", samples.per_element)
             .flag("PADDED", samples.layout.rows.is_some())
-            .buffers(&["input"])
+            .quads("input")
             .params(&["bins", "row_len", "stride", "transform_a", "transform_b"])
             .with_length()
             .include(samples.transform)
@@ -130,7 +136,10 @@ impl Clear {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let shape = Tuning::of(gpu).utility;
         let program = Program::new(gpu, "clear", shape).buffers(&["words"]).params(&["len"]);
-        Ok(Self { kernel: program.include(include_str!("clear.wgsl")).compile()?, tile: shape.tile() })
+        Ok(Self {
+            kernel: program.include(include_str!("clear.wgsl")).compile()?,
+            tile: shape.tile(),
+        })
     }
 
     pub fn add<'a>(&'a self, steps: &mut Steps<'a>, words: Span<'a>) {

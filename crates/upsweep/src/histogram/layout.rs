@@ -14,12 +14,16 @@ impl Layout {
     pub fn check(self) -> Result<()> {
         let channels = self.channels;
         if !(1..=4).contains(&channels) {
-            return Err(Error::invalid("channels", format!("there must be 1 to 4, not {channels}")));
+            return Err(Error::invalid(
+                "channels",
+                format!("there must be 1 to 4, not {channels}"),
+            ));
         }
         match self.rows {
             Some((0, _)) => Err(Error::invalid("rows", "their width is 0")),
             Some((width, stride)) if width > stride / channels => {
-                let reason = format!("{width} pixels of {channels} channels overrun a stride of {stride}");
+                let reason =
+                    format!("{width} pixels of {channels} channels overrun a stride of {stride}");
                 Err(Error::invalid("rows", reason))
             }
             _ => Ok(()),
@@ -39,7 +43,8 @@ impl Layout {
 
     /// Samples in a row, and from one row to the next. Flat input is one endless row.
     pub fn row_and_stride(self) -> (usize, usize) {
-        self.rows.map_or((usize::MAX, usize::MAX), |(width, stride)| (width * self.channels, stride))
+        self.rows
+            .map_or((usize::MAX, usize::MAX), |(width, stride)| (width * self.channels, stride))
     }
 
     /// The rows of `samples`, without their padding.

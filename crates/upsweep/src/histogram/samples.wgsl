@@ -49,12 +49,14 @@ fn visit_samples(group: u32) {
     let words = (end + PER_WORD - 1u) / PER_WORD;
     for (var start = group * TILE; start < words; start += params.groups * TILE) {
         if start * PER_WORD >= params.input_at && (start + TILE) * PER_WORD <= end {
-            var loaded: array<u32, ITEMS>;
-            for (var i = 0u; i < ITEMS; i++) {
-                loaded[i] = input[start + thread + i * WORKGROUP];
+            var loaded: array<vec4<u32>, ROWS>;
+            for (var row = 0u; row < ROWS; row++) {
+                loaded[row] = input_quad(start, row * WORKGROUP + thread);
             }
-            for (var i = 0u; i < ITEMS; i++) {
-                visit_word(start + thread + i * WORKGROUP, loaded[i]);
+            for (var row = 0u; row < ROWS; row++) {
+                for (var word = 0u; word < 4u; word++) {
+                    visit_word(start + 4u * (row * WORKGROUP + thread) + word, loaded[row][word]);
+                }
             }
         } else {
             for (var at = start + thread; at < min(start + TILE, words); at += WORKGROUP) {

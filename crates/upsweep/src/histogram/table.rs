@@ -37,5 +37,5 @@ fn nearest_key<T: Element>(edge: f64, above: bool) -> Option<u32> {
     }
     let (lowest, highest) = (T::LOWEST.as_f64(), T::HIGHEST.as_f64());
     let whole = if above { edge.ceil().max(lowest) } else { edge.floor().min(highest) };
-    (lowest..=highest).contains(&whole).then(|| (whole - lowest) as u32)
+    (lowest..=highest).contains(&whole).then_some((whole - lowest) as u32)
 }

@@ -14,7 +14,12 @@ pub(crate) use upsweep_gpu::chain::MAX_LEN;
 pub(crate) const ORDER: &str = include_str!("order.wgsl");
 
 /// A program over words of one `KIND`, with `order_key()`.
-pub(crate) fn program<'a>(gpu: &'a Gpu, name: &'static str, shape: Shape, kind: Kind) -> Program<'a> {
+pub(crate) fn program<'a>(
+    gpu: &'a Gpu,
+    name: &'static str,
+    shape: Shape,
+    kind: Kind,
+) -> Program<'a> {
     Program::new(gpu, name, shape).constant("KIND", kind as u32).include(ORDER)
 }
 

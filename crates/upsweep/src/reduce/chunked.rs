@@ -26,7 +26,11 @@ pub(super) async fn arg_extreme<T: Element>(
 }
 
 /// Where each chunk starts, and the bits of its result.
-async fn reduce_chunks<T: Element>(gpu: &Gpu, input: &[T], goal: Goal) -> Result<Vec<(usize, u64)>> {
+async fn reduce_chunks<T: Element>(
+    gpu: &Gpu,
+    input: &[T],
+    goal: Goal,
+) -> Result<Vec<(usize, u64)>> {
     let len = chunk_len(gpu, input.len());
     let kernels = ReduceKernels::new(gpu, T::KIND, goal)?;
     let (data, result) = (Chunk::new(gpu, len)?, Chunk::new(gpu, 2)?);

@@ -151,7 +151,9 @@ impl ReduceKernels {
             plan::program(gpu, name, shape, kind)
                 .flag("MAXIMUM", matches!(goal, Goal::Value(Op::Max) | Goal::IndexOf(Op::Max)))
                 .flag("WANTS_INDEX", matches!(goal, Goal::IndexOf(_)))
-                .buffers(&["input", "results", "output"])
+                .buffers(&["results", "output"])
+                .quads("input")
+                .with_tile_of("input")
                 .params(&["result_count", "when_empty"])
                 .with_length()
                 .with_workgroup_scan()
@@ -179,7 +181,11 @@ impl ReduceKernels {
         let tiles = plan::tile_count(length.bound, self.shape.tile());
         let groups = tiles.min(self.shape.groups as usize);
         let results = self.partials.span();
-        steps.call(&self.tiles, groups).bind("input", input).bind("results", results).length(length);
+        steps
+            .call(&self.tiles, groups)
+            .bind("input", input)
+            .bind("results", results)
+            .length(length);
         steps
             .call(&self.finish, 1)
             .bind("input", input)

@@ -1,8 +1,8 @@
 //! Sums and extremes.
 
-pub(crate) mod cpu;
 #[cfg(feature = "gpu")]
 mod chunked;
+pub(crate) mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 

@@ -2,22 +2,13 @@
 //
 // Needs an operator that commutes, with `lift(word, index)` to make a value of an element.
 
-fn reduce_full_tile(start: u32) -> Value {
-    var words: array<u32, ITEMS>;
-    for (var i = 0u; i < ITEMS; i++) {
-        words[i] = input[params.input_at + start + i * WORKGROUP];
-    }
+fn reduce_items(tile: u32, len: u32) -> Value {
     var total = identity();
-    for (var i = 0u; i < ITEMS; i++) {
-        total = combine(total, lift(words[i], start + i * WORKGROUP));
-    }
-    return total;
-}
-
-fn reduce_last_tile(start: u32, len: u32) -> Value {
-    var total = identity();
-    for (var index = start; index < len; index += WORKGROUP) {
-        total = combine(total, lift(input[params.input_at + index], index));
+    for (var row = 0u; row < ROWS; row++) {
+        for (var word = 0u; word < 4u; word++) {
+            let index = first_item(tile, row) + word;
+            total = combine(total, select(identity(), lift(items[row][word], index), index < len));
+        }
     }
     return total;
 }
@@ -25,11 +16,10 @@ fn reduce_last_tile(start: u32, len: u32) -> Value {
 fn main(group: u32) {
     let len = given_length();
     var own = identity();
-    var tile = group;
-    for (; tile < len / TILE; tile += params.groups) {
-        own = combine(own, reduce_full_tile(tile * TILE + thread));
+    for (var tile = group; tile * TILE < len; tile += params.groups) {
+        load_tile(tile, len, 0u);
+        own = combine(own, reduce_items(tile, len));
     }
-    own = combine(own, reduce_last_tile(tile * TILE + thread, len));
 
     let total = scan_workgroup(own).total;
     if thread < 4u {

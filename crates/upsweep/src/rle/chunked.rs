@@ -57,8 +57,10 @@ pub(super) async fn decode<T: Element>(
                 (run, used) = (run + 1, 0);
             }
         }
-        let inputs =
-            [run_values.put(&values[first..][..taken.len()]).await?, run_lengths.put(&taken).await?];
+        let inputs = [
+            run_values.put(&values[first..][..taken.len()]).await?,
+            run_lengths.put(&taken).await?,
+        ];
         let mut steps = Steps::default();
         let outputs = [target.span().take(filled), count.span()];
         kernels.add(&mut steps, inputs, outputs, Length::exactly(taken.len()));

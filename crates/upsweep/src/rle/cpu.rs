@@ -35,7 +35,9 @@ pub(super) fn encode<T: Element>(cpu: Cpu, input: &[T]) -> Result<Runs<T>> {
 pub(super) fn decode<T: Element>(values: &[T], lengths: &[usize], output: &mut [T]) {
     let totals: Vec<usize> = lengths.par_chunks(BLOCK).map(|block| block.iter().sum()).collect();
     let blocks = values.par_chunks(BLOCK).zip(lengths.par_chunks(BLOCK));
-    blocks.zip(split_by(output, totals)).for_each(|((values, lengths), part)| fill(values, lengths, part));
+    blocks
+        .zip(split_by(output, totals))
+        .for_each(|((values, lengths), part)| fill(values, lengths, part));
 }
 
 /// Halves the work until it is small, by runs while there are several and then within the run.

@@ -132,7 +132,11 @@ impl DecodeKernels {
                 .include(include_str!("expand.wgsl"))
                 .compile()?,
             ends: Scratch::new(gpu, "run ends", runs.max(1))?,
-            cuts: Scratch::new(gpu, "cuts", 2 * (plan::tile_count(capacity + runs, shape.tile()) + 1))?,
+            cuts: Scratch::new(
+                gpu,
+                "cuts",
+                2 * (plan::tile_count(capacity + runs, shape.tile()) + 1),
+            )?,
         })
     }
 

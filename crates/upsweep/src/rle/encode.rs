@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::chain::Chain;
+use upsweep_gpu::chain::{Chain, TILE_WORDS};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
@@ -9,9 +9,6 @@ use upsweep_gpu::tuning::Tuning;
 use upsweep_gpu::wgsl;
 
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
-
-/// Flagged words that a tile publishes: its runs, and where its last one starts.
-const PIECES: usize = 2;
 
 /// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
 ///
@@ -107,13 +104,14 @@ impl EncodeKernels {
     pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).rle_encode;
         let encode = Program::new(gpu, "encode runs", shape)
-            .constant("PIECES", PIECES as u32)
-            .buffers(&["input", "values", "lengths", "count"])
+            .buffers(&["values", "lengths", "count"])
+            .quads("input")
+            .with_tile_of("input")
             .with_look_back()
             .include(wgsl::COMPACT)
             .include(include_str!("encode.wgsl"))
             .compile()?;
-        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * PIECES)?;
+        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * TILE_WORDS)?;
         Ok(Self { tile: shape.tile(), chain, encode })
     }
 
@@ -125,7 +123,7 @@ impl EncodeKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles * PIECES);
+        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
         steps
             .call(&self.encode, tiles)
             .bind("state", state)

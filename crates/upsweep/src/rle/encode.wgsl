@@ -4,7 +4,11 @@
 // The number of heads, and the index of the last.
 alias Value = vec2<u32>;
 
+const PIECES = 2u;
 const EXACT = true;
+
+// The last item of each quad, one place on, for the next quad to compare with.
+var<workgroup> previous: array<u32, TILE / 4u + 1u>;
 
 fn identity() -> Value {
     return Value();
@@ -22,46 +26,48 @@ fn join(pieces: array<u32, PIECES>) -> Value {
     return Value(pieces[0], pieces[1]);
 }
 
-fn fetch(source: u32, index: u32) -> u32 {
-    return input[params.input_at + index];
-}
-
 fn tile_total(tile: u32) -> Value {
     var own = identity();
     for (var at = tile * TILE + thread; at < (tile + 1u) * TILE; at += WORKGROUP) {
-        if at == 0u || fetch(0u, at) != fetch(0u, at - 1u) {
+        if at == 0u || fetch(at) != fetch(at - 1u) {
             own = Value(own.x + 1u, at);
         }
     }
     return scan_workgroup(own).total;
 }
 
-// A bit for each of this thread's items that starts a run.
+// Loads the tile, and gives a bit for each item of this thread's stretch that starts a run.
 fn find_heads(tile: u32, len: u32) -> u32 {
-    var previous = fetch(0u, max(tile * TILE, 1u) - 1u);
-    load_tile(0u, tile, len, 0u);
-    if thread > 0u {
-        previous = staged[thread * ITEMS - 1u];
+    let before_tile = fetch(max(tile * TILE, 1u) - 1u);
+    load_tile(tile, len, 0u);
+    for (var row = 0u; row < ROWS; row++) {
+        previous[quad_in(row) + 1u] = items[row].w;
     }
-    var heads = u32(first_item(tile) == 0u);
-    for (var i = 0u; i < ITEMS; i++) {
-        heads |= select(0u, 1u << i, items[i] != previous);
-        previous = items[i];
+    if thread == 0u {
+        previous[0] = select(before_tile, ~before_tile, tile == 0u);
     }
-    return heads & items_in_range(tile, len);
+    workgroupBarrier();
+    var heads = 0u;
+    for (var row = 0u; row < ROWS; row++) {
+        heads |= quad_bits(row, items[row] != vec4(previous[quad_in(row)], items[row].xyz));
+    }
+    return trade_choices(tile, len, heads);
 }
 
-fn store_values(before: Value, heads: u32) {
-    for (var at = thread; at < heads; at += WORKGROUP) {
-        values[params.values_at + before.x + at] = staged[at];
-    }
-}
-
-fn store_lengths(before: Value, heads: u32) {
-    for (var at = thread; at < heads; at += WORKGROUP) {
-        let start = select(before.y, staged[max(at, 1u) - 1u], at > 0u);
-        if before.x + at > 0u {
-            lengths[params.lengths_at + before.x + at - 1u] = staged[at] - start;
+fn store_runs(tile: u32, before_tile: Value) {
+    for (var row = 0u; row < ROWS; row++) { // unroll
+        let chosen = chosen_at(quad_in(row));
+        let first = first_item(tile, row);
+        let nearest = select(0u, first - 1u - countLeadingZeros(chosen.earlier), chosen.earlier != 0u);
+        var before = combine(combine(before_tile, chosen.before_stretch), Value(countOneBits(chosen.earlier), nearest));
+        for (var heads = chosen.own & 15u; heads != 0u; heads &= heads - 1u) {
+            let word = firstTrailingBit(heads);
+            let pair = select(items[row].xy, items[row].zw, word >= 2u);
+            values[params.values_at + before.x] = select(pair.x, pair.y, word % 2u == 1u);
+            if before.x > 0u {
+                lengths[params.lengths_at + before.x - 1u] = first + word - before.y;
+            }
+            before = Value(before.x + 1u, first + word);
         }
     }
 }
@@ -81,18 +87,14 @@ fn main(group: u32) {
         return;
     }
     let heads = find_heads(tile, claim.len);
-    let last_head = select(0u, first_item(tile) + firstLeadingBit(heads), heads != 0u);
+    let last_head = select(0u, stretch_start(tile) + firstLeadingBit(heads), heads != 0u);
     let scanned = scan_workgroup(Value(countOneBits(heads), last_head));
     publish(tile, TOTAL, scanned.total);
-    stage_chosen_items(heads, scanned.before.x);
+    share_stretch(heads, scanned.before);
     let before = look_back(tile, scanned.total);
 
     workgroupBarrier();
-    store_values(before, scanned.total.x);
-    workgroupBarrier();
-    stage_chosen_indices(tile, heads, scanned.before.x);
-    workgroupBarrier();
-    store_lengths(before, scanned.total.x);
+    store_runs(tile, before);
     if thread == 0u && tile == last_tile(claim.len) {
         close_last_run(combine(before, scanned.total), claim.len);
     }

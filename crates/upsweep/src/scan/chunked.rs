@@ -15,7 +15,8 @@ pub(super) async fn scan<T: Element>(
     let len = chunk_len(gpu, output.len());
     let operator = Operator::new(T::KIND, options.op);
     let mut kernels = ScanKernels::new(gpu, operator, options.exclusive, len)?;
-    let (source, target, total) = (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
+    let (source, target, total) =
+        (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
     for (index, part) in output.chunks_mut(len).enumerate() {
         let elements = input.map_or(&*part, |input| &input[index * len..][..part.len()]);
         let elements = source.put(elements).await?;

@@ -55,14 +55,16 @@ fn scan_blocks<T: Scalar, Carry: Scalar>(
     for carry in &mut carries {
         (*carry, total) = (total, op.combine(total, *carry));
     }
-    output.par_chunks_mut(BLOCK).zip(carries).enumerate().for_each(|(index, (block, mut carry))| {
-        for (piece, start) in block.chunks_mut(PIECE).zip((index * BLOCK..).step_by(PIECE)) {
-            if let Some(input) = input {
-                piece.copy_from_slice(&input[start..start + piece.len()]);
+    output.par_chunks_mut(BLOCK).zip(carries).enumerate().for_each(
+        |(index, (block, mut carry))| {
+            for (piece, start) in block.chunks_mut(PIECE).zip((index * BLOCK..).step_by(PIECE)) {
+                if let Some(input) = input {
+                    piece.copy_from_slice(&input[start..start + piece.len()]);
+                }
+                carry = scan_piece(piece, carry);
             }
-            carry = scan_piece(piece, carry);
-        }
-    });
+        },
+    );
     total
 }
 
@@ -78,7 +80,13 @@ fn scan_piece<T: Scalar>(cpu: Cpu, piece: &mut [T], carry: T, options: ScanOptio
 /// Scans each vector in doubling steps. Lanes slide only towards lane 0 by a constant, so a vector
 /// is reversed first, which puts earlier elements in higher lanes.
 #[inline(always)]
-fn scan_vectors<S: Simd, T: Scalar>(simd: S, piece: &mut [T], carry: T, op: Op, exclusive: bool) -> T {
+fn scan_vectors<S: Simd, T: Scalar>(
+    simd: S,
+    piece: &mut [T],
+    carry: T,
+    op: Op,
+    exclusive: bool,
+) -> T {
     let identity = T::Vector::splat(simd, op.identity::<T>());
     let mut carry = T::Vector::splat(simd, carry);
     let mut vectors = piece.chunks_exact_mut(T::Vector::<S>::LEN);

@@ -1,6 +1,6 @@
 //! The scan over words, which the typed plan and other primitives are made of.
 
-use upsweep_gpu::chain::Chain;
+use upsweep_gpu::chain::{Chain, TILE_WORDS};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
@@ -10,9 +10,6 @@ use upsweep_gpu::tuning::Tuning;
 use crate::chunks::to_word;
 use crate::element::Kind;
 use crate::{Gpu, Op, Result, plan};
-
-/// Flagged words that a tile's total is published in.
-const PIECES: usize = 2;
 
 /// An associative operator on words.
 #[derive(Clone, Copy, Debug)]
@@ -61,12 +58,14 @@ impl ScanKernels {
         let compile = |name, in_place| {
             plan::program(gpu, name, shape, operator.kind)
                 .constant("IDENTITY", operator.identity)
-                .constant("PIECES", PIECES as u32)
                 .flag("EXACT", (operator.kind, operator.op) != (Kind::Float, Op::Sum))
                 .flag("MAXIMUM", operator.op == Op::Max)
                 .flag("EXCLUSIVE", exclusive)
                 .flag("IN_PLACE", in_place)
-                .buffers(&["input", "output", "grand_total", "prefixes"])
+                .buffers(&["grand_total", "prefixes"])
+                .quads("input")
+                .quads("output")
+                .with_tile_of(if in_place { "output" } else { "input" })
                 .params(&["initial", "prefixes_only"])
                 .with_look_back()
                 .include(operator.wgsl)
@@ -76,7 +75,7 @@ impl ScanKernels {
         Ok(Self {
             initial: operator.identity,
             tile: shape.tile(),
-            chain: Chain::new(gpu, tiles * PIECES)?,
+            chain: Chain::new(gpu, tiles * TILE_WORDS)?,
             scan: compile("scan", false)?,
             rescan: compile("scan in place", true)?,
             prefixes: Scratch::new(gpu, "tile prefixes", tiles)?,
@@ -93,7 +92,7 @@ impl ScanKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles * PIECES);
+        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
         let scan = steps.call(&self.scan, tiles);
         scan.bind("state", state)
             .bind("input", input)
@@ -133,7 +132,8 @@ mod tests {
     #[test]
     fn an_operator_that_does_not_commute_is_applied_in_order() -> Result<()> {
         // Odd slopes never wipe out what came before.
-        let maps: Vec<_> = (0..300_000_u32).map(|i| i.wrapping_mul(2_654_435_761) | 1 << 16).collect();
+        let maps: Vec<_> =
+            (0..300_000_u32).map(|i| i.wrapping_mul(2_654_435_761) | 1 << 16).collect();
         let composed = maps.iter().scan((1_u16, 0_u16), |(a, b), &map| {
             let (slope, offset) = ((map >> 16) as u16, map as u16);
             (*a, *b) = (a.wrapping_mul(slope), b.wrapping_mul(slope).wrapping_add(offset));
@@ -144,7 +144,8 @@ mod tests {
         let gpu = Gpu::new()?;
         for withhold in [false, true] {
             let gpu = Tuning { withhold, polls: 2, ..Tuning::of(&gpu).clone() }.apply(&gpu);
-            let kernels = ScanKernels::new(&gpu, Operator::custom(COMPOSE, 1 << 16), false, maps.len())?;
+            let kernels =
+                ScanKernels::new(&gpu, Operator::custom(COMPOSE, 1 << 16), false, maps.len())?;
             let (source, target) = (Chunk::new(&gpu, maps.len())?, Chunk::new(&gpu, maps.len())?);
             let input = pollster::block_on(source.put(&maps))?;
             let mut steps = Steps::default();

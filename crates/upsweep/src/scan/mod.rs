@@ -79,7 +79,11 @@ impl Device {
     }
 
     /// [`Device::scan`] without blocking.
-    pub async fn scan_async<T: Element>(&self, input: &[T], options: ScanOptions) -> Result<Vec<T>> {
+    pub async fn scan_async<T: Element>(
+        &self,
+        input: &[T],
+        options: ScanOptions,
+    ) -> Result<Vec<T>> {
         let mut output = allocate(input.len())?;
         self.scan_into(Some(input), &mut output, options).await?;
         Ok(output)

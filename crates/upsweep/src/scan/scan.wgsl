@@ -1,9 +1,17 @@
 // One workgroup scans one tile, then adds the total of all tiles before it.
 //
+// The items stay in registers. Only the total of each quad goes through workgroup memory, where a
+// thread takes ROWS neighbouring ones.
+//
 // A scan in place runs it twice: with `params.prefixes_only` to leave that total in `prefixes`, and
 // then compiled with IN_PLACE to use it.
 
 alias Value = u32;
+
+const PIECES = 2u;
+
+// Each quad's total, and later the total of the quads before it in the tile.
+var<workgroup> per_quad: array<Value, TILE / 4u + TILE / 128u>;
 
 fn identity() -> Value {
     return IDENTITY;
@@ -17,45 +25,65 @@ fn join(pieces: array<u32, PIECES>) -> Value {
     return pieces[0] | (pieces[1] << 16u);
 }
 
-fn fetch(source: u32, index: u32) -> u32 {
-    if IN_PLACE {
-        return output[params.output_at + index];
-    }
-    return input[params.input_at + index];
+fn scan_quad(quad: vec4<u32>) -> vec4<u32> {
+    let second = combine(quad.x, quad.y);
+    let third = combine(second, quad.z);
+    return vec4(quad.x, second, third, combine(third, quad.w));
 }
 
 fn tile_total(tile: u32) -> Value {
+    let first = tile * TILE + thread * ITEMS;
     var own = identity();
-    for (var at = first_item(tile); at < first_item(tile) + ITEMS; at++) {
-        own = combine(own, fetch(0u, at));
+    for (var at = first; at < first + ITEMS; at += 4u) {
+        own = combine(own, scan_quad(vec4(fetch(at), fetch(at + 1u), fetch(at + 2u), fetch(at + 3u))).w);
     }
     return scan_workgroup(own).total;
 }
 
-// Scans this thread's items alone, and returns their total.
-fn scan_items() -> Value {
-    var running = identity();
-    for (var i = 0u; i < ITEMS; i++) {
-        let inclusive = combine(running, items[i]);
-        items[i] = select(inclusive, running, EXCLUSIVE);
-        running = inclusive;
+fn scan_quad_totals() -> Scanned {
+    for (var row = 0u; row < ROWS; row++) {
+        items[row] = scan_quad(items[row]);
+        per_quad[skewed(quad_in(row))] = items[row].w;
     }
-    return running;
+    workgroupBarrier();
+    var own = identity();
+    for (var step = 0u; step < ROWS; step++) {
+        own = combine(own, per_quad[skewed(thread * ROWS + step)]);
+    }
+    return scan_workgroup(own);
+}
+
+fn leave_quad_prefixes(before: Value) {
+    var running = before;
+    for (var step = 0u; step < ROWS; step++) {
+        let slot = skewed(thread * ROWS + step);
+        let total = per_quad[slot];
+        per_quad[slot] = running;
+        running = combine(running, total);
+    }
+}
+
+fn results_in(row: u32, before_tile: Value) -> vec4<u32> {
+    let before = combine(before_tile, per_quad[skewed(quad_in(row))]);
+    let own = items[row];
+    let sums = vec4(combine(before, own.x), combine(before, own.y), combine(before, own.z), combine(before, own.w));
+    return select(sums, vec4(before, sums.xyz), EXCLUSIVE);
 }
 
 fn store_tile(tile: u32, len: u32, before: Value) {
-    for (var i = 0u; i < ITEMS; i++) {
-        staged[thread * ITEMS + i] = combine(before, items[i]);
-    }
-    workgroupBarrier();
-    let start = tile * TILE + thread;
-    if (tile + 1u) * TILE <= len {
-        for (var i = 0u; i < ITEMS; i++) {
-            output[params.output_at + start + i * WORKGROUP] = staged[thread + i * WORKGROUP];
+    let start = params.output_at + tile * TILE;
+    if (tile + 1u) * TILE <= len && output_has_quad_at(start) {
+        for (var row = 0u; row < ROWS; row++) {
+            set_output_quad(start, quad_in(row), results_in(row, before));
         }
-    } else {
-        for (var at = 0u; start + at < len; at += WORKGROUP) {
-            output[params.output_at + start + at] = staged[thread + at];
+        return;
+    }
+    for (var row = 0u; row < ROWS; row++) {
+        let results = results_in(row, before);
+        for (var word = 0u; word < 4u; word++) {
+            if first_item(tile, row) + word < len {
+                output[start + 4u * quad_in(row) + word] = results[word];
+            }
         }
     }
 }
@@ -66,22 +94,26 @@ fn main(group: u32) {
     if tile > last_tile(claim.len) {
         return;
     }
-    load_tile(0u, tile, claim.len, identity());
-    let scanned = scan_workgroup(scan_items());
+    load_tile(tile, claim.len, identity());
+    let scanned = scan_quad_totals();
+    if !IN_PLACE {
+        publish(tile, TOTAL, scanned.total);
+    }
+    leave_quad_prefixes(scanned.before);
 
     var before: Value;
     if IN_PLACE {
         before = prefixes[tile];
     } else {
-        publish(tile, TOTAL, scanned.total);
         before = combine(params.initial, look_back(tile, scanned.total));
         if thread == 0u && tile == last_tile(claim.len) {
             grand_total[params.grand_total_at] = combine(before, scanned.total);
         }
     }
 
+    workgroupBarrier();
     if params.prefixes_only == 0u {
-        store_tile(tile, claim.len, combine(before, scanned.before));
+        store_tile(tile, claim.len, before);
     } else if thread == 0u {
         prefixes[tile] = before;
     }

@@ -57,7 +57,8 @@ struct Selector<'a> {
 impl<'a> Selector<'a> {
     fn new(gpu: &'a Gpu, total_len: usize) -> Result<Self> {
         let len = chunk_len(gpu, total_len);
-        let (tested, output, count) = (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
+        let (tested, output, count) =
+            (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
         Ok(Self { gpu, len, kernels: SelectKernels::new(gpu, len)?, tested, output, count })
     }
 
@@ -68,7 +69,8 @@ impl<'a> Selector<'a> {
         test: Test,
     ) -> Result<Vec<T>> {
         let mut steps = Steps::default();
-        let (outputs, length) = ([self.output.span(), self.count.span()], Length::exactly(tested.len()));
+        let (outputs, length) =
+            ([self.output.span(), self.count.span()], Length::exactly(tested.len()));
         self.kernels.add(&mut steps, input, (tested, test), outputs, length);
         steps.submit(self.gpu)?;
         let [count] = self.count.get_words().await?;

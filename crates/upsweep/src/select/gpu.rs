@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::chain::Chain;
+use upsweep_gpu::chain::{Chain, TILE_WORDS};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
@@ -111,7 +111,8 @@ impl<T: Word> Select<T> {
             tested = tested.take(input.len());
         }
         let (length, [input, tested]) = plan::resolve(len, self.capacity, [input, tested])?;
-        let outputs = [plan::sized("output", output, length.bound)?, plan::sized("count", count, 1)?];
+        let outputs =
+            [plan::sized("output", output, length.bound)?, plan::sized("count", count, 1)?];
         plan::check_disjoint(&outputs, &[input, tested], length)?;
         let mut steps = Steps::default();
         self.kernels.add(&mut steps, Some(input), (tested, keep.test), outputs, length);
@@ -128,7 +129,8 @@ impl<T: Word> Select<T> {
         len: Len<'a>,
     ) -> Result<()> {
         let (length, [tested]) = plan::resolve(len, self.capacity, [keep.span()?])?;
-        let outputs = [plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?];
+        let outputs =
+            [plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?];
         plan::check_disjoint(&outputs, &[tested], length)?;
         let mut steps = Steps::default();
         self.kernels.add(&mut steps, None, (tested, keep.test), outputs, length);
@@ -173,14 +175,17 @@ impl SelectKernels {
     pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).select;
         let select = Program::new(gpu, "select", shape)
-            .buffers(&["tested", "input", "output", "count"])
-            .params(&["kind", "mask", "low", "span", "inverted", "packing", "indices", "reload"])
+            .constant("BANDS", shape.items.div_ceil(8))
+            .buffers(&["tested", "output", "count"])
+            .quads("input")
+            .with_tile_of("input")
+            .params(&["kind", "mask", "low", "span", "inverted", "packing", "indices", "apart"])
             .with_look_back()
             .include(plan::ORDER)
             .include(wgsl::COMPACT)
             .include(include_str!("select.wgsl"))
             .compile()?;
-        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?;
+        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * TILE_WORDS)?;
         Ok(Self { tile: shape.tile(), chain, select })
     }
 
@@ -194,13 +199,14 @@ impl SelectKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles);
-        let apart = input.filter(|input| !input.is_same(&tested));
+        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
+        // Whole words are tested as they are loaded, unless other words are what is kept.
+        let apart = test.packing > 0 || input.is_some_and(|input| !input.is_same(&tested));
         steps
             .call(&self.select, tiles)
             .bind("state", state)
-            .bind("tested", tested)
-            .bind("input", apart)
+            .bind("tested", apart.then_some(tested))
+            .bind("input", if apart { input } else { Some(tested) })
             .bind("output", output)
             .bind("count", count)
             .set("kind", test.kind as u32)
@@ -210,6 +216,6 @@ impl SelectKernels {
             .set("inverted", test.inverted.into())
             .set("packing", test.packing)
             .set("indices", input.is_none().into())
-            .set("reload", apart.is_some().into());
+            .set("apart", apart.into());
     }
 }

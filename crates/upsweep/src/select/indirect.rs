@@ -77,7 +77,10 @@ impl IndirectArgs {
     ) -> Result<()> {
         let (form, size, words) = match indirect {
             Indirect::Dispatch { per_workgroup: 0 } => {
-                return Err(Error::invalid("dispatch", "a workgroup must handle at least 1 element"));
+                return Err(Error::invalid(
+                    "dispatch",
+                    "a workgroup must handle at least 1 element",
+                ));
             }
             Indirect::Dispatch { per_workgroup } => (0, per_workgroup, 3),
             Indirect::Draw => (1, 0, 4),

@@ -6,6 +6,9 @@ alias Value = u32;
 const PIECES = 1u;
 const EXACT = true;
 
+// Room for a whole tile would halve the workgroups that run at once.
+var<workgroup> staged: array<u32, 2u * 4u * WORKGROUP>;
+
 fn identity() -> Value {
     return 0u;
 }
@@ -22,18 +25,9 @@ fn join(pieces: array<u32, PIECES>) -> Value {
     return pieces[0];
 }
 
-const TESTED_WORDS = 0u;
-const TESTED_PACKED = 1u;
-const VALUES = 2u;
-
-fn fetch(source: u32, index: u32) -> u32 {
-    if source == VALUES {
-        return input[params.input_at + index];
-    }
+// The element that decides whether the one at `index` is kept.
+fn fetch_tested(index: u32) -> u32 {
     let at = params.tested_at + index;
-    if source == TESTED_WORDS {
-        return tested[at];
-    }
     // Brings the element to the top of the word. The predicate's mask clears what is below it.
     return tested[at >> params.packing] << ((~at << (5u - params.packing)) & 31u);
 }
@@ -42,48 +36,99 @@ fn is_in_span(kind: u32, word: u32) -> bool {
     return order_key(kind, word & params.mask) - params.low <= params.span;
 }
 
-fn items_in_span(kind: u32) -> u32 {
+fn are_in_span(kind: u32, quad: vec4<u32>) -> vec4<bool> {
+    return vec4(is_in_span(kind, quad.x), is_in_span(kind, quad.y), is_in_span(kind, quad.z), is_in_span(kind, quad.w));
+}
+
+fn test_items(kind: u32) -> u32 {
     var bits = 0u;
-    for (var i = 0u; i < ITEMS; i++) {
-        bits |= select(0u, 1u << i, is_in_span(kind, items[i]));
+    for (var row = 0u; row < ROWS; row++) {
+        bits |= quad_bits(row, are_in_span(kind, items[row]));
     }
     return bits;
 }
 
-// A bit for each of this thread's items that is kept.
+fn test_apart(tile: u32, len: u32) -> u32 {
+    var bits = 0u;
+    for (var row = 0u; row < ROWS && first_item(tile, row) < len; row++) {
+        let at = min(first_item(tile, row) + vec4(0u, 1u, 2u, 3u), vec4(len - 1u));
+        let quad = vec4(fetch_tested(at.x), fetch_tested(at.y), fetch_tested(at.z), fetch_tested(at.w));
+        bits |= quad_bits(row, are_in_span(params.kind, quad));
+    }
+    return bits;
+}
+
+// Loads the tile, and gives a bit for each item of this thread's stretch that is kept.
 fn test_tile(tile: u32, len: u32) -> u32 {
-    if params.packing == 0u {
-        load_tile(TESTED_WORDS, tile, len, 0u);
-    } else {
-        load_tile(TESTED_PACKED, tile, len, 0u);
+    var bits = 0u;
+    if params.apart != 0u {
+        bits = test_apart(tile, len);
     }
-    var bits: u32;
-    if params.kind == FLOAT {
-        bits = items_in_span(FLOAT);
-    } else {
-        bits = items_in_span(select(UNSIGNED, SIGNED, params.kind == SIGNED));
+    if params.apart == 0u || params.indices == 0u {
+        load_tile(tile, len, 0u);
     }
-    return select(bits, ~bits, params.inverted != 0u) & items_in_range(tile, len);
+    if params.apart == 0u && params.kind == FLOAT {
+        bits = test_items(FLOAT);
+    } else if params.apart == 0u {
+        bits = test_items(select(UNSIGNED, SIGNED, params.kind == SIGNED));
+    }
+    return trade_choices(tile, len, select(bits, ~bits, params.inverted != 0u));
 }
 
 fn tile_total(tile: u32) -> Value {
     var kept = 0u;
     for (var at = tile * TILE + thread; at < (tile + 1u) * TILE; at += WORKGROUP) {
-        kept += u32(is_in_span(params.kind, fetch(TESTED_PACKED, at))) ^ params.inverted;
+        var word: u32;
+        if params.apart == 0u {
+            word = fetch(at);
+        } else {
+            word = fetch_tested(at);
+        }
+        kept += u32(is_in_span(params.kind, word)) ^ params.inverted;
     }
     return scan_workgroup(kept).total;
 }
 
-fn stage_kept(tile: u32, len: u32, kept: u32, rank: u32) {
-    if params.indices != 0u {
-        stage_chosen_indices(tile, kept, rank);
-        return;
+fn kept_before(chosen: Chosen) -> u32 {
+    return chosen.before_stretch + countOneBits(chosen.earlier);
+}
+
+fn stage_row(row: u32, first_slot: u32) {
+    let chosen = chosen_at(quad_in(row));
+    var slot = kept_before(chosen) - first_slot;
+    for (var word = 0u; word < 4u; word++) {
+        if (chosen.own & (1u << word)) != 0u {
+            staged[slot] = items[row][word];
+            slot++;
+        }
     }
-    if params.reload != 0u {
-        load_tile(VALUES, tile, len, 0u);
+}
+
+// Packs the kept items together a band of two rows at a time, for neighbouring threads to write.
+fn store_kept(before: u32, total: u32) {
+    var done = 0u;
+    for (var band = 0u; band < BANDS; band++) { // unroll
+        stage_row(2u * band, done);
+        if 2u * band + 1u < ROWS {
+            stage_row(2u * band + 1u, done);
+        }
+        var end = total;
+        if band + 1u < BANDS {
+            end = kept_before(chosen_at((band + 1u) * 2u * WORKGROUP));
+        }
         workgroupBarrier();
+        for (var at = thread; at < end - done; at += WORKGROUP) {
+            output[params.output_at + before + done + at] = staged[at];
+        }
+        workgroupBarrier();
+        done = end;
     }
-    stage_chosen_items(kept, rank);
+}
+
+fn replace_items_by_indices(tile: u32) {
+    for (var row = 0u; row < ROWS; row++) {
+        items[row] = first_item(tile, row) + vec4(0u, 1u, 2u, 3u);
+    }
 }
 
 fn main(group: u32) {
@@ -95,13 +140,14 @@ fn main(group: u32) {
     let kept = test_tile(tile, claim.len);
     let scanned = scan_workgroup(countOneBits(kept));
     publish(tile, TOTAL, scanned.total);
-    stage_kept(tile, claim.len, kept, scanned.before);
+    share_stretch(kept, scanned.before);
     let before = look_back(tile, scanned.total);
 
     workgroupBarrier();
-    for (var at = thread; at < scanned.total; at += WORKGROUP) {
-        output[params.output_at + before + at] = staged[at];
+    if params.indices != 0u {
+        replace_items_by_indices(tile);
     }
+    store_kept(before, scanned.total);
     if thread == 0u && tile == last_tile(claim.len) {
         count[params.count_at] = before + scanned.total;
     }

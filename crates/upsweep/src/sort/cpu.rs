@@ -3,7 +3,8 @@
 
 use rayon::prelude::*;
 
-use super::order::{DIGIT_BITS, Order, RADIX};
+use super::order::Order;
+use super::scatter::{WIDEST, scatter};
 use super::{Pairs, Payload};
 use crate::cpu::{BLOCK, Cpu, allocate};
 use crate::{Element, Result};
@@ -13,9 +14,13 @@ const INSERTION_LEN: usize = 40;
 /// The most bytes that are sorted from the lowest digit up.
 const CACHED_BYTES: usize = 1 << 20;
 /// With more digits than this, most are never needed to tell the keys apart.
-const MOST_DIGITS: usize = 4;
+const MOST_DIGITS: u32 = 4;
 
-pub(super) fn sort<K: Element, V: Payload>(cpu: Cpu, pairs: Pairs<K, V>, order: Order) -> Result<()> {
+pub(super) fn sort<K: Element, V: Payload>(
+    cpu: Cpu,
+    pairs: Pairs<K, V>,
+    order: Order,
+) -> Result<()> {
     let (mut keys, mut values) = (allocate(pairs.len())?, allocate(pairs.len())?);
     sort_part(cpu, pairs, Pairs { keys: &mut keys, values: &mut values }, order, false);
     Ok(())
@@ -29,16 +34,18 @@ fn sort_part<'a, K: Element, V: Payload>(
     mut order: Order,
     into_spare: bool,
 ) {
-    let cached = size_of_val(part.keys) + size_of_val(part.values) <= CACHED_BYTES;
     let mut in_spare = false;
     if part.len() <= INSERTION_LEN {
         insertion_sort(&mut part, order);
-    } else if cached && part.len() >= RADIX && order.digits().len() <= MOST_DIGITS {
-        in_spare = sort_from_lowest_digit(part.reborrow(), spare.reborrow(), order);
-    } else {
-        order.bits = varying_bits(cpu, part.keys, order);
-        if order.bits > 0 {
+    } else if let bits @ 1.. = varying_bits(cpu, part.keys, order) {
+        order.bits = bits;
+        let cached = size_of_val(part.keys) + size_of_val(part.values) <= CACHED_BYTES;
+        if !cached || bits > MOST_DIGITS * WIDEST || part.len() < 1 << WIDEST {
             return split_by_top_digit(cpu, part, spare, order, into_spare);
+        }
+        for digit in order.digits_of(WIDEST) {
+            let (from, to) = if in_spare { (&spare, &mut part) } else { (&part, &mut spare) };
+            in_spare ^= scatter(cpu, from, to, digit).is_some();
         }
     }
     match (in_spare, into_spare) {
@@ -77,58 +84,6 @@ fn varying_bits<K: Element>(cpu: Cpu, keys: &[K], order: Order) -> u32 {
     keys.par_chunks(BLOCK).map(bits_in).max().unwrap_or(0)
 }
 
-/// Returns whether the result is in `spare`.
-fn sort_from_lowest_digit<'a, K: Element, V: Payload>(
-    mut part: Pairs<'a, K, V>,
-    mut spare: Pairs<'a, K, V>,
-    order: Order,
-) -> bool {
-    let counts = match order.digits().len() {
-        1 => &count_digits::<K, 1>(part.keys, order)[..],
-        2 => &count_digits::<K, 2>(part.keys, order)[..],
-        3 => &count_digits::<K, 3>(part.keys, order)[..],
-        _ => &count_digits::<K, MOST_DIGITS>(part.keys, order)[..],
-    };
-    let mut in_spare = false;
-    for (digit, counts) in order.digits().zip(counts) {
-        if !counts.contains(&(part.len() as u32)) {
-            scatter(&part, &mut spare, digit, counts);
-            (part, spare, in_spare) = (spare, part, !in_spare);
-        }
-    }
-    in_spare
-}
-
-fn count_digits<K: Element, const DIGITS: usize>(keys: &[K], order: Order) -> [[u32; RADIX]; DIGITS] {
-    let mut counts = [[0; RADIX]; DIGITS];
-    for &key in keys {
-        let rank = order.rank(key);
-        for (place, counts) in (0..).zip(&mut counts) {
-            counts[(rank >> (place * DIGIT_BITS)) as usize % RADIX] += 1;
-        }
-    }
-    counts
-}
-
-fn scatter<K: Element, V: Payload>(
-    from: &Pairs<K, V>,
-    to: &mut Pairs<K, V>,
-    digit: Order,
-    counts: &[u32; RADIX],
-) {
-    let mut start = 0;
-    let mut slots = counts.map(|count| {
-        start += count;
-        start - count
-    });
-    let (keys, values) = (&mut to.keys[..from.len()], &mut to.values[..from.len()]);
-    for (&key, &value) in from.keys.iter().zip(&*from.values) {
-        let slot = &mut slots[digit.rank(key) as usize % RADIX];
-        (keys[*slot as usize], values[*slot as usize]) = (key, value);
-        *slot += 1;
-    }
-}
-
 fn split_by_top_digit<'a, K: Element, V: Payload>(
     cpu: Cpu,
     mut part: Pairs<'a, K, V>,
@@ -136,16 +91,10 @@ fn split_by_top_digit<'a, K: Element, V: Payload>(
     order: Order,
     into_spare: bool,
 ) {
-    let rest = Order { bits: order.bits.saturating_sub(DIGIT_BITS), ..order };
-    let digit = order.digit_at(rest.bits);
+    let rest = Order { bits: order.bits.saturating_sub(WIDEST), ..order };
     let threaded = part.len() > 2 * BLOCK;
-    let sizes = if threaded {
-        scatter_on_threads(&part, spare.reborrow(), digit)
-    } else {
-        let [counts] = count_digits(part.keys, digit);
-        scatter(&part, &mut spare, digit, &counts);
-        counts.map(|count| count as usize)
-    };
+    let sizes = scatter(cpu, &part, &mut spare, order.digit_at(rest.bits, WIDEST));
+    let sizes = sizes.expect("the keys differ in their top bit");
 
     let sizes = sizes.into_iter().filter(|&size| size > 0);
     let buckets = sizes.map(|size| (spare.split_off(size), part.split_off(size)));
@@ -159,35 +108,4 @@ fn split_by_top_digit<'a, K: Element, V: Payload>(
     } else {
         buckets.for_each(finish);
     }
-}
-
-/// Each block of `from` gets a place of its own in each bucket. Returns the buckets' sizes.
-fn scatter_on_threads<K: Element, V: Payload>(
-    from: &Pairs<K, V>,
-    mut to: Pairs<K, V>,
-    digit: Order,
-) -> [usize; RADIX] {
-    let block = from.len().div_ceil(4 * rayon::current_num_threads()).clamp(BLOCK, 1 << 30);
-    let counts: Vec<_> = from.keys.par_chunks(block).map(|keys| count_digits::<K, 1>(keys, digit)).collect();
-
-    let mut places: Vec<_> = counts.iter().map(|_| Vec::with_capacity(RADIX)).collect();
-    let sizes = std::array::from_fn(|bucket| {
-        let shares = places.iter_mut().zip(&counts).map(|(places, [counts])| {
-            let place = to.split_off(counts[bucket] as usize);
-            places.push(place.keys.iter_mut().zip(place.values));
-            counts[bucket] as usize
-        });
-        shares.sum()
-    });
-
-    let blocks = from.keys.par_chunks(block).zip(from.values.par_chunks(block));
-    blocks.zip(places).for_each(|((keys, values), mut places)| {
-        let places = &mut places[..RADIX];
-        for (&key, &value) in keys.iter().zip(values) {
-            if let Some((key_slot, value_slot)) = places[digit.rank(key) as usize % RADIX].next() {
-                (*key_slot, *value_slot) = (key, value);
-            }
-        }
-    });
-    sizes
 }

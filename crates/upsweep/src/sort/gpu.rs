@@ -100,7 +100,12 @@ impl<K: Word, V: Word> Sort<K, V> {
         values: impl Into<Slice<'a, V>>,
         len: Len<'a>,
     ) -> Result<()> {
-        self.record_spans(encoder, [Span::new("keys", keys)?, Span::new("values", values)?], false, len)
+        self.record_spans(
+            encoder,
+            [Span::new("keys", keys)?, Span::new("values", values)?],
+            false,
+            len,
+        )
     }
 }
 
@@ -113,7 +118,12 @@ impl<K: Word> Sort<K, u32> {
         indices: impl Into<Slice<'a, u32>>,
         len: Len<'a>,
     ) -> Result<()> {
-        self.record_spans(encoder, [Span::new("keys", keys)?, Span::new("indices", indices)?], true, len)
+        self.record_spans(
+            encoder,
+            [Span::new("keys", keys)?, Span::new("indices", indices)?],
+            true,
+            len,
+        )
     }
 }
 

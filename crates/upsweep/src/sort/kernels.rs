@@ -8,12 +8,15 @@ use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::{Shape, Tuning, workgroup_words};
 
-use super::order::{DIGIT_BITS, Order, RADIX};
+use super::order::Order;
 use crate::element::{Kind, Scalar};
 use crate::histogram::kernels::{Samples, Visitor};
 use crate::histogram::layout::Layout;
 use crate::{Gpu, Result, plan};
 
+/// The bits that one sweep sorts by.
+const DIGIT_BITS: u32 = 8;
+const RADIX: usize = 1 << DIGIT_BITS;
 /// The digits of a word, each of which has counts at the start of the state.
 const DIGITS: usize = 4;
 /// Threads that rank their keys together.
@@ -35,7 +38,13 @@ pub(super) struct SortKernels {
 }
 
 impl SortKernels {
-    pub fn new(gpu: &Gpu, kind: Kind, order: Order, with_values: bool, capacity: usize) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        kind: Kind,
+        order: Order,
+        with_values: bool,
+        capacity: usize,
+    ) -> Result<Self> {
         let tuning = Tuning::of(gpu);
         let shape = if with_values { tuning.sort_pairs } else { tuning.sort };
         let teams = teams_that_fit(gpu, shape);
@@ -66,7 +75,8 @@ impl SortKernels {
             transform: include_str!("digits.wgsl"),
         };
         let copy_back = || {
-            let program = Program::new(gpu, "copy back", tuning.utility).buffers(&["source", "copy"]);
+            let program =
+                Program::new(gpu, "copy back", tuning.utility).buffers(&["source", "copy"]);
             let kernel = program.with_length().include(include_str!("copy.wgsl")).compile();
             kernel.map(|kernel| (kernel, tuning.utility.tile()))
         };
@@ -78,7 +88,7 @@ impl SortKernels {
             chain: Chain::new(gpu, state_words(capacity, tile))?,
             count: Visitor::counter(gpu, digits, RADIX, false)?,
             sweep,
-            copy_back: (order.digits().len() % 2 == 1).then(copy_back).transpose()?,
+            copy_back: (order.digits_of(DIGIT_BITS).len() % 2 == 1).then(copy_back).transpose()?,
             spare_keys: spare("spare keys")?,
             spare_values: with_values.then(|| spare("spare values")).transpose()?,
         })
@@ -103,7 +113,7 @@ impl SortKernels {
 
         let mut from = (keys, values);
         let mut to = (self.spare_keys.span(), self.spare_values.as_ref().map(Scratch::span));
-        for (sweep, digit) in (0..).zip(order.digits()) {
+        for (sweep, digit) in (0..).zip(order.digits_of(DIGIT_BITS)) {
             steps
                 .call(&self.sweep, length.bound.div_ceil(self.tile))
                 .bind("state", state)
@@ -127,7 +137,9 @@ impl SortKernels {
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.chain.bytes() + self.spare_keys.bytes() + self.spare_values.as_ref().map_or(0, Scratch::bytes)
+        self.chain.bytes()
+            + self.spare_keys.bytes()
+            + self.spare_values.as_ref().map_or(0, Scratch::bytes)
     }
 }
 

@@ -10,6 +10,7 @@ mod kernels;
 #[cfg(feature = "gpu")]
 mod merge;
 mod order;
+mod scatter;
 
 use std::ops::Range;
 
@@ -74,7 +75,11 @@ impl Device {
     }
 
     /// Sorts `keys` in ascending order, and moves `values` with them.
-    pub fn sort_pairs<K: Element, V: Element>(&self, keys: &mut [K], values: &mut [V]) -> Result<()> {
+    pub fn sort_pairs<K: Element, V: Element>(
+        &self,
+        keys: &mut [K],
+        values: &mut [V],
+    ) -> Result<()> {
         self.sort_pairs_with(keys, values, SortOptions::new())
     }
 
@@ -159,7 +164,10 @@ impl Device {
     }
 }
 
-fn filled<T: bytemuck::Pod + Send>(len: usize, element: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
+fn filled<T: bytemuck::Pod + Send>(
+    len: usize,
+    element: impl Fn(usize) -> T + Sync,
+) -> Result<Vec<T>> {
     let mut output = allocate(len)?;
     output.par_chunks_mut(BLOCK).enumerate().for_each(|(block, slots)| {
         slots.iter_mut().zip(block * BLOCK..).for_each(|(slot, index)| *slot = element(index));
@@ -191,6 +199,7 @@ impl<'a, K: Copy, V: Copy> Pairs<'a, K, V> {
         Self { keys, values }
     }
 
+    #[cfg(feature = "gpu")]
     fn reborrow(&mut self) -> Pairs<'_, K, V> {
         Pairs { keys: self.keys, values: self.values }
     }

@@ -2,10 +2,6 @@ use super::SortOptions;
 use crate::element::Scalar;
 use crate::{Error, Result};
 
-/// The bits that one pass sorts by.
-pub(super) const DIGIT_BITS: u32 = 8;
-pub(super) const RADIX: usize = 1 << DIGIT_BITS;
-
 /// Checked [`SortOptions`]: keys go in ascending order of [`Order::rank`].
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Order {
@@ -19,7 +15,8 @@ impl Order {
     pub fn new<K: Scalar>(options: SortOptions) -> Result<Self> {
         let (start, end) = options.bits.unwrap_or((0, K::WIDTH));
         if start >= end || end > K::WIDTH {
-            let reason = format!("{start}..{end} is not a part of the bits 0..{} of {}", K::WIDTH, K::NAME);
+            let reason =
+                format!("{start}..{end} is not a part of the bits 0..{} of {}", K::WIDTH, K::NAME);
             return Err(Error::invalid("bits", reason));
         }
         let flip = if options.descending { u64::MAX } else { 0 };
@@ -28,16 +25,22 @@ impl Order {
 
     #[inline(always)]
     pub fn rank<K: Scalar>(self, key: K) -> u64 {
-        ((key.order_key().into() ^ self.flip) >> self.first_bit) & (u64::MAX >> (64 - self.bits))
+        let key: u64 = key.order_key().into();
+        // In narrow lanes where they will do.
+        if K::WIDTH <= 32 {
+            return (((key ^ self.flip) as u32 >> self.first_bit) & (u32::MAX >> (32 - self.bits)))
+                .into();
+        }
+        ((key ^ self.flip) >> self.first_bit) & (u64::MAX >> (64 - self.bits))
     }
 
-    /// The order by one digit of the rank, from bit `shift` of it up.
-    pub fn digit_at(self, shift: u32) -> Self {
-        Self { first_bit: self.first_bit + shift, bits: DIGIT_BITS.min(self.bits - shift), ..self }
+    /// The order by a digit of at most `width` bits, from bit `shift` of the rank up.
+    pub fn digit_at(self, shift: u32, width: u32) -> Self {
+        Self { first_bit: self.first_bit + shift, bits: width.min(self.bits - shift), ..self }
     }
 
-    /// The order by each digit, lowest first.
-    pub fn digits(self) -> impl ExactSizeIterator<Item = Self> {
-        (0..self.bits).step_by(DIGIT_BITS as usize).map(move |shift| self.digit_at(shift))
+    /// The order by each digit of `width` bits, lowest first.
+    pub fn digits_of(self, width: u32) -> impl ExactSizeIterator<Item = Self> {
+        (0..self.bits).step_by(width as usize).map(move |shift| self.digit_at(shift, width))
     }
 }

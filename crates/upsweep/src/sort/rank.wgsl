@@ -1,10 +1,11 @@
 // Finds each key's place in its tile, stably, by one digit.
 //
-// A team of TEAM threads owns a run of the tile, and takes it a row of TEAM keys at a time. It has a
-// counter for each digit: the high half counts keys so far, and the low half has a bit for each lane
-// that holds the digit in this row. One add does both, so one read tells a key how many equal digits
-// there are up to this row's end, and how many of them come after it. Nothing depends on the order
-// in which atomics land, nor on the size of a subgroup.
+// A team of TEAM threads owns a run of the tile, and has a counter for each digit. Digits are
+// counted first, so that the tile's totals can be published early. A counter's high half then holds
+// the next place for its digit, and the team takes its keys a row of TEAM at a time, each lane
+// setting its own bit in the low half. One read tells a key where the row's equal digits go, and
+// which lanes hold them. Nothing depends on the order in which atomics land, nor on the size of a
+// subgroup.
 
 const KEYS = TEAMS * TEAM * ITEMS;
 
@@ -15,8 +16,12 @@ var<private> items: array<u32, ITEMS>;
 // Two to a word, to spare registers.
 var<private> places: array<u32, (ITEMS + 1u) / 2u>;
 
+fn digit_at(shift: u32, key: u32) -> u32 {
+    return ((order_key(KIND, key) ^ FLIP) >> shift) & params.digit_mask;
+}
+
 fn digit_of(key: u32) -> u32 {
-    return ((order_key(KIND, key) ^ FLIP) >> params.shift) & params.digit_mask;
+    return digit_at(params.shift, key);
 }
 
 fn holds_keys() -> bool {
@@ -28,16 +33,12 @@ fn first_key() -> u32 {
     return thread / TEAM * TEAM * ITEMS + thread % TEAM;
 }
 
-fn counter_of(key: u32) -> u32 {
-    return thread / TEAM * RADIX + digit_of(key);
+fn counter_of(digit: u32) -> u32 {
+    return thread / TEAM * RADIX + digit;
 }
 
 fn place_of(item: u32) -> u32 {
     return (places[item / 2u] >> (item % 2u * 16u)) & 0xffffu;
-}
-
-fn add_to_place(item: u32, amount: u32) {
-    places[item / 2u] += amount << (item % 2u * 16u);
 }
 
 fn clear_counters() {
@@ -48,13 +49,42 @@ fn clear_counters() {
     }
 }
 
-// Sets each key's place to the number of equal digits before it in its team.
-fn rank_within_teams() {
+// How many keys of the tile have this thread's digit.
+fn count_digits() -> u32 {
+    if holds_keys() {
+        for (var i = 0u; i < ITEMS; i++) {
+            atomicAdd(&board[counter_of(digit_of(items[i]))], 1u);
+        }
+    }
+    workgroupBarrier();
+    var total = 0u;
+    if thread < RADIX {
+        for (var team = 0u; team < TEAMS; team++) {
+            total += atomicLoad(&board[team * RADIX + thread]);
+        }
+    }
+    return total;
+}
+
+// `digit_start` is where this thread's digit starts in the tile.
+fn point_counters_at_places(digit_start: u32) {
+    if thread < RADIX {
+        var start = digit_start;
+        for (var team = 0u; team < TEAMS; team++) {
+            let count = atomicLoad(&board[team * RADIX + thread]);
+            atomicStore(&board[team * RADIX + thread], start << 16u);
+            start += count;
+        }
+    }
+    workgroupBarrier();
+}
+
+fn rank_keys(shift: u32) {
     let lane_bit = 1u << (thread % TEAM);
     for (var i = 0u; i < ITEMS; i++) {
-        let counter = counter_of(items[i]);
+        let counter = counter_of(digit_at(shift, items[i]));
         if holds_keys() {
-            atomicAdd(&board[counter], 0x10000u | lane_bit);
+            atomicOr(&board[counter], lane_bit);
         }
         sync_lanes(TEAM);
         var seen = 0u;
@@ -62,41 +92,13 @@ fn rank_within_teams() {
             seen = atomicLoad(&board[counter]);
         }
         sync_lanes(TEAM);
-        if holds_keys() {
-            atomicAnd(&board[counter], ~lane_bit);
+        let place = (seen >> 16u) + countOneBits(seen & (lane_bit - 1u));
+        let is_last_lane = (seen & (0x10000u - 2u * lane_bit)) == 0u;
+        if holds_keys() && is_last_lane {
+            atomicStore(&board[counter], (place + 1u) << 16u);
         }
-        // The next row's adds may land before or after that: each lane touches only its own bit.
-        add_to_place(i, (seen >> 16u) - countOneBits(seen & (0x10000u - lane_bit)));
-    }
-}
-
-// How many keys of the tile have this thread's digit.
-fn count_own_digit() -> u32 {
-    var total = 0u;
-    if thread < RADIX {
-        for (var team = 0u; team < TEAMS; team++) {
-            total += atomicLoad(&board[team * RADIX + thread]) >> 16u;
-        }
-    }
-    return total;
-}
-
-// Turns each counter into where its team's keys of that digit start in the tile, and adds that to
-// the places. `digit_start` is where this thread's digit starts.
-fn rank_within_tile(digit_start: u32) {
-    if thread < RADIX {
-        var start = digit_start;
-        for (var team = 0u; team < TEAMS; team++) {
-            let count = atomicLoad(&board[team * RADIX + thread]) >> 16u;
-            atomicStore(&board[team * RADIX + thread], start);
-            start += count;
-        }
-    }
-    workgroupBarrier();
-    if holds_keys() {
-        for (var i = 0u; i < ITEMS; i++) {
-            add_to_place(i, atomicLoad(&board[counter_of(items[i])]));
-        }
+        sync_lanes(TEAM);
+        places[i / 2u] += place << (i % 2u * 16u);
     }
 }
 

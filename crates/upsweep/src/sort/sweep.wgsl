@@ -45,25 +45,49 @@ fn load_items(of_values: bool, tile: u32, count: u32) {
     }
 }
 
+// Whether this thread's place in a row of the board holds a real key.
+fn is_filled(row: u32, count: u32) -> bool {
+    return row + WORKGROUP <= count || row + thread < count;
+}
+
 fn store_keys(count: u32) {
+    let start = params.sorted_keys_at + thread;
     for (var i = 0u; i < ITEMS; i++) {
-        let place = i * WORKGROUP + thread;
-        if place < count {
-            let key = atomicLoad(&board[place]);
+        let row = i * WORKGROUP;
+        if row < KEYS {
+            let key = atomicLoad(&board[min(row + thread, KEYS - 1u)]);
             let digit = digit_of(key);
-            sorted_keys[params.sorted_keys_at + atomicLoad(&per_digit[digit]) + place] = key;
+            let place = atomicLoad(&per_digit[digit]) + start + row;
+            if is_filled(row, count) {
+                sorted_keys[place] = key;
+            }
             written_digits[i / 4u] |= digit << (i % 4u * 8u);
         }
     }
 }
 
 fn store_values(count: u32) {
+    let start = params.sorted_values_at + thread;
     for (var i = 0u; i < ITEMS; i++) {
-        let place = i * WORKGROUP + thread;
-        if place < count {
+        let row = i * WORKGROUP;
+        if row < KEYS {
+            let value = atomicLoad(&board[min(row + thread, KEYS - 1u)]);
             let digit = (written_digits[i / 4u] >> (i % 4u * 8u)) & 0xffu;
-            sorted_values[params.sorted_values_at + atomicLoad(&per_digit[digit]) + place] = atomicLoad(&board[place]);
+            let place = atomicLoad(&per_digit[digit]) + start + row;
+            if is_filled(row, count) {
+                sorted_values[place] = value;
+            }
         }
+    }
+}
+
+fn store_tile(tile: u32, count: u32) {
+    store_keys(count);
+    if WITH_VALUES {
+        load_items(true, tile, count);
+        stage_items();
+        workgroupBarrier();
+        store_values(count);
     }
 }
 
@@ -78,27 +102,23 @@ fn main(group: u32) {
     load_items(false, tile, count);
     let in_input = select(0u, atomicLoad(&state[HEADER + params.sweep * RADIX + thread % RADIX]), thread < RADIX);
 
-    rank_within_teams();
-    workgroupBarrier();
-    let in_tile = count_own_digit();
+    let in_tile = count_digits();
     publish(tile, TOTAL, in_tile);
     let starts = scan_workgroup(Value(in_tile, in_input)).before;
-    rank_within_tile(starts.x);
+    point_counters_at_places(starts.x);
+    // The second term is 0. It keeps the compiler from holding each key's digit in a register.
+    rank_keys(params.shift + (starts.y >> 31u));
     stage_items();
-    if WITH_VALUES {
-        // They arrive during the look-back.
-        load_items(true, tile, count);
-    }
 
     let before = look_back(tile, in_tile);
     if thread < RADIX {
         atomicStore(&per_digit[thread], starts.y + before - starts.x);
     }
     workgroupBarrier();
-    store_keys(count);
-    if WITH_VALUES {
-        stage_items();
-        workgroupBarrier();
-        store_values(count);
+    // A copy without tests for whole tiles is 11% faster.
+    if count == KEYS {
+        store_tile(tile, KEYS);
+    } else {
+        store_tile(tile, count);
     }
 }

@@ -22,8 +22,12 @@ pub struct Path {
 impl Path {
     /// Lengths around every boundary, and one that spans many tiles, blocks and chunks.
     pub fn lengths(&self) -> Vec<usize> {
-        let around = self.tiles.iter().flat_map(|&tile| [tile - 1, tile, tile + 1, 2 * tile - 1, 2 * tile + 1]);
-        let mut lengths: Vec<_> = [0, 1, 2, 3, 255, 256, 257, LONG].into_iter().chain(around).collect();
+        let around = self
+            .tiles
+            .iter()
+            .flat_map(|&tile| [tile - 1, tile, tile + 1, 2 * tile - 1, 2 * tile + 1]);
+        let mut lengths: Vec<_> =
+            [0, 1, 2, 3, 255, 256, 257, LONG].into_iter().chain(around).collect();
         lengths.sort();
         lengths.dedup();
         lengths
@@ -33,15 +37,22 @@ impl Path {
     pub fn assert_same<T: Element>(&self, found: &[T], expected: &[T], case: impl Debug) {
         let context = format!("on {}: {case:?} of {}", self.name, std::any::type_name::<T>());
         assert_eq!(found.len(), expected.len(), "lengths differ {context}");
-        let differs = |&at: &usize| bytemuck::bytes_of(&found[at]) != bytemuck::bytes_of(&expected[at]);
+        let differs =
+            |&at: &usize| bytemuck::bytes_of(&found[at]) != bytemuck::bytes_of(&expected[at]);
         if let Some(at) = (0..found.len()).find(differs) {
-            panic!("element {at} of {} is {:?}, not {:?}, {context}", found.len(), found[at], expected[at]);
+            panic!(
+                "element {at} of {} is {:?}, not {:?}, {context}",
+                found.len(),
+                found[at],
+                expected[at]
+            );
         }
     }
 
     #[track_caller]
     pub fn assert_indices(&self, found: &[usize], expected: &[usize], case: impl Debug) {
-        let wide = |indices: &[usize]| indices.iter().map(|&index| index as u64).collect::<Vec<_>>();
+        let wide =
+            |indices: &[usize]| indices.iter().map(|&index| index as u64).collect::<Vec<_>>();
         self.assert_same(&wide(found), &wide(expected), case);
     }
 }
@@ -53,7 +64,8 @@ pub fn subgroup_size_under_test() -> Option<u32> {
 }
 
 static CPU_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
-    let devices = Device::cpu_instruction_sets().into_iter().filter(|_| subgroup_size_under_test().is_none());
+    let devices =
+        Device::cpu_instruction_sets().into_iter().filter(|_| subgroup_size_under_test().is_none());
     let path = |device: Device| Path {
         name: device.to_string(),
         device,
@@ -83,8 +95,13 @@ pub(crate) use for_all_types;
 
 /// Runs `check` on a few seeded values, and shrinks the first that it panics on.
 pub fn property<S: Strategy>(strategy: S, check: impl Fn(S::Value)) {
-    let config =
-        Config { cases: 12, max_shrink_iters: 40, failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Config::default() };
+    let config = Config {
+        cases: 12,
+        max_shrink_iters: 40,
+        failure_persistence: None,
+        rng_seed: RngSeed::Fixed(1),
+        ..Config::default()
+    };
     let outcome = TestRunner::new(config).run(&strategy, |value| {
         check(value);
         Ok(())
@@ -109,18 +126,24 @@ pub mod on_gpu {
 
     pub(super) static PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
         let adapters = Gpu::adapters();
-        let adapter = adapters.first().expect("the tests need a GPU adapter; scripts/test installs one");
+        let adapter =
+            adapters.first().expect("the tests need a GPU adapter; scripts/test installs one");
         let open = |required_features, required_limits| {
-            let descriptor = DeviceDescriptor { required_features, required_limits, ..Default::default() };
+            let descriptor =
+                DeviceDescriptor { required_features, required_limits, ..Default::default() };
             let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
             Gpu::from_wgpu(&device, &queue)
         };
         let tuned = Gpu::from_adapter(adapter).unwrap();
 
         // Small tiles and windows, so that short inputs need look-backs of many rounds.
-        let mut stalling = Tuning { withhold: true, polls: 2, staging_kib: 256, ..Tuning::of(&tuned).clone() };
+        let mut stalling =
+            Tuning { withhold: true, polls: 2, staging_kib: 256, ..Tuning::of(&tuned).clone() };
         for kernel in ["scan", "select", "rle_encode", "sort", "sort_pairs"] {
-            assert!(stalling.set(&format!("{kernel}.items"), 3) && stalling.set(&format!("{kernel}.window"), 4));
+            assert!(
+                stalling.set(&format!("{kernel}.items"), 4)
+                    && stalling.set(&format!("{kernel}.window"), 4)
+            );
         }
         let shrunk = Limits {
             max_storage_buffer_binding_size: 4 * SMALLEST_BINDING as u64,
@@ -132,15 +155,33 @@ pub mod on_gpu {
             ("all features", tuned),
         ];
         if subgroup_size_under_test().is_none() {
-            gpus.push(("no features, default limits", open(Features::empty(), Limits::default())));
+            let plain = open(Features::empty(), Limits::default());
+            let as_in_a_browser = Tuning { vector_views: false, ..Tuning::of(&plain).clone() };
+            gpus.push(("no features, default limits", as_in_a_browser.apply(&plain)));
             gpus.push(("shrunken limits", open(adapter.features() & Features::SUBGROUP, shrunk)));
         }
         let path = |(name, gpu): (&str, Gpu)| {
             let tuning = Tuning::of(&gpu);
-            let shapes = [tuning.reduce, tuning.scan, tuning.select, tuning.rle_encode, tuning.sort, tuning.sort_pairs];
+            let shapes = [
+                tuning.reduce,
+                tuning.scan,
+                tuning.select,
+                tuning.rle_encode,
+                tuning.sort,
+                tuning.sort_pairs,
+            ];
             // With 16 KiB of workgroup memory, a quarter of a sort's threads hold no keys.
-            let tiles = shapes.iter().map(|shape| shape.tile()).chain([tuning.sort.tile() * 3 / 4]).collect();
-            Path { name: format!("{} with {name}", gpu.info().name), device: gpu.clone().into(), gpu: Some(gpu), tiles }
+            let tiles = shapes
+                .iter()
+                .map(|shape| shape.tile())
+                .chain([tuning.sort.tile() * 3 / 4])
+                .collect();
+            Path {
+                name: format!("{} with {name}", gpu.info().name),
+                device: gpu.clone().into(),
+                gpu: Some(gpu),
+                tiles,
+            }
         };
         gpus.into_iter().map(path).collect()
     });

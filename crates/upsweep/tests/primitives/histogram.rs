@@ -7,14 +7,23 @@ use crate::inputs::{Number, Pattern, any_input};
 pub fn count_between<T: Number>(samples: impl IntoIterator<Item = T>, edges: &[f64]) -> Vec<u64> {
     let mut sorted: Vec<_> = samples.into_iter().map(T::real).filter(|x| !x.is_nan()).collect();
     sorted.sort_by(f64::total_cmp);
-    let mut below: Vec<_> = edges.iter().map(|&edge| sorted.partition_point(|&x| x < edge)).collect();
+    let mut below: Vec<_> =
+        edges.iter().map(|&edge| sorted.partition_point(|&x| x < edge)).collect();
     below[edges.len() - 1] = sorted.partition_point(|&x| x <= edges[edges.len() - 1]);
     below.windows(2).map(|pair| (pair[1] - pair[0]) as u64).collect()
 }
 
 /// The samples of one channel, in rows of `width` pixels that are `stride` samples apart.
-pub fn channel_of<T: Number>(input: &[T], channel: usize, [channels, width, stride]: [usize; 3]) -> Vec<T> {
-    input.chunks(stride).flat_map(|row| row.iter().take(width * channels).skip(channel).step_by(channels)).copied().collect()
+pub fn channel_of<T: Number>(
+    input: &[T],
+    channel: usize,
+    [channels, width, stride]: [usize; 3],
+) -> Vec<T> {
+    input
+        .chunks(stride)
+        .flat_map(|row| row.iter().take(width * channels).skip(channel).step_by(channels))
+        .copied()
+        .collect()
 }
 
 fn check<T: Number>(path: &Path, input: &[T], bins: Bins) -> Counts {
@@ -49,18 +58,75 @@ fn edges_are_numpys_to_the_last_bit() {
             path.assert_same(check(path, input, bins.clone()).edges(), expected, &bins);
         }
     }
-    edges(&[0.1_f32, 0.83], Bins::spanning(7), &[0.10000000149011612, 0.20428571105003357, 0.3085714280605316, 0.4128571152687073, 0.5171428322792053, 0.6214285492897034, 0.7257142663002014, 0.8299999833106995]);
-    edges(&[0.5_f32], Bins::even(7, 0.1, 0.83), &[0.10000000149011612, 0.20428571105003357, 0.3085714280605316, 0.41285714507102966, 0.5171428322792053, 0.6214285492897034, 0.7257142663002014, 0.8299999833106995]);
-    edges(&[0.1_f64, 0.83], Bins::spanning(7), &[0.1, 0.2042857142857143, 0.3085714285714286, 0.4128571428571428, 0.5171428571428571, 0.6214285714285714, 0.7257142857142856, 0.83]);
-    edges(&[-3_i32, 8], Bins::spanning(7), &[-3.0, -1.4285714285714286, 0.1428571428571428, 1.7142857142857144, 3.2857142857142856, 4.857142857142857, 6.428571428571429, 8.0]);
-    edges(&[0.3_f32], Bins::spanning(3), &[-0.19999998807907104, 0.13333335518836975, 0.46666669845581055, 0.800000011920929]);
+    edges(
+        &[0.1_f32, 0.83],
+        Bins::spanning(7),
+        &[
+            0.10000000149011612,
+            0.20428571105003357,
+            0.3085714280605316,
+            0.4128571152687073,
+            0.5171428322792053,
+            0.6214285492897034,
+            0.7257142663002014,
+            0.8299999833106995,
+        ],
+    );
+    edges(
+        &[0.5_f32],
+        Bins::even(7, 0.1, 0.83),
+        &[
+            0.10000000149011612,
+            0.20428571105003357,
+            0.3085714280605316,
+            0.41285714507102966,
+            0.5171428322792053,
+            0.6214285492897034,
+            0.7257142663002014,
+            0.8299999833106995,
+        ],
+    );
+    edges(
+        &[0.1_f64, 0.83],
+        Bins::spanning(7),
+        &[
+            0.1,
+            0.2042857142857143,
+            0.3085714285714286,
+            0.4128571428571428,
+            0.5171428571428571,
+            0.6214285714285714,
+            0.7257142857142856,
+            0.83,
+        ],
+    );
+    edges(
+        &[-3_i32, 8],
+        Bins::spanning(7),
+        &[
+            -3.0,
+            -1.4285714285714286,
+            0.1428571428571428,
+            1.7142857142857144,
+            3.2857142857142856,
+            4.857142857142857,
+            6.428571428571429,
+            8.0,
+        ],
+    );
+    edges(
+        &[0.3_f32],
+        Bins::spanning(3),
+        &[-0.19999998807907104, 0.13333335518836975, 0.46666669845581055, 0.800000011920929],
+    );
 }
 
 #[test]
 fn bytes_at_every_length() {
     for path in paths::<u8>() {
         for len in path.lengths() {
-            let found = check(path, &Pattern::AnyBits.make::<u8>(4 * len + len % 4, 1), Bins::per_value());
+            let found =
+                check(path, &Pattern::AnyBits.make::<u8>(4 * len + len % 4, 1), Bins::per_value());
             assert_eq!(found.edges(), (0..=256).map(f64::from).collect::<Vec<_>>());
         }
     }
@@ -69,19 +135,23 @@ fn bytes_at_every_length() {
 #[test]
 fn every_type_with_every_kind_of_bins() {
     fn test<T: Number>() {
-        let uneven = [f64::NEG_INFINITY, -700.5, -1.0, 0.0, 0.0, 0.1, 2.0, 100.0, 1e10, f64::INFINITY];
+        let uneven =
+            [f64::NEG_INFINITY, -700.5, -1.0, 0.0, 0.0, 0.1, 2.0, 100.0, 1e10, f64::INFINITY];
         for path in paths::<T>() {
             for (pattern, len) in [(Pattern::Moderate, 2 * LONG), (Pattern::Awkward, 500)] {
                 let input = pattern.make::<T>(len, 2);
                 let finite = input.iter().map(|x| x.real()).filter(|x| x.is_finite());
-                let range = [finite.clone().fold(f64::MAX, f64::min), finite.fold(f64::MIN, f64::max)];
+                let range =
+                    [finite.clone().fold(f64::MAX, f64::min), finite.fold(f64::MIN, f64::max)];
                 let spanning = check(path, &input, Bins::spanning(37));
                 assert_eq!([spanning.edges()[0], spanning.edges()[37]], range, "{}", path.name);
                 check(path, &input, Bins::even(50, -333.3, 470.0));
                 check(path, &input, Bins::edges(uneven));
             }
             let awkward = T::awkward();
-            for [low, high] in [[-9e20, -8e20], [8e20, 9e20], [-1e10, 1e10], [0.25, 0.75], [2.0, 2.0]] {
+            for [low, high] in
+                [[-9e20, -8e20], [8e20, 9e20], [-1e10, 1e10], [0.25, 0.75], [2.0, 2.0]]
+            {
                 check(path, &awkward, Bins::even(5, low, high));
             }
         }
@@ -95,7 +165,10 @@ fn a_bin_for_each_narrow_value() {
         for path in paths::<T>() {
             for pattern in [Pattern::AnyBits, Pattern::Equal] {
                 let found = check(path, &pattern.make::<T>(2 * LONG, 3), Bins::per_value());
-                assert_eq!((found.bins(), found.edges()[0]), (1 << (8 * size_of::<T>()), T::LEAST.real()));
+                assert_eq!(
+                    (found.bins(), found.edges()[0]),
+                    (1 << (8 * size_of::<T>()), T::LEAST.real())
+                );
             }
         }
     }
@@ -107,11 +180,15 @@ fn from_one_bin_to_the_most() {
     for path in paths::<f32>() {
         for bins in [1, 1024, 3000, 8000, 50_000, Bins::MAX] {
             for pattern in [Pattern::Moderate, Pattern::TwoValued] {
-                let (input, bins) = (pattern.make::<f32>(LONG / 2, 4), Bins::even(bins, -900.0, 1000.0));
+                let (input, bins) =
+                    (pattern.make::<f32>(LONG / 2, 4), Bins::even(bins, -900.0, 1000.0));
                 match path.device.histogram(&input, bins.clone()) {
                     // No real device has bindings as small as this path's.
                     Err(error) if path.name.contains("shrunken") => {
-                        assert!(error.to_string().contains("needs 4194324 bytes in one binding"), "{error}");
+                        assert!(
+                            error.to_string().contains("needs 4194324 bytes in one binding"),
+                            "{error}"
+                        );
                     }
                     _ => drop(check(path, &input, bins)),
                 }
@@ -127,7 +204,9 @@ fn channels_and_padded_rows() {
         for path in paths::<T>() {
             for channels in 1..=4 {
                 // No padding; narrow rows; ordinary ones; and rows longer than a chunk.
-                for (width, padding, rows) in [(9000, 0, 1), (1, 1, 9000), (333, 5, 70), (70_000, 3, 2)] {
+                for (width, padding, rows) in
+                    [(9000, 0, 1), (1, 1, 9000), (333, 5, 70), (70_000, 3, 2)]
+                {
                     let stride = width * channels + padding;
                     let input = Pattern::AnyBits.make::<T>(rows * stride - padding, 5);
                     let options = HistogramOptions::new(bins.clone()).channels(channels);
@@ -136,7 +215,11 @@ fn channels_and_padded_rows() {
                     assert_eq!(found.channels().len(), channels);
                     for (channel, counts) in found.channels().enumerate() {
                         let samples = channel_of(&input, channel, [channels, width, stride]);
-                        path.assert_same(counts, &count_between(samples, found.edges()), (channel, channels, width));
+                        path.assert_same(
+                            counts,
+                            &count_between(samples, found.edges()),
+                            (channel, channels, width),
+                        );
                     }
                 }
             }
@@ -166,12 +249,15 @@ fn more_equal_values_than_a_float_can_count() {
 
 #[test]
 fn histograms_of_any_input() {
-    property((any_input(), 1..2000_usize, -1500.0..500.0, 0.0..2000.0), |((pattern, len, seed), bins, low, width)| {
-        for path in paths::<f32>() {
-            check(path, &pattern.make::<f32>(len, seed), Bins::even(bins, low, low + width));
-            check(path, &pattern.make::<i32>(len, seed), Bins::spanning(bins));
-        }
-    });
+    property(
+        (any_input(), 1..2000_usize, -1500.0..500.0, 0.0..2000.0),
+        |((pattern, len, seed), bins, low, width)| {
+            for path in paths::<f32>() {
+                check(path, &pattern.make::<f32>(len, seed), Bins::even(bins, low, low + width));
+                check(path, &pattern.make::<i32>(len, seed), Bins::spanning(bins));
+            }
+        },
+    );
 }
 
 #[test]
@@ -194,7 +280,10 @@ fn senseless_options_are_refused_by_name() {
     for path in paths::<u32>() {
         for (options, blamed, cause) in cases.clone() {
             let error = path.device.histogram(&[1_u32, 2, 3], options).unwrap_err();
-            assert!(matches!(error, Error::Invalid { setting, .. } if setting == blamed), "{error}");
+            assert!(
+                matches!(error, Error::Invalid { setting, .. } if setting == blamed),
+                "{error}"
+            );
             assert!(error.to_string().contains(cause), "{error}");
         }
     }

@@ -75,7 +75,15 @@ pub enum Pattern {
 
 impl Pattern {
     pub const ALL: [Self; 9] = [
-        Self::AnyBits, Self::Moderate, Self::Awkward, Self::Zeros, Self::Rising, Self::Falling, Self::Equal, Self::TwoValued, Self::Runs,
+        Self::AnyBits,
+        Self::Moderate,
+        Self::Awkward,
+        Self::Zeros,
+        Self::Rising,
+        Self::Falling,
+        Self::Equal,
+        Self::TwoValued,
+        Self::Runs,
     ];
 
     pub fn make<T: Number>(self, len: usize, seed: u64) -> Vec<T> {
@@ -90,7 +98,9 @@ impl Pattern {
                 Self::Moderate => T::cast(unit * 2000.0 - 1000.0),
                 Self::Awkward => pick(random),
                 Self::Zeros if index + 2 == len && seed % 2 == 1 => T::cast(f64::NAN),
-                Self::Zeros => T::cast([0.0, -0.0].get(random as usize % 500).copied().unwrap_or(unit * 99.0 + 1.0)),
+                Self::Zeros => T::cast(
+                    [0.0, -0.0].get(random as usize % 500).copied().unwrap_or(unit * 99.0 + 1.0),
+                ),
                 Self::Rising => T::cast(index as f64 - 100.0),
                 Self::Falling => T::cast((len - index) as f64 - 100.0),
                 Self::Equal => T::from_random(u64::MAX),
@@ -110,7 +120,11 @@ impl Pattern {
 
 /// A pattern, a length and a seed.
 pub fn any_input() -> impl Strategy<Value = (Pattern, usize, u64)> {
-    (prop::sample::select(&Pattern::ALL[..]), prop_oneof![0..300_usize, 0..40_000_usize], 0..1000_u64)
+    (
+        prop::sample::select(&Pattern::ALL[..]),
+        prop_oneof![0..300_usize, 0..40_000_usize],
+        0..1000_u64,
+    )
 }
 
 /// The order of a sort: by value, with NaNs last.

@@ -8,12 +8,19 @@ use crate::inputs::hash;
 fn sort_scan_and_select(device: &Device, len: usize) {
     let input: Vec<_> = (0..len).map(|index| hash(0, index) as u32).collect();
     let sums = device.inclusive_scan(&input).unwrap();
-    assert!(sums[0] == input[0] && sums.windows(2).zip(&input[1..]).all(|(sums, &x)| sums[0].wrapping_add(x) == sums[1]));
+    assert!(
+        sums[0] == input[0]
+            && sums
+                .windows(2)
+                .zip(&input[1..])
+                .all(|(sums, &x)| sums[0].wrapping_add(x) == sums[1])
+    );
     drop(sums);
     let odd = device.select_if(&input, Predicate::any_bits(1)).unwrap();
     assert!(odd.into_iter().eq(input.iter().copied().filter(|x| x % 2 == 1)));
 
-    let checksum = |keys: &[u32]| keys.iter().fold(0, |sum, &key| hash(1, key as usize).wrapping_add(sum));
+    let checksum =
+        |keys: &[u32]| keys.iter().fold(0, |sum, &key| hash(1, key as usize).wrapping_add(sum));
     let (before, mut keys) = (checksum(&input), input);
     device.sort(&mut keys).unwrap();
     assert!(keys.is_sorted() && checksum(&keys) == before, "{len} keys on {device}");
@@ -48,8 +55,12 @@ mod on_gpu {
     fn more_than_65535_workgroups() {
         let gpu = Gpu::new().unwrap();
         let mut tiny = Tuning::of(&gpu).clone();
-        assert!(tiny.set("scan.workgroup", 16) && tiny.set("scan.items", 1) && tiny.set("scan.window", 16));
-        let len = 16 * 65_537 + 3;
+        assert!(
+            tiny.set("scan.workgroup", 16)
+                && tiny.set("scan.items", 4)
+                && tiny.set("scan.window", 16)
+        );
+        let len = 64 * 65_537 + 3;
         let sums = Device::from(tiny.apply(&gpu)).inclusive_scan(&vec![1_u32; len]).unwrap();
         assert!(sums.into_iter().eq(1..=len as u32));
     }

@@ -13,7 +13,11 @@ mod select;
 mod sort;
 
 #[cfg(feature = "gpu")]
+mod histogram_plans;
+#[cfg(feature = "gpu")]
 mod plans;
+#[cfg(feature = "gpu")]
+mod recording;
 #[cfg(feature = "gpu")]
 mod refusals;
 #[cfg(feature = "gpu")]

@@ -1,115 +1,38 @@
 //! Recording into the caller's encoder: slices anywhere in a buffer, and lengths of every kind.
 
-use upsweep::wgpu::{Buffer, CommandEncoder};
 use upsweep::{
-    Bins, Device, Gpu, Histogram, Indirect, IndirectArgs, Keep, Len, Op, Predicate, Reduce,
-    RleDecode, RleEncode, Sample, Scan, Select, Slice, Sort,
+    Device, Gpu, Histogram, Indirect, IndirectArgs, Keep, Len, Op, Predicate, Reduce, RleDecode,
+    RleEncode, Sample, Scan, Select, Slice, Sort,
 };
 
+use crate::harness::for_all_types;
 use crate::harness::on_gpu::gpus;
-use crate::harness::{Path, for_all_types, property};
-use crate::histogram::{channel_of, count_between};
-use crate::inputs::{Number, Pattern, compare, hash};
+use crate::inputs::{Number, Pattern, compare};
+use crate::recording::{CAPACITY, Placed, ROOM, record_many, submit};
 use crate::reduce::first_extreme;
 use crate::rle::runs;
 use crate::scan::running;
 use crate::sort::stable_order;
-
-const CAPACITY: usize = 30_000;
-/// The length of the slices, which is above the capacity.
-const ROOM: usize = CAPACITY + 10;
-
-/// A slice some way into a buffer, between guards that nothing may change.
-struct Placed<T> {
-    buffer: Buffer,
-    start: usize,
-    len: usize,
-    before: Vec<T>,
-}
-
-impl<T: Number> Placed<T> {
-    fn new(gpu: &Gpu, start: usize, data: &[T]) -> Self {
-        let mut before = Pattern::AnyBits.make::<T>((start + data.len() + 5).next_multiple_of(4), 99);
-        before[start..start + data.len()].copy_from_slice(data);
-        Self { buffer: gpu.upload(&before).unwrap(), start, len: data.len(), before }
-    }
-
-    fn blank(gpu: &Gpu, start: usize, len: usize) -> Self {
-        Self::new(gpu, start, &Pattern::AnyBits.make(len, 98))
-    }
-
-    fn slice(&self) -> Slice<'_, T> {
-        Slice::new(&self.buffer).range(self.start..self.start + self.len)
-    }
-
-    /// Checks that the slice begins with `expected`, and that all else is as it was.
-    #[track_caller]
-    fn expect(&self, path: &Path, expected: &[T]) {
-        let mut whole = self.before.clone();
-        whole[self.start..self.start + expected.len()].copy_from_slice(expected);
-        let found = path.gpu.as_ref().unwrap().download::<T>(&self.buffer).unwrap();
-        path.assert_same(&found, &whole, (self.start, expected.len()));
-    }
-}
-
-/// One recording among many in an encoder.
-struct Turn<'a> {
-    path: &'a Path,
-    gpu: &'a Gpu,
-    encoder: &'a mut CommandEncoder,
-    /// Where slices start in their buffers.
-    start: usize,
-    len: Len<'a>,
-    /// The elements that `len` stands for.
-    n: usize,
-}
-
-type Check = Box<dyn FnOnce(&Path)>;
-
-/// Records one plan many times into one encoder, submits it, and then runs each recording's check.
-fn record_many<P>(build: impl Fn(&Gpu) -> upsweep::Result<P>, record: impl Fn(&P, Turn) -> Check) {
-    for (path, gpu) in gpus() {
-        let plan = build(gpu).unwrap();
-        let words = gpu.upload(&[0, 12_345, u32::MAX]).unwrap();
-        let on_gpu = |index| Len::OnGpu(Slice::new(&words).at(index));
-        let turns = [
-            (0, Len::Exactly(CAPACITY), CAPACITY),
-            (1, on_gpu(1), 12_345),
-            (3, Len::Exactly(0), 0),
-            (7, on_gpu(2), CAPACITY),
-            (64, on_gpu(0), 0),
-            (67, Len::Exactly(3), 3),
-        ];
-        let mut encoder = gpu.device().create_command_encoder(&Default::default());
-        let checks = turns.map(|(start, len, n)| record(&plan, Turn { path, gpu, encoder: &mut encoder, start, len, n }));
-        gpu.queue().submit([encoder.finish()]);
-        checks.into_iter().for_each(|check| check(path));
-    }
-}
-
-impl Turn<'_> {
-    fn input<T: Number>(&self, pattern: Pattern) -> (Placed<T>, Vec<T>) {
-        let data = pattern.make::<T>(ROOM, self.start as u64);
-        (Placed::new(self.gpu, self.start, &data), data[..self.n].to_vec())
-    }
-
-    /// It starts elsewhere in its buffer than an input does.
-    fn output<T: Number>(&self, len: usize) -> Placed<T> {
-        Placed::blank(self.gpu, self.start + 2, len)
-    }
-}
 
 #[test]
 fn reduce() {
     let build = |gpu: &Gpu| {
         let builder = || Reduce::<i32>::builder().capacity(CAPACITY);
         let floats = || Reduce::<f32>::builder().capacity(CAPACITY);
-        Ok((builder().build(gpu)?, builder().wide_sum().build(gpu)?, builder().arg_max().build(gpu)?, floats().op(Op::Min).build(gpu)?, floats().build(gpu)?))
+        Ok((
+            builder().build(gpu)?,
+            builder().wide_sum().build(gpu)?,
+            builder().arg_max().build(gpu)?,
+            floats().op(Op::Min).build(gpu)?,
+            floats().build(gpu)?,
+        ))
     };
     record_many(build, |(sum, wide, arg_max, min, float_sum), turn| {
         let (input, data) = turn.input::<i32>(Pattern::AnyBits);
-        let ((floats, zeros), (exact_floats, terms)) = (turn.input::<f32>(Pattern::Zeros), turn.input::<f32>(Pattern::TwoValued));
-        let results = (turn.output(1), turn.output(1), turn.output(1), turn.output(1), turn.output(1));
+        let ((floats, zeros), (exact_floats, terms)) =
+            (turn.input::<f32>(Pattern::Zeros), turn.input::<f32>(Pattern::TwoValued));
+        let results =
+            (turn.output(1), turn.output(1), turn.output(1), turn.output(1), turn.output(1));
         sum.record(turn.encoder, input.slice(), results.0.slice(), turn.len).unwrap();
         wide.record(turn.encoder, input.slice(), results.1.slice(), turn.len).unwrap();
         arg_max.record(turn.encoder, input.slice(), results.2.slice(), turn.len).unwrap();
@@ -119,8 +42,13 @@ fn reduce() {
             let exact: i64 = data.iter().map(|&x| i64::from(x)).sum();
             results.0.expect(path, &[exact as i32]);
             results.1.expect(path, &[exact]);
-            results.2.expect(path, &[first_extreme(&data, Op::Max).map_or(u32::MAX, |at| at as u32)]);
-            results.3.expect(path, &[first_extreme(&zeros, Op::Min).map_or(f32::INFINITY, |at| zeros[at])]);
+            results
+                .2
+                .expect(path, &[first_extreme(&data, Op::Max).map_or(u32::MAX, |at| at as u32)]);
+            results.3.expect(
+                path,
+                &[first_extreme(&zeros, Op::Min).map_or(f32::INFINITY, |at| zeros[at])],
+            );
             results.4.expect(path, &[terms.iter().fold(0.0, |sum, term| sum + term)]);
         })
     });
@@ -128,12 +56,17 @@ fn reduce() {
 
 #[test]
 fn a_float_sum_is_accurate_and_repeats_exactly() {
-    let input = Pattern::Moderate.make::<f32>(CAPACITY, 1).iter().map(|x| x.abs()).collect::<Vec<_>>();
+    let input =
+        Pattern::Moderate.make::<f32>(CAPACITY, 1).iter().map(|x| x.abs()).collect::<Vec<_>>();
     let exact: f64 = input.iter().map(|&x| f64::from(x)).sum();
     for (path, gpu) in gpus() {
         let reduce = Reduce::<f32>::builder().capacity(CAPACITY).build(gpu).unwrap();
         let (input, sums) = (gpu.upload(&input).unwrap(), gpu.upload(&[0.0_f32; 20]).unwrap());
-        submit(gpu, |encoder| (0..20).try_for_each(|run| reduce.record(encoder, &input, Slice::new(&sums).at(run), Len::All)));
+        submit(gpu, |encoder| {
+            (0..20).try_for_each(|run| {
+                reduce.record(encoder, &input, Slice::new(&sums).at(run), Len::All)
+            })
+        });
         let sums = gpu.download::<f32>(&sums).unwrap();
         path.assert_same(&sums, &[sums[0]; 20], "repeats");
         assert!((f64::from(sums[0]) - exact).abs() < 1e-5 * exact);
@@ -142,18 +75,28 @@ fn a_float_sum_is_accurate_and_repeats_exactly() {
 
 #[test]
 fn scan_apart_and_in_place() {
-    record_many(|gpu| Scan::<u32>::builder().exclusive().capacity(CAPACITY).build(gpu), |scan, turn| {
-        let (input, data) = turn.input::<u32>(Pattern::AnyBits);
-        let (output, total) = (turn.output(ROOM), turn.output(1));
-        scan.record(turn.encoder, input.slice(), output.slice(), turn.len).unwrap();
-        scan.record_with_total(turn.encoder, input.slice(), input.slice(), total.slice(), turn.len).unwrap();
-        Box::new(move |path| {
-            let sums = running(&data, Op::Sum);
-            output.expect(path, &sums[..data.len()]);
-            input.expect(path, &sums[..data.len()]);
-            total.expect(path, &sums[data.len()..]);
-        })
-    });
+    record_many(
+        |gpu| Scan::<u32>::builder().exclusive().capacity(CAPACITY).build(gpu),
+        |scan, turn| {
+            let (input, data) = turn.input::<u32>(Pattern::AnyBits);
+            let (output, total) = (turn.output(ROOM), turn.output(1));
+            scan.record(turn.encoder, input.slice(), output.slice(), turn.len).unwrap();
+            scan.record_with_total(
+                turn.encoder,
+                input.slice(),
+                input.slice(),
+                total.slice(),
+                turn.len,
+            )
+            .unwrap();
+            Box::new(move |path| {
+                let sums = running(&data, Op::Sum);
+                output.expect(path, &sums[..data.len()]);
+                input.expect(path, &sums[..data.len()]);
+                total.expect(path, &sums[data.len()..]);
+            })
+        },
+    );
 }
 
 #[test]
@@ -169,19 +112,35 @@ fn a_float_scan_is_the_same_whether_or_not_tiles_stall() {
 #[test]
 fn select_by_masks_of_every_width() {
     fn test<K: Number + Sample>() {
-        record_many(|gpu| Select::<f32>::builder().capacity(CAPACITY).build(gpu), |select, turn| {
-            let ((input, data), (mask, flags)) = (turn.input::<f32>(Pattern::AnyBits), turn.input::<K>(Pattern::Awkward));
-            let (values, indices, counts) = (turn.output(ROOM), turn.output(ROOM), turn.output(2));
-            let (keep, count) = (Keep::mask(mask.slice()), counts.slice());
-            select.record(turn.encoder, input.slice(), keep, values.slice(), count.at(0), turn.len).unwrap();
-            select.record_indices(turn.encoder, keep, indices.slice(), count.at(1), turn.len).unwrap();
-            Box::new(move |path| {
-                let kept = (0..data.len()).filter(|&at| flags[at] != K::default());
-                values.expect(path, &kept.clone().map(|at| data[at]).collect::<Vec<_>>());
-                indices.expect(path, &kept.clone().map(|at| at as u32).collect::<Vec<_>>());
-                counts.expect(path, &[kept.count() as u32; 2]);
-            })
-        });
+        record_many(
+            |gpu| Select::<f32>::builder().capacity(CAPACITY).build(gpu),
+            |select, turn| {
+                let ((input, data), (mask, flags)) =
+                    (turn.input::<f32>(Pattern::AnyBits), turn.input::<K>(Pattern::Awkward));
+                let (values, indices, counts) =
+                    (turn.output(ROOM), turn.output(ROOM), turn.output(2));
+                let (keep, count) = (Keep::mask(mask.slice()), counts.slice());
+                select
+                    .record(
+                        turn.encoder,
+                        input.slice(),
+                        keep,
+                        values.slice(),
+                        count.at(0),
+                        turn.len,
+                    )
+                    .unwrap();
+                select
+                    .record_indices(turn.encoder, keep, indices.slice(), count.at(1), turn.len)
+                    .unwrap();
+                Box::new(move |path| {
+                    let kept = (0..data.len()).filter(|&at| flags[at] != K::default());
+                    values.expect(path, &kept.clone().map(|at| data[at]).collect::<Vec<_>>());
+                    indices.expect(path, &kept.clone().map(|at| at as u32).collect::<Vec<_>>());
+                    counts.expect(path, &[kept.count() as u32; 2]);
+                })
+            },
+        );
     }
     for_all_types!(test: u8 i16 u32);
 }
@@ -195,14 +154,17 @@ fn sort_keys_pairs_and_indices() {
         Ok((builder().build(gpu)?, builder().values::<u32>().build(gpu)?, partial.build(gpu)?))
     };
     record_many(build, |(keys_alone, argsort, pairs), turn| {
-        let ((alone, floats), (indexed, _)) = (turn.input::<f32>(Pattern::Zeros), turn.input::<f32>(Pattern::Zeros));
-        let ((keys, words), (values, _)) = (turn.input::<u32>(Pattern::AnyBits), turn.input::<f32>(Pattern::Zeros));
+        let ((alone, floats), (indexed, _)) =
+            (turn.input::<f32>(Pattern::Zeros), turn.input::<f32>(Pattern::Zeros));
+        let ((keys, words), (values, _)) =
+            (turn.input::<u32>(Pattern::AnyBits), turn.input::<f32>(Pattern::Zeros));
         let indices = turn.output(ROOM);
         keys_alone.record(turn.encoder, alone.slice(), turn.len).unwrap();
         argsort.record_indices(turn.encoder, indexed.slice(), indices.slice(), turn.len).unwrap();
         pairs.record(turn.encoder, keys.slice(), values.slice(), turn.len).unwrap();
         Box::new(move |path| {
-            let floats_in = |order: &[usize]| order.iter().map(|&at| floats[at]).collect::<Vec<_>>();
+            let floats_in =
+                |order: &[usize]| order.iter().map(|&at| floats[at]).collect::<Vec<_>>();
             let order = stable_order(&floats, |a, b| compare(b, a));
             alone.expect(path, &floats_in(&order));
             indexed.expect(path, &floats_in(&order));
@@ -217,18 +179,41 @@ fn sort_keys_pairs_and_indices() {
 #[test]
 fn run_lengths_there_and_back() {
     let build = |gpu: &Gpu| {
-        Ok((RleEncode::<f32>::builder().capacity(CAPACITY).build(gpu)?, RleDecode::<f32>::builder().capacity(CAPACITY).build(gpu)?))
+        Ok((
+            RleEncode::<f32>::builder().capacity(CAPACITY).build(gpu)?,
+            RleDecode::<f32>::builder().capacity(CAPACITY).build(gpu)?,
+        ))
     };
     record_many(build, |(encode, decode), turn| {
         let (input, data) = turn.input::<f32>(Pattern::Runs);
-        let (values, lengths, back, counts) = (turn.output(ROOM), turn.output(ROOM), turn.output(ROOM), turn.output(2));
+        let (values, lengths, back, counts) =
+            (turn.output(ROOM), turn.output(ROOM), turn.output(ROOM), turn.output(2));
         let (run_count, total) = (counts.slice().at(0), counts.slice().at(1));
-        encode.record(turn.encoder, input.slice(), values.slice(), lengths.slice(), run_count, turn.len).unwrap();
-        decode.record(turn.encoder, values.slice(), lengths.slice(), back.slice(), total, Len::OnGpu(run_count)).unwrap();
+        encode
+            .record(
+                turn.encoder,
+                input.slice(),
+                values.slice(),
+                lengths.slice(),
+                run_count,
+                turn.len,
+            )
+            .unwrap();
+        decode
+            .record(
+                turn.encoder,
+                values.slice(),
+                lengths.slice(),
+                back.slice(),
+                total,
+                Len::OnGpu(run_count),
+            )
+            .unwrap();
         Box::new(move |path| {
             let expected = runs(&data);
             values.expect(path, &expected.0);
-            lengths.expect(path, &expected.1.iter().map(|&length| length as u32).collect::<Vec<_>>());
+            lengths
+                .expect(path, &expected.1.iter().map(|&length| length as u32).collect::<Vec<_>>());
             back.expect(path, &data);
             counts.expect(path, &[expected.0.len() as u32, data.len() as u32]);
         })
@@ -239,104 +224,24 @@ fn run_lengths_there_and_back() {
 fn runs_that_overflow_the_output_are_cut_and_reported() {
     for (path, gpu) in gpus() {
         let decode = RleDecode::<u32>::builder().capacity(9).run_capacity(3).build(gpu).unwrap();
-        let (values, lengths) = (gpu.upload(&[1_u32, 2, 3]).unwrap(), gpu.upload(&[2, u32::MAX, 7]).unwrap());
+        let (values, lengths) =
+            (gpu.upload(&[1_u32, 2, 3]).unwrap(), gpu.upload(&[2, u32::MAX, 7]).unwrap());
         let (output, count) = (Placed::blank(gpu, 1, 5), Placed::blank(gpu, 1, 1));
-        submit(gpu, |encoder| decode.record(encoder, &values, &lengths, output.slice(), count.slice(), Len::All));
+        submit(gpu, |encoder| {
+            decode.record(encoder, &values, &lengths, output.slice(), count.slice(), Len::All)
+        });
         output.expect(path, &[1, 1, 2, 2, 2]);
         count.expect(path, &[u32::MAX]);
     }
 }
 
 #[test]
-fn cumulative_histograms_of_packed_channels() {
-    // With rows, 1001 pixels and then padding; without, all of the input.
-    for layout @ [channels, width, stride] in [[3, 1001, 3010], [1, ROOM, ROOM]] {
-        let build = |gpu: &Gpu| {
-            let builder = Histogram::<u8>::builder().channels(channels).cumulative().capacity(CAPACITY);
-            if width < ROOM { builder.rows(width, stride) } else { builder }.build(gpu)
-        };
-        record_many(build, |histogram, turn| {
-            let ((input, data), counts) = (turn.input::<u8>(Pattern::AnyBits), turn.output(256 * channels));
-            histogram.record(turn.encoder, input.slice(), counts.slice(), turn.len).unwrap();
-            Box::new(move |path| {
-                let up_to = |channel| {
-                    let samples = channel_of(&data, channel, layout);
-                    (0..=255).map(move |level| samples.iter().filter(|&&sample| sample <= level).count() as u32)
-                };
-                counts.expect(path, &(0..channels).flat_map(up_to).collect::<Vec<_>>());
-            })
-        });
-    }
-}
-
-#[test]
-fn channels_are_counted_from_the_start_of_the_slice() {
-    let data = Pattern::AnyBits.make::<u8>(4 * CAPACITY, 1);
-    let edges: Vec<_> = (0..=256).map(f64::from).collect();
-    for (path, gpu) in gpus() {
-        for (channels, start) in [(4, 1), (4, 3), (2, 7), (3, 2)] {
-            let histogram = Histogram::<u8>::builder().channels(channels).capacity(data.len()).build(gpu).unwrap();
-            let (input, counts) = (Placed::new(gpu, start, &data), Placed::blank(gpu, 1, 256 * channels));
-            submit(gpu, |encoder| histogram.record(encoder, input.slice(), counts.slice(), Len::All));
-            let count = |channel| count_between(data.iter().copied().skip(channel).step_by(channels), &edges);
-            counts.expect(path, &(0..channels).flat_map(count).map(|count| count as u32).collect::<Vec<_>>());
-        }
-    }
-}
-
-#[test]
-fn a_histogram_finds_its_range_anew_each_time() {
-    record_many(|gpu| Histogram::<i16>::builder().bins(Bins::spanning(9)).capacity(CAPACITY).build(gpu), |histogram, turn| {
-        let ((input, data), counts, range) = (turn.input::<i16>(Pattern::Moderate), turn.output(9), turn.output(2));
-        histogram.record_with_range(turn.encoder, input.slice(), counts.slice(), range.slice(), turn.len).unwrap();
-        let expected = turn.path.device.histogram(&data, Bins::spanning(9)).unwrap();
-        Box::new(move |path| {
-            let (low, high) = (data.iter().min().unwrap_or(&0), data.iter().max().unwrap_or(&1));
-            range.expect(path, &[i32::from(*low), i32::from(*high)]);
-            counts.expect(path, &count_between(data, expected.edges()).iter().map(|&count| count as u32).collect::<Vec<_>>());
-        })
-    });
-}
-
-/// Samples sit on each of the host's edges and just beside it, so one differing bit shows.
-#[test]
-fn edges_made_on_the_gpu_are_the_hosts() {
-    fn check<T: Number + Sample>(ends: [T; 2], bins: usize, beside: impl Fn(f64) -> [T; 3]) {
-        let edges = Device::cpu().histogram(&ends, Bins::spanning(bins)).unwrap().edges().to_vec();
-        let [low, high] = if ends[0] <= ends[1] { ends } else { [ends[1], ends[0]] };
-        let inside = edges.iter().flat_map(|&edge| beside(edge)).filter(|&sample| low <= sample && sample <= high);
-        let samples: Vec<_> = inside.chain(ends).collect();
-        let expected: Vec<_> = count_between(samples.iter().copied(), &edges).iter().map(|&count| count as u32).collect();
-        for (path, gpu) in gpus() {
-            let histogram = Histogram::<T>::builder().bins(Bins::spanning(bins)).capacity(samples.len()).build(gpu).unwrap();
-            let (input, counts) = (gpu.upload(&samples).unwrap(), Placed::blank(gpu, 0, bins));
-            submit(gpu, |encoder| histogram.record(encoder, &input, counts.slice(), Len::All));
-            counts.expect(path, &expected);
-        }
-    }
-    let floats = |edge: f64| [(edge as f32).next_down(), edge as f32, (edge as f32).next_up()];
-    let signed = |edge: f64| [-1.0, 0.0, 1.0].map(|step| (edge.round() + step) as i32);
-    let unsigned = |edge: f64| [-1.0, 0.0, 1.0].map(|step| (edge.round() + step) as u32);
-    let tiny = f32::from_bits;
-    for ends in [[0.9, 1.1], [f32::MIN, f32::MAX], [-tiny(700), tiny(9)], [0.0, tiny(30)], [1e30, 1e30], [-0.3, -0.3], [-1e-20, 1e20]] {
-        check(ends, 49, floats);
-    }
-    for ends in [[0, u32::MAX], [u32::MAX; 2], [0, 0], [0, 7], [3, 3 + 49 * 1000]] {
-        check(ends, 49, unsigned);
-    }
-    property((33..=64_usize, 0..1000_u64), |(bins, seed)| {
-        let ends = Pattern::Moderate.make::<f32>(2, seed);
-        check([ends[0], ends[1] * 2_f32.powi(seed as i32 % 60 - 30)], bins, floats);
-        // A width that shares a factor with the count puts edges on integers, or a rounding from them.
-        let low = (hash(seed, 0) as i32) >> (1 + seed % 31);
-        check([low, low + (bins / 2 * (1 + seed as usize)) as i32], bins / 2 * 2, signed);
-    });
-}
-
-#[test]
 fn indirect_arguments() {
     for (path, gpu) in gpus() {
-        let (indirect, most) = (IndirectArgs::new(gpu).unwrap(), gpu.device().limits().max_compute_workgroups_per_dimension);
+        let (indirect, most) = (
+            IndirectArgs::new(gpu).unwrap(),
+            gpu.device().limits().max_compute_workgroups_per_dimension,
+        );
         let cases: [(u32, Indirect, &[u32]); 7] = [
             (0, Indirect::Dispatch { per_workgroup: 64 }, &[0, 1, 1]),
             (129, Indirect::Dispatch { per_workgroup: 64 }, &[3, 1, 1]),
@@ -359,8 +264,18 @@ fn input_output_and_count_may_share_a_buffer() {
     for (path, gpu) in gpus() {
         let select = Select::<u32>::builder().capacity(3).build(gpu).unwrap();
         let all = Placed::new(gpu, 0, &[5_u32, 6, 7, 0, 0, 0, 0]);
-        let (input, output, count) = (all.slice().range(..3), all.slice().range(3..6), all.slice().at(6));
-        submit(gpu, |encoder| select.record(encoder, input, Keep::when(input, Predicate::any_bits(1)), output, count, Len::All));
+        let (input, output, count) =
+            (all.slice().range(..3), all.slice().range(3..6), all.slice().at(6));
+        submit(gpu, |encoder| {
+            select.record(
+                encoder,
+                input,
+                Keep::when(input, Predicate::any_bits(1)),
+                output,
+                count,
+                Len::All,
+            )
+        });
         all.expect(path, &[5, 6, 7, 5, 7, 0, 2]);
     }
 }
@@ -382,14 +297,18 @@ fn scratch_is_small() {
     let (_, gpu) = gpus().nth(1).unwrap();
     let len = 1 << 22;
     let share = |bytes: u64| bytes as f64 / (4 * len) as f64;
-    assert!(share(Reduce::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02);
+    assert!(
+        share(Reduce::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02
+    );
     assert!(share(Scan::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02);
-    assert!(share(Select::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02);
-    assert!(share(RleEncode::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02);
+    assert!(
+        share(Select::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02
+    );
+    assert!(
+        share(RleEncode::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02
+    );
     assert_eq!(Histogram::<u8>::builder().capacity(len).build(gpu).unwrap().scratch_bytes(), 0);
-    assert!((1.0..1.15).contains(&share(Sort::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes())));
-}
-
-fn submit(gpu: &Gpu, record: impl FnOnce(&mut CommandEncoder) -> upsweep::Result<()>) {
-    upsweep_gpu::steps::submit(gpu, record).unwrap();
+    assert!((1.0..1.15).contains(&share(
+        Sort::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()
+    )));
 }

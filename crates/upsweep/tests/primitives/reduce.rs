@@ -4,7 +4,8 @@ use crate::harness::{LONG, Path, for_all_types, paths, property};
 use crate::inputs::{Number, Pattern, any_input, beats};
 
 pub fn first_extreme<T: Number>(input: &[T], op: Op) -> Option<usize> {
-    (0..input.len()).reduce(|best, index| if beats(op, input[index], input[best]) { index } else { best })
+    (0..input.len())
+        .reduce(|best, index| if beats(op, input[index], input[best]) { index } else { best })
 }
 
 fn check_extremes<T: Number>(path: &Path, input: &[T]) {
@@ -12,8 +13,16 @@ fn check_extremes<T: Number>(path: &Path, input: &[T]) {
     let (lowest, highest) = (first_extreme(input, Op::Min), first_extreme(input, Op::Max));
     path.assert_indices(device.arg_min(input).unwrap().as_slice(), lowest.as_slice(), "arg-min");
     path.assert_indices(device.arg_max(input).unwrap().as_slice(), highest.as_slice(), "arg-max");
-    path.assert_same(device.min(input).unwrap().as_slice(), lowest.map(|at| input[at]).as_slice(), "min");
-    path.assert_same(device.max(input).unwrap().as_slice(), highest.map(|at| input[at]).as_slice(), "max");
+    path.assert_same(
+        device.min(input).unwrap().as_slice(),
+        lowest.map(|at| input[at]).as_slice(),
+        "min",
+    );
+    path.assert_same(
+        device.max(input).unwrap().as_slice(),
+        highest.map(|at| input[at]).as_slice(),
+        "max",
+    );
 }
 
 #[test]
@@ -25,7 +34,12 @@ fn integer_sums_wrap_and_wide_ones_do_not() {
                 let wrapped = input.iter().fold(T::default(), |sum, &x| sum.add_wrapping(x));
                 path.assert_same(&[path.device.sum(&input).unwrap()], &[wrapped], len);
                 let exact: i128 = input.iter().map(|&x| x.into()).sum();
-                assert_eq!(path.device.wide_sum(&input).unwrap().to_string(), exact.to_string(), "{}", path.name);
+                assert_eq!(
+                    path.device.wide_sum(&input).unwrap().to_string(),
+                    exact.to_string(),
+                    "{}",
+                    path.name
+                );
             }
         }
     }
@@ -40,9 +54,18 @@ fn float_sums_are_accurate_and_repeat_exactly() {
                 let input = Pattern::Moderate.make::<T>(len, 2);
                 let exact: f64 = input.iter().map(|x| x.real()).sum();
                 let magnitudes: f64 = input.iter().map(|x| x.real().abs()).sum();
-                let (sum, wide) = (path.device.sum(&input).unwrap(), path.device.wide_sum(&input).unwrap());
-                assert!((sum.real() - exact).abs() <= 1e-7 * magnitudes, "{sum} for {exact} on {}", path.name);
-                assert!((wide - exact).abs() <= 1e-13 * magnitudes, "{wide} for {exact} on {}", path.name);
+                let (sum, wide) =
+                    (path.device.sum(&input).unwrap(), path.device.wide_sum(&input).unwrap());
+                assert!(
+                    (sum.real() - exact).abs() <= 1e-7 * magnitudes,
+                    "{sum} for {exact} on {}",
+                    path.name
+                );
+                assert!(
+                    (wide - exact).abs() <= 1e-13 * magnitudes,
+                    "{wide} for {exact} on {}",
+                    path.name
+                );
                 path.assert_same(&[path.device.wide_sum(&input).unwrap()], &[wide], "again");
             }
         }
@@ -54,8 +77,15 @@ fn float_sums_are_accurate_and_repeat_exactly() {
 fn wide_float_sums_cover_the_whole_range() {
     let (tiny, infinity) = (f32::from_bits(1), f32::INFINITY);
     let cases: [&[f32]; 9] = [
-        &[f32::MAX; 3], &[-f32::MAX, -f32::MAX, 1e30], &[tiny; 5], &[1.0, -1e-30], &[1e8, 1.0, -1e8],
-        &[2.5, -2.5], &[1.0, infinity], &[-infinity, f32::MAX], &[-0.1],
+        &[f32::MAX; 3],
+        &[-f32::MAX, -f32::MAX, 1e30],
+        &[tiny; 5],
+        &[1.0, -1e-30],
+        &[1e8, 1.0, -1e8],
+        &[2.5, -2.5],
+        &[1.0, infinity],
+        &[-infinity, f32::MAX],
+        &[-0.1],
     ];
     for path in paths::<f32>() {
         for input in cases {

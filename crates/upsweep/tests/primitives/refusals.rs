@@ -20,28 +20,57 @@ fn bad_slices() {
         let (a, b) = (gpu.upload(&[1_u32; 20]).unwrap(), gpu.upload(&[2_u32; 20]).unwrap());
         let (all_a, all_b) = (Slice::<u32>::new(&a), Slice::<u32>::new(&b));
         let (eight, other) = (all_a.range(..8), all_b.range(..8));
-        let descriptor = BufferDescriptor { label: None, size: 32, usage: BufferUsages::VERTEX, mapped_at_creation: false };
+        let descriptor = BufferDescriptor {
+            label: None,
+            size: 32,
+            usage: BufferUsages::VERTEX,
+            mapped_at_creation: false,
+        };
         let vertices = gpu.device().create_buffer(&descriptor);
 
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
         let mut record = |input, output, len| scan.record(&mut encoder, input, output, len);
-        says(record(all_a.range(15..23), other, Len::All), "`input` covers elements 15..23, but its buffer has only 20");
+        says(
+            record(all_a.range(15..23), other, Len::All),
+            "`input` covers elements 15..23, but its buffer has only 20",
+        );
         says(record(eight.range(..9), other, Len::All), "only 8");
         says(record(all_a.range(21..), other, Len::All), "21..20");
         says(record(all_a.range(..=usize::MAX), other, Len::All), "only 20");
         says(record(eight, all_a.range(7..15), Len::All), "`output` overlaps `input`");
         says(record(eight, other, Len::OnGpu(all_b.at(3))), "`output` overlaps `len`");
         says(record(eight, other, Len::OnGpu(all_b.range(9..9))), "`len` has 0 elements");
-        says(record(eight, other.range(..7), Len::All), "`output` has 7 elements, but 8 are needed");
-        says(record(eight.range(..2), other, Len::Exactly(3)), "`input` has 2 elements, but 3 are needed");
+        says(
+            record(eight, other.range(..7), Len::All),
+            "`output` has 7 elements, but 8 are needed",
+        );
+        says(
+            record(eight.range(..2), other, Len::Exactly(3)),
+            "`input` has 2 elements, but 3 are needed",
+        );
         says(record(all_a, all_b, Len::All), "20 is above the plan's capacity of 8");
-        says(record(eight, Slice::new(&vertices), Len::All), "`output` was created without the STORAGE usage");
-        says(scan.record_with_total(&mut encoder, eight, eight, all_a.at(7), Len::All), "`total` overlaps `output`");
-        says(sort.record(&mut encoder, eight, other.range(..7), Len::All), "`keys` has 8 elements, but `values` has 7");
+        says(
+            record(eight, Slice::new(&vertices), Len::All),
+            "`output` was created without the STORAGE usage",
+        );
+        says(
+            scan.record_with_total(&mut encoder, eight, eight, all_a.at(7), Len::All),
+            "`total` overlaps `output`",
+        );
+        says(
+            sort.record(&mut encoder, eight, other.range(..7), Len::All),
+            "`keys` has 8 elements, but `values` has 7",
+        );
         says(sort.record(&mut encoder, eight, eight, Len::All), "`values` overlaps `keys`");
         let (count, short_mask) = (all_b.at(9), Keep::mask(all_a.range(10..17)));
-        says(select.record(&mut encoder, eight, short_mask, other, count, Len::All), "`mask` has 7");
-        says(select.record(&mut encoder, eight, Keep::mask(eight), eight, count, Len::All), "overlaps `input`");
+        says(
+            select.record(&mut encoder, eight, short_mask, other, count, Len::All),
+            "`mask` has 7",
+        );
+        says(
+            select.record(&mut encoder, eight, Keep::mask(eight), eight, count, Len::All),
+            "overlaps `input`",
+        );
         says(gpu.download::<u32>(&vertices), "COPY_SRC");
 
         let destroyed = gpu.upload(&[0_u32; 8]).unwrap();
@@ -62,8 +91,14 @@ fn bad_plans() {
         says(Sort::<u32>::builder().capacity(usize::MAX).build(gpu), "that a plan can take");
         says(Sort::<u32>::builder().bits(8..40).capacity(1).build(gpu), "8..40");
         says(Histogram::<f32>::builder().capacity(1).build(gpu), "8- or 16-bit");
-        says(Histogram::<u8>::builder().bins(Bins::even(0, 0.0, 1.0)).capacity(1).build(gpu), "not 0");
-        says(Histogram::<u8>::builder().bins(Bins::even(2, 1.0, 0.0)).capacity(1).build(gpu), "inverted");
+        says(
+            Histogram::<u8>::builder().bins(Bins::even(0, 0.0, 1.0)).capacity(1).build(gpu),
+            "not 0",
+        );
+        says(
+            Histogram::<u8>::builder().bins(Bins::even(2, 1.0, 0.0)).capacity(1).build(gpu),
+            "inverted",
+        );
         let words = gpu.device().limits().max_storage_buffer_binding_size as usize / 4;
         says(Scan::<u32>::builder().capacity(words + 1).build(gpu), "capacity");
     }
@@ -72,7 +107,10 @@ fn bad_plans() {
 #[test]
 fn wide_types_run_on_the_cpu_only() {
     for (path, _) in gpus() {
-        assert!(matches!(path.device.sum(&[1_i64]), Err(Error::UnsupportedOnGpu { element: "i64", .. })));
+        assert!(matches!(
+            path.device.sum(&[1_i64]),
+            Err(Error::UnsupportedOnGpu { element: "i64", .. })
+        ));
         says(path.device.sort_pairs(&mut [1_u32], &mut [1.0_f64]), "f64");
     }
     assert_eq!(Device::auto().sum(&[1_i64, 2]), Ok(3));

@@ -55,8 +55,10 @@ fn decoding_takes_floods_of_empty_runs_beside_huge_ones() {
         100_000 => 700_000,
         _ => hash(3, run) as usize % 4,
     };
-    let (values, lengths): (Vec<u32>, Vec<_>) = (0..LONG).map(|run| (run as u32, length(run))).unzip();
-    let expected: Vec<_> = values.iter().zip(&lengths).flat_map(|(&value, &n)| repeat_n(value, n)).collect();
+    let (values, lengths): (Vec<u32>, Vec<_>) =
+        (0..LONG).map(|run| (run as u32, length(run))).unzip();
+    let expected: Vec<_> =
+        values.iter().zip(&lengths).flat_map(|(&value, &n)| repeat_n(value, n)).collect();
     for path in paths::<u32>() {
         path.assert_same(&path.device.rle_decode(&values, &lengths).unwrap(), &expected, "uneven");
         path.assert_same(&path.device.rle_decode(&[1_u32, 2], &[0, 0]).unwrap(), &[], "all empty");

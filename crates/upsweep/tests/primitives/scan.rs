@@ -47,7 +47,12 @@ fn every_type_and_operator() {
             let summed = if T::IS_FLOAT { Pattern::TwoValued } else { Pattern::AnyBits };
             check(path, &summed.make::<T>(LONG, 2), Op::Sum);
             for op in [Op::Min, Op::Max] {
-                for (pattern, len) in [(Pattern::Zeros, LONG / 2), (Pattern::Awkward, 99), (Pattern::Moderate, 9000), (Pattern::Equal, 0)] {
+                for (pattern, len) in [
+                    (Pattern::Zeros, LONG / 2),
+                    (Pattern::Awkward, 99),
+                    (Pattern::Moderate, 9000),
+                    (Pattern::Equal, 0),
+                ] {
                     check(path, &pattern.make::<T>(len, 3), op);
                 }
             }
@@ -79,9 +84,16 @@ fn a_float_sum_has_the_same_bits_every_time() {
 
 #[test]
 fn a_float_sum_is_no_worse_than_a_plain_loop() {
-    for input in [vec![0.1_f32; 300_000], Pattern::Moderate.make(LONG, 4), Pattern::Rising.make(LONG, 0)] {
+    for input in
+        [vec![0.1_f32; 300_000], Pattern::Moderate.make(LONG, 4), Pattern::Rising.make(LONG, 0)]
+    {
         let exact = running(&input.iter().map(|&x| f64::from(x)).collect::<Vec<_>>(), Op::Sum);
-        let worst = |sums: &[f32]| sums.iter().zip(&exact[1..]).map(|(&sum, exact)| (f64::from(sum) - exact).abs()).fold(0.0, f64::max);
+        let worst = |sums: &[f32]| {
+            sums.iter()
+                .zip(&exact[1..])
+                .map(|(&sum, exact)| (f64::from(sum) - exact).abs())
+                .fold(0.0, f64::max)
+        };
         let plain = worst(&running(&input, Op::Sum)[1..]);
         for path in paths::<f32>() {
             let error = worst(&path.device.inclusive_scan(&input).unwrap());

@@ -7,10 +7,19 @@ fn expected<T: Number>(input: &[T], keeps: impl Fn(usize) -> bool) -> (Vec<usize
     (0..input.len()).filter(|&index| keeps(index)).map(|index| (index, input[index])).unzip()
 }
 
-fn check_predicate<T: Number>(path: &Path, input: &[T], predicate: Predicate<T>, keeps: impl Fn(T) -> bool) {
+fn check_predicate<T: Number>(
+    path: &Path,
+    input: &[T],
+    predicate: Predicate<T>,
+    keeps: impl Fn(T) -> bool,
+) {
     let (indices, values) = expected(input, |index| keeps(input[index]));
     path.assert_same(&path.device.select_if(input, predicate).unwrap(), &values, predicate);
-    path.assert_indices(&path.device.select_indices_if(input, predicate).unwrap(), &indices, predicate);
+    path.assert_indices(
+        &path.device.select_indices_if(input, predicate).unwrap(),
+        &indices,
+        predicate,
+    );
 }
 
 /// Keeps about `percent` in a hundred.
@@ -57,7 +66,9 @@ fn predicates_compare_as_rust_does() {
                 check_predicate(path, &input, Predicate::equal(bound), |x| x == bound);
                 check_predicate(path, &input, Predicate::not_equal(bound), |x| x != bound);
                 let range = T::default()..bound;
-                check_predicate(path, &input, !Predicate::within(range.clone()), |x| !range.contains(&x));
+                check_predicate(path, &input, !Predicate::within(range.clone()), |x| {
+                    !range.contains(&x)
+                });
             }
         }
     }

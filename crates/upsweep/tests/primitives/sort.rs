@@ -11,7 +11,12 @@ pub fn stable_order<T: Copy>(keys: &[T], compare: impl Fn(T, T) -> Ordering) -> 
     order
 }
 
-fn check_by<T: Number>(path: &Path, keys: &[T], options: SortOptions, compare: impl Fn(T, T) -> Ordering) {
+fn check_by<T: Number>(
+    path: &Path,
+    keys: &[T],
+    options: SortOptions,
+    compare: impl Fn(T, T) -> Ordering,
+) {
     let order = stable_order(keys, compare);
     let mut sorted = keys.to_vec();
     path.device.sort_with(&mut sorted, options).unwrap();
@@ -64,7 +69,13 @@ fn long_and_skewed_keys_on_the_cpu() {
     fn test<T: Number>() {
         // Only the CPU takes 64-bit elements. It sorts alike with every instruction set.
         for path in paths::<u64>().into_iter().take(1) {
-            for pattern in [Pattern::AnyBits, Pattern::Moderate, Pattern::Runs, Pattern::Equal, Pattern::Falling] {
+            for pattern in [
+                Pattern::AnyBits,
+                Pattern::Moderate,
+                Pattern::Runs,
+                Pattern::Equal,
+                Pattern::Falling,
+            ] {
                 check(path, &pattern.make::<T>(400_000, 4), T::IS_FLOAT);
             }
         }
@@ -76,7 +87,11 @@ fn long_and_skewed_keys_on_the_cpu() {
 fn zeros_and_nans_keep_their_order() {
     let keys = [0.0, f32::NAN, -0.0, f32::NEG_INFINITY, 0.0, -1.0, -f32::NAN];
     for path in paths::<f32>() {
-        path.assert_indices(&path.device.argsort(&keys).unwrap(), &[3, 5, 0, 2, 4, 1, 6], "ascending");
+        path.assert_indices(
+            &path.device.argsort(&keys).unwrap(),
+            &[3, 5, 0, 2, 4, 1, 6],
+            "ascending",
+        );
         let descending = path.device.argsort_with(&keys, SortOptions::new().descending()).unwrap();
         path.assert_indices(&descending, &[1, 6, 0, 2, 4, 5, 3], "descending");
     }
@@ -84,8 +99,10 @@ fn zeros_and_nans_keep_their_order() {
 
 #[test]
 fn values_follow_their_keys_across_chunks() {
-    let (keys, values) = (Pattern::Moderate.make::<i16>(LONG, 5), Pattern::AnyBits.make::<f32>(LONG, 6));
-    let expected: Vec<_> = stable_order(&keys, compare).into_iter().map(|index| values[index]).collect();
+    let (keys, values) =
+        (Pattern::Moderate.make::<i16>(LONG, 5), Pattern::AnyBits.make::<f32>(LONG, 6));
+    let expected: Vec<_> =
+        stable_order(&keys, compare).into_iter().map(|index| values[index]).collect();
     for path in paths::<f32>() {
         let (mut keys, mut values) = (keys.clone(), values.clone());
         path.device.sort_pairs(&mut keys, &mut values).unwrap();
@@ -106,9 +123,13 @@ fn only_the_chosen_bits_count() {
             magnitude => (1 << 31) + magnitude,
         };
         for path in paths::<u32>() {
-            check_by(path, &Pattern::AnyBits.make::<u32>(len, 7), options, |a, b| field(a).cmp(&field(b)));
+            check_by(path, &Pattern::AnyBits.make::<u32>(len, 7), options, |a, b| {
+                field(a).cmp(&field(b))
+            });
             let floats = Pattern::AnyBits.make::<f32>(len, 7);
-            check_by(path, &floats, options.descending(), |a, b| field(float_image(b)).cmp(&field(float_image(a))));
+            check_by(path, &floats, options.descending(), |a, b| {
+                field(float_image(b)).cmp(&field(float_image(a)))
+            });
         }
     });
 }
@@ -116,7 +137,9 @@ fn only_the_chosen_bits_count() {
 #[test]
 fn any_keys() {
     property(any_input(), |(pattern, len, seed)| {
-        paths::<f32>().into_iter().for_each(|path| check(path, &pattern.make::<f32>(len, seed), seed % 2 == 1));
+        paths::<f32>()
+            .into_iter()
+            .for_each(|path| check(path, &pattern.make::<f32>(len, seed), seed % 2 == 1));
     });
 }
 
@@ -127,7 +150,8 @@ fn bad_arguments_leave_the_keys_alone() {
         let error = path.device.sort_pairs(&mut keys, &mut [0_u32]).unwrap_err();
         assert!(matches!(error, Error::LengthMismatch { first: "keys", second: "values", .. }));
         for bits in [4..4, 8..17] {
-            let error = path.device.sort_with(&mut keys, SortOptions::new().bits(bits)).unwrap_err();
+            let error =
+                path.device.sort_with(&mut keys, SortOptions::new().bits(bits)).unwrap_err();
             assert!(matches!(error, Error::Invalid { setting: "bits", .. }));
         }
         assert_eq!(keys, [2, 1]);
