@@ -21,12 +21,15 @@ use super::{Measured, on_cpu};
 /// An idle card takes about this long to reach its full clock.
 pub const WARM_UP: Duration = Duration::from_secs(1);
 const REPEATS: u32 = 21;
+const BALLAST_WORDS: usize = 1 << 25;
 
 pub struct Buffers {
     /// The input, which no case changes; for some, a second array goes with it.
     given: [Buffer; 2],
     results: [Scratch; 2],
     count: Scratch,
+    /// Copied to and fro, to keep a discrete card at its full clock between short cases.
+    ballast: Option<[Scratch; 2]>,
 }
 
 impl Buffers {
@@ -48,6 +51,12 @@ impl Buffers {
             given,
             results: [words(n.max(FLOAT_BINS))?, words(if two { n } else { 1 })?],
             count: words(1)?,
+            ballast: match gpu.info().device_type {
+                DeviceType::DiscreteGpu if n < BALLAST_WORDS => {
+                    Some([words(BALLAST_WORDS)?, words(BALLAST_WORDS)?])
+                }
+                _ => None,
+            },
         })
     }
 }
@@ -97,6 +106,10 @@ pub fn time(
     let clock = Instant::now();
     let mut times = timing::time(gpu, 3, unsort, &work)?;
     while !software && clock.elapsed() < warm_up {
+        if let Some([from, to]) = &buffers.ballast {
+            let copy = copy(gpu, BALLAST_WORDS, from.buffer(), to.buffer())?;
+            steps::submit(gpu, |encoder| (0..200).try_for_each(|_| copy(encoder)))?;
+        }
         times = timing::time(gpu, REPEATS, unsort, &work)?;
     }
     Ok((times, scratch_bytes))

@@ -9,33 +9,30 @@ struct Scanned {
     total: Value,
 }
 
-// Threads whose values one thread scans in a row.
+// Threads whose values are added up in a row.
 const RAKE = 16u;
 
 var<workgroup> partials: array<Value, WORKGROUP>;
+var<workgroup> rake_totals: array<Value, WORKGROUP / RAKE>;
 
 fn scan_in_memory(value: Value) -> Scanned {
     workgroupBarrier();
     partials[thread] = value;
     workgroupBarrier();
-    if thread < WORKGROUP / RAKE {
-        var running = identity();
-        for (var at = thread * RAKE; at < (thread + 1u) * RAKE; at++) {
-            running = combine(running, partials[at]);
-            partials[at] = running;
-        }
+    var in_rake = identity();
+    for (var at = thread - thread % RAKE; at < thread; at++) {
+        in_rake = combine(in_rake, partials[at]);
+    }
+    if thread % RAKE == RAKE - 1u {
+        rake_totals[thread / RAKE] = combine(in_rake, value);
     }
     workgroupBarrier();
 
-    var scanned = Scanned(identity(), identity());
-    for (var row = 0u; row < WORKGROUP / RAKE; row++) {
-        if row == thread / RAKE {
-            scanned.before = scanned.total;
-        }
-        scanned.total = combine(scanned.total, partials[row * RAKE + RAKE - 1u]);
+    var before = identity();
+    var total = identity();
+    for (var rake = 0u; rake < WORKGROUP / RAKE; rake++) {
+        before = select(before, total, rake == thread / RAKE);
+        total = combine(total, rake_totals[rake]);
     }
-    if thread % RAKE != 0u {
-        scanned.before = combine(scanned.before, partials[thread - 1u]);
-    }
-    return scanned;
+    return Scanned(combine(before, in_rake), total);
 }

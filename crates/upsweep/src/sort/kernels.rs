@@ -151,7 +151,7 @@ fn state_words(len: usize, tile: usize) -> usize {
 /// Each team needs workgroup memory for its counters and later its keys. Where there is too little
 /// for all threads, the last ones hold no keys.
 fn teams_that_fit(gpu: &Gpu, shape: Shape) -> u32 {
-    let other_words = RADIX as u32 + 2 * shape.workgroup + 16;
+    let other_words = RADIX as u32 + 2 * (shape.workgroup + shape.workgroup / 16) + 16;
     let per_team = (TEAM * shape.items).max(RADIX as u32);
     ((workgroup_words(gpu) - other_words) / per_team).min(shape.workgroup / TEAM)
 }
