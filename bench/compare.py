@@ -1,13 +1,17 @@
 #!/usr/bin/env python3
-"""Runs `upsweep bench` beside its peer, and prints one Markdown table.
+"""Runs `upsweep bench` beside a peer, and prints one Markdown table.
 
-gpu: against CUB, which needs nvcc and an NVIDIA card.
-cpu: on two threads, against NumPy.
+gpu:     against CUB, which needs nvcc and an NVIDIA card.
+cpu:     on two threads, against NumPy.
+ans-gpu: against nvCOMP at its fastest chunk size; `pip install nvidia-libnvcomp-cu13`.
+ans-cpu: on one thread, against `zstd -1`.
 """
 
 import argparse
+import importlib.util
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,56 +19,102 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 CPU_LOG2 = 24
+ANS_CASES = ["ans-encode", "ans-decode"]
 
-# A case and its n.
-Key = tuple[str, int]
-Lines = dict[Key, dict[str, Any]]
+# By case and n.
+Lines = dict[tuple[str, int], dict[str, Any]]
 
 
 def json_lines(command: list[str], **environment: str) -> Lines:
+    """Of several lines for one case, the fastest is kept."""
     text = subprocess.check_output(command, text=True, env=os.environ | environment)
-    return {(line["case"], line["n"]): line for line in map(json.loads, text.splitlines())}
+    lines: Lines = {}
+    for line in map(json.loads, text.splitlines()):
+        key = (line["case"], line["n"])
+        lines[key] = min(lines.get(key, line), line, key=lambda line: line["ms"])
+    return lines
 
 
-def against_cub(upsweep: str) -> tuple[Lines, dict[Key, float]]:
+def cuda_peer(source: str, *flags: str) -> Lines:
     with tempfile.TemporaryDirectory() as folder:
-        program = str(Path(folder) / "cub")
-        subprocess.check_call(["nvcc", "-O3", "-arch=native", "-o", program, HERE / "cub.cu"])
-        peer = {key: line["ms"] for key, line in json_lines([program]).items()}
-    return json_lines([upsweep, "--device", "gpu", "bench", "--json"]), peer
+        program = str(Path(folder) / "peer")
+        subprocess.check_call(["nvcc", "-O3", "-arch=native", "-o", program, HERE / source, *flags])
+        return json_lines([program])
 
 
-def against_numpy(upsweep: str) -> tuple[Lines, dict[Key, float]]:
-    import numpy_peer  # Only this half needs NumPy.
-
-    peer = {(case, 1 << CPU_LOG2): ms for case, ms in numpy_peer.measure(1 << CPU_LOG2)}
-    command = [upsweep, "--device", "cpu", "bench", "--json", "--size", str(CPU_LOG2)]
-    return json_lines(command, RAYON_NUM_THREADS="2"), peer
+def against_cub(bench: list[str]) -> tuple[Lines, Lines, str]:
+    return json_lines([*bench, "--device", "gpu"]), cuda_peer("cub.cu"), "CUB"
 
 
-def print_table(ours: Lines, peer: dict[Key, float], peer_name: str) -> None:
+def against_nvcomp(bench: list[str]) -> tuple[Lines, Lines, str]:
+    wheel = importlib.util.find_spec("nvidia.libnvcomp")
+    if not wheel or not wheel.origin:
+        raise SystemExit("nvCOMP is missing: pip install nvidia-libnvcomp-cu13")
+    root = Path(wheel.origin).parent
+    flags = [f"-I{root}/include", f"-L{root}/lib64", "-l:libnvcomp.so.6"]
+    peer = cuda_peer("nvcomp.cu", *flags, "-Xlinker", f"-rpath={root}/lib64")
+    return json_lines([*bench, "--device", "gpu", "--size", "28", *ANS_CASES]), peer, "nvCOMP"
+
+
+def on_cpu(bench: list[str], threads: int, *cases: str) -> Lines:
+    command = [*bench, "--device", "cpu", "--size", str(CPU_LOG2), *cases]
+    return json_lines(command, RAYON_NUM_THREADS=str(threads))
+
+
+def against_numpy(bench: list[str]) -> tuple[Lines, Lines, str]:
+    import numpy_peer  # Only the CPU's tables need NumPy.
+
+    peer = {(case, 1 << CPU_LOG2): {"ms": ms} for case, ms in numpy_peer.measure(1 << CPU_LOG2)}
+    return on_cpu(bench, 2), peer, "NumPy"
+
+
+def against_zstd(bench: list[str]) -> tuple[Lines, Lines, str]:
+    import numpy_peer
+
+    n = 1 << CPU_LOG2
+    with tempfile.NamedTemporaryFile() as file:
+        numpy_peer.geometric(n).tofile(file.name)
+        text = subprocess.check_output(["zstd", "-q", "-b1", file.name], text=True)
+    size, *rates = re.findall(r"(\d+) \(.*\) +([\d.]+) MB/s +([\d.]+) MB/s", text)[-1]
+    peer = {
+        (case, n): {"ms": n / float(rate) / 1e3, "compressed_bytes": int(size)}
+        for case, rate in zip(ANS_CASES, rates, strict=True)
+    }
+    return on_cpu(bench, 1, *ANS_CASES), peer, "zstd -1"
+
+
+def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
     print(next(iter(ours.values()))["device"], end="\n\n")
-    print(f"| case | n | ms | GB/s in | scratch | {peer_name} ms | speed against {peer_name} |")
+    print(f"| case | n | ms | GB/s | scratch | {peer_name} ms | speed against {peer_name} |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for (case, n), line in ours.items():
         ms, theirs = line["ms"], peer.get((case, n))
-        input_bytes = 4 * n * (2 if case in ("sort-pairs-u32", "argsort-u32") else 1)
+        array_bytes = n if case in ANS_CASES else 4 * n
+        input_bytes = array_bytes * (2 if case in ("sort-pairs-u32", "argsort-u32") else 1)
         scratch = f"{line['scratch_bytes'] / input_bytes:.2%}" if "scratch_bytes" in line else ""
-        versus = f"{theirs:.3f} | {theirs / ms:.2f}×" if theirs else " | "
-        rate = 4 * n / ms / 1e6
-        print(f"| {case} | 2^{n.bit_length() - 1} | {ms:.3f} | {rate:.0f} | {scratch} | {versus} |")
+        versus = f"{theirs['ms']:.3f} | {theirs['ms'] / ms:.2f}×" if theirs else " | "
+        speed = f"{ms:.3f} | {array_bytes / ms / 1e6:.2f}"
+        print(f"| {case} | 2^{n.bit_length() - 1} | {speed} | {scratch} | {versus} |")
+    for who, lines in (("upsweep", ours), (peer_name, peer)):
+        for (case, n), line in lines.items():
+            if case == "ans-encode":
+                print(f"\n{who}: {8 * line['compressed_bytes'] / n:.3f} bits a byte of {n}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["gpu", "cpu"])
+    peers = {
+        "gpu": against_cub,
+        "cpu": against_numpy,
+        "ans-gpu": against_nvcomp,
+        "ans-cpu": against_zstd,
+    }
+    style = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=style)
+    parser.add_argument("table", choices=peers)
     default = HERE.parent / "target" / "release" / "upsweep"
     parser.add_argument("--upsweep", default=str(default), help="the command to measure")
     args = parser.parse_args()
-    if args.device == "gpu":
-        print_table(*against_cub(args.upsweep), "CUB")
-    else:
-        print_table(*against_numpy(args.upsweep), "NumPy")
+    print_table(*peers[args.table]([args.upsweep, "bench", "--json"]))
 
 
 if __name__ == "__main__":

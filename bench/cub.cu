@@ -1,32 +1,12 @@
 // CUB's side of the benchmark: the cases of `upsweep bench`, on the same inputs, timed the same way.
 // Prints a line of JSON for each. Build: nvcc -O3 -arch=native -o cub cub.cu
 
-#include <algorithm>
-#include <chrono>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <cub/cub.cuh>
-#include <vector>
 
-using u32 = uint32_t;
+#include "peer.cuh"
 
-constexpr int REPEATS = 21;
 constexpr int RUN_LENGTH = 16;
 constexpr int FLOAT_BINS = 1024;
-
-void check(cudaError_t status) {
-    if (status != cudaSuccess) {
-        fprintf(stderr, "cub: %s\n", cudaGetErrorString(status));
-        exit(1);
-    }
-}
-
-__device__ u32 hash(u32 index) {
-    uint64_t z = (index + 1ull) * 0x9e3779b97f4a7c15ull;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ull;
-    return ((z ^ (z >> 27)) * 0x94d049bb133111ebull) >> 32;
-}
 
 enum class Fill { Uniform, Runs, Floats, Indices };
 
@@ -51,26 +31,8 @@ void measure(const char* name, int n, Call call) {
     void* scratch = nullptr;
     check(call(scratch, bytes));
     check(cudaMalloc(&scratch, bytes + 1));
-
-    std::vector<cudaEvent_t> events(2 * REPEATS);
-    for (auto& event : events) check(cudaEventCreate(&event));
-    auto warm_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
-    do {
-        for (int repeat = 0; repeat < REPEATS; repeat++) {
-            check(cudaEventRecord(events[2 * repeat]));
-            check(call(scratch, bytes));
-            check(cudaEventRecord(events[2 * repeat + 1]));
-        }
-        check(cudaDeviceSynchronize());
-    } while (std::chrono::steady_clock::now() < warm_until);
-
-    std::vector<float> times(REPEATS);
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
-        check(cudaEventElapsedTime(&times[repeat], events[2 * repeat], events[2 * repeat + 1]));
-    }
-    std::sort(times.begin(), times.end());
-    printf("{\"who\":\"CUB\",\"case\":\"%s\",\"n\":%d,\"ms\":%.5f}\n", name, n, times[REPEATS / 2]);
-    for (auto& event : events) check(cudaEventDestroy(event));
+    float ms = median_ms([&] { check(call(scratch, bytes)); });
+    printf("{\"who\":\"CUB\",\"case\":\"%s\",\"n\":%d,\"ms\":%.5f}\n", name, n, ms);
     check(cudaFree(scratch));
 }
 

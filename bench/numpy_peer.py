@@ -20,6 +20,12 @@ def uniform(n: int) -> Words:
     return (z >> 32).astype(np.uint32)
 
 
+def geometric(n: int) -> NDArray[np.uint8]:
+    """Each value is 7/8 as likely as the one before it."""
+    values: NDArray[np.float64] = np.log((uniform(n) + 1.0) / 2**32) / np.log(0.875)
+    return values.astype(np.uint8)
+
+
 def median_ms(work: Callable[[Words], object], words: Words) -> float:
     """Each repeat gets a fresh copy, made outside the timing, since a sort is in place."""
     times = []

@@ -45,6 +45,12 @@ pub enum Command {
     Sort(SortArgs),
     /// Encode runs of equal elements as values and lengths
     Rle(RleArgs),
+    /// Compress any file, losslessly
+    Compress(CompressArgs),
+    /// Restore a compressed file
+    Decompress(Streams),
+    /// Check a compressed file, and say what it holds
+    Info(InfoArgs),
 }
 
 #[derive(clap::Args)]
@@ -164,4 +170,47 @@ pub struct RleArgs {
     /// The .npy file for the length of each run
     #[arg(long, value_name = "OUT")]
     pub lengths: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Streams {
+    /// A file, or `-`
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    /// The file to write, or `-`
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct CompressArgs {
+    #[command(flatten)]
+    pub streams: Streams,
+    /// How blocks are coded; one that would not shrink is stored
+    #[arg(long, default_value = "ans")]
+    pub method: MethodName,
+    /// Leave out the blocks' checksums, so that damage may go unnoticed
+    #[arg(long)]
+    pub no_checksums: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum MethodName {
+    /// Order-0 rANS over bytes
+    Ans,
+    /// Runs of equal bytes
+    Rle,
+    /// Runs of equal 16-bit elements
+    Rle16,
+    /// Runs of equal 32-bit elements
+    Rle32,
+}
+
+#[derive(clap::Args)]
+pub struct InfoArgs {
+    /// A compressed file, or `-`
+    pub file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
 }

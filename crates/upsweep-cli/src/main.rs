@@ -60,6 +60,9 @@ fn run(Args { device, command }: Args) -> anyhow::Result<()> {
         Command::Select(args) => commands::arrays::select(&device, &args),
         Command::Sort(args) => commands::arrays::sort(&device, &args),
         Command::Rle(args) => commands::arrays::rle(&device, &args),
+        Command::Compress(args) => commands::compression::compress(&device, &args),
+        Command::Decompress(args) => commands::compression::decompress(&device, &args),
+        Command::Info(args) => commands::compression::info(&args),
     }
 }
 

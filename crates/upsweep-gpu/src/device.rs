@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use wgpu::{Features, Limits};
 
 use crate::guard::guarded;
-use crate::kernel::{IMMEDIATE_BYTES, Kernel};
+use crate::kernel::{Checks, IMMEDIATE_BYTES, Kernel};
 use crate::transfer::StagingPool;
 use crate::tuning::Tuning;
 use crate::{GpuError, Result};
@@ -24,8 +24,8 @@ pub(crate) struct Shared {
     info: wgpu::AdapterInfo,
     pub(crate) features: Features,
     pub(crate) limits: Limits,
-    /// By source text and whether run-time checks are off.
-    pub(crate) kernels: Mutex<HashMap<(String, bool), Kernel>>,
+    /// By source text and run-time checks.
+    pub(crate) kernels: Mutex<HashMap<(String, Checks), Kernel>>,
     pub(crate) placeholder: OnceLock<wgpu::Buffer>,
     pub(crate) staging: StagingPool,
 }

@@ -11,6 +11,16 @@ use crate::{Gpu, Result};
 /// Room for the parameters of any kernel. Vulkan promises this much.
 pub(crate) const IMMEDIATE_BYTES: u32 = 128;
 
+/// Which of wgpu's run-time checks a kernel has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Checks {
+    None,
+    /// Without the counter in each loop, which keeps drivers from unrolling it, and so arrays from
+    /// staying in registers.
+    Bounds,
+    All,
+}
+
 /// A compute pipeline, and the names that its buffers and parameters go by.
 #[derive(Clone, Debug)]
 pub struct Kernel(pub(crate) Arc<Compiled>);
@@ -38,7 +48,7 @@ pub(crate) fn uses_immediates(gpu: &Gpu) -> bool {
 impl Kernel {
     pub(crate) fn cached(program: &Program) -> Result<Self> {
         let gpu = program.gpu;
-        let key = (program.source(uses_immediates(gpu)), program.shape.unchecked);
+        let key = (program.source(uses_immediates(gpu)), program.checks);
         if let Some(kernel) = lock(&gpu.shared.kernels).get(&key) {
             return Ok(kernel.clone());
         }
@@ -77,10 +87,9 @@ fn compile(program: &Program, source: &str) -> Compiled {
 
     let descriptor =
         wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
-    // A counter in each loop keeps drivers from unrolling it, and arrays from staying in registers.
     let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: false,
-        bounds_checks: !program.shape.unchecked,
+        force_loop_bounding: program.checks == Checks::All,
+        bounds_checks: program.checks != Checks::None,
         ..Default::default()
     };
     // SAFETY: every loop in the project's kernels ends, whatever its buffers hold. The tuning table

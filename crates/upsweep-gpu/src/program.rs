@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use wgpu::Features;
 
-use crate::kernel::Kernel;
+use crate::kernel::{Checks, Kernel};
 use crate::tuning::Shape;
 use crate::unroll::unrolled;
 use crate::{Gpu, Result, wgsl};
@@ -19,7 +19,7 @@ use crate::{Gpu, Result, wgsl};
 pub struct Program<'a> {
     pub(crate) gpu: &'a Gpu,
     pub(crate) name: &'static str,
-    pub(crate) shape: Shape,
+    shape: Shape,
     /// Name and WGSL element type.
     pub(crate) buffers: Vec<(&'static str, &'static str)>,
     pub(crate) params: Vec<&'static str>,
@@ -27,6 +27,7 @@ pub struct Program<'a> {
     pub(crate) viewed: Vec<usize>,
     constants: Vec<(&'static str, u32)>,
     body: String,
+    pub(crate) checks: Checks,
 }
 
 impl<'a> Program<'a> {
@@ -34,8 +35,9 @@ impl<'a> Program<'a> {
     /// items, and `thread`.
     pub fn new(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Self {
         let entry = if gpu.has(Features::SUBGROUP) { wgsl::ENTRY_SUBGROUPS } else { wgsl::ENTRY };
+        let checks = if shape.unchecked { Checks::None } else { Checks::Bounds };
         let (buffers, viewed, constants, body) = Default::default();
-        Self { gpu, name, shape, buffers, params: vec!["groups"], viewed, constants, body }
+        Self { gpu, name, shape, buffers, params: vec!["groups"], viewed, constants, body, checks }
             .include(entry)
             .constant("WORKGROUP", shape.workgroup)
             .constant("ITEMS", shape.items)
@@ -90,7 +92,39 @@ impl<'a> Program<'a> {
 
     /// Adds `load_tile()` and `items`, for a buffer declared by [`Program::quads`].
     pub fn with_tile_of(self, buffer: &str) -> Self {
-        self.include_for(buffer, wgsl::TILE)
+        self.include_for(buffer, wgsl::WORDS_IN).with_tile()
+    }
+
+    /// Adds `load_tile()` and `items`, for another source such as [`Program::with_bytes_in`].
+    pub fn with_tile(self) -> Self {
+        self.include(wgsl::TILE)
+    }
+
+    /// Declares `input`, to be bound as bytes and read as elements of `width` bytes.
+    pub fn with_bytes_in(self, width: usize) -> Self {
+        self.buffers(&["input"]).constant("WIDTH", width as u32).include(wgsl::BYTES_IN)
+    }
+
+    /// Declares `output`, to be bound as bytes and written by `put_bytes()`.
+    pub fn with_bytes_out(self) -> Self {
+        self.atomics("output").include(wgsl::BYTES_OUT)
+    }
+
+    /// Adds `team_votes()`, a ballot among 32 threads whatever the size of a subgroup.
+    pub fn with_team_votes(self) -> Self {
+        let subgroups = self.gpu.has(Features::SUBGROUP);
+        self.include(wgsl::VOTES_IN_MEMORY).include(if subgroups {
+            wgsl::VOTES_SUBGROUPS
+        } else {
+            wgsl::VOTES_NO_SUBGROUPS
+        })
+    }
+
+    /// Keeps all of wgpu's run-time checks, as a kernel that reads untrusted data must. Only loops
+    /// marked `// unroll` are then unrolled.
+    pub fn fully_checked(mut self) -> Self {
+        self.checks = Checks::All;
+        self
     }
 
     /// WGSL cannot pass a buffer to a function, so a file is written for one called `BUFFER`.

@@ -77,6 +77,12 @@ impl<'a> Span<'a> {
         Self { element: element as u64, ..self }
     }
 
+    /// Elements narrower than a word as bytes, and others as they are.
+    #[must_use]
+    pub fn narrow_as_bytes(self) -> Self {
+        if self.element < 4 { self.reinterpret(1) } else { self }
+    }
+
     /// Whether both are the same elements of the same buffer.
     pub fn is_same(&self, other: &Span) -> bool {
         self.buffer == other.buffer

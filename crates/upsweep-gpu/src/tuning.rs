@@ -23,7 +23,8 @@ pub struct Shape {
 }
 
 impl Shape {
-    const fn new(workgroup: u32, items: u32) -> Self {
+    /// With the usual choices for all else.
+    pub const fn new(workgroup: u32, items: u32) -> Self {
         Self { workgroup, items, window: 32, groups: 1024, unchecked: false }
     }
 

@@ -13,7 +13,13 @@ pub(crate) const RESET_CHAIN: &str = include_str!("wgsl/reset_chain.wgsl");
 pub(crate) const LOOK_BACK: &str = include_str!("wgsl/look_back.wgsl");
 pub(crate) const QUADS: &str = include_str!("wgsl/quads.wgsl");
 pub(crate) const QUADS_BY_WORD: &str = include_str!("wgsl/quads_by_word.wgsl");
+pub(crate) const VOTES_IN_MEMORY: &str = include_str!("wgsl/votes_in_memory.wgsl");
+pub(crate) const VOTES_SUBGROUPS: &str = include_str!("wgsl/votes_subgroups.wgsl");
+pub(crate) const VOTES_NO_SUBGROUPS: &str = include_str!("wgsl/votes_no_subgroups.wgsl");
+pub(crate) const WORDS_IN: &str = include_str!("wgsl/words_in.wgsl");
+pub(crate) const BYTES_IN: &str = include_str!("wgsl/bytes_in.wgsl");
+pub(crate) const BYTES_OUT: &str = include_str!("wgsl/bytes_out.wgsl");
 pub(crate) const TILE: &str = include_str!("wgsl/tile.wgsl");
 
-/// Packs the chosen items of a tile together in workgroup memory.
+/// Gives the chosen items of a tile their slots among the chosen.
 pub const COMPACT: &str = include_str!("wgsl/compact.wgsl");

@@ -34,14 +34,14 @@ pub(crate) fn from_word<T: Scalar>(word: u32) -> T {
 }
 
 /// Device memory for one chunk.
-pub(crate) struct Chunk<'a> {
-    gpu: &'a Gpu,
+pub(crate) struct Chunk {
+    gpu: Gpu,
     memory: Scratch,
 }
 
-impl<'a> Chunk<'a> {
-    pub fn new(gpu: &'a Gpu, words: usize) -> Result<Self> {
-        Ok(Self { gpu, memory: Scratch::new(gpu, "a chunk", words)? })
+impl Chunk {
+    pub fn new(gpu: &Gpu, words: usize) -> Result<Self> {
+        Ok(Self { gpu: gpu.clone(), memory: Scratch::new(gpu, "a chunk", words)? })
     }
 
     pub fn span(&self) -> Span<'_> {
@@ -59,21 +59,26 @@ impl<'a> Chunk<'a> {
 
     /// Uploads `data` as it is, and returns where it lies.
     pub async fn put_packed<T: Scalar>(&self, data: &[T]) -> Result<Span<'_>> {
-        transfer::write(self.gpu, self.memory.buffer(), bytemuck::cast_slice(data)).await?;
+        transfer::write(&self.gpu, self.memory.buffer(), bytemuck::cast_slice(data)).await?;
         Ok(self.span().reinterpret(size_of::<T>()).take(data.len()))
     }
 
     /// Fills `data` from the first words.
     pub async fn get<T: Scalar>(&self, data: &mut [T]) -> Result<()> {
-        let buffer = self.memory.buffer();
         if T::WIDTH == 32 {
-            return Ok(transfer::read(self.gpu, buffer, 0, bytemuck::cast_slice_mut(data)).await?);
+            return self.get_packed(data).await;
         }
         let mut words = allocate::<u32>(data.len())?;
-        transfer::read(self.gpu, buffer, 0, bytemuck::cast_slice_mut(&mut words)).await?;
+        self.get_packed(&mut words).await?;
         let pairs = data.par_iter_mut().zip(words).with_min_len(BLOCK);
         pairs.for_each(|(element, word)| *element = from_word(word));
         Ok(())
+    }
+
+    /// Fills `data` from the first bytes.
+    pub async fn get_packed<T: Scalar>(&self, data: &mut [T]) -> Result<()> {
+        Ok(transfer::read(&self.gpu, self.memory.buffer(), 0, bytemuck::cast_slice_mut(data))
+            .await?)
     }
 
     /// The first `len` words, as elements.

@@ -27,6 +27,8 @@ impl Job {
     pub const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
     pub const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
     pub const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
+    pub const COMPRESS: Self = Self { cpu: 1.2, gpu: 0.02, moved: 2.5 };
+    pub const DECOMPRESS: Self = Self { cpu: 0.5, gpu: 0.02, moved: 2.5 };
 
     /// Whether a GPU of this kind is faster. `None` is one that is yet to be opened.
     pub fn gains_from_gpu(self, len: usize, threads: usize, kind: Option<DeviceType>) -> bool {

@@ -27,11 +27,9 @@ pub trait Element: Scalar {
 pub trait Integer: Element {}
 
 /// The [`Element`] types that plans work on: `u32`, `i32` and `f32`.
-#[cfg(feature = "gpu")]
 pub trait Word: Element {}
 
-/// The [`Element`] types that a histogram plan counts: those of 32 bits or fewer.
-#[cfg(feature = "gpu")]
+/// The [`Element`] types of 32 bits or fewer.
 pub trait Sample: Element {
     /// The 32-bit type of the same kind.
     type Word: Word;
@@ -210,7 +208,6 @@ floats! {
 }
 bits!(u8 u16 u32 u64);
 
-#[cfg(feature = "gpu")]
 macro_rules! samples {
     ($($word:ident: $($sample:ident)*;)*) => {$(
         impl Word for $word {}
@@ -220,7 +217,6 @@ macro_rules! samples {
     )*};
 }
 
-#[cfg(feature = "gpu")]
 samples! {
     u32: u8 u16 u32;
     i32: i8 i16 i32;

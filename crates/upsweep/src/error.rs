@@ -1,3 +1,5 @@
+use std::io;
+
 /// The result of any call in this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -67,6 +69,46 @@ pub enum Error {
         bytes: u128,
     },
 
+    /// Compressed data is truncated, corrupt, foreign or too new.
+    #[error("{}{damage}", block.map_or_else(String::new, |block| format!("block {block}: ")))]
+    #[non_exhaustive]
+    Damaged {
+        /// What is wrong with it.
+        damage: crate::Damage,
+        /// The block at fault, from 0, if it is one block.
+        block: Option<u64>,
+    },
+
+    /// One of the many buffers given to a call is at fault.
+    #[error("buffer {index}: {cause}")]
+    #[non_exhaustive]
+    InBuffer {
+        /// Its place among them.
+        index: usize,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+
+    /// A reader failed.
+    #[error("cannot read: {message}")]
+    #[non_exhaustive]
+    Read {
+        /// The kind of its error.
+        kind: io::ErrorKind,
+        /// The text of its error.
+        message: String,
+    },
+
+    /// A writer failed.
+    #[error("cannot write: {message}")]
+    #[non_exhaustive]
+    Write {
+        /// The kind of its error.
+        kind: io::ErrorKind,
+        /// The text of its error.
+        message: String,
+    },
+
     /// A GPU could not be opened, refused a buffer, or failed.
     #[cfg(feature = "gpu")]
     #[error(transparent)]
@@ -76,6 +118,14 @@ pub enum Error {
 impl Error {
     pub(crate) fn invalid(setting: &'static str, reason: impl Into<String>) -> Self {
         Self::Invalid { setting, reason: reason.into() }
+    }
+
+    pub(crate) fn reading(error: io::Error) -> Self {
+        Self::Read { kind: error.kind(), message: error.to_string() }
+    }
+
+    pub(crate) fn writing(error: io::Error) -> Self {
+        Self::Write { kind: error.kind(), message: error.to_string() }
     }
 
     /// Checks that two named lengths are equal.

@@ -1,5 +1,5 @@
-//! Reduce, scan, histogram, select, radix sort and run lengths, on any GPU that wgpu drives and on
-//! any CPU, with the same results on all of them.
+//! Reduce, scan, histogram, select, radix sort, run lengths and rANS compression, on any GPU that
+//! wgpu drives and on any CPU, with the same results on all of them.
 //!
 //! # Slices: one call, any device
 //!
@@ -54,6 +54,8 @@
 //!
 //! `gpu`, on by default, brings in wgpu and the plans. Without it, [`Device`] runs on the CPU.
 
+mod ans;
+mod container;
 mod cpu;
 mod device;
 mod element;
@@ -66,12 +68,14 @@ mod scan;
 mod select;
 mod sort;
 
+pub use container::{CompressOptions, CompressedInfo, Damage, Method, max_compressed_len};
 pub use device::Device;
-pub use element::{Element, Integer};
+pub use element::{Element, Integer, Sample, Word};
 pub use error::{Error, Result};
 pub use histogram::{Bins, Counts, HistogramOptions};
 pub use op::Op;
 pub use rle::Runs;
+pub use rle::tiled::TiledRuns;
 pub use scan::ScanOptions;
 pub use select::Predicate;
 pub use sort::SortOptions;
@@ -85,11 +89,14 @@ mod plan;
 
 #[cfg(feature = "gpu")]
 pub use {
-    element::{Sample, Word},
+    container::gpu::{Compress, CompressBuilder, Decompress, DecompressBuilder, Report},
     histogram::gpu::{Histogram, HistogramBuilder},
     reduce::gpu::{Reduce, ReduceBuilder},
     rle::decode::{RleDecode, RleDecodeBuilder},
     rle::encode::{RleEncode, RleEncodeBuilder},
+    rle::tiled::gpu::{
+        TiledRleDecode, TiledRleDecodeBuilder, TiledRleEncode, TiledRleEncodeBuilder,
+    },
     scan::gpu::{Scan, ScanBuilder},
     select::gpu::{Keep, Select, SelectBuilder},
     select::indirect::{Indirect, IndirectArgs},

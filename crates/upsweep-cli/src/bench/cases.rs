@@ -1,9 +1,11 @@
-//! What each case is given, and how its result is checked without the library.
+//! What each case is given, and how its result is checked.
 
 use clap::ValueEnum;
 use rayon::prelude::*;
+use upsweep::Device;
 
 pub const RUN_LENGTH: usize = 16;
+pub const BLOCK_SIZE: usize = 4096;
 pub const FLOAT_BINS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -20,6 +22,10 @@ pub enum Case {
     SortU32,
     SortPairsU32,
     ArgsortU32,
+    RleTiledU32,
+    RleTiledDecodeU32,
+    AnsEncode,
+    AnsDecode,
     Upload,
     Download,
 }
@@ -75,20 +81,45 @@ pub fn runs_of(input: &[u32]) -> Outcome {
     [values, lengths]
 }
 
+/// The offsets and pairs of the runs in each tile.
+pub fn tiled_runs_of(input: &[u32]) -> Outcome {
+    let (mut offsets, mut pairs) = (vec![0], Vec::new());
+    for tile in input.chunks(BLOCK_SIZE) {
+        pairs.extend(tile.chunk_by(|a, b| a == b).flat_map(|run| [run[0], run.len() as u32]));
+        offsets.push(pairs.len() as u32);
+    }
+    [offsets, pairs]
+}
+
+/// Each value is 7/8 as likely as the one before it.
+fn geometric(word: u32) -> u8 {
+    (((f64::from(word) + 1.0) / 2_f64.powi(32)).ln() / 0.875_f64.ln()) as u8
+}
+
 impl Case {
+    /// Whether n counts bytes, and not words.
+    pub fn is_of_bytes(self) -> bool {
+        matches!(self, Self::AnsEncode | Self::AnsDecode)
+    }
+
     pub fn is_transfer(self) -> bool {
         matches!(self, Self::Upload | Self::Download)
     }
 
     pub fn input(self, pattern: Pattern, n: usize) -> Vec<u32> {
         let word = |index| match self {
-            Self::RleU32 | Self::RleDecodeU32 => pattern.word(index / RUN_LENGTH, n / RUN_LENGTH),
+            Self::AnsEncode | Self::AnsDecode => u32::from_le_bytes(
+                [0, 1, 2, 3].map(|byte| geometric(pattern.word(4 * index + byte, n))),
+            ),
+            Self::RleU32 | Self::RleDecodeU32 | Self::RleTiledU32 | Self::RleTiledDecodeU32 => {
+                pattern.word(index / RUN_LENGTH, n / RUN_LENGTH)
+            }
             Self::HistogramF32 => {
                 ((pattern.word(index, n) >> 8) as f32 / (1 << 24) as f32).to_bits()
             }
             _ => pattern.word(index, n),
         };
-        (0..n).into_par_iter().map(word).collect()
+        (0..if self.is_of_bytes() { n / 4 } else { n }).into_par_iter().map(word).collect()
     }
 
     /// The values of a sort of pairs start as the indices.
@@ -96,6 +127,11 @@ impl Case {
         let [first, second] = outcome;
         match self {
             Self::Copy | Self::Upload | Self::Download | Self::RleDecodeU32 => first == input,
+            Self::RleTiledDecodeU32 | Self::AnsDecode => first == input,
+            Self::RleTiledU32 => *outcome == tiled_runs_of(input),
+            Self::AnsEncode => Device::cpu()
+                .decompress(bytemuck::cast_slice(first))
+                .is_ok_and(|back| back == bytemuck::cast_slice::<_, u8>(input)),
             Self::ReduceU32 => {
                 *first == [input.iter().fold(0_u32, |sum, &word| sum.wrapping_add(word))]
             }

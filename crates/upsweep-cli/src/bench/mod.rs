@@ -26,7 +26,7 @@ pub struct BenchArgs {
     /// Print a line of JSON for each result
     #[arg(long)]
     json: bool,
-    /// Use 2^LOG2 words; may be repeated [default: 28 and 20, or less on a small device]
+    /// Use 2^LOG2 words, or for rANS bytes; may be repeated [default: 28 and 20, or less on a small device]
     #[arg(long = "size", value_name = "LOG2", value_parser = 4..=28)]
     sizes: Vec<i64>,
     /// What the input looks like
@@ -48,7 +48,7 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     let gpu = device.best_gpu()?;
     let name = gpu.clone().map_or_else(Device::cpu, Device::from).to_string();
     if !args.json {
-        writeln!(io::stdout(), "{name}\n{:<18}{:>11}{:>11}{:>9}", "case", "n", "ms", "GB/s in")?;
+        writeln!(io::stdout(), "{name}\n{:<22}{:>11}{:>11}{:>9}", "case", "n", "ms", "GB/s in")?;
     }
     let runs_here = |case: &Case| gpu.is_some() || !case.is_transfer();
     if let Some(case) = args.cases.iter().find(|case| !runs_here(case)) {
@@ -89,7 +89,7 @@ fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {
 fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: usize) -> Result<()> {
     let progress = progress::spinner(case.to_string());
     let input = case.input(args.pattern, n);
-    let report = |variant: &str, Measured { mut times, scratch_bytes, outcome }| {
+    let report = |variant: &str, Measured { mut times, scratch_bytes, outcome }: Measured| {
         ensure!(case.is_right(&input, &outcome), "the result is wrong {variant}");
         times.sort();
         let ms = times[times.len() / 2].as_nanos() as f64 / 1e6;
@@ -99,12 +99,18 @@ fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: us
             if let Some(bytes) = scratch_bytes {
                 line["scratch_bytes"] = bytes.into();
             }
+            if case == Case::AnsEncode {
+                line["compressed_bytes"] = size_of_val(&outcome[0][..]).into();
+            }
             if !variant.is_empty() {
                 line["tuning"] = variant.into();
             }
             line.to_string()
         } else {
-            format!("{name:<18}{n:>11}{ms:>11.4}{:>9.1}  {variant}", 4.0 * n as f64 / ms / 1e6)
+            format!(
+                "{name:<22}{n:>11}{ms:>11.4}{:>9.1}  {variant}",
+                size_of_val(&input[..]) as f64 / ms / 1e6
+            )
         };
         Ok(progress.suspend(|| writeln!(io::stdout(), "{}", line.trim_end()))?)
     };
@@ -117,15 +123,18 @@ fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: us
     ensure!(!case.is_transfer(), "only kernels can be swept");
     // A card slows down while it waits for the host, so all are timed in one go, and checked after.
     let variants = sweep::variants(gpu, &args.sweep)?;
-    variants.par_iter().try_for_each(|(_, gpu)| on_gpu::compile(gpu, case, n, &buffers))?;
-    on_gpu::time(&variants[0].1, case, n, &buffers, on_gpu::WARM_UP)?;
-    let timed =
-        variants.iter().map(|(_, gpu)| on_gpu::time(gpu, case, n, &buffers, on_gpu::WARM_UP / 16));
+    variants
+        .par_iter()
+        .try_for_each(|(_, gpu)| on_gpu::compile(gpu, case, input.len(), &buffers))?;
+    on_gpu::time(&variants[0].1, case, input.len(), &buffers, on_gpu::WARM_UP)?;
+    let timed = variants
+        .iter()
+        .map(|(_, gpu)| on_gpu::time(gpu, case, input.len(), &buffers, on_gpu::WARM_UP / 16));
     for ((variant, gpu), (times, bytes)) in
         variants.iter().zip(timed.collect::<Result<Vec<_>, _>>()?)
     {
-        on_gpu::time(gpu, case, n, &buffers, Duration::ZERO)?;
-        let outcome = on_gpu::outcome(gpu, case, n, &buffers)?;
+        on_gpu::time(gpu, case, input.len(), &buffers, Duration::ZERO)?;
+        let outcome = on_gpu::outcome(gpu, case, input.len(), &buffers)?;
         report(variant, Measured { times, scratch_bytes: Some(bytes), outcome })?;
     }
     Ok(())

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use upsweep::{Bins, Counts, Device, HistogramOptions, Predicate, Result};
+use upsweep::{Bins, Counts, Device, HistogramOptions, Method, Predicate, Result};
 
 use super::Measured;
-use super::cases::{Case, FLOAT_BINS, runs_of};
+use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, runs_of};
 
 const REPEATS: usize = 11;
 
@@ -60,6 +60,27 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
             let [values, lengths] = runs_of(input);
             let lengths: Vec<_> = lengths.into_iter().map(|length| length as usize).collect();
             alone(repeat(|| (), |()| device.rle_decode(&values, &lengths))?)
+        }
+        Case::RleTiledU32 => {
+            let (times, runs) = repeat(|| (), |()| device.rle_encode_tiled(input, BLOCK_SIZE))?;
+            (times, [words(runs.offsets().to_vec()), runs.pairs().to_vec()])
+        }
+        Case::RleTiledDecodeU32 => {
+            let runs = device.rle_encode_tiled(input, BLOCK_SIZE)?;
+            alone(repeat(|| (), |()| device.rle_decode_tiles(&runs, ..))?)
+        }
+        Case::AnsEncode => {
+            let (times, file) = repeat(|| (), |()| device.compress(bytes, Method::Ans))?;
+            alone((times, bytemuck::pod_collect_to_vec(&file)))
+        }
+        // Into memory that exists already, as `zstd -b` does.
+        Case::AnsDecode => {
+            let (file, mut back) = (device.compress(bytes, Method::Ans)?, vec![0; input.len()]);
+            let (times, _) = repeat(
+                || (),
+                |()| device.decompress_into(&file, bytemuck::cast_slice_mut(&mut back)),
+            )?;
+            alone((times, back))
         }
         Case::HistogramU8 => {
             counted(repeat(Bins::per_value, |bins| device.histogram(bytes, bins))?)

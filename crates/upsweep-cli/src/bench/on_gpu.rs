@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use pollster::block_on;
 use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
 use upsweep::{
-    Bins, Gpu, Histogram, Keep, Len, Predicate, Reduce, Result, RleDecode, RleEncode, Sample, Scan,
-    Select, Slice, Sort,
+    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Predicate, Reduce,
+    Result, RleDecode, RleEncode, Sample, Scan, Select, Slice, Sort, TiledRleDecode,
+    TiledRleEncode, max_compressed_len,
 };
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
@@ -15,7 +16,7 @@ use upsweep_gpu::steps::Steps;
 use upsweep_gpu::tuning::{Shape, Tuning};
 use upsweep_gpu::{steps, timing, transfer};
 
-use super::cases::{Case, FLOAT_BINS, Outcome, runs_of};
+use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, Outcome, runs_of, tiled_runs_of};
 use super::{Measured, on_cpu};
 
 /// An idle card takes about this long to reach its full clock.
@@ -40,19 +41,31 @@ impl Buffers {
                 let [values, lengths] = runs_of(input);
                 [gpu.upload(&values)?, gpu.upload(&lengths)?]
             }
+            Case::RleTiledDecodeU32 => {
+                let [offsets, pairs] = tiled_runs_of(input);
+                [gpu.upload(&offsets)?, gpu.upload(&pairs)?]
+            }
+            Case::AnsDecode => [
+                gpu.upload(&Device::cpu().compress(bytemuck::cast_slice(input), Method::Ans)?)?,
+                gpu.upload(&[0_u32])?,
+            ],
             Case::SortPairsU32 => {
                 [gpu.upload(input)?, gpu.upload(&(0..n as u32).collect::<Vec<_>>())?]
             }
             _ => [gpu.upload(input)?, gpu.upload(&[0_u32])?],
         };
-        let two = matches!(case, Case::RleU32 | Case::SortPairsU32 | Case::ArgsortU32);
+        let two = matches!(
+            case,
+            Case::RleU32 | Case::RleTiledU32 | Case::SortPairsU32 | Case::ArgsortU32
+        );
+        let first_len = if case == Case::AnsEncode { max_compressed_len(4 * n) / 4 } else { n };
         let words = |len| Scratch::new(gpu, "results", len);
         Ok(Self {
             given,
-            results: [words(n.max(FLOAT_BINS))?, words(if two { n } else { 1 })?],
-            count: words(1)?,
+            results: [words(first_len.max(FLOAT_BINS))?, words(if two { n } else { 1 })?],
+            count: words(2.max(n.div_ceil(BLOCK_SIZE)))?,
             ballast: match gpu.info().device_type {
-                DeviceType::DiscreteGpu if n < BALLAST_WORDS => {
+                DeviceType::DiscreteGpu if n <= 2 * BALLAST_WORDS => {
                     Some([words(BALLAST_WORDS)?, words(BALLAST_WORDS)?])
                 }
                 _ => None,
@@ -118,10 +131,12 @@ pub fn time(
 /// What the last repeat computed.
 pub fn outcome(gpu: &Gpu, case: Case, n: usize, buffers: &Buffers) -> Result<Outcome> {
     let [first, second] = buffers.results.each_ref().map(Scratch::buffer);
-    let found = gpu.download::<u32>(buffers.count.buffer())?[0] as usize;
+    let counts = gpu.download::<u32>(buffers.count.buffer())?;
+    let found = counts[0] as usize;
     let lengths = match case {
         Case::ReduceU32 => [1, 0],
-        Case::SelectU32 => [found, 0],
+        Case::SelectU32 | Case::AnsEncode => [found, 0],
+        Case::RleTiledU32 => [n.div_ceil(BLOCK_SIZE) + 1, counts.iter().sum::<u32>() as usize],
         Case::RleU32 => [found, found],
         Case::HistogramU8 => [256, 0],
         Case::HistogramRgba8 => [4 * 256, 0],
@@ -139,8 +154,9 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
     let [first, second] = buffers.results.each_ref().map(Scratch::buffer);
     let (count, len) = (buffers.count.buffer(), Len::Exactly(n));
     macro_rules! planned {
-        ($builder:expr, $record:ident($($argument:expr),*)) => {{
-            let plan = $builder.capacity(n).build(gpu)?;
+        ($builder:expr, $record:ident($($argument:expr),*)) => { planned!($builder, n, $record($($argument),*)) };
+        ($builder:expr, $capacity:expr, $record:ident($($argument:expr),*)) => {{
+            let plan = $builder.capacity($capacity).build(gpu)?;
             let bytes = plan.scratch_bytes();
             (Box::new(move |encoder| plan.$record(encoder, $($argument),*)), bytes)
         }};
@@ -159,6 +175,20 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
         Case::RleDecodeU32 => {
             let builder = RleDecode::<u32>::builder().run_capacity(Slice::<u32>::new(input).len());
             planned!(builder, record(input, beside, first, count, Len::All))
+        }
+        Case::RleTiledU32 => planned!(
+            TiledRleEncode::<u32>::builder(BLOCK_SIZE),
+            record(input, count, first, second, len)
+        ),
+        Case::RleTiledDecodeU32 => {
+            let plan = TiledRleDecode::<u32>::builder(BLOCK_SIZE).build(gpu)?;
+            (Box::new(move |encoder| plan.record(encoder, input, beside, first, len)), 0)
+        }
+        Case::AnsEncode => {
+            planned!(Compress::builder(), 4 * n, record(input, first, count, Len::All))
+        }
+        Case::AnsDecode => {
+            planned!(Decompress::builder(), 4 * n, record(input, first, count, Len::All))
         }
         Case::HistogramU8 => histogram::<u8>(gpu, Bins::per_value(), 1, input, first)?,
         Case::HistogramRgba8 => histogram::<u8>(gpu, Bins::per_value(), 4, input, first)?,

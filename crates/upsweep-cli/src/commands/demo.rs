@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use upsweep::{Bins, Device, HistogramOptions, Predicate};
+use upsweep::{Bins, Device, HistogramOptions, Method, Predicate};
 
 use super::devices::DeviceName;
 use crate::array::{Array, typed};
@@ -98,6 +98,18 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
         || device.rle_decode(&runs.0, &runs.1),
         grey.clone(),
         |levels| format!("{} pixels back", levels.len()),
+    )?;
+
+    let file = Device::cpu().compress(samples, Method::Ans)?;
+    let bits = |file: &Vec<u8>| {
+        format!("{:.2} bits a sample", 8.0 * file.len() as f64 / samples.len() as f64)
+    };
+    show("compress", || device.compress(samples, Method::Ans), file.clone(), bits)?;
+    show(
+        "decompress",
+        || device.decompress(&file),
+        samples.clone(),
+        |back| format!("{} samples back", back.len()),
     )
 }
 
@@ -112,7 +124,7 @@ fn show<R: PartialEq>(
     let start = Instant::now();
     let found = work().context(name.to_owned())?;
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-    ensure!(found == expected, "{name}: the result differs from that of a plain loop");
+    ensure!(found == expected, "{name}: the result is wrong");
     Ok(writeln!(io::stdout(), "{name:<11}{milliseconds:>9.2} ms  ok  {}", describe(&found))?)
 }
 

@@ -1,6 +1,7 @@
 //! What each subcommand does.
 
 pub mod arrays;
+pub mod compression;
 pub mod demo;
 pub mod devices;
 pub mod histogram;

@@ -34,11 +34,20 @@ impl Outputs {
     pub fn write(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
     ) -> Result<()> {
         let _progress = progress::spinner("writing");
+        self.write_quietly(path, write)
+    }
+
+    /// For a `write` that shows its own progress.
+    pub fn write_quietly(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<()> {
         if is_standard_stream(path) {
-            let mut stream = io::stdout().lock();
+            let mut stream = io::stdout();
             let written = self.take(path).and_then(|()| write(&mut stream));
             return written.and_then(|()| Ok(stream.flush()?)).context("standard output");
         }
@@ -63,7 +72,7 @@ impl Outputs {
     fn stage(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
     ) -> Result<()> {
         let existing = fs::metadata(path).ok();
         // A pipe or a device cannot be replaced, and a folder should give its own error.

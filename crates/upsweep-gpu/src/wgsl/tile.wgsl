@@ -1,5 +1,7 @@
-// A tile of BUFFER in registers. It has ROWS rows, and each thread holds one quad of each: four
+// A tile in registers. It has ROWS rows, and each thread holds one quad of each: four
 // neighbouring words, which is the widest that a thread can load.
+//
+// Needs a source: `fetch(index)`, `can_fetch_quads()` and `fetch_quad(quad)`.
 
 var<private> items: array<vec4<u32>, ROWS>;
 
@@ -17,16 +19,11 @@ fn first_item(tile: u32, row: u32) -> u32 {
     return tile * TILE + 4u * quad_in(row);
 }
 
-fn fetch(index: u32) -> u32 {
-    return BUFFER[params.BUFFER_at + index];
-}
-
 // Items past `len` are `padding`.
 fn load_tile(tile: u32, len: u32, padding: u32) {
-    let start = params.BUFFER_at + tile * TILE;
-    if (tile + 1u) * TILE <= len && BUFFER_has_quad_at(start) {
+    if (tile + 1u) * TILE <= len && can_fetch_quads() {
         for (var row = 0u; row < ROWS; row++) {
-            items[row] = BUFFER_quad(start, quad_in(row));
+            items[row] = fetch_quad(tile * (TILE / 4u) + quad_in(row));
         }
         return;
     }

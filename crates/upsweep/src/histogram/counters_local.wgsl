@@ -1,10 +1,10 @@
 // Counters for every slot, COPIES times over. Neighbouring threads use different copies, so with
 // enough of them no two threads of a subgroup meet in a bank, whatever the samples are.
 
-var<workgroup> counters: array<atomic<u32>, SLOTS * COPIES>;
+var<workgroup> counters: array<atomic<u32>, COUNTED * COPIES>;
 
 fn clear_counters() {
-    for (var at = thread; at < SLOTS * COPIES; at += WORKGROUP) {
+    for (var at = thread; at < COUNTED * COPIES; at += WORKGROUP) {
         atomicStore(&counters[at], 0u);
     }
 }
@@ -14,7 +14,7 @@ fn tally(slot: u32) {
 }
 
 fn flush_counters() {
-    for (var slot = thread; slot < SLOTS; slot += WORKGROUP) {
+    for (var slot = thread; slot < COUNTED; slot += WORKGROUP) {
         var sum = 0u;
         for (var copy = 0u; copy < COPIES; copy++) {
             sum += atomicLoad(&counters[slot * COPIES + (copy + slot) % COPIES]);

@@ -14,6 +14,9 @@ use crate::{Element, Gpu, Result, plan};
 /// Banks of workgroup memory. More copies of a counter than this spare no conflicts.
 const BANKS: usize = 32;
 
+/// `tally(slot)` into workgroup memory, and `flush_counters()`.
+pub(crate) const LOCAL_COUNTERS: &str = include_str!("counters_local.wgsl");
+
 /// How words of input hold samples.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Samples {
@@ -67,9 +70,9 @@ impl Visitor {
                 .constant("CACHE_SLOTS", 1 << (room / 2).ilog2())
                 .include(include_str!("counters_cached.wgsl")),
             fit => program
-                .constant("SLOTS", slots as u32)
+                .constant("COUNTED", slots as u32)
                 .constant("COPIES", 1 << fit.min(BANKS / channels).ilog2())
-                .include(include_str!("counters_local.wgsl")),
+                .include(LOCAL_COUNTERS),
         };
         let program = program
             .constant("LOCAL_EDGES", local_edges as u32)

@@ -6,8 +6,8 @@ use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::Tuning;
-use upsweep_gpu::wgsl;
 
+use super::parts::with_tails;
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
 
 /// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
@@ -105,10 +105,9 @@ impl EncodeKernels {
         let shape = Tuning::of(gpu).rle_encode;
         let encode = Program::new(gpu, "encode runs", shape)
             .buffers(&["values", "lengths", "count"])
-            .quads("input")
-            .with_tile_of("input")
-            .with_look_back()
-            .include(wgsl::COMPACT)
+            .quads("input");
+        let encode = with_tails(encode.with_tile_of("input").with_look_back())
+            .include(include_str!("whole_runs.wgsl"))
             .include(include_str!("encode.wgsl"))
             .compile()?;
         let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * TILE_WORDS)?;

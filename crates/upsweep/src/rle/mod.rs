@@ -7,6 +7,9 @@ mod cpu;
 pub(crate) mod decode;
 #[cfg(feature = "gpu")]
 pub(crate) mod encode;
+#[cfg(feature = "gpu")]
+pub(crate) mod parts;
+pub(crate) mod tiled;
 
 use pollster::block_on;
 

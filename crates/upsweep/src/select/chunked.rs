@@ -49,9 +49,9 @@ struct Selector<'a> {
     gpu: &'a Gpu,
     len: usize,
     kernels: SelectKernels,
-    tested: Chunk<'a>,
-    output: Chunk<'a>,
-    count: Chunk<'a>,
+    tested: Chunk,
+    output: Chunk,
+    count: Chunk,
 }
 
 impl<'a> Selector<'a> {

@@ -1,9 +1,12 @@
 //! Every primitive, through every path, against plain loops. One binary, so that the paths and
 //! their compiled kernels are shared.
 
+mod format_reader;
 mod harness;
 mod inputs;
 
+mod compress;
+mod damaged;
 mod histogram;
 mod large;
 mod reduce;
@@ -11,7 +14,11 @@ mod rle;
 mod scan;
 mod select;
 mod sort;
+mod streams;
+mod tiled;
 
+#[cfg(feature = "gpu")]
+mod compress_plans;
 #[cfg(feature = "gpu")]
 mod histogram_plans;
 #[cfg(feature = "gpu")]

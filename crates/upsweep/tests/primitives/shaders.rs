@@ -3,8 +3,8 @@
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use upsweep::{
-    Bins, Gpu, Histogram, IndirectArgs, Op, Reduce, Result, RleDecode, RleEncode, Scan, Select,
-    Sort, Word,
+    Bins, Compress, Decompress, Gpu, Histogram, IndirectArgs, Op, Reduce, Result, RleDecode,
+    RleEncode, Scan, Select, Sort, TiledRleDecode, TiledRleEncode, Word,
 };
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
@@ -38,6 +38,14 @@ fn build_every_variant(gpu: &Gpu) -> Result<()> {
     Select::<u32>::builder().capacity(1).build(gpu)?;
     RleEncode::<u32>::builder().capacity(1).build(gpu)?;
     RleDecode::<u32>::builder().capacity(1).build(gpu)?;
+    for method in crate::compress::METHODS {
+        Compress::builder().options(method).capacity(1).build(gpu)?;
+    }
+    Decompress::builder().capacity(1).build(gpu)?;
+    TiledRleEncode::<u8>::builder(1).capacity(1).build(gpu)?;
+    TiledRleEncode::<u32>::builder(1).capacity(1).build(gpu)?;
+    TiledRleDecode::<u16>::builder(1).build(gpu)?;
+    TiledRleDecode::<u32>::builder(1).build(gpu)?;
     IndirectArgs::new(gpu).map(drop)
 }
 

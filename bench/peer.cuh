@@ -1,0 +1,50 @@
+// What the CUDA peers share: the inputs of `upsweep bench`, and its way of timing.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+using u32 = uint32_t;
+
+constexpr int REPEATS = 21;
+
+void check(cudaError_t status) {
+    if (status != cudaSuccess) {
+        fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(status));
+        exit(1);
+    }
+}
+
+__device__ u32 hash(u32 index) {
+    uint64_t z = (index + 1ull) * 0x9e3779b97f4a7c15ull;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ull;
+    return ((z ^ (z >> 27)) * 0x94d049bb133111ebull) >> 32;
+}
+
+// The median of the last repeats of `call`, after half a second of them.
+template <typename Call>
+float median_ms(Call call) {
+    std::vector<cudaEvent_t> events(2 * REPEATS);
+    for (auto& event : events) check(cudaEventCreate(&event));
+    auto warm_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+    do {
+        for (int repeat = 0; repeat < REPEATS; repeat++) {
+            check(cudaEventRecord(events[2 * repeat]));
+            call();
+            check(cudaEventRecord(events[2 * repeat + 1]));
+        }
+        check(cudaDeviceSynchronize());
+    } while (std::chrono::steady_clock::now() < warm_until);
+
+    std::vector<float> times(REPEATS);
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        check(cudaEventElapsedTime(&times[repeat], events[2 * repeat], events[2 * repeat + 1]));
+    }
+    std::sort(times.begin(), times.end());
+    for (auto& event : events) check(cudaEventDestroy(event));
+    return times[REPEATS / 2];
+}

@@ -1,0 +1,127 @@
+//! The CPU's encoder. `encode.wgsl` is its twin.
+
+use fearless_simd::{
+    Bytes, Select, Simd, SimdBase, SimdCvtFloat, SimdCvtTruncate, SimdMask, dispatch,
+};
+
+use super::table::{Counts, Table, count};
+use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN, SYMBOLS};
+use crate::cpu::Cpu;
+
+/// A state whose bits from here up reach a frequency must give up a word before coding it.
+const LIMIT_SHIFT: u32 = 31 - PRECISION;
+
+const ROWS_AHEAD: usize = 8;
+
+pub(crate) enum Outcome {
+    Coded,
+    /// Nothing was written: all bytes are this one.
+    Constant(u8),
+    /// Nothing was written: coding could only make it longer.
+    Flat,
+}
+
+/// Appends the coded form of a block, which is not empty, as whole words.
+pub(crate) fn encode(cpu: Cpu, block: &[u8], output: &mut Vec<u8>) -> Outcome {
+    let counts = count(block);
+    let commonest =
+        (0..=u8::MAX).rev().max_by_key(|&symbol| counts[usize::from(symbol)]).unwrap_or(0);
+    if counts[usize::from(commonest)] as usize == block.len() {
+        return Outcome::Constant(commonest);
+    }
+    if is_flat(&counts, block.len()) {
+        return Outcome::Flat;
+    }
+    let table = Table::from_counts(&counts);
+    let mut entries = [0; SYMBOLS];
+    for (symbol, start, frequency) in table.ranges() {
+        entries[symbol] = frequency << LIMIT_SHIFT | start;
+    }
+    let pad = |output: &mut Vec<u8>| output.resize(output.len().next_multiple_of(4), 0);
+
+    table.write(output);
+    let sizes_at = output.len();
+    output.resize(sizes_at + 2 * block.len().div_ceil(STREAM_LEN), 0);
+    pad(output);
+    // A step stores whole vectors, so there is room past the most words that a stream can have.
+    let mut words = vec![0; block.len().min(STREAM_LEN) + ROW_LEN + LANES];
+    for (stream, size_at) in block.chunks(STREAM_LEN).zip((sizes_at..).step_by(2)) {
+        let (states, used) = dispatch!(cpu.level, simd => encode_stream(simd, stream, commonest, &entries, &mut words));
+        output[size_at..][..2].copy_from_slice(&(used as u16).to_le_bytes());
+        output.extend(states.map(u32::to_le_bytes).as_flattened());
+        output.extend(words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
+        pad(output);
+    }
+    Outcome::Coded
+}
+
+/// Collision entropy is a floor under entropy. Within 1/32 of that of noise, it leaves less to gain
+/// than the table and the states cost.
+fn is_flat(counts: &Counts, len: usize) -> bool {
+    let collisions: u64 = counts.iter().map(|&count| u64::from(count).pow(2)).sum();
+    collisions * SYMBOLS as u64 * 32 <= (len as u64).pow(2) * 33
+}
+
+/// Returns the final states and the number of words. The last row is filled with `padding`.
+#[inline(always)]
+fn encode_stream<S: Simd>(
+    simd: S,
+    stream: &[u8],
+    padding: u8,
+    entries: &[u32; SYMBOLS],
+    words: &mut [u32],
+) -> ([u32; LANES], usize) {
+    let width = S::u32s::LEN;
+    let (rows, rest) = stream.as_chunks::<ROW_LEN>();
+    let mut last_row = [padding; ROW_LEN];
+    last_row[..rest.len()].copy_from_slice(rest);
+
+    let mut states = [S::u32s::splat(simd, LOWEST_STATE); MOST_VECTORS];
+    let mut used = 0;
+    // Entries are looked up some rows ahead, so that vector loads do not wait for scalar stores.
+    let mut steps = [[0; LANES]; 4 * ROWS_AHEAD];
+    let last_row = (!rest.is_empty()).then_some(std::slice::from_ref(&last_row));
+    for rows in last_row.into_iter().chain(rows.rchunks(ROWS_AHEAD)) {
+        look_up(entries, rows, &mut steps);
+        for step in steps[..4 * rows.len()].iter().rev() {
+            for (state, entries) in states.iter_mut().zip(step.chunks_exact(width)) {
+                let entry = S::u32s::from_slice(simd, entries);
+                let frequency = entry >> LIMIT_SHIFT;
+                let full = (*state >> LIMIT_SHIFT)
+                    .bitcast::<S::i32s>()
+                    .simd_ge(frequency.bitcast::<S::i32s>());
+                state.compress(full).store_slice(&mut words[used..used + width]);
+                used += full.to_bitmask().count_ones() as usize;
+                *state = push(
+                    simd,
+                    full.select(*state >> 16, *state),
+                    entry & (SLOTS as u32 - 1),
+                    frequency,
+                );
+            }
+        }
+    }
+    (std::array::from_fn(|lane| states[lane / width][lane % width]), used)
+}
+
+/// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
+#[inline(never)]
+fn look_up(entries: &[u32; SYMBOLS], rows: &[[u8; ROW_LEN]], steps: &mut [[u32; LANES]]) {
+    for (row, steps) in rows.iter().zip(steps.as_chunks_mut::<4>().0) {
+        for (place, step) in steps.iter_mut().enumerate() {
+            *step = std::array::from_fn(|lane| entries[usize::from(row[4 * lane + place])]);
+        }
+    }
+}
+
+/// Vectors divide only floats. The quotient is below 2^19, so one that is scaled down a little is
+/// either right or one short.
+#[inline(always)]
+fn push<S: Simd>(simd: S, state: S::u32s, start: S::u32s, frequency: S::u32s) -> S::u32s {
+    let (state, frequency) = (state.bitcast::<S::i32s>(), frequency.bitcast::<S::i32s>());
+    let scale = S::f32s::splat(simd, 1.0 - 1.0 / (1 << 20) as f32) / S::f32s::float_from(frequency);
+    let quotient = S::i32s::truncate_from(S::f32s::float_from(state) * scale);
+    let rest = state - quotient * frequency;
+    let rest = rest.simd_ge(frequency).select(rest - frequency + SLOTS as i32, rest);
+    ((quotient << PRECISION) + rest).bitcast::<S::u32s>() + start
+}

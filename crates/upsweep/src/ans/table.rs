@@ -1,0 +1,104 @@
+//! From counts to frequencies, and the frequencies' stored form.
+
+use super::{SLOTS, SYMBOLS};
+
+pub(super) type Counts = [u32; SYMBOLS];
+
+pub(super) fn count(bytes: &[u8]) -> Counts {
+    // Neighbours use different tables, so that equal ones do not wait on each other's counter.
+    let mut tables = [[0; SYMBOLS]; 4];
+    let (groups, rest) = bytes.as_chunks::<8>();
+    for group in groups {
+        let word = u64::from_le_bytes(*group);
+        for place in 0..8 {
+            tables[place % 4][usize::from((word >> (8 * place)) as u8)] += 1;
+        }
+    }
+    rest.iter().for_each(|&byte| tables[0][usize::from(byte)] += 1);
+    std::array::from_fn(|symbol| tables.iter().map(|table| table[symbol]).sum())
+}
+
+/// Frequencies that add up to [`SLOTS`], each below it.
+#[derive(Debug, PartialEq)]
+pub(super) struct Table([u32; SYMBOLS]);
+
+impl Table {
+    /// At least two counts are above 0, and their sum is below 2^20.
+    ///
+    /// Each rare symbol gets one slot. The others share the rest by rounding their running sum, which
+    /// takes one scan and no corrections. `normalize.wgsl` is its twin.
+    pub fn from_counts(counts: &Counts) -> Self {
+        let total: u32 = counts.iter().sum();
+        let is_rare = |&count: &u32| count > 0 && count * ((SLOTS - SYMBOLS) as u32) < total;
+        let rare = counts.iter().copied().filter(is_rare);
+        let (shared_slots, shared_total) =
+            (SLOTS as u32 - rare.clone().count() as u32, total - rare.sum::<u32>());
+        let (mut sum, mut taken) = (0, 0);
+        Self(counts.map(|count| {
+            if is_rare(&count) {
+                return 1;
+            }
+            sum += count;
+            let start = std::mem::replace(&mut taken, sum * shared_slots / shared_total);
+            taken - start
+        }))
+    }
+
+    /// Each symbol that has slots, the first of them, and their number.
+    pub fn ranges(&self) -> impl Iterator<Item = (usize, u32, u32)> {
+        let present = self.0.iter().enumerate().filter(|&(_, &frequency)| frequency > 0);
+        present.scan(0, |end, (symbol, &frequency)| {
+            *end += frequency;
+            Some((symbol, *end - frequency, frequency))
+        })
+    }
+
+    /// A bit for each symbol, then the frequencies of those present.
+    pub fn write(&self, output: &mut Vec<u8>) {
+        let bits = |eight: &[u32]| {
+            eight.iter().rev().fold(0, |bits, &frequency| bits << 1 | u8::from(frequency > 0))
+        };
+        output.extend(self.0.chunks(8).map(bits));
+        output.extend(self.ranges().flat_map(|(.., frequency)| (frequency as u16).to_le_bytes()));
+    }
+
+    /// Takes a table off the front of `input`, if a valid one is there.
+    pub fn read(input: &mut &[u8]) -> Option<Self> {
+        let bits = input.split_off(..SYMBOLS / 8)?;
+        let mut frequencies = [0; SYMBOLS];
+        for symbol in (0..SYMBOLS).filter(|symbol| bits[symbol / 8] >> (symbol % 8) & 1 == 1) {
+            frequencies[symbol] =
+                take_u16(input).filter(|frequency| (1..SLOTS).contains(frequency))? as u32;
+        }
+        (frequencies.iter().sum::<u32>() == SLOTS as u32).then_some(Self(frequencies))
+    }
+}
+
+pub(super) fn take_u16(input: &mut &[u8]) -> Option<usize> {
+    let (bytes, rest) = input.split_first_chunk()?;
+    *input = rest;
+    Some(u16::from_le_bytes(*bytes).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn every_counted_symbol_has_a_slot(small in proptest::array::uniform::<_, SYMBOLS>(0..40_u32), large in 1..1_000_000_u32) {
+            let mut counts = small;
+            (counts[3], counts[200]) = (1, large);
+            let table = Table::from_counts(&counts);
+            prop_assert_eq!(table.0.map(|frequency| frequency > 0), counts.map(|count| count > 0));
+            let mut stored = Vec::new();
+            table.write(&mut stored);
+            prop_assert_eq!(Table::read(&mut &stored[..]), Some(table));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Codes batches of blocks on whichever device is to do it.
+
+use rayon::prelude::*;
+
+use super::CompressOptions;
+use super::block::{Coded, Plain};
+#[cfg(feature = "gpu")]
+use super::chunked;
+#[cfg(feature = "gpu")]
+use crate::cost::Job;
+use crate::cpu::split_by;
+use crate::{Device, Error, Result};
+
+/// Blocks that are coded at a time: 16 MiB of content.
+pub(super) const BATCH: usize = 128;
+
+/// It keeps its device memory from one batch to the next.
+pub(super) struct Coder<'a> {
+    device: &'a Device,
+    #[cfg(feature = "gpu")]
+    on_gpu: chunked::Buffers,
+}
+
+/// An error, and which block of the batch it is about, if any.
+pub(super) type Failure = (Option<usize>, Error);
+
+impl<'a> Coder<'a> {
+    pub fn new(device: &'a Device) -> Self {
+        Self {
+            device,
+            #[cfg(feature = "gpu")]
+            on_gpu: chunked::Buffers::default(),
+        }
+    }
+
+    /// `job_len` is the content of the whole job, as far as it is known.
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
+    pub async fn encode(
+        &mut self,
+        blocks: &[Plain<'_>],
+        options: CompressOptions,
+        job_len: usize,
+    ) -> Result<Vec<Vec<u8>>> {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.device.gpu_for::<u8>(Job::COMPRESS, job_len).await? {
+            return self.on_gpu.encode(gpu, blocks, options).await;
+        }
+        let cpu = self.device.cpu;
+        Ok(blocks.par_iter().map(|block| block.encode(cpu, options)).collect())
+    }
+
+    /// Fills `output` with the blocks' content, one after another.
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
+    pub async fn decode(
+        &mut self,
+        blocks: &[Coded<'_>],
+        output: &mut [u8],
+        job_len: usize,
+    ) -> std::result::Result<(), Failure> {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self
+            .device
+            .gpu_for::<u8>(Job::DECOMPRESS, job_len)
+            .await
+            .map_err(|error| (None, error))?
+        {
+            let damaged =
+                self.on_gpu.decode(gpu, blocks, output).await.map_err(|error| (None, error))?;
+            return damaged.map_or(Ok(()), |(at, damage)| {
+                Err((Some(at), damage.in_block(blocks[at].number)))
+            });
+        }
+        let (cpu, parts) =
+            (self.device.cpu, split_by(output, blocks.iter().map(|block| block.head.len)));
+        let outcomes = blocks.par_iter().zip(parts).map(|(block, part)| block.decode(cpu, part));
+        outcomes
+            .enumerate()
+            .find_map_first(|(at, outcome)| Some((Some(at), outcome.err()?)))
+            .map_or(Ok(()), Err)
+    }
+}

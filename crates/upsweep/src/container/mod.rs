@@ -1,0 +1,256 @@
+//! Lossless compression: blocks of rANS or run lengths, in one container.
+
+mod block;
+mod coder;
+mod damage;
+mod format;
+mod info;
+mod runs;
+mod seek;
+mod stream;
+mod walk;
+
+#[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
+
+use pollster::block_on;
+
+use self::block::{Coded, Plain};
+use self::coder::{BATCH, Coder};
+pub use self::damage::Damage;
+use self::format::BLOCK_LEN;
+pub use self::format::max_compressed_len;
+pub use self::info::CompressedInfo;
+use self::walk::{InMemory, Index, Walk};
+use crate::cpu::allocate;
+use crate::{Device, Error, Result};
+
+/// How blocks are coded. A block that would not shrink is stored as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// Order-0 rANS over bytes, with a table for each block.
+    #[default]
+    Ans,
+    /// Runs of equal bytes.
+    Rle,
+    /// Runs of equal 16-bit elements.
+    Rle16,
+    /// Runs of equal 32-bit elements.
+    Rle32,
+}
+
+/// How to compress. The default is [`Method::Ans`] with checksums, and a [`Method`] converts into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct CompressOptions {
+    method: Method,
+    checksums: bool,
+}
+
+impl CompressOptions {
+    /// `method`, with checksums.
+    pub const fn new(method: Method) -> Self {
+        Self { method, checksums: true }
+    }
+
+    /// Leaves out the blocks' checksums. Damage can then give wrong bytes, though nothing worse.
+    pub const fn without_checksums(self) -> Self {
+        Self { checksums: false, ..self }
+    }
+}
+
+impl Default for CompressOptions {
+    fn default() -> Self {
+        Method::default().into()
+    }
+}
+
+impl From<Method> for CompressOptions {
+    fn from(method: Method) -> Self {
+        Self::new(method)
+    }
+}
+
+/// # Compression
+///
+/// Every device writes the same bytes, and reads what any other wrote. The result is never longer than
+/// [`max_compressed_len`].
+///
+/// ```
+/// use upsweep::{Device, Method};
+///
+/// let (device, text) = (Device::auto(), b"abracadabra ".repeat(1000));
+/// let compressed = device.compress(&text, Method::Ans)?;
+/// assert!(compressed.len() < text.len() / 3);
+/// assert_eq!(device.decompress(&compressed)?, text);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+impl Device {
+    /// `input` as a whole compressed file.
+    pub fn compress(&self, input: &[u8], options: impl Into<CompressOptions>) -> Result<Vec<u8>> {
+        block_on(self.compress_async(input, options))
+    }
+
+    /// The content of a compressed file.
+    pub fn decompress(&self, compressed: &[u8]) -> Result<Vec<u8>> {
+        block_on(self.decompress_async(compressed))
+    }
+
+    /// [`Device::decompress`] into the start of `output`. Returns the content's length.
+    pub fn decompress_into(&self, compressed: &[u8], output: &mut [u8]) -> Result<usize> {
+        block_on(self.decompress_into_async(compressed, output))
+    }
+
+    /// [`Device::compress`] for each input. Small ones share threads and dispatches.
+    pub fn compress_many(
+        &self,
+        inputs: &[impl AsRef<[u8]>],
+        options: impl Into<CompressOptions>,
+    ) -> Result<Vec<Vec<u8>>> {
+        block_on(self.compress_many_async(inputs, options))
+    }
+
+    /// [`Device::decompress`] for each file. Damage comes as an [`Error::InBuffer`].
+    pub fn decompress_many(&self, files: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>> {
+        block_on(self.decompress_many_async(files))
+    }
+
+    /// [`Device::compress`] without blocking.
+    pub async fn compress_async(
+        &self,
+        input: &[u8],
+        options: impl Into<CompressOptions>,
+    ) -> Result<Vec<u8>> {
+        Ok(self.compress_many_async(&[input], options).await?.remove(0))
+    }
+
+    /// [`Device::decompress`] without blocking.
+    pub async fn decompress_async(&self, compressed: &[u8]) -> Result<Vec<u8>> {
+        self.decode_all(&blocks_of(compressed)?).await.map_err(|(_, error)| error)
+    }
+
+    /// [`Device::decompress_into`] without blocking.
+    pub async fn decompress_into_async(
+        &self,
+        compressed: &[u8],
+        output: &mut [u8],
+    ) -> Result<usize> {
+        let blocks = blocks_of(compressed)?;
+        let (len, needed) = (output.len(), content_len(&blocks));
+        let output =
+            output.get_mut(..needed).ok_or(Error::TooShort { slice: "output", len, needed })?;
+        self.decode_into(&blocks, output).await.map(|()| needed).map_err(|(_, error)| error)
+    }
+
+    /// [`Device::compress_many`] without blocking.
+    pub async fn compress_many_async(
+        &self,
+        inputs: &[impl AsRef<[u8]>],
+        options: impl Into<CompressOptions>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let (options, inputs) = (options.into(), inputs.iter().map(AsRef::as_ref));
+        let numbered = |input| {
+            (0..)
+                .zip(<[u8]>::chunks(input, BLOCK_LEN))
+                .map(|(number, bytes)| Plain { number, bytes })
+        };
+        let blocks: Vec<_> = inputs.clone().flat_map(numbered).collect();
+        let job_len = inputs.clone().map(<[u8]>::len).sum();
+
+        let (mut coder, mut batches) =
+            (Coder::new(self), batches(&blocks, BATCH * BLOCK_LEN, |block| block.bytes.len()));
+        let (mut files, mut coded) = (Vec::new(), Vec::new().into_iter());
+        for input in inputs {
+            let (mut file, mut index) = (allocate(max_compressed_len(input.len()))?, Index::new());
+            file.clear();
+            file.extend(format::header(options));
+            for content in input.chunks(BLOCK_LEN) {
+                if coded.len() == 0 {
+                    coded = coder
+                        .encode(batches.next().unwrap_or_default(), options, job_len)
+                        .await?
+                        .into_iter();
+                }
+                let block = coded.next().unwrap_or_default();
+                index.push(block.len(), content.len());
+                file.extend(block);
+            }
+            file.extend(index.trailer());
+            file.shrink_to_fit();
+            files.push(file);
+        }
+        Ok(files)
+    }
+
+    /// [`Device::decompress_many`] without blocking.
+    pub async fn decompress_many_async(&self, files: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>> {
+        let in_buffer = |index, cause| Error::InBuffer { index, cause: Box::new(cause) };
+        let (mut blocks, mut owners, mut lens) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, file) in files.iter().enumerate() {
+            let own = blocks_of(file.as_ref()).map_err(|cause| in_buffer(index, cause))?;
+            lens.push(content_len(&own));
+            blocks.extend(own);
+            owners.resize(blocks.len(), index);
+        }
+        let all = self.decode_all(&blocks).await.map_err(|(at, cause)| match at {
+            Some(at) => in_buffer(owners[at], cause),
+            None => cause,
+        })?;
+        let mut rest = &all[..];
+        Ok(lens.into_iter().filter_map(|len| rest.split_off(..len)).map(Vec::from).collect())
+    }
+
+    async fn decode_all(
+        &self,
+        blocks: &[Coded<'_>],
+    ) -> std::result::Result<Vec<u8>, coder::Failure> {
+        let mut content = allocate(content_len(blocks)).map_err(|error| (None, error))?;
+        self.decode_into(blocks, &mut content).await.map(|()| content)
+    }
+
+    async fn decode_into(
+        &self,
+        blocks: &[Coded<'_>],
+        content: &mut [u8],
+    ) -> std::result::Result<(), coder::Failure> {
+        let (mut coder, job_len, mut done, mut filled) = (Coder::new(self), content.len(), 0, 0);
+        for batch in batches(blocks, BATCH * BLOCK_LEN, |block| block.head.len) {
+            let output = &mut content[filled..][..content_len(batch)];
+            coder
+                .decode(batch, output, job_len)
+                .await
+                .map_err(|(at, error)| (at.map(|at| done + at), error))?;
+            (done, filled) = (done + batch.len(), filled + output.len());
+        }
+        Ok(())
+    }
+}
+
+fn blocks_of(file: &[u8]) -> Result<Vec<Coded<'_>>> {
+    let source = &mut InMemory(file, 0);
+    let found = Walk::start(source)?.blocks(source, usize::MAX)?;
+    Ok(found.iter().map(|block| block.within(file)).collect())
+}
+
+fn content_len(blocks: &[Coded]) -> usize {
+    blocks.iter().fold(0, |len, block| len.saturating_add(block.head.len))
+}
+
+/// Cuts `blocks` into runs whose weights add up to at most `most`, or else of one block.
+fn batches<T>(
+    mut blocks: &[T],
+    most: usize,
+    weight: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let sums = blocks.iter().scan(0, |sum, block| {
+            *sum += weight(block);
+            Some(*sum)
+        });
+        let fitting = sums.take_while(|&sum| sum <= most).count();
+        blocks.split_off(..fitting.max(1))
+    })
+}

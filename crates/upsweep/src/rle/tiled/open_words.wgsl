@@ -1,0 +1,2 @@
+// Whole words need no opening.
+fn open_input(len: u32) {}
