@@ -54,6 +54,8 @@ pub struct Tuning {
     pub polls: u32,
     /// The size of one staging buffer.
     pub staging_kib: u32,
+    /// Whether the rANS encoder goes without bounds checks. The format fixes its shape.
+    pub unchecked_rans: bool,
     /// Whether a buffer is bound a second time, as vectors. WebGPU forbids that.
     pub vector_views: bool,
     /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
@@ -74,6 +76,7 @@ pub const PORTABLE: Tuning = Tuning {
     histogram_words: 4096,
     polls: 64,
     staging_kib: 16 << 10,
+    unchecked_rans: false,
     vector_views: true,
     withhold: false,
 };
@@ -100,6 +103,8 @@ pub const NVIDIA: Tuning = Tuning {
     sort_pairs: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
     histogram_words: 12288,
     polls: 256,
+    // Checks cost 4%.
+    unchecked_rans: true,
     ..PORTABLE
 };
 
@@ -132,6 +137,7 @@ impl Tuning {
         let Some((kernel, field)) = name.split_once('.') else {
             match name {
                 "histogram_words" => self.histogram_words = value,
+                "unchecked_rans" => self.unchecked_rans = value != 0,
                 "vector_views" => self.vector_views = value != 0,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,

@@ -1,7 +1,9 @@
 //! The CPU's decoder. `decode.wgsl` is its twin.
 
-use fearless_simd::{Bytes, Select, Simd, SimdBase, SimdMask, dispatch};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
+use super::planes::{SlotPlanes, are_fast};
 use super::table::{Table, take_u16};
 use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN};
 use crate::cpu::Cpu;
@@ -9,11 +11,15 @@ use crate::cpu::Cpu;
 /// Room on both sides of a stream's words, for all that one row can read.
 const MARGIN: usize = ROW_LEN;
 
-const SIDE: usize = 4;
+/// One stream's steps wait for each other, so this many are decoded side by side.
+const SIDE: usize = 2;
 
-/// For each slot: its symbol, from bit 8 its place among the symbol's slots, and from bit 20 their
-/// number.
-type Slots = [u32; SLOTS];
+/// For each slot: its symbol, from bit 8 the symbol's frequency, and from bit 20 the slot's place among
+/// the symbol's.
+struct Slots {
+    entries: [u32; SLOTS],
+    planes: SlotPlanes,
+}
 
 #[derive(Default)]
 struct Stream {
@@ -36,23 +42,25 @@ impl Stream {
 
 /// Fills `block`, or gives `None` if `payload` is not exactly the coded form of so many bytes.
 pub(crate) fn decode(cpu: Cpu, mut payload: &[u8], block: &mut [u8]) -> Option<()> {
-    let mut slots = [0; SLOTS];
-    for (symbol, start, frequency) in Table::read(&mut payload)?.ranges() {
-        for (slot, place) in slots[start as usize..].iter_mut().zip(0..frequency) {
-            *slot = frequency << 20 | place << 8 | symbol as u32;
+    let (table, mut entries) = (Table::read(&mut payload)?, [0; SLOTS]);
+    for (symbol, start, frequency) in table.ranges() {
+        for (entry, place) in entries[start as usize..].iter_mut().zip(0..frequency) {
+            *entry = place << 20 | frequency << 8 | symbol as u32;
         }
     }
+    let planes =
+        SlotPlanes::new(table.ranges().map(|(_, start, _)| (start, entries[start as usize])));
+    let slots = Slots { entries, planes };
     let mut sizes = payload.split_off(..2 * block.len().div_ceil(STREAM_LEN))?;
     payload.split_off(..payload.len() % 4)?;
 
-    // One stream's steps wait for each other, so two are decoded side by side where there are two.
     let mut streams: [Stream; SIDE] = Default::default();
-    let (pairs, rest) = block.as_chunks_mut::<{ SIDE * STREAM_LEN }>();
-    for pair in pairs {
+    let (groups, rest) = block.as_chunks_mut::<{ SIDE * STREAM_LEN }>();
+    for group in groups {
         for stream in &mut streams {
             stream.read(&mut payload, take_u16(&mut sizes)?)?;
         }
-        let mut parts = pair.chunks_mut(STREAM_LEN);
+        let mut parts = group.chunks_mut(STREAM_LEN);
         let outputs = std::array::from_fn(|_| parts.next().unwrap_or_default());
         dispatch!(cpu.level, simd => decode_streams(simd, &slots, streams.each_ref(), outputs))?;
     }
@@ -81,40 +89,46 @@ fn decode_streams<S: Simd, const N: usize>(
     }
     let words = streams.map(|stream| &stream.words[..]);
     let mut ends = words.map(|words| words.len() - MARGIN);
-    let mut wanted = streams.map(|stream| stream.states.map(|state| state % SLOTS as u32));
-    let mut found = wanted.map(|wanted| wanted.map(|slot| slots[slot as usize]));
 
     for start in (0..len).step_by(ROW_LEN) {
         let mut rows = blank;
         for _ in 0..4 {
+            let mut found = blank;
+            let by_planes = are_fast::<S>() && N.is_multiple_of(2);
+            for pair in 0..if by_planes { N / 2 } else { 0 } {
+                let (one, other) = (2 * pair, 2 * pair + 1);
+                let four = [states[one][0], states[one][1], states[other][0], states[other][1]];
+                [found[one][0], found[one][1], found[other][0], found[other][1]] =
+                    slots.planes.look_up(simd, four);
+            }
             for stream in 0..N {
                 // Words are read from the end, so the last lanes take theirs first.
                 for vector in (0..vectors).rev() {
-                    let state = states[stream][vector];
-                    let slot = S::u32s::from_slice(simd, &found[stream][vector * width..][..width]);
+                    let (state, mut slot) = (states[stream][vector], found[stream][vector]);
+                    if !by_planes {
+                        // Gathers are no faster than this, and on many machines slower.
+                        slot = S::u32s::from_fn(simd, |lane| {
+                            slots.entries[state[lane] as usize % SLOTS]
+                        });
+                    }
                     rows[stream][vector] = rows[stream][vector] >> 8 | slot << 24;
                     let state =
-                        (slot >> 20) * (state >> PRECISION) + (slot >> 8 & (SLOTS as u32 - 1));
+                        (slot >> 8 & (SLOTS as u32 - 1)) * (state >> PRECISION) + (slot >> 20);
                     let low = state.bitcast::<S::i32s>().simd_lt(LOWEST_STATE as i32);
                     ends[stream] -= low.to_bitmask().count_ones() as usize;
                     let next = S::u32s::from_slice(simd, &words[stream][ends[stream]..][..width]);
                     states[stream][vector] = low.select(state << 16 | next.expand(low), state);
-                    (states[stream][vector] & (SLOTS as u32 - 1))
-                        .store_slice(&mut wanted[stream][vector * width..][..width]);
                 }
-                let before = stream;
-                look_up(slots, &wanted[before], &mut found[before]);
             }
         }
         for stream in 0..N {
-            let mut row = [0; LANES];
-            for (vector, lanes) in rows[stream].iter().zip(row.chunks_exact_mut(width)) {
-                vector.store_slice(lanes);
-            }
-            let row: [u8; ROW_LEN] = bytemuck::cast(row.map(u32::to_le));
             match outputs[stream][start..].first_chunk_mut() {
-                Some(whole) => *whole = row,
-                None => outputs[stream][start..].copy_from_slice(&row[..len - start]),
+                Some(whole) => store_row::<S>(&rows[stream], whole),
+                None => {
+                    let mut last = [0; ROW_LEN];
+                    store_row::<S>(&rows[stream], &mut last);
+                    outputs[stream][start..].copy_from_slice(&last[..len - start]);
+                }
             }
             if ends[stream] < MARGIN {
                 return None;
@@ -126,15 +140,10 @@ fn decode_streams<S: Simd, const N: usize>(
     (ends == [MARGIN; N] && lanes.all(|&state| state == LOWEST_STATE)).then_some(())
 }
 
-/// Gathers are slower than this on most machines, and so is moving lanes through registers.
 #[inline(always)]
-fn look_up(slots: &Slots, wanted: &[u32; LANES], found: &mut [u32; LANES]) {
-    for lane in 0..LANES {
-        // SAFETY: x
-        unsafe {
-            (&raw mut found[lane]).write_volatile(
-                *slots.get_unchecked((&raw const wanted[lane]).read_volatile() as usize),
-            )
-        };
+fn store_row<S: Simd>(vectors: &[S::u32s; MOST_VECTORS], row: &mut [u8; ROW_LEN]) {
+    for (&words, bytes) in vectors.iter().zip(row.chunks_exact_mut(S::u8s::LEN)) {
+        let words = if cfg!(target_endian = "big") { words.swap_bytes() } else { words };
+        words.bitcast::<S::u8s>().store_slice(bytes);
     }
 }

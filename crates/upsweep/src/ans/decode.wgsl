@@ -11,14 +11,9 @@ fn combine(earlier: Value, later: Value) -> Value {
     return earlier + later;
 }
 
-// The symbols that are present: each in the low byte, then its frequency and its start in 12 bits each.
-var<workgroup> ranges: array<u32, SYMBOLS>;
-// For each slot, a byte that says which of them owns it. A word for each would halve the workgroups
-// that run at once.
+// For each slot, a byte that says which of the symbols present owns it. Those are listed in the scan's
+// `partials`. A word for each slot spares a look-up, but is three times slower: too few workgroups fit.
 var<workgroup> owners: array<u32, SLOTS / 4u>;
-// Each team's next words, two to an entry.
-const RING = 4u * LANES;
-var<workgroup> rings: array<u32, RING * WORKGROUP / LANES>;
 
 var<private> payload: u32;
 var<private> payload_words: u32;
@@ -27,18 +22,28 @@ fn payload_word(at: u32) -> u32 {
     return coded[payload + min(at, payload_words - 1u)];
 }
 
-fn table_half(half: u32) -> u32 {
-    return (payload_word(SYMBOLS / 32u + half / 2u) >> (half % 2u * 16u)) & 0xffffu;
+// Straight from the cache: staging them in workgroup memory costs as many instructions as it saves.
+fn half_at(half: u32) -> u32 {
+    return (payload_word(half / 2u) >> (half % 2u * 16u)) & 0xffffu;
 }
 
-// Fills `ranges`, and returns how many there are.
+fn table_half(half: u32) -> u32 {
+    return half_at(SYMBOLS / 16u + half);
+}
+
+fn slot_of(state: u32) -> u32 {
+    return at_slot(partials[(owners[state % SLOTS / 4u] >> (state % 4u * 8u)) & 0xffu], state);
+}
+
+// Lists the symbols that are present, and returns how many there are.
 fn read_table() -> u32 {
     let is_present = (payload_word(thread / 32u) >> (thread % 32u)) & 1u;
     let ranked = scan_workgroup(is_present);
     let frequency = table_half(ranked.before) * is_present;
     let slots = scan_workgroup(frequency);
+    workgroupBarrier();
     if is_present != 0u {
-        ranges[ranked.before] = thread | (frequency << 8u) | (slots.before << 20u);
+        partials[ranked.before] = popping(thread, slots.before, frequency);
     }
     doubt(slots.total != SLOTS || (is_present != 0u && frequency - 1u >= SLOTS - 1u));
     return ranked.total;
@@ -48,12 +53,12 @@ fn fill_owners(present: u32) {
     var slot = thread * (SLOTS / WORKGROUP);
     var owner = 0u;
     for (var step = SYMBOLS / 2u; step > 0u; step /= 2u) {
-        owner += select(0u, step, owner + step < present && ranges[owner + step] >> 20u <= slot);
+        owner += select(0u, step, owner + step < present && start_of(partials[owner + step]) <= slot);
     }
     for (var word = 0u; word < SLOTS / WORKGROUP / 4u; word++) {
         var four = 0u;
         for (var byte = 0u; byte < BYTES; byte++) { // unroll
-            owner += u32(owner + 1u < present && ranges[owner + 1u] >> 20u <= slot);
+            owner += u32(owner + 1u < present && start_of(partials[owner + 1u]) <= slot);
             four |= owner << (8u * byte);
             slot++;
         }
@@ -77,45 +82,33 @@ fn find_stream(present: u32, len: u32) -> vec2<u32> {
 fn decode_stream(job: Job, stream: vec2<u32>) {
     let len = stream_len(job.len);
     let lane = thread % LANES;
-    let ring = thread / LANES * RING;
     var state = select(LOWEST_STATE, payload_word(stream.x + lane), len > 0u);
     doubt(state < LOWEST_STATE || state >= 0x80000000u);
-
-    // Half words are taken from the end. Entries from `loaded` up have reached the ring, and the
-    // LANES before them are on their way. Both counts run below zero at the stream's start.
+    // Half words are taken from the end.
     var halves = stream.y;
-    var loaded = (halves + 1u) / 2u;
-    var next = payload_word(stream.x + loaded + lane);
-    var at = 4u * lane;
-    for (var row = 0u; row < most_rows(job.len); row++) {
-        sync_lanes(LANES);
-        while i32(halves - 2u * loaded) < i32(ROW_LEN) {
-            loaded -= LANES;
-            rings[ring + (loaded + lane) % RING] = next;
-            next = payload_word(stream.x + loaded + lane);
-        }
-        sync_lanes(LANES);
+    let first_half = 2u * (stream.x + LANES);
 
-        let has_row = row * ROW_LEN < len;
+    let first_byte = params.output_at + job.content + stream_start() + 4u * lane;
+    let in_whole_words = select(0u, len - len % ROW_LEN, first_byte % 4u == 0u);
+    for (var at = 0u; at < min(job.len, STREAM_LEN); at += ROW_LEN) {
         let before = state;
         var word = 0u;
         for (var byte = 0u; byte < BYTES; byte++) { // unroll
-            let range = ranges[(owners[state % SLOTS / 4u] >> (state % 4u * 8u)) & 0xffu];
-            word |= (range & 0xffu) << (8u * byte);
-            state = pop(state, range >> 20u, (range >> 8u) % SLOTS);
-            let low = has_row && state < LOWEST_STATE;
+            let slot = slot_of(state);
+            word = (word >> 8u) | ((slot << 12u) & 0xff000000u);
+            state = pop(state, slot);
+            let low = (at < len) & (state < LOWEST_STATE);
             let votes = team_votes(low);
             halves -= countOneBits(votes);
-            let half = halves + place_among(votes);
-            if low {
-                state = (state << 16u) | ((rings[ring + half / 2u % RING] >> (half % 2u * 16u)) & 0xffffu);
-            }
+            state = select(state, (state << 16u) + half_at(first_half + halves + place_among(votes)), low);
         }
-        state = select(before, state, has_row);
-        if at < len {
-            put_bytes(params.output_at + job.content + stream_start() + at, word, min(len - at, 4u));
+        if at < in_whole_words {
+            atomicStore(&output[(first_byte + at) / 4u], word);
+        } else if at + 4u * lane < len {
+            put_bytes(first_byte + at, word, min(len - at - 4u * lane, 4u));
+        } else if at >= len {
+            state = before;
         }
-        at += ROW_LEN;
     }
     doubt(state != LOWEST_STATE || halves != 0u);
 }

@@ -4,6 +4,7 @@ use fearless_simd::{
     Bytes, Select, Simd, SimdBase, SimdCvtFloat, SimdCvtTruncate, SimdMask, dispatch,
 };
 
+use super::planes::{Planes, are_fast};
 use super::table::{Counts, Table, count};
 use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN, SYMBOLS};
 use crate::cpu::Cpu;
@@ -77,12 +78,24 @@ fn encode_stream<S: Simd>(
     last_row[..rest.len()].copy_from_slice(rest);
 
     let mut states = [S::u32s::splat(simd, LOWEST_STATE); MOST_VECTORS];
-    let mut used = 0;
+    let (planes, mut used) = (Planes::new(entries), 0);
     // Entries are looked up some rows ahead, so that vector loads do not wait for scalar stores.
     let mut steps = [[0; LANES]; 4 * ROWS_AHEAD];
     let last_row = (!rest.is_empty()).then_some(std::slice::from_ref(&last_row));
     for rows in last_row.into_iter().chain(rows.rchunks(ROWS_AHEAD)) {
-        look_up(entries, rows, &mut steps);
+        if are_fast::<S>() {
+            for (row, steps) in rows.iter().zip(steps.as_chunks_mut::<4>().0) {
+                for first in [0, width] {
+                    let bytes = S::u8s::from_slice(simd, &row[4 * first..][..4 * width]);
+                    for (step, found) in steps.iter_mut().zip(planes.look_up(simd, bytes.bitcast()))
+                    {
+                        found.store_slice(&mut step[first..][..width]);
+                    }
+                }
+            }
+        } else {
+            look_up(entries, rows, &mut steps);
+        }
         for step in steps[..4 * rows.len()].iter().rev() {
             for (state, entries) in states.iter_mut().zip(step.chunks_exact(width)) {
                 let entry = S::u32s::from_slice(simd, entries);

@@ -21,17 +21,19 @@ fn count_symbols() {
         atomicStore(&commonest, 0u);
     }
     workgroupBarrier();
-    let whole = select(0u, available / (16u * WORKGROUP), can_fetch_quads());
-    for (var turn = 0u; turn < whole; turn++) {
-        var words: vec4<u32>;
-        for (var word = 0u; word < 4u; word++) {
-            words[word] = input[origin / 4u + thread + (4u * turn + word) * WORKGROUP];
+    let whole = select(0u, available / (4u * TILE), can_fetch_quads());
+    for (var tile = 0u; tile < whole; tile++) {
+        var words: array<u32, ITEMS>;
+        for (var item = 0u; item < ITEMS; item++) {
+            words[item] = input[origin / 4u + thread + tile * TILE + item * WORKGROUP];
         }
-        for (var byte = 0u; byte < 16u; byte++) {
-            tally((words[byte / 4u] >> (byte % 4u * 8u)) & 0xffu);
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            for (var byte = 0u; byte < BYTES; byte++) {
+                tally((words[item] >> (8u * byte)) & 0xffu);
+            }
         }
     }
-    for (var at = whole * 16u * WORKGROUP + thread; at < available; at += WORKGROUP) {
+    for (var at = whole * 4u * TILE + thread; at < available; at += WORKGROUP) {
         tally(fetch(at));
     }
     workgroupBarrier();
@@ -43,23 +45,16 @@ fn count_symbols() {
 const RING = SYMBOLS * COPIES / (WORKGROUP / LANES);
 
 fn in_ring(half: u32) -> u32 {
-    return thread / LANES * RING + half % RING;
+    return (thread / LANES * RING) | (half % RING);
 }
 
-fn flush_ring(start: u32, from_half: u32, end: u32) {
-    let half = from_half + 2u * (thread % LANES);
-    if half < end {
-        let high = select(0u, atomicLoad(&counters[in_ring(half + 1u)]), half + 1u < end);
-        coded[start + LANES + half / 2u] = (atomicLoad(&counters[in_ring(half)]) & 0xffffu) | (high << 16u);
-    }
+fn pair_in_ring(half: u32) -> u32 {
+    return (atomicLoad(&counters[in_ring(half)]) & 0xffffu) | (atomicLoad(&counters[in_ring(half) + 1u]) << 16u);
 }
 
 // This thread's word of a row, filled with `padding` past the stream's end.
 fn load_word(row: u32, len: u32, padding: u32) -> u32 {
     let at = row * ROW_LEN + 4u * (thread % LANES);
-    if at + 4u <= len && origin % 4u == 0u {
-        return input[(origin + stream_start() + at) / 4u];
-    }
     if at >= len {
         return padding;
     }
@@ -68,37 +63,46 @@ fn load_word(row: u32, len: u32, padding: u32) -> u32 {
 
 fn encode_stream(block_len: u32, start: u32, padding: u32) {
     let len = stream_len(block_len);
+    let lane = thread % LANES;
     var state = LOWEST_STATE;
     var halves = 0u;
     var flushed = 0u;
-    var next = load_word(most_rows(block_len) - 1u, len, padding);
-    for (var rows = most_rows(block_len); rows > 0u; rows--) {
-        let word = next;
-        next = load_word(max(rows, 2u) - 2u, len, padding);
+    let most_rows = (min(block_len, STREAM_LEN) + ROW_LEN - 1u) / ROW_LEN;
+    let whole_rows = select(0u, len / ROW_LEN, origin % 4u == 0u);
+    let first_word = (origin + min(stream_start(), available - 1u)) / 4u + select(0u, lane, whole_rows > 0u);
+    var word = 0u;
+    for (var rows = most_rows; rows > 0u; rows--) {
+        if rows == most_rows || rows > whole_rows {
+            word = load_word(rows - 1u, len, padding);
+        }
+        // With no branch around it, it arrives while this row is coded.
+        let next = input[first_word + LANES * select(0u, rows - 2u, rows - 2u < whole_rows)];
         let has_row = (rows - 1u) * ROW_LEN < len;
         for (var byte = 0u; byte < BYTES; byte++) {
             let symbol = symbols[(word >> (24u - 8u * byte)) & 0xffu];
-            let full = has_row && is_full(state, symbol);
+            let full = has_row & is_full(state, symbol);
             let votes = team_votes(full);
-            if full {
-                atomicStore(&counters[in_ring(halves + place_among(votes))], state);
-                state >>= 16u;
-            }
+            // Lanes with nothing to give write to a spent place, which costs less than a branch.
+            atomicStore(&counters[in_ring(select(flushed - 1u, halves + place_among(votes), full))], state);
             halves += countOneBits(votes);
-            state = push(state, symbol);
+            state = push(select(state, state >> 16u, full), symbol);
         }
         state = select(LOWEST_STATE, state, has_row);
         sync_lanes(LANES);
         for (; halves - flushed >= 2u * LANES; flushed += 2u * LANES) {
-            flush_ring(start, flushed, 0xffffffffu);
+            coded[start + LANES + flushed / 2u + lane] = pair_in_ring(flushed + 2u * lane);
         }
         sync_lanes(LANES);
+        word = next;
+    }
+    let half = flushed + 2u * lane;
+    if half < halves {
+        coded[start + LANES + half / 2u] = pair_in_ring(half) & select(0xffffu, 0xffffffffu, half + 1u < halves);
     }
     if len > 0u {
-        flush_ring(start, flushed, halves);
-        coded[start + thread % LANES] = state;
+        coded[start + lane] = state;
     }
-    if thread % LANES == 0u {
+    if lane == 0u {
         stream_halves[thread / LANES] = halves;
     }
 }

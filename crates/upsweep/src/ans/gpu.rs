@@ -31,13 +31,13 @@ fn with_step(program: Program) -> Program {
         .constant("STREAM_LEN", STREAM_LEN as u32)
         .with_workgroup_scan()
         .with_team_votes()
-        .with_lane_barrier()
         .include(include_str!("step.wgsl"))
 }
 
 /// Adds the `main` that codes a block, for a workgroup with a thread for each symbol.
 pub(crate) fn encoder(program: Program) -> Program {
     with_step(program)
+        .with_lane_barrier()
         .with_bytes_in(1)
         .constant("COUNTED", SYMBOLS as u32)
         .constant("COPIES", 8)

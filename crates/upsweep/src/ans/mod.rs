@@ -8,6 +8,7 @@ mod decode;
 mod encode;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+mod planes;
 mod table;
 
 pub(crate) use decode::decode;

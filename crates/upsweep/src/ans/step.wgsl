@@ -17,37 +17,48 @@ fn is_full(state: u32, symbol: Pushing) -> bool {
     return (state | 0x7ffffu) >= symbol.range;
 }
 
-// Integer division is slow. The quotient is below 2^19, so with all the error that WGSL allows, the
-// float one is either right or one short.
+// Integer division is slow, and so is turning a float into an integer. The quotient is below 2^19, so
+// with all the error that WGSL allows, the one read off a float's bits is off by one at most.
 fn push(state: u32, symbol: Pushing) -> u32 {
     let frequency = symbol.range >> 19u;
-    let quotient = u32(f32(state) * symbol.scale);
-    let short = u32(state - quotient * frequency >= frequency);
-    return state + (quotient + short) * (SLOTS - frequency) + symbol.range % SLOTS;
+    let guess = bitcast<u32>(fma(f32(state), symbol.scale, 0x1p23f)) - bitcast<u32>(0x1p23f);
+    let rest = i32(state - guess * frequency);
+    let quotient = guess + u32((rest >> 31u) - ((i32(frequency) - 1 - rest) >> 31u));
+    return state + quotient * (SLOTS - frequency) + symbol.range % SLOTS;
 }
 
-// The state without the symbol that owns slot `state % SLOTS`. Below LOWEST_STATE it needs a word.
-fn pop(state: u32, start: u32, frequency: u32) -> u32 {
-    return frequency * (state / SLOTS) + state % SLOTS - start;
+// What `pop` needs of a slot: its symbol's frequency, from bit 12 the symbol, and from bit 20 the slot's
+// place among the symbol's. This gives it for slot 0, and `at_slot` moves it to another.
+fn popping(symbol: u32, start: u32, frequency: u32) -> u32 {
+    return frequency % SLOTS + (symbol << 12u) - (start << 20u);
+}
+
+fn at_slot(symbol: u32, slot: u32) -> u32 {
+    return symbol + (slot << 20u);
+}
+
+fn start_of(symbol: u32) -> u32 {
+    return (SLOTS - (symbol >> 20u)) % SLOTS;
+}
+
+// The state without the symbol of slot `state % SLOTS`. Below LOWEST_STATE it needs a word.
+fn pop(state: u32, slot: u32) -> u32 {
+    return slot % SLOTS * (state / SLOTS) + (slot >> 20u);
 }
 
 // Where this thread's word goes among those of one step.
 fn place_among(votes: u32) -> u32 {
-    return countOneBits(votes & ((1u << (thread % LANES)) - 1u));
+    return countOneBits(votes * (1u << (LANES - 1u - thread % LANES) << 1u));
 }
 
-// The bytes of a block of `len` that this thread's team has, from `stream_start()` on.
+// The bytes of a block of `len` that this thread's team has, from `stream_start()` on. All teams
+// take as many turns as the first, since without subgroups a step has a barrier.
 fn stream_len(len: u32) -> u32 {
     return min(len - min(stream_start(), len), STREAM_LEN);
 }
 
 fn stream_start() -> u32 {
     return thread / LANES * STREAM_LEN;
-}
-
-// Every team takes as many turns as the first, since without subgroups a step has a barrier.
-fn most_rows(len: u32) -> u32 {
-    return (min(len, STREAM_LEN) + ROW_LEN - 1u) / ROW_LEN;
 }
 
 fn stream_count(len: u32) -> u32 {

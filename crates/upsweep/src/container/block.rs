@@ -23,24 +23,24 @@ pub(super) struct Coded<'a> {
 }
 
 impl Plain<'_> {
-    pub fn encode(self, cpu: Cpu, options: CompressOptions) -> Vec<u8> {
+    /// Replaces what `output` holds.
+    pub fn encode(self, cpu: Cpu, options: CompressOptions, output: &mut Vec<u8>) {
         let (len, stored_bytes) = (self.bytes.len(), self.bytes.len().next_multiple_of(4));
-        let mut output = Vec::with_capacity(HEAD_BYTES + stored_bytes + CHECK_BYTES);
         output.resize(HEAD_BYTES, 0);
         let mut coding = Coding::of(options.method);
         let coded = match options.method {
-            Method::Ans => match ans::encode(cpu, self.bytes, &mut output) {
+            Method::Ans => match ans::encode(cpu, self.bytes, output) {
                 Outcome::Coded => true,
                 Outcome::Flat => false,
                 Outcome::Constant(byte) => {
                     coding = Coding::Runs8;
-                    runs::push([byte], len, &mut output);
+                    runs::push([byte], len, output);
                     true
                 }
             },
-            Method::Rle => runs::encode::<1>(self.bytes, &mut output),
-            Method::Rle16 => runs::encode::<2>(self.bytes, &mut output),
-            Method::Rle32 => runs::encode::<4>(self.bytes, &mut output),
+            Method::Rle => runs::encode::<1>(self.bytes, output),
+            Method::Rle16 => runs::encode::<2>(self.bytes, output),
+            Method::Rle32 => runs::encode::<4>(self.bytes, output),
         };
         if !coded || output.len() - HEAD_BYTES >= stored_bytes {
             coding = Coding::Stored;
@@ -50,8 +50,7 @@ impl Plain<'_> {
         }
         let head = Head { coding, payload_bytes: output.len() - HEAD_BYTES, len };
         output[..HEAD_BYTES].copy_from_slice(&head.to_bytes());
-        output.extend(check_word(&output, self.number, options.checksums));
-        output
+        output.extend(check_word(output, self.number, options.checksums));
     }
 }
 

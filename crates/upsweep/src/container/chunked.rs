@@ -71,10 +71,10 @@ impl Buffers {
         gpu: &Gpu,
         blocks: &[Plain<'_>],
         options: CompressOptions,
-    ) -> Result<Vec<Vec<u8>>> {
+        mut coded: &mut [Vec<u8>],
+    ) -> Result<()> {
         // That is also more than the content, or the packed block, can need.
         let room = |block: &Plain| room_for(options.method, block.bytes.len());
-        let mut coded = Vec::new();
         for part in parts(gpu, blocks, room) {
             let (mut jobs, mut content, mut words) = (Vec::new(), 0, 0);
             for block in part {
@@ -110,11 +110,13 @@ impl Buffers {
             let sizes = sizes.iter().map(|&words| 4 * words as usize);
             self.gathered.resize(sizes.clone().sum(), 0);
             kept.output.get_packed(&mut self.gathered).await?;
-            coded.par_extend(
-                split_by(&mut self.gathered, sizes).into_par_iter().map(|block| block.to_vec()),
-            );
+            let outputs = coded.split_off_mut(..part.len()).unwrap_or_default();
+            split_by(&mut self.gathered, sizes)
+                .into_par_iter()
+                .zip(outputs)
+                .for_each(|(block, output)| block.clone_into(output));
         }
-        Ok(coded)
+        Ok(())
     }
 
     /// Returns the first block that is damaged, and how.

@@ -33,20 +33,23 @@ impl<'a> Coder<'a> {
         }
     }
 
-    /// `job_len` is the content of the whole job, as far as it is known.
+    /// Leaves a vector in `coded` for each block, and reuses those that it has. `job_len` is the content of the whole job, as far as it is known.
     #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
     pub async fn encode(
         &mut self,
         blocks: &[Plain<'_>],
         options: CompressOptions,
         job_len: usize,
-    ) -> Result<Vec<Vec<u8>>> {
+        coded: &mut Vec<Vec<u8>>,
+    ) -> Result<()> {
+        coded.resize(blocks.len(), Vec::new());
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.device.gpu_for::<u8>(Job::COMPRESS, job_len).await? {
-            return self.on_gpu.encode(gpu, blocks, options).await;
+            return self.on_gpu.encode(gpu, blocks, options, coded).await;
         }
         let cpu = self.device.cpu;
-        Ok(blocks.par_iter().map(|block| block.encode(cpu, options)).collect())
+        blocks.par_iter().zip(coded).for_each(|(block, output)| block.encode(cpu, options, output));
+        Ok(())
     }
 
     /// Fills `output` with the blocks' content, one after another.

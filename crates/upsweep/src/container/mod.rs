@@ -162,21 +162,21 @@ impl Device {
 
         let (mut coder, mut batches) =
             (Coder::new(self), batches(&blocks, BATCH * BLOCK_LEN, |block| block.bytes.len()));
-        let (mut files, mut coded) = (Vec::new(), Vec::new().into_iter());
+        let (mut files, mut coded, mut taken) = (Vec::new(), Vec::new(), 0);
         for input in inputs {
             let (mut file, mut index) = (allocate(max_compressed_len(input.len()))?, Index::new());
             file.clear();
             file.extend(format::header(options));
             for content in input.chunks(BLOCK_LEN) {
-                if coded.len() == 0 {
-                    coded = coder
-                        .encode(batches.next().unwrap_or_default(), options, job_len)
-                        .await?
-                        .into_iter();
+                if taken == coded.len() {
+                    coder
+                        .encode(batches.next().unwrap_or_default(), options, job_len, &mut coded)
+                        .await?;
+                    taken = 0;
                 }
-                let block = coded.next().unwrap_or_default();
-                index.push(block.len(), content.len());
-                file.extend(block);
+                index.push(coded[taken].len(), content.len());
+                file.extend(&coded[taken]);
+                taken += 1;
             }
             file.extend(index.trailer());
             file.shrink_to_fit();

@@ -48,21 +48,17 @@ impl Device {
                 (ended, next_block) = (len < BATCH * BLOCK_LEN, next_block + BATCH as u64);
                 Ok((len > 0).then_some(next_block - BATCH as u64))
             },
-            |coder, content, first, _| {
+            |coder, content, first, coded| {
                 let blocks = (first..).zip(content.chunks(BLOCK_LEN));
                 let blocks: Vec<_> =
                     blocks.map(|(number, bytes)| Plain { number, bytes }).collect();
-                let coded = block_on(coder.encode(&blocks, options, content_before(first)))?;
-                Ok(coded
-                    .into_iter()
-                    .zip(blocks.iter().map(|block| block.bytes.len()))
-                    .collect::<Vec<_>>())
+                block_on(coder.encode(&blocks, options, content_before(first), coded))
             },
-            |blocks, _| {
+            |content, coded| {
                 writer.write_all(&std::mem::take(&mut header))?;
-                blocks.into_iter().try_for_each(|(block, len)| {
-                    index.push(block.len(), len);
-                    writer.write_all(&block)
+                coded.iter().zip(content.chunks(BLOCK_LEN)).try_for_each(|(block, content)| {
+                    index.push(block.len(), content.len());
+                    writer.write_all(block)
                 })
             },
         )?;
@@ -84,29 +80,30 @@ impl Device {
                 let found = walk.blocks(&mut Buffering(&mut reader, stored), BATCH)?;
                 Ok(Some(found).filter(|found| !found.is_empty()))
             },
-            |coder, stored, found, content| {
+            |coder, stored, found, content: &mut Vec<u8>| {
                 let blocks: Vec<_> = found.iter().map(|block| block.within(stored)).collect();
                 content.resize(content_len(&blocks), 0);
                 block_on(coder.decode(&blocks, content, content_before(blocks[0].number)))
                     .map_err(|(_, error)| error)
             },
-            |(), content| writer.write_all(content),
+            |_, content| writer.write_all(content),
         )?;
         writer.flush().map_err(Error::writing).map(|()| walk.index.len)
     }
 
-    /// `read` fills a worker's input buffer, or gives `None` at the end. `code` may fill its output
+    /// `read` fills a worker's input buffer, or gives `None` at the end. `code` fills its output
     /// buffer. `write` gets the batches in the order read, and the first error in that order is returned.
-    fn in_order<Batch, Done>(
+    fn in_order<Batch, Output: Default>(
         &self,
         read: impl FnMut(&mut Vec<u8>) -> Result<Option<Batch>> + Send,
-        code: impl Fn(&mut Coder, &[u8], Batch, &mut Vec<u8>) -> Result<Done> + Sync,
-        write: impl FnMut(Done, &[u8]) -> std::io::Result<()> + Send,
+        code: impl Fn(&mut Coder, &[u8], Batch, &mut Output) -> Result<()> + Sync,
+        write: impl FnMut(&[u8], &Output) -> std::io::Result<()> + Send,
     ) -> Result<()> {
         let (reading, turns) = (Mutex::new((Some(read), 0)), Turns::new(write));
         let work = || {
             let _others_stop_if_this_panics = turns.watch();
-            let (mut coder, mut input, mut output) = (Coder::new(self), Vec::new(), Vec::new());
+            let (mut coder, mut input, mut output) =
+                (Coder::new(self), Vec::new(), Output::default());
             loop {
                 input.clear();
                 let Ok(mut guard) = reading.lock() else { return };
@@ -118,7 +115,9 @@ impl Device {
                 drop(guard);
                 let Some(batch) = batch.transpose() else { return };
                 let done = batch.and_then(|batch| code(&mut coder, &input, batch, &mut output));
-                if !turns.take(own, |write| write(done?, &output).map_err(Error::writing)) {
+                if !turns.take(own, |write| {
+                    done.and_then(|()| write(&input, &output).map_err(Error::writing))
+                }) {
                     return;
                 }
             }

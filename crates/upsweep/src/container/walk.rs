@@ -128,8 +128,12 @@ impl Walk {
             let after_short_block = self.index.len < number * BLOCK_LEN as u64;
             // Only the trailer may follow a short block.
             let found = match Found::take(source, number, self.options.checksums) {
-                Err(Error::Damaged { damage: Damage::Truncated, .. }) if after_short_block => Err(Damage::Truncated.in_file()),
-                Ok(Some(_)) | Err(Error::Damaged { .. }) if after_short_block => Err(Damage::Index.in_file()),
+                Err(Error::Damaged { damage: Damage::Truncated, .. }) if after_short_block => {
+                    Err(Damage::Truncated.in_file())
+                }
+                Ok(Some(_)) | Err(Error::Damaged { .. }) if after_short_block => {
+                    Err(Damage::Index.in_file())
+                }
                 other => other,
             };
             match found? {

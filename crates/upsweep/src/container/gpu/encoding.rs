@@ -5,7 +5,7 @@ use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Length, Steps};
-use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::tuning::{Shape, Tuning};
 
 use super::{JOB_WORDS, SHAPE, WORKGROUP, crc, job};
 use crate::ans::gpu::{STREAMS, TABLE_WORDS, encoder, stream_count, stream_words};
@@ -57,7 +57,11 @@ impl Encoding {
                 .include(include_str!("encode_runs.wgsl"))
         };
         let code = match method {
-            Method::Ans => encoder(program(gpu, "encode block by rANS", SHAPE)),
+            Method::Ans => encoder(program(
+                gpu,
+                "encode block by rANS",
+                Shape { unchecked: Tuning::of(gpu).unchecked_rans, ..SHAPE },
+            )),
             Method::Rle => runs(1),
             Method::Rle16 => runs(2),
             Method::Rle32 => runs(4),
