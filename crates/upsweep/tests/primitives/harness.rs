@@ -77,6 +77,7 @@ static CPU_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
 });
 
 /// The paths that take elements of type `T`.
+#[cfg_attr(not(feature = "gpu"), expect(clippy::extra_unused_type_parameters))]
 pub fn paths<T>() -> Vec<&'static Path> {
     let paths = CPU_PATHS.iter();
     #[cfg(feature = "gpu")]

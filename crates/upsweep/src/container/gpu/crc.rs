@@ -21,7 +21,7 @@ static CONSTANTS: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let powers = std::iter::successors(Some(POLYNOMIAL), |&power| Some(product(power, POLYNOMIAL)));
     let mut powers: Vec<_> = powers.take(WORKGROUP as usize).collect();
     powers.reverse();
-    let strides = (0..1024_u32).map(|at| product(at % 256 << (at / 256 * 8), powers[0]));
+    let strides = (0..1024_u32).map(|at| product((at % 256) << (at / 256 * 8), powers[0]));
     strides.chain(powers.iter().copied()).collect()
 });
 
