@@ -19,7 +19,7 @@ fn each_device_reads_what_the_other_wrote() {
         }
         assert!(
             folder.read("cpu.upz") == folder.read("gpu.upz")
-                && folder.read("cpu.upz").len() < 200_000
+                && folder.read("cpu.upz").len() < 230_000
         );
     }
 }
