@@ -83,7 +83,7 @@ pub const PORTABLE: Tuning = Tuning {
 
 /// Measured on an H200. Needs 1,024 threads and 48 KiB of workgroup memory.
 ///
-/// A single-pass kernel is as fast as the bytes that it has in flight. Registers hold four times
+/// A single-pass kernel is as fast as the bytes that it has in flight. Registers hold several times
 /// what the driver grants of workgroup memory, so tiles stay in registers, and are as large as
 /// those allow.
 pub const NVIDIA: Tuning = Tuning {

@@ -19,8 +19,8 @@ const WORKERS: usize = 3;
 
 /// # Compression of streams
 ///
-/// Memory stays near 100 MiB, with 8 bytes of index for each block of 128 KiB. The bytes are those of
-/// [`Device::compress`]. After an error, what has been written is right as far as it goes.
+/// Three batches of 16 MiB are under way at a time, and the index takes 8 bytes for each block of
+/// 128 KiB. The bytes are those of [`Device::compress`]. After an error, what has been written is right as far as it goes.
 ///
 /// ```
 /// let (device, mut file, mut text) = (upsweep::Device::auto(), Vec::new(), Vec::new());
