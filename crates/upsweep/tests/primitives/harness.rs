@@ -85,6 +85,14 @@ pub fn paths<T>() -> Vec<&'static Path> {
     paths.collect()
 }
 
+/// For a case that compiles a kernel for every type and operator. That takes lavapipe seconds each, so
+/// there it runs only on the path whose tiles withhold their state, unless `UPSWEEP_TEST_FULL` is set.
+pub fn paths_for_variants<T>() -> Vec<&'static Path> {
+    let full = std::env::var_os("UPSWEEP_TEST_FULL").is_some();
+    let is_quick = |path: &&Path| !path.name.contains("llvmpipe") || path.name.contains("withhold");
+    paths::<T>().into_iter().filter(|path| full || is_quick(path)).collect()
+}
+
 /// Calls `$test::<T>()` for each element type.
 macro_rules! for_all_types {
     ($test:ident) => {

@@ -1,6 +1,6 @@
 use upsweep::{Bins, Counts, Error, HistogramOptions};
 
-use crate::harness::{LONG, Path, for_all_types, paths, property};
+use crate::harness::{LONG, Path, for_all_types, paths, paths_for_variants, property};
 use crate::inputs::{Number, Pattern, any_input};
 
 /// Counts by the definition: between each pair of edges, in the sorted samples.
@@ -137,7 +137,7 @@ fn every_type_with_every_kind_of_bins() {
     fn test<T: Number>() {
         let uneven =
             [f64::NEG_INFINITY, -700.5, -1.0, 0.0, 0.0, 0.1, 2.0, 100.0, 1e10, f64::INFINITY];
-        for path in paths::<T>() {
+        for path in paths_for_variants::<T>() {
             for (pattern, len) in [(Pattern::Moderate, 2 * LONG), (Pattern::Awkward, 500)] {
                 let input = pattern.make::<T>(len, 2);
                 let finite = input.iter().map(|x| x.real()).filter(|x| x.is_finite());
@@ -201,7 +201,7 @@ fn from_one_bin_to_the_most() {
 fn channels_and_padded_rows() {
     fn test<T: Number>() {
         let bins = if size_of::<T>() == 1 { Bins::per_value() } else { Bins::spanning(100) };
-        for path in paths::<T>() {
+        for path in paths_for_variants::<T>() {
             for channels in 1..=4 {
                 // No padding; narrow rows; ordinary ones; and rows longer than a chunk.
                 for (width, padding, rows) in

@@ -1,6 +1,6 @@
 use upsweep::Op;
 
-use crate::harness::{LONG, Path, for_all_types, paths, property};
+use crate::harness::{LONG, Path, for_all_types, paths, paths_for_variants, property};
 use crate::inputs::{Number, Pattern, any_input, beats};
 
 pub fn first_extreme<T: Number>(input: &[T], op: Op) -> Option<usize> {
@@ -101,7 +101,7 @@ fn wide_float_sums_cover_the_whole_range() {
 #[test]
 fn extremes_are_the_first_of_their_kind() {
     fn test<T: Number>() {
-        for path in paths::<T>() {
+        for path in paths_for_variants::<T>() {
             for pattern in Pattern::ALL {
                 check_extremes(path, &pattern.make::<T>(LONG / 2, 3));
             }
@@ -122,7 +122,7 @@ fn extremes_at_every_length() {
 #[test]
 fn extremes_of_any_input() {
     property(any_input(), |(pattern, len, seed)| {
-        for path in paths::<f32>() {
+        for path in paths_for_variants::<f32>() {
             check_extremes(path, &pattern.make::<f32>(len, seed));
             check_extremes(path, &pattern.make::<i32>(len, seed));
         }

@@ -1,6 +1,6 @@
 use upsweep::{Op, ScanOptions};
 
-use crate::harness::{LONG, Path, for_all_types, paths, property};
+use crate::harness::{LONG, Path, for_all_types, paths, paths_for_variants, property};
 use crate::inputs::{Number, Pattern, any_input, beats};
 
 /// The exclusive scan, followed by the total.
@@ -42,7 +42,7 @@ fn sums_at_every_length() {
 #[test]
 fn every_type_and_operator() {
     fn test<T: Number>() {
-        for path in paths::<T>() {
+        for path in paths_for_variants::<T>() {
             // Sums of these floats are exact, so they too can be compared bit for bit.
             let summed = if T::IS_FLOAT { Pattern::TwoValued } else { Pattern::AnyBits };
             check(path, &summed.make::<T>(LONG, 2), Op::Sum);
@@ -64,7 +64,7 @@ fn every_type_and_operator() {
 #[test]
 fn scans_of_any_input() {
     property(any_input(), |(pattern, len, seed)| {
-        for path in paths::<u32>() {
+        for path in paths_for_variants::<u32>() {
             check(path, &pattern.make::<i32>(len, seed), Op::Sum);
             check(path, &pattern.make::<f32>(len, seed), [Op::Min, Op::Max][seed as usize % 2]);
         }

@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 
 use upsweep::{Error, SortOptions};
 
-use crate::harness::{LONG, Path, for_all_types, paths, property};
+use crate::harness::{LONG, Path, for_all_types, paths, paths_for_variants, property};
 use crate::inputs::{Number, Pattern, any_input, compare};
 
 pub fn stable_order<T: Copy>(keys: &[T], compare: impl Fn(T, T) -> Ordering) -> Vec<usize> {
@@ -55,7 +55,7 @@ fn every_pattern() {
 #[test]
 fn every_type_both_ways() {
     fn test<T: Number>() {
-        for path in paths::<T>() {
+        for path in paths_for_variants::<T>() {
             check(path, &Pattern::Awkward.make::<T>(5_001, 3), false);
             check(path, &Pattern::AnyBits.make::<T>(5_001, 3), true);
         }
@@ -137,7 +137,7 @@ fn only_the_chosen_bits_count() {
 #[test]
 fn any_keys() {
     property(any_input(), |(pattern, len, seed)| {
-        paths::<f32>()
+        paths_for_variants::<f32>()
             .into_iter()
             .for_each(|path| check(path, &pattern.make::<f32>(len, seed), seed % 2 == 1));
     });
