@@ -22,7 +22,7 @@ pub(super) const METHODS: [Method; 4] = [Method::Ans, Method::Rle, Method::Rle16
 /// each block of 128 KiB.
 ///
 /// ```
-/// assert_eq!(upsweep::max_compressed_len(1 << 20), (1 << 20) + 192);
+/// assert_eq!(upsweep::max_compressed_len(1 << 20), (1 << 20) + 196);
 /// ```
 pub const fn max_compressed_len(len: usize) -> usize {
     let blocks = len.div_ceil(BLOCK_LEN);

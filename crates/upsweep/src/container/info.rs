@@ -10,7 +10,7 @@ use crate::Result;
 /// ```
 /// let file = upsweep::Device::auto().compress(&[7; 200_000], upsweep::Method::Rle)?;
 /// let info = upsweep::CompressedInfo::read(&file[..])?;
-/// assert_eq!((info.len, info.compressed_len, info.blocks), (200_000, 80, 2));
+/// assert_eq!((info.len, info.compressed_len, info.blocks), (200_000, 84, 2));
 /// # Ok::<(), upsweep::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
