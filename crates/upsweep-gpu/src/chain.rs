@@ -13,7 +13,7 @@ pub const HEADER_WORDS: usize = 64;
 
 /// Words that each tile of a look-back has. Where tiles shared 32 bytes, polls of one held up the
 /// writes of another, and a scan on an H200 took a quarter longer.
-pub const TILE_WORDS: usize = 8;
+pub(crate) const TILE_WORDS: usize = 8;
 
 /// The longest input whose counts fit a flagged word, beside its three bits of flag.
 pub const MAX_LEN: usize = (1 << 29) - 1;
@@ -23,12 +23,22 @@ pub const MAX_LEN: usize = (1 << 29) - 1;
 pub struct Chain {
     state: Scratch,
     reset: Kernel,
+    tile_words: usize,
     words_per_group: usize,
 }
 
 impl Chain {
-    /// State with `words` words after the header.
-    pub fn new(gpu: &Gpu, words: usize) -> Result<Self> {
+    /// State for a look-back through `tiles` tiles.
+    pub fn new(gpu: &Gpu, tiles: usize) -> Result<Self> {
+        Self::with_units(gpu, tiles, TILE_WORDS)
+    }
+
+    /// State that its kernel lays out itself. [`Chain::reset`] then counts words.
+    pub fn of_words(gpu: &Gpu, words: usize) -> Result<Self> {
+        Self::with_units(gpu, words, 1)
+    }
+
+    fn with_units(gpu: &Gpu, tiles: usize, tile_words: usize) -> Result<Self> {
         let shape = gpu.tuning.utility;
         let reset = Program::new(gpu, "reset chain", shape)
             .buffers(&["state"])
@@ -36,19 +46,19 @@ impl Chain {
             .with_length()
             .include(wgsl::RESET_CHAIN)
             .compile()?;
-        let state = Scratch::new(gpu, "look-back state", HEADER_WORDS + words)?;
-        Ok(Self { state, reset, words_per_group: shape.tile() })
+        let state = Scratch::new(gpu, "look-back state", HEADER_WORDS + tiles * tile_words)?;
+        Ok(Self { state, reset, tile_words, words_per_group: shape.tile() })
     }
 
-    /// Adds the step that stores `length`, and clears the counters and the first `words` words.
+    /// Adds the step that stores `length`, and clears the counters and the first `tiles` tiles.
     /// Returns the state, to bind as `state`.
     pub fn reset<'a>(
         &'a self,
         steps: &mut Steps<'a>,
         length: Length<'a>,
-        words: usize,
+        tiles: usize,
     ) -> Span<'a> {
-        let words = HEADER_WORDS + words;
+        let words = HEADER_WORDS + tiles * self.tile_words;
         steps
             .call(&self.reset, words.div_ceil(self.words_per_group))
             .bind("state", self.state.span())

@@ -45,6 +45,11 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// Binds several buffers by name.
+    pub fn bind_all<const N: usize>(&mut self, spans: [(&str, Span<'a>); N]) -> &mut Self {
+        spans.into_iter().fold(self, |call, (name, span)| call.bind(name, span))
+    }
+
     /// Sets `params.name`.
     pub fn set(&mut self, name: &str, value: u32) -> &mut Self {
         let kernel = &self.kernel.0;

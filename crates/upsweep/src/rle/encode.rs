@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::chain::{Chain, TILE_WORDS};
+use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
@@ -110,7 +110,7 @@ impl EncodeKernels {
             .include(include_str!("whole_runs.wgsl"))
             .include(include_str!("encode.wgsl"))
             .compile()?;
-        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * TILE_WORDS)?;
+        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?;
         Ok(Self { tile: shape.tile(), chain, encode })
     }
 
@@ -122,7 +122,7 @@ impl EncodeKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
+        let state = self.chain.reset(steps, length, tiles);
         steps
             .call(&self.encode, tiles)
             .bind("state", state)

@@ -1,6 +1,6 @@
 //! The scan over words, which the typed plan and other primitives are made of.
 
-use upsweep_gpu::chain::{Chain, TILE_WORDS};
+use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
@@ -75,7 +75,7 @@ impl ScanKernels {
         Ok(Self {
             initial: operator.identity,
             tile: shape.tile(),
-            chain: Chain::new(gpu, tiles * TILE_WORDS)?,
+            chain: Chain::new(gpu, tiles)?,
             scan: compile("scan", false)?,
             rescan: compile("scan in place", true)?,
             prefixes: Scratch::new(gpu, "tile prefixes", tiles)?,
@@ -92,7 +92,7 @@ impl ScanKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
+        let state = self.chain.reset(steps, length, tiles);
         let scan = steps.call(&self.scan, tiles);
         scan.bind("state", state)
             .bind("input", input)

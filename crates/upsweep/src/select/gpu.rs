@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::chain::{Chain, TILE_WORDS};
+use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
@@ -185,7 +185,7 @@ impl SelectKernels {
             .include(wgsl::COMPACT)
             .include(include_str!("select.wgsl"))
             .compile()?;
-        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * TILE_WORDS)?;
+        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?;
         Ok(Self { tile: shape.tile(), chain, select })
     }
 
@@ -199,7 +199,7 @@ impl SelectKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
+        let state = self.chain.reset(steps, length, tiles);
         // Whole words are tested as they are loaded, unless other words are what is kept.
         let apart = test.packing > 0 || input.is_some_and(|input| !input.is_same(&tested));
         steps

@@ -85,7 +85,7 @@ impl SortKernels {
             kind,
             order,
             tile,
-            chain: Chain::new(gpu, state_words(capacity, tile))?,
+            chain: Chain::of_words(gpu, state_words(capacity, tile))?,
             count: Visitor::counter(gpu, digits, RADIX, false)?,
             sweep,
             copy_back: (order.digits_of(DIGIT_BITS).len() % 2 == 1).then(copy_back).transpose()?,

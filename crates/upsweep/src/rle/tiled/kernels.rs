@@ -1,6 +1,6 @@
 //! Tiled run lengths over packed elements of 1, 2 or 4 bytes.
 
-use upsweep_gpu::chain::{Chain, TILE_WORDS};
+use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
@@ -48,7 +48,7 @@ impl EncodeKernels {
             block_size,
             tile: shape.tile(),
             sizes_per_group: utility.workgroup as usize,
-            chain: Chain::new(gpu, plan::tile_count(capacity, shape.tile()) * TILE_WORDS)?,
+            chain: Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?,
             encode: encode.compile()?,
             sizes: sizes.compile()?,
         })
@@ -63,7 +63,7 @@ impl EncodeKernels {
     ) {
         let (tiles, blocks) =
             (plan::tile_count(length.bound, self.tile), length.bound.div_ceil(self.block_size));
-        let state = self.chain.reset(steps, length, tiles * TILE_WORDS);
+        let state = self.chain.reset(steps, length, tiles);
         steps
             .call(&self.encode, tiles)
             .bind("state", state)
