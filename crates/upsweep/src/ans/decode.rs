@@ -26,16 +26,24 @@ struct Stream {
     states: [u32; LANES],
     /// Widened, between margins.
     words: Vec<u32>,
+    len: usize,
 }
 
 impl Stream {
-    fn read(&mut self, payload: &mut &[u8], words: usize) -> Option<()> {
+    fn read(&mut self, cpu: Cpu, payload: &mut &[u8], words: usize) -> Option<()> {
         let states = payload.split_off(..4 * LANES)?.as_chunks().0;
         self.states = std::array::from_fn(|lane| u32::from_le_bytes(states[lane]));
         let stored = &payload.split_off(..(2 * words).next_multiple_of(4))?.as_chunks().0[..words];
-        self.words.resize(MARGIN, 0);
-        self.words.extend(stored.iter().map(|&word| u32::from(u16::from_le_bytes(word))));
-        self.words.extend([0; MARGIN]);
+        self.words.resize(self.words.len().max(words + 2 * MARGIN), 0);
+        self.len = words;
+        cpu.vectorized(
+            #[inline(always)]
+            || {
+                for (wide, &word) in self.words[MARGIN..].iter_mut().zip(stored) {
+                    *wide = u16::from_le_bytes(word).into();
+                }
+            },
+        );
         self.states.iter().all(|state| (LOWEST_STATE..1 << 31).contains(state)).then_some(())
     }
 }
@@ -51,21 +59,21 @@ pub(crate) fn decode(cpu: Cpu, mut payload: &[u8], block: &mut [u8]) -> Option<(
     let planes =
         SlotPlanes::new(table.ranges().map(|(_, start, _)| (start, entries[start as usize])));
     let slots = Slots { entries, planes };
-    let mut sizes = payload.split_off(..2 * block.len().div_ceil(STREAM_LEN))?;
+    let mut sizes = payload.split_off(..2 * super::stream_count(block.len()))?;
     payload.split_off(..payload.len() % 4)?;
 
     let mut streams: [Stream; SIDE] = Default::default();
     let (groups, rest) = block.as_chunks_mut::<{ SIDE * STREAM_LEN }>();
     for group in groups {
         for stream in &mut streams {
-            stream.read(&mut payload, take_u16(&mut sizes)?)?;
+            stream.read(cpu, &mut payload, take_u16(&mut sizes)?)?;
         }
         let mut parts = group.chunks_mut(STREAM_LEN);
         let outputs = std::array::from_fn(|_| parts.next().unwrap_or_default());
         dispatch!(cpu.level, simd => decode_streams(simd, &slots, streams.each_ref(), outputs))?;
     }
     for output in rest.chunks_mut(STREAM_LEN) {
-        streams[0].read(&mut payload, take_u16(&mut sizes)?)?;
+        streams[0].read(cpu, &mut payload, take_u16(&mut sizes)?)?;
         dispatch!(cpu.level, simd => decode_streams(simd, &slots, [&streams[0]], [output]))?;
     }
     payload.is_empty().then_some(())
@@ -88,7 +96,7 @@ fn decode_streams<S: Simd, const N: usize>(
         }
     }
     let words = streams.map(|stream| &stream.words[..]);
-    let mut ends = words.map(|words| words.len() - MARGIN);
+    let mut ends = streams.map(|stream| MARGIN + stream.len);
 
     for start in (0..len).step_by(ROW_LEN) {
         let mut rows = blank;

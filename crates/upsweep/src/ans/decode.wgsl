@@ -11,9 +11,12 @@ fn combine(earlier: Value, later: Value) -> Value {
     return earlier + later;
 }
 
-// For each slot, a byte that says which of the symbols present owns it. Those are listed in the scan's
-// `partials`. A word for each slot spares a look-up, but is three times slower: too few workgroups fit.
+// For each slot, a byte that names the symbol that owns it. A word for each slot would spare a look-up,
+// but then too few workgroups fit a multiprocessor.
 var<workgroup> owners: array<u32, SLOTS / 4u>;
+var<workgroup> symbols: array<Popping, SYMBOLS>;
+
+const ROWS_AHEAD = 8u;
 
 var<private> payload: u32;
 var<private> payload_words: u32;
@@ -22,47 +25,39 @@ fn payload_word(at: u32) -> u32 {
     return coded[payload + min(at, payload_words - 1u)];
 }
 
-// Straight from the cache: staging them in workgroup memory costs as many instructions as it saves.
-fn half_at(half: u32) -> u32 {
-    return (payload_word(half / 2u) >> (half % 2u * 16u)) & 0xffffu;
-}
-
 fn table_half(half: u32) -> u32 {
-    return half_at(SYMBOLS / 16u + half);
+    return (payload_word(SYMBOLS / 32u + half / 2u) >> (half % 2u * 16u)) & 0xffffu;
 }
 
-fn slot_of(state: u32) -> u32 {
-    return at_slot(partials[(owners[state % SLOTS / 4u] >> (state % 4u * 8u)) & 0xffu], state);
-}
-
-// Lists the symbols that are present, and returns how many there are.
+// Returns how many symbols are present.
 fn read_table() -> u32 {
     let is_present = (payload_word(thread / 32u) >> (thread % 32u)) & 1u;
     let ranked = scan_workgroup(is_present);
     let frequency = table_half(ranked.before) * is_present;
     let slots = scan_workgroup(frequency);
-    workgroupBarrier();
-    if is_present != 0u {
-        partials[ranked.before] = popping(thread, slots.before, frequency);
-    }
+    symbols[thread] = popping(slots.before, frequency);
     doubt(slots.total != SLOTS || (is_present != 0u && frequency - 1u >= SLOTS - 1u));
     return ranked.total;
 }
 
-fn fill_owners(present: u32) {
-    var slot = thread * (SLOTS / WORKGROUP);
+// A slot's owner is the last symbol that starts at or before it.
+fn owner_of(slot: u32) -> u32 {
     var owner = 0u;
-    for (var step = SYMBOLS / 2u; step > 0u; step /= 2u) {
-        owner += select(0u, step, owner + step < present && start_of(partials[owner + step]) <= slot);
+    for (var bit = 0u; bit < SYMBOL_BITS; bit++) { // unroll
+        let next = owner + (SYMBOLS >> (bit + 1u));
+        owner = select(owner, next, symbols[next].start <= slot);
     }
-    for (var word = 0u; word < SLOTS / WORKGROUP / 4u; word++) {
-        var four = 0u;
-        for (var byte = 0u; byte < BYTES; byte++) { // unroll
-            owner += u32(owner + 1u < present && start_of(partials[owner + 1u]) <= slot);
-            four |= owner << (8u * byte);
-            slot++;
+    return owner;
+}
+
+fn fill_owners() {
+    for (var word = thread; word < SLOTS / 4u; word += WORKGROUP) {
+        let first = owner_of(4u * word);
+        var four = first * 0x01010101u;
+        if end_of(symbols[first]) < 4u * word + 4u {
+            four = first | (owner_of(4u * word + 1u) << 8u) | (owner_of(4u * word + 2u) << 16u) | (owner_of(4u * word + 3u) << 24u);
         }
-        owners[slot / 4u - 1u] = four;
+        owners[word] = four;
     }
 }
 
@@ -79,38 +74,54 @@ fn find_stream(present: u32, len: u32) -> vec2<u32> {
     return own;
 }
 
+// Where the half words that are not yet taken end, in `coded`.
+var<private> end: u32;
+
+// Shifts, masks and comparisons bound this on NVIDIA, and multiplications have a unit of their own.
+fn decode_word(state: ptr<function, u32>, takes_words: bool) -> u32 {
+    var word = 0u;
+    for (var byte = 0u; byte < BYTES; byte++) { // unroll
+        let symbol = (owners[*state % SLOTS / 4u] >> (*state % 4u * 8u)) & 0xffu;
+        word += symbol << (8u * byte);
+        let popped = pop(*state, symbols[symbol]);
+        let low = takes_words & (popped < LOWEST_STATE);
+        let votes = team_votes(low);
+        end -= countOneBits(votes);
+        let half = end + place_among(votes);
+        let raised = coded[half / 2u] * (0x10000u - 0xffffu * half + 0x1fffeu * (half / 2u));
+        *state = select(popped, popped * 0x10000u + (raised >> 16u), low);
+    }
+    return word;
+}
+
 fn decode_stream(job: Job, stream: vec2<u32>) {
     let len = stream_len(job.len);
     let lane = thread % LANES;
     var state = select(LOWEST_STATE, payload_word(stream.x + lane), len > 0u);
     doubt(state < LOWEST_STATE || state >= 0x80000000u);
-    // Half words are taken from the end.
-    var halves = stream.y;
-    let first_half = 2u * (stream.x + LANES);
+    let first_half = 2u * (payload + min(stream.x + LANES, payload_words));
+    end = min(first_half + stream.y, 2u * (payload + payload_words));
 
     let first_byte = params.output_at + job.content + stream_start() + 4u * lane;
     let in_whole_words = select(0u, len - len % ROW_LEN, first_byte % 4u == 0u);
-    for (var at = 0u; at < min(job.len, STREAM_LEN); at += ROW_LEN) {
-        let before = state;
-        var word = 0u;
-        for (var byte = 0u; byte < BYTES; byte++) { // unroll
-            let slot = slot_of(state);
-            word = (word >> 8u) | ((slot << 12u) & 0xff000000u);
-            state = pop(state, slot);
-            let low = (at < len) & (state < LOWEST_STATE);
-            let votes = team_votes(low);
-            halves -= countOneBits(votes);
-            state = select(state, (state << 16u) + half_at(first_half + halves + place_among(votes)), low);
-        }
-        if at < in_whole_words {
-            atomicStore(&output[(first_byte + at) / 4u], word);
-        } else if at + 4u * lane < len {
-            put_bytes(first_byte + at, word, min(len - at - 4u * lane, 4u));
-        } else if at >= len {
-            state = before;
+    var last_state = state;
+    var touched = 0u;
+    for (var start = 0u; start < min(job.len, STREAM_LEN); start += ROWS_AHEAD * ROW_LEN) {
+        // Brings the next half words into the cache. The store keeps the load from being dropped.
+        partials[thread] = touched;
+        touched = payload_word(end / 2u - payload - 8u * (lane + 9u));
+        for (var at = start; at < start + ROWS_AHEAD * ROW_LEN; at += ROW_LEN) {
+            let has_row = (at < len) & (i32(end) >= i32(first_half));
+            let word = decode_word(&state, has_row);
+            last_state = select(last_state, state, has_row);
+            if at < in_whole_words {
+                atomicStore(&output[(first_byte + at) / 4u], word);
+            } else if at + 4u * lane < len {
+                put_bytes(first_byte + at, word, min(len - at - 4u * lane, 4u));
+            }
         }
     }
-    doubt(state != LOWEST_STATE || halves != 0u);
+    doubt(last_state != LOWEST_STATE || end != first_half);
 }
 
 fn main(group: u32) {
@@ -123,7 +134,7 @@ fn main(group: u32) {
     open_ballots();
     let present = read_table();
     workgroupBarrier();
-    fill_owners(present);
+    fill_owners();
     workgroupBarrier();
     decode_stream(job, find_stream(present, job.len));
     report_doubt(job, BAD_PAYLOAD);

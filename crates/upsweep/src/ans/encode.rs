@@ -38,16 +38,17 @@ pub(crate) fn encode(cpu: Cpu, block: &[u8], output: &mut Vec<u8>) -> Outcome {
     for (symbol, start, frequency) in table.ranges() {
         entries[symbol] = frequency << LIMIT_SHIFT | start;
     }
+    let planes = Planes::new(&entries);
     let pad = |output: &mut Vec<u8>| output.resize(output.len().next_multiple_of(4), 0);
 
     table.write(output);
     let sizes_at = output.len();
-    output.resize(sizes_at + 2 * block.len().div_ceil(STREAM_LEN), 0);
+    output.resize(sizes_at + 2 * super::stream_count(block.len()), 0);
     pad(output);
     // A step stores whole vectors, so there is room past the most words that a stream can have.
     let mut words = vec![0; block.len().min(STREAM_LEN) + ROW_LEN + LANES];
     for (stream, size_at) in block.chunks(STREAM_LEN).zip((sizes_at..).step_by(2)) {
-        let (states, used) = dispatch!(cpu.level, simd => encode_stream(simd, stream, commonest, &entries, &mut words));
+        let (states, used) = dispatch!(cpu.level, simd => encode_stream(simd, stream, commonest, &entries, &planes, &mut words));
         output[size_at..][..2].copy_from_slice(&(used as u16).to_le_bytes());
         output.extend(states.map(u32::to_le_bytes).as_flattened());
         output.extend(words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
@@ -70,6 +71,7 @@ fn encode_stream<S: Simd>(
     stream: &[u8],
     padding: u8,
     entries: &[u32; SYMBOLS],
+    planes: &Planes,
     words: &mut [u32],
 ) -> ([u32; LANES], usize) {
     let width = S::u32s::LEN;
@@ -78,7 +80,7 @@ fn encode_stream<S: Simd>(
     last_row[..rest.len()].copy_from_slice(rest);
 
     let mut states = [S::u32s::splat(simd, LOWEST_STATE); MOST_VECTORS];
-    let (planes, mut used) = (Planes::new(entries), 0);
+    let mut used = 0;
     // Entries are looked up some rows ahead, so that vector loads do not wait for scalar stores.
     let mut steps = [[0; LANES]; 4 * ROWS_AHEAD];
     let last_row = (!rest.is_empty()).then_some(std::slice::from_ref(&last_row));

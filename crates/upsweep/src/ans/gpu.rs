@@ -16,10 +16,6 @@ pub(crate) const fn stream_words(len: usize) -> usize {
     LANES + (symbols * (PRECISION as usize + 1)).div_ceil(32)
 }
 
-pub(crate) const fn stream_count(len: usize) -> usize {
-    len.div_ceil(STREAM_LEN)
-}
-
 /// Adds the coding step, and what a team needs to share one sequence of words.
 fn with_step(program: Program) -> Program {
     program
@@ -48,5 +44,9 @@ pub(crate) fn encoder(program: Program) -> Program {
 
 /// Adds the `main` that decodes a block.
 pub(crate) fn decoder(program: Program) -> Program {
-    with_step(program).constant("BYTES", 4).with_bytes_out().include(include_str!("decode.wgsl"))
+    with_step(program)
+        .constant("BYTES", 4)
+        .constant("SYMBOL_BITS", 8)
+        .with_bytes_out()
+        .include(include_str!("decode.wgsl"))
 }

@@ -28,3 +28,7 @@ const MOST_VECTORS: usize = LANES / 4;
 const ROW_LEN: usize = 4 * LANES;
 /// Its states cost a stream about 100 bytes, which at this length is 1.1% of 4-bit symbols.
 const STREAM_LEN: usize = 16 << 10;
+
+pub(crate) const fn stream_count(len: usize) -> usize {
+    len.div_ceil(STREAM_LEN)
+}

@@ -19,45 +19,45 @@ pub(super) fn are_fast<S: Simd>() -> bool {
 impl Plane {
     #[inline(always)]
     fn look_up<S: Simd>(&self, simd: S, indices: S::u8s) -> S::u8s {
-        let (low, width) = (indices & 127, S::u8s::LEN);
-        let [a, b, c, d] = [
-            &self.0[..width],
-            &self.0[width..2 * width],
-            &self.0[2 * width..3 * width],
-            &self.0[3 * width..4 * width],
-        ];
-        let first =
-            S::u8s::from_slice(simd, a).concat_swizzle_dyn(S::u8s::from_slice(simd, b), low);
-        let second =
-            S::u8s::from_slice(simd, c).concat_swizzle_dyn(S::u8s::from_slice(simd, d), low);
+        let (first, second) = (self.in_half(simd, 0, indices), self.in_half(simd, 1, indices));
         indices.bitcast::<S::i8s>().simd_lt(0).select(second, first)
+    }
+
+    #[inline(always)]
+    fn in_half<S: Simd>(&self, simd: S, half: usize, indices: S::u8s) -> S::u8s {
+        let (low, high) = self.0[half * SYMBOLS / 2..][..2 * S::u8s::LEN].split_at(S::u8s::LEN);
+        S::u8s::from_slice(simd, low)
+            .concat_swizzle_dyn(S::u8s::from_slice(simd, high), indices & 127)
     }
 }
 
 /// A table of 256 words.
-pub(super) struct Planes([Plane; 4]);
+pub(super) struct Planes {
+    planes: [Plane; 4],
+    /// Whether the second half is unused, which saves half the shuffles.
+    is_short: bool,
+}
 
 impl Planes {
+    /// Entries that are never looked up are 0.
     pub fn new(entries: &[u32; SYMBOLS]) -> Self {
-        Self(std::array::from_fn(|byte| Plane(entries.map(|entry| entry.to_le_bytes()[byte]))))
+        let plane = |byte| Plane(entries.map(|entry| entry.to_le_bytes()[byte]));
+        let is_short = entries[SYMBOLS / 2..].iter().all(|&entry| entry == 0);
+        Self { planes: std::array::from_fn(plane), is_short }
     }
 
     /// The entries for the first byte of each lane, then those for the second, and so on.
     #[inline(always)]
     pub fn look_up<S: Simd>(&self, simd: S, indices: S::u32s) -> [S::u32s; 4] {
-        let ([a, b, c, d], indices) = (&self.0, indices.bitcast());
-        let (even_low, odd_low) = transpose::<S>(
-            a.look_up(simd, indices).bitcast(),
-            b.look_up(simd, indices).bitcast(),
-            8,
-            0x00ff_00ff,
-        );
-        let (even_high, odd_high) = transpose::<S>(
-            c.look_up(simd, indices).bitcast(),
-            d.look_up(simd, indices).bitcast(),
-            8,
-            0x00ff_00ff,
-        );
+        let mut bytes = [indices; 4];
+        for (bytes, plane) in bytes.iter_mut().zip(&self.planes) {
+            *bytes = match self.is_short {
+                true => plane.in_half(simd, 0, indices.bitcast()).bitcast(),
+                false => plane.look_up(simd, indices.bitcast()).bitcast(),
+            };
+        }
+        let (even_low, odd_low) = transpose::<S>(bytes[0], bytes[1], 8, 0x00ff_00ff);
+        let (even_high, odd_high) = transpose::<S>(bytes[2], bytes[3], 8, 0x00ff_00ff);
         let (first, third) = transpose::<S>(even_low, even_high, 16, 0xffff);
         let (second, fourth) = transpose::<S>(odd_low, odd_high, 16, 0xffff);
         [first, second, third, fourth]

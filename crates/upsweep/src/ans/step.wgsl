@@ -27,23 +27,24 @@ fn push(state: u32, symbol: Pushing) -> u32 {
     return state + quotient * (SLOTS - frequency) + symbol.range % SLOTS;
 }
 
-// What `pop` needs of a slot: its symbol's frequency, from bit 12 the symbol, and from bit 20 the slot's
-// place among the symbol's. This gives it for slot 0, and `at_slot` moves it to another.
-fn popping(symbol: u32, start: u32, frequency: u32) -> u32 {
-    return frequency % SLOTS + (symbol << 12u) - (start << 20u);
+// What `pop` needs of a symbol.
+struct Popping {
+    // The frequency less SLOTS, wrapped.
+    @align(8) factor: u32,
+    start: u32,
 }
 
-fn at_slot(symbol: u32, slot: u32) -> u32 {
-    return symbol + (slot << 20u);
+fn popping(start: u32, frequency: u32) -> Popping {
+    return Popping(frequency - SLOTS, start);
 }
 
-fn start_of(symbol: u32) -> u32 {
-    return (SLOTS - (symbol >> 20u)) % SLOTS;
+fn end_of(symbol: Popping) -> u32 {
+    return symbol.start + symbol.factor + SLOTS;
 }
 
-// The state without the symbol of slot `state % SLOTS`. Below LOWEST_STATE it needs a word.
-fn pop(state: u32, slot: u32) -> u32 {
-    return slot % SLOTS * (state / SLOTS) + (slot >> 20u);
+// The state without the symbol that owns slot `state % SLOTS`. Below LOWEST_STATE it needs a word.
+fn pop(state: u32, symbol: Popping) -> u32 {
+    return symbol.factor * (state / SLOTS) + (state - symbol.start);
 }
 
 // Where this thread's word goes among those of one step.

@@ -4,18 +4,18 @@ use super::{SLOTS, SYMBOLS};
 
 pub(super) type Counts = [u32; SYMBOLS];
 
+/// `bytes` are fewer than 2^19.
 pub(super) fn count(bytes: &[u8]) -> Counts {
     // Neighbours use different tables, so that equal ones do not wait on each other's counter.
-    let mut tables = [[0; SYMBOLS]; 4];
+    let mut tables = [[0_u16; SYMBOLS + 8]; 8];
     let (groups, rest) = bytes.as_chunks::<8>();
     for group in groups {
-        let word = u64::from_le_bytes(*group);
-        for place in 0..8 {
-            tables[place % 4][usize::from((word >> (8 * place)) as u8)] += 1;
+        for (table, &byte) in tables.iter_mut().zip(group) {
+            table[usize::from(byte)] += 1;
         }
     }
     rest.iter().for_each(|&byte| tables[0][usize::from(byte)] += 1);
-    std::array::from_fn(|symbol| tables.iter().map(|table| table[symbol]).sum())
+    std::array::from_fn(|symbol| tables.iter().map(|table| u32::from(table[symbol])).sum())
 }
 
 /// Frequencies that add up to [`SLOTS`], each below it.

@@ -8,7 +8,8 @@ use upsweep_gpu::steps::{Call, Length, Steps};
 use upsweep_gpu::tuning::{Shape, Tuning};
 
 use super::{JOB_WORDS, SHAPE, WORKGROUP, crc, job};
-use crate::ans::gpu::{STREAMS, TABLE_WORDS, encoder, stream_count, stream_words};
+use crate::ans::gpu::{STREAMS, TABLE_WORDS, encoder, stream_words};
+use crate::ans::stream_count;
 use crate::container::format::{BLOCK_LEN, Coding};
 use crate::element::Kind;
 use crate::rle::parts::with_tails;
