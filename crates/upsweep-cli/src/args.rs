@@ -6,7 +6,9 @@ use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::array::Dtype;
 use crate::bench::BenchArgs;
+use crate::commands::decode::DecodeArgs;
 use crate::commands::devices::DeviceName;
+use crate::commands::encode::EncodeArgs;
 
 /// Parallel primitives on any GPU or CPU.
 ///
@@ -49,7 +51,11 @@ pub enum Command {
     Compress(CompressArgs),
     /// Restore a compressed file
     Decompress(Streams),
-    /// Check a compressed file, and say what it holds
+    /// Encode a picture or a clip with the intra codec
+    Encode(EncodeArgs),
+    /// Decode to a picture or a clip
+    Decode(DecodeArgs),
+    /// Check a compressed or encoded file, and say what it holds
     Info(InfoArgs),
 }
 
@@ -208,7 +214,7 @@ pub enum MethodName {
 
 #[derive(clap::Args)]
 pub struct InfoArgs {
-    /// A compressed file, or `-`
+    /// A .upz or .ups file, or `-`
     pub file: PathBuf,
     /// Print one JSON object
     #[arg(long)]

@@ -62,14 +62,25 @@ fn run(Args { device, command }: Args) -> anyhow::Result<()> {
         Command::Rle(args) => commands::arrays::rle(&device, &args),
         Command::Compress(args) => commands::compression::compress(&device, &args),
         Command::Decompress(args) => commands::compression::decompress(&device, &args),
-        Command::Info(args) => commands::compression::info(&args),
+        Command::Encode(args) => commands::encode::run(&device, &args),
+        Command::Decode(args) => commands::decode::run(&device, &args),
+        Command::Info(args) => commands::info::run(&args),
     }
 }
 
-/// Reports `message` on one line, whatever line breaks a library or a file's name put in it.
 fn fail(message: &str) -> ExitCode {
+    report(message);
+    ExitCode::from(FAILURE)
+}
+
+/// Tells of something about `input` that did not stop the command.
+fn warn(input: &std::path::Path, message: &str) {
+    report(&format!("warning: {}: {message}", files::input_name(input)));
+}
+
+/// Prints `message` on one line, whatever line breaks a library or a file's name put in it.
+fn report(message: &str) {
     let parts: Vec<_> =
         message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
     let _ = writeln!(io::stderr(), "upsweep: {}", parts.join(" "));
-    ExitCode::from(FAILURE)
 }

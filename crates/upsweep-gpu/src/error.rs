@@ -40,8 +40,8 @@ pub enum GpuError {
         other: &'static str,
     },
 
-    /// A buffer was created without a usage that the call needs.
-    #[error("the buffer of `{slice}` was created without the {usage} usage")]
+    /// A buffer or a texture was created without a usage that the call needs.
+    #[error("`{slice}` was created without the {usage} usage")]
     #[non_exhaustive]
     MissingUsage {
         /// The argument at fault.

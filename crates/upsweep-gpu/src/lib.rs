@@ -17,6 +17,7 @@ pub mod program;
 pub mod scratch;
 pub mod span;
 pub mod steps;
+pub mod texture;
 pub mod timing;
 pub mod transfer;
 pub mod tuning;

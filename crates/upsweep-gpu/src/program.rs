@@ -64,6 +64,12 @@ impl<'a> Program<'a> {
         self
     }
 
+    /// Declares a buffer of `vec4<u32>`, to be bound from its start.
+    pub fn vectors(mut self, name: &'static str) -> Self {
+        self.buffers.push((name, "vec4<u32>"));
+        self
+    }
+
     /// Declares a buffer of atomic words.
     pub fn atomics(mut self, name: &'static str) -> Self {
         self.buffers.push((name, "atomic<u32>"));

@@ -57,6 +57,11 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// Sets several parameters by name.
+    pub fn set_all<'n>(&mut self, values: impl IntoIterator<Item = (&'n str, u32)>) -> &mut Self {
+        values.into_iter().fold(self, |call, (name, value)| call.set(name, value))
+    }
+
     /// Sets what `given_length()` returns.
     pub fn length(&mut self, length: Length<'a>) -> &mut Self {
         self.bind("length_word", length.on_gpu)

@@ -11,7 +11,7 @@ const BUS: f64 = 12.0;
 
 /// What a job costs for each element.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Job {
+pub struct Job {
     /// Nanoseconds on one CPU thread.
     cpu: f64,
     /// Nanoseconds on a modest discrete GPU.
@@ -23,12 +23,14 @@ pub(crate) struct Job {
 impl Job {
     /// Reduce, scan, select and run lengths. The CPU does these as fast as it could copy the input
     /// to a staging buffer.
-    pub const STREAM: Self = Self { cpu: 0.0, gpu: 0.03, moved: 4.0 };
-    pub const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
-    pub const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
-    pub const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
-    pub const COMPRESS: Self = Self { cpu: 1.2, gpu: 0.02, moved: 2.5 };
-    pub const DECOMPRESS: Self = Self { cpu: 0.5, gpu: 0.02, moved: 2.5 };
+    pub(crate) const STREAM: Self = Self { cpu: 0.0, gpu: 0.03, moved: 4.0 };
+    pub(crate) const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
+    pub(crate) const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
+    pub(crate) const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
+    pub(crate) const COMPRESS: Self = Self { cpu: 1.2, gpu: 0.02, moved: 2.5 };
+    pub(crate) const DECOMPRESS: Self = Self { cpu: 0.5, gpu: 0.02, moved: 2.5 };
+    /// A sample of a frame, through the codec either way.
+    pub const CODEC: Self = Self { cpu: 4.0, gpu: 0.1, moved: 1.3 };
 
     /// Whether a GPU of this kind is faster. `None` is one that is yet to be opened.
     pub fn gains_from_gpu(self, len: usize, threads: usize, kind: Option<DeviceType>) -> bool {

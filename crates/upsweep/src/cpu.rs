@@ -9,18 +9,20 @@ use crate::{Error, Result};
 /// number of threads.
 pub(crate) const BLOCK: usize = 1 << 16;
 
+/// An instruction set that this machine has.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cpu {
+pub struct Cpu {
+    /// What `dispatch!` takes.
     pub level: Level,
 }
 
 impl Cpu {
-    pub fn best() -> Self {
+    pub(crate) fn best() -> Self {
         Self { level: Level::new() }
     }
 
     /// One for each instruction set that this machine has.
-    pub fn all() -> Vec<Self> {
+    pub(crate) fn all() -> Vec<Self> {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let levels = [
@@ -62,7 +64,7 @@ pub(crate) fn prefetch_next_line<T>(place: &T) {
 }
 
 /// `len` zeros, whose pages are first touched by the threads that fill them.
-pub(crate) fn allocate<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+pub fn allocate<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let bytes = len as u128 * size_of::<T>() as u128;
     let mut memory = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
     prefer_huge_pages(&mut memory);

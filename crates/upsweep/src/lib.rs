@@ -68,6 +68,9 @@ mod scan;
 mod select;
 mod sort;
 
+#[doc(hidden)]
+pub mod parts;
+
 pub use container::{CompressOptions, CompressedInfo, Damage, Method, max_compressed_len};
 pub use device::Device;
 pub use element::{Element, Integer, Sample, Word};

@@ -68,7 +68,7 @@ impl Pattern {
 }
 
 /// The top half of SplitMix64. The peers in `bench/` use it too.
-fn hash(index: u32) -> u32 {
+pub fn hash(index: u32) -> u32 {
     let z = (u64::from(index) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     ((z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32

@@ -1,20 +1,25 @@
 //! `upsweep bench`: times each case, and checks what it computed.
 
 mod cases;
+mod frames;
 mod on_cpu;
 mod on_gpu;
 mod sweep;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 use rayon::prelude::*;
 use upsweep::wgpu::DeviceType;
 use upsweep::{Device, Error, Gpu, GpuError};
 
 use self::cases::{Case, Outcome, Pattern};
+use self::frames::FrameCase;
 use crate::commands::devices::DeviceName;
 use crate::progress;
 
@@ -22,11 +27,11 @@ use crate::progress;
 pub struct BenchArgs {
     /// The cases to run [default: all]
     #[arg(value_name = "CASE")]
-    cases: Vec<Case>,
+    cases: Vec<AnyCase>,
     /// Print a line of JSON for each result
     #[arg(long)]
     json: bool,
-    /// Use 2^LOG2 words, or for rANS bytes; may be repeated [default: 28 and 20, or less on a small device]
+    /// Use 2^LOG2 words, bytes for rANS, or at most so many pixels; may be repeated [default: 28 and 20, or less on a small device]
     #[arg(long = "size", value_name = "LOG2", value_parser = 4..=28)]
     sizes: Vec<i64>,
     /// What the input looks like
@@ -35,6 +40,69 @@ pub struct BenchArgs {
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
     sweep: Vec<String>,
+    /// For the peers: also write a codec case's frame to this file, as raw I420
+    #[arg(long, hide = true)]
+    save_frame: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+enum AnyCase {
+    Array(Case),
+    Frame(FrameCase),
+}
+
+impl ValueEnum for AnyCase {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<AnyCase>> = LazyLock::new(|| {
+            let arrays = Case::value_variants().iter().copied().map(AnyCase::Array);
+            arrays.chain(FrameCase::value_variants().iter().copied().map(AnyCase::Frame)).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Array(case) => case.to_possible_value(),
+            Self::Frame(case) => case.to_possible_value(),
+        }
+    }
+}
+
+/// What is printed of a case.
+struct Line {
+    name: String,
+    n: usize,
+    input_bytes: usize,
+    times: Vec<Duration>,
+    scratch_bytes: Option<u64>,
+    compressed_bytes: Option<usize>,
+    variant: String,
+}
+
+impl Line {
+    fn text(mut self, json: bool, device: &str) -> String {
+        self.times.sort();
+        let Self { name, n, variant, .. } = self;
+        let ms = self.times[self.times.len() / 2].as_nanos() as f64 / 1e6;
+        if !json {
+            let rate = self.input_bytes as f64 / ms / 1e6;
+            return format!("{name:<22}{n:>11}{ms:>11.4}{rate:>9.1}  {variant}")
+                .trim_end()
+                .to_owned();
+        }
+        let mut line =
+            serde_json::json!({"who": "upsweep", "case": name, "n": n, "ms": ms, "device": device});
+        if let Some(bytes) = self.scratch_bytes {
+            line["scratch_bytes"] = bytes.into();
+        }
+        if let Some(bytes) = self.compressed_bytes {
+            line["compressed_bytes"] = bytes.into();
+        }
+        if !variant.is_empty() {
+            line["tuning"] = variant.into();
+        }
+        line.to_string()
+    }
 }
 
 /// One timed and checked run.
@@ -50,17 +118,20 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     if !args.json {
         writeln!(io::stdout(), "{name}\n{:<22}{:>11}{:>11}{:>9}", "case", "n", "ms", "GB/s in")?;
     }
-    let runs_here = |case: &Case| gpu.is_some() || !case.is_transfer();
-    if let Some(case) = args.cases.iter().find(|case| !runs_here(case)) {
-        bail!("{case} needs a GPU");
+    let (mut arrays, mut frames) = (Vec::new(), Vec::new());
+    for case in if args.cases.is_empty() { AnyCase::value_variants() } else { &args.cases } {
+        match *case {
+            AnyCase::Array(case) if gpu.is_some() || !case.is_transfer() => arrays.push(case),
+            AnyCase::Array(case) => ensure!(args.cases.is_empty(), "{case} needs a GPU"),
+            AnyCase::Frame(case) => frames.push(case),
+        }
     }
-    let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
     let sizes = match &args.sizes[..] {
         [] => default_sizes(gpu.as_ref()),
         sizes => sizes.iter().map(|log2| 1 << log2).collect(),
     };
     for &size in &sizes {
-        for &case in cases.iter().filter(|case| runs_here(case)) {
+        for &case in &arrays {
             let mut n = size;
             // A card does not say how much memory it has.
             while let Err(error) = run_case(args, gpu.as_ref(), &name, case, n) {
@@ -71,7 +142,39 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
             }
         }
     }
-    Ok(())
+    let most_pixels = sizes.into_iter().max().unwrap_or(1);
+    frames
+        .into_iter()
+        .try_for_each(|case| run_frame_case(args, gpu.as_ref(), &name, case, most_pixels))
+}
+
+fn run_frame_case(
+    args: &BenchArgs,
+    gpu: Option<&Gpu>,
+    device: &str,
+    case: FrameCase,
+    most_pixels: usize,
+) -> Result<()> {
+    let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
+    ensure!(args.sweep.is_empty(), "{name} has nothing to sweep");
+    let (progress, frame) = (progress::spinner(name.clone()), case.frame(most_pixels)?);
+    if let Some(path) = &args.save_frame {
+        std::fs::write(path, frame.bytes()).with_context(|| path.display().to_string())?;
+    }
+    let frames::Measured { times, scratch_bytes, coded_bytes } =
+        case.measure(gpu, &frame).context(name.clone())?;
+    let (n, input_bytes) =
+        ((frame.format().width * frame.format().height) as usize, frame.bytes().len());
+    let line = Line {
+        name,
+        n,
+        input_bytes,
+        times,
+        scratch_bytes,
+        compressed_bytes: Some(coded_bytes),
+        variant: String::new(),
+    };
+    Ok(progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?)
 }
 
 fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {
@@ -89,30 +192,21 @@ fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {
 fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: usize) -> Result<()> {
     let progress = progress::spinner(case.to_string());
     let input = case.input(args.pattern, n);
-    let report = |variant: &str, Measured { mut times, scratch_bytes, outcome }: Measured| {
+    let report = |variant: &str, Measured { times, scratch_bytes, outcome }: Measured| {
         ensure!(case.is_right(&input, &outcome), "the result is wrong {variant}");
-        times.sort();
-        let ms = times[times.len() / 2].as_nanos() as f64 / 1e6;
-        let name = format!("{case}{}", args.pattern.suffix());
-        let line = if args.json {
-            let mut line = serde_json::json!({"who": "upsweep", "case": name, "n": n, "ms": ms, "device": device});
-            if let Some(bytes) = scratch_bytes {
-                line["scratch_bytes"] = bytes.into();
-            }
-            if case == Case::AnsEncode {
-                line["compressed_bytes"] = size_of_val(&outcome[0][..]).into();
-            }
-            if !variant.is_empty() {
-                line["tuning"] = variant.into();
-            }
-            line.to_string()
-        } else {
-            format!(
-                "{name:<22}{n:>11}{ms:>11.4}{:>9.1}  {variant}",
-                size_of_val(&input[..]) as f64 / ms / 1e6
-            )
+        let (name, input_bytes) =
+            (format!("{case}{}", args.pattern.suffix()), size_of_val(&input[..]));
+        let compressed_bytes = (case == Case::AnsEncode).then(|| size_of_val(&outcome[0][..]));
+        let line = Line {
+            name,
+            n,
+            input_bytes,
+            times,
+            scratch_bytes,
+            compressed_bytes,
+            variant: variant.to_owned(),
         };
-        Ok(progress.suspend(|| writeln!(io::stdout(), "{}", line.trim_end()))?)
+        Ok(progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?)
     };
 
     let Some(gpu) = gpu else { return report("", on_cpu::measure(case, &input)?) };

@@ -29,8 +29,18 @@ pub struct Buffers {
     given: [Buffer; 2],
     results: [Scratch; 2],
     count: Scratch,
-    /// Copied to and fro, to keep a discrete card at its full clock between short cases.
-    ballast: Option<[Scratch; 2]>,
+    ballast: Option<Ballast>,
+}
+
+/// Copied from one half to the other, to keep a discrete card at its full clock between short cases.
+pub struct Ballast([Scratch; 2]);
+
+impl Ballast {
+    pub fn new(gpu: &Gpu) -> Result<Option<Self>> {
+        let half = || Scratch::new(gpu, "ballast", BALLAST_WORDS);
+        let is_discrete = gpu.info().device_type == DeviceType::DiscreteGpu;
+        is_discrete.then(|| Ok(Self([half()?, half()?]))).transpose()
+    }
 }
 
 impl Buffers {
@@ -64,12 +74,7 @@ impl Buffers {
             given,
             results: [words(first_len.max(FLOAT_BINS))?, words(if two { n } else { 1 })?],
             count: words(2.max(n.div_ceil(BLOCK_SIZE)))?,
-            ballast: match gpu.info().device_type {
-                DeviceType::DiscreteGpu if n <= 2 * BALLAST_WORDS => {
-                    Some([words(BALLAST_WORDS)?, words(BALLAST_WORDS)?])
-                }
-                _ => None,
-            },
+            ballast: if n <= 2 * BALLAST_WORDS { Ballast::new(gpu)? } else { None },
         })
     }
 }
@@ -115,17 +120,28 @@ pub fn time(
             }
         }
     };
+    Ok((time_warm(gpu, buffers.ballast.as_ref(), warm_up, unsort, work)?, scratch_bytes))
+}
+
+/// The times of the last repeats of `work` after `warm_up`. `prepare` runs before each, untimed.
+pub fn time_warm(
+    gpu: &Gpu,
+    ballast: Option<&Ballast>,
+    warm_up: Duration,
+    prepare: impl Fn(&mut CommandEncoder),
+    work: impl Fn(&mut CommandEncoder) -> Result<()>,
+) -> Result<Vec<Duration>> {
     let software = gpu.info().device_type == DeviceType::Cpu;
     let clock = Instant::now();
-    let mut times = timing::time(gpu, 3, unsort, &work)?;
+    let mut times = timing::time(gpu, 3, &prepare, &work)?;
     while !software && clock.elapsed() < warm_up {
-        if let Some([from, to]) = &buffers.ballast {
+        if let Some(Ballast([from, to])) = ballast {
             let copy = copy(gpu, BALLAST_WORDS, from.buffer(), to.buffer())?;
             steps::submit(gpu, |encoder| (0..200).try_for_each(|_| copy(encoder)))?;
         }
-        times = timing::time(gpu, REPEATS, unsort, &work)?;
+        times = timing::time(gpu, REPEATS, &prepare, &work)?;
     }
-    Ok((times, scratch_bytes))
+    Ok(times)
 }
 
 /// What the last repeat computed.

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use upsweep::{Bins, Device, HistogramOptions, Method, Predicate};
+use upsweep_codec::{Decoder, Encoder, Format, Frame, Layout, Preset, Rate, Stream};
 
 use super::devices::DeviceName;
 use crate::array::{Array, typed};
@@ -110,6 +111,45 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
         || device.decompress(&file),
         samples.clone(),
         |back| format!("{} samples back", back.len()),
+    )?;
+    show_codec(&device, &picture)
+}
+
+/// Checked against the CPU's bytes and pixels. A picture past the codec's size is left out.
+fn show_codec(device: &Device, picture: &Picture) -> Result<()> {
+    let layout = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba][picture.channels - 1];
+    let stream = match Stream::new(
+        Format::new(picture.width as u32, picture.height as u32, layout),
+        Preset::Fast,
+    ) {
+        Ok(stream) => stream,
+        Err(cause) => return Ok(writeln!(io::stdout(), "{:<11}left out: {cause}", "encode")?),
+    };
+    let frame = Frame::new(stream.format(), picture.samples.clone())?;
+    let encode = |device| Encoder::new(device, &stream).encode(&frame, Rate::default());
+    let (cpu, pixels) = (Device::cpu(), (picture.width * picture.height) as f64);
+    let coded = encode(&cpu)?;
+    show(
+        "encode",
+        || encode(device),
+        coded.clone(),
+        |coded| format!("{:.2} bits a pixel", 8.0 * coded.len() as f64 / pixels),
+    )?;
+
+    let decode = |device| Decoder::new(device, &stream).decode(&coded);
+    show(
+        "decode",
+        || decode(device),
+        decode(&cpu)?,
+        |decoded| {
+            let pairs = decoded.frame.bytes().iter().zip(frame.bytes());
+            let error: f64 =
+                pairs.map(|(&found, &given)| f64::from(found.abs_diff(given)).powi(2)).sum();
+            format!(
+                "PSNR {:.1} dB",
+                10.0 * (255.0 * 255.0 * frame.bytes().len() as f64 / error).log10()
+            )
+        },
     )
 }
 

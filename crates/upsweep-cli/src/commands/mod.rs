@@ -2,16 +2,23 @@
 
 pub mod arrays;
 pub mod compression;
+pub mod decode;
 pub mod demo;
 pub mod devices;
+pub mod encode;
 pub mod histogram;
+pub mod info;
 
-use anyhow::{Context, Result};
-use upsweep::Device;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use upsweep::{Device, Error};
 
 use self::devices::DeviceName;
 use crate::args::Input;
 use crate::array::Array;
+use crate::files::output::Outputs;
 use crate::files::{self, Otherwise};
 use crate::progress;
 
@@ -26,4 +33,30 @@ fn work_on<R>(
     let _progress = progress::spinner(doing);
     let outcome = device.open().and_then(|device| work(&device, array));
     outcome.with_context(|| files::input_name(&input.path))
+}
+
+fn refuse_terminal(output: &Path) -> Result<()> {
+    let to_terminal = files::is_standard_stream(output) && io::stdout().is_terminal();
+    ensure!(!to_terminal, "standard output is a terminal: redirect it, or name a file with -o");
+    Ok(())
+}
+
+/// Lets `work` write `output` as it reads `input`. A failure to write names the one, and any other the other.
+fn write_from<R>(
+    input: &Path,
+    output: &Path,
+    mut outputs: Outputs,
+    work: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
+) -> Result<R> {
+    let outcome = outputs.write_quietly(output, |writer| {
+        let outcome = work(writer);
+        match outcome.as_ref().err().and_then(|error| error.downcast_ref()) {
+            Some(Error::Write { kind, message, .. }) => {
+                Err(io::Error::new(*kind, message.clone()).into())
+            }
+            _ => Ok(outcome),
+        }
+    })?;
+    let result = outcome.with_context(|| files::input_name(input))?;
+    outputs.commit().map(|()| result)
 }

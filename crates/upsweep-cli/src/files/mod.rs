@@ -1,9 +1,11 @@
 //! Reading arrays from files, and writing results whole or not at all.
 
+pub mod frames;
 pub mod npy;
 pub mod output;
-mod picture;
+pub mod picture;
 pub mod plot;
+pub mod y4m;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
@@ -21,6 +23,16 @@ pub fn is_standard_stream(path: &Path) -> bool {
 /// What messages call an input.
 pub fn input_name(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// A reader that shows its progress.
+pub fn open(path: &Path, doing: &str) -> Result<frames::Reader> {
+    if is_standard_stream(path) {
+        return Ok(Box::new(progress::bytes(doing, None).wrap_read(io::stdin())));
+    }
+    let file = File::open(path).with_context(|| input_name(path))?;
+    let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+    Ok(Box::new(progress::bytes(doing, size).wrap_read(file)))
 }
 
 /// What to make of a file that is not a `.npy`.

@@ -13,11 +13,18 @@ use crate::progress;
 /// whole, so a failure leaves existing files as they were.
 #[derive(Default)]
 pub struct Outputs {
+    grows_in_place: bool,
     taken: Vec<PathBuf>,
     finished: Vec<(NamedTempFile, PathBuf)>,
 }
 
 impl Outputs {
+    /// For a file that is of use however much of it is written. A new one is written under its own name,
+    /// so that it outlives a command that is killed. A failure still removes it.
+    pub fn growing() -> Self {
+        Self { grows_in_place: true, ..Self::default() }
+    }
+
     /// Writes `array` to `path`, or without one prints a summary of it after `label`.
     pub fn array(&mut self, path: Option<&Path>, label: &str, array: &Array) -> Result<()> {
         match path {
@@ -41,15 +48,17 @@ impl Outputs {
     }
 
     /// For a `write` that shows its own progress.
-    pub fn write_quietly(
+    pub fn write_quietly<R>(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
+    ) -> Result<R> {
         if is_standard_stream(path) {
             let mut stream = io::stdout();
             let written = self.take(path).and_then(|()| write(&mut stream));
-            return written.and_then(|()| Ok(stream.flush()?)).context("standard output");
+            return written
+                .and_then(|result| Ok(stream.flush().map(|()| result)?))
+                .context("standard output");
         }
         self.stage(path, write).with_context(|| path.display().to_string())
     }
@@ -69,11 +78,11 @@ impl Outputs {
         Ok(())
     }
 
-    fn stage(
+    fn stage<R>(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
+    ) -> Result<R> {
         let existing = fs::metadata(path).ok();
         // A pipe or a device cannot be replaced, and a folder should give its own error.
         if existing.as_ref().is_some_and(|about| !about.is_file()) {
@@ -82,17 +91,21 @@ impl Outputs {
         let place = resolve(path)?;
         self.take(&place)?;
         let folder = place.parent().context("not a file's name")?;
+        let (name, mut builder) = (place.file_name().unwrap_or_default(), tempfile::Builder::new());
+        if self.grows_in_place && existing.is_none() && !place.is_symlink() {
+            builder.prefix(name).rand_bytes(0);
+        } else {
+            builder.prefix(".upsweep-");
+        }
         // Made as any file is, so that the umask sets its permissions.
-        let mut staged = tempfile::Builder::new()
-            .prefix(".upsweep-")
-            .make_in(folder, |path| File::create_new(path))?;
+        let mut staged = builder.make_in(folder, |path| File::create_new(path))?;
         if let Some(about) = existing {
             ensure!(!about.permissions().readonly(), "the file is read-only");
             staged.as_file().set_permissions(about.permissions())?;
         }
-        write(staged.as_file_mut())?;
+        let result = write(staged.as_file_mut())?;
         self.finished.push((staged, place));
-        Ok(())
+        Ok(result)
     }
 }
 

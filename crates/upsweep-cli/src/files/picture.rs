@@ -1,7 +1,11 @@
 use std::io::{BufRead, Seek};
 
 use anyhow::{Context, Result, bail, ensure};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::codecs::png::PngEncoder;
+use image::{
+    ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Limits,
+};
+use upsweep_codec::{Format, Frame, Layout, Range};
 
 use crate::array::{Array, Data};
 
@@ -10,7 +14,7 @@ const MAX_BYTES: u64 = 4 << 30;
 
 /// The samples as height × width × channels, turned as a viewer shows them. A palette is looked up.
 pub fn read(file: impl BufRead + Seek, format: ImageFormat) -> Result<Array> {
-    let picture = decode(file, format).context("cannot read the picture")?;
+    let picture = decode(file, format, u32::MAX).context("cannot read the picture")?;
     let channels = picture.color().channel_count().into();
     let shape = vec![picture.height() as usize, picture.width() as usize, channels];
     let data: Data = match picture {
@@ -29,6 +33,57 @@ pub fn read(file: impl BufRead + Seek, format: ImageFormat) -> Result<Array> {
     Ok(Array { data, shape })
 }
 
+/// The layout and depth of each kind of picture.
+const FORMATS: [(ColorType, Layout, u32); 8] = [
+    (ColorType::L8, Layout::Grey, 8),
+    (ColorType::La8, Layout::GreyAlpha, 8),
+    (ColorType::Rgb8, Layout::Rgb, 8),
+    (ColorType::Rgba8, Layout::Rgba, 8),
+    (ColorType::L16, Layout::Grey, 16),
+    (ColorType::La16, Layout::GreyAlpha, 16),
+    (ColorType::Rgb16, Layout::Rgb, 16),
+    (ColorType::Rgba16, Layout::Rgba, 16),
+];
+
+/// Turns samples of the host's byte order into little-endian ones, or back.
+fn swap_if_big_endian(format: &Format, bytes: &mut [u8]) {
+    if cfg!(target_endian = "big") {
+        bytes.chunks_mut(format.sample_len()).for_each(<[u8]>::reverse);
+    }
+}
+
+/// The picture as a frame, turned as a viewer shows it.
+pub fn read_frame(file: impl BufRead + Seek, format: ImageFormat) -> Result<Frame> {
+    let picture =
+        decode(file, format, upsweep_codec::MAX_SIDE).context("cannot read the picture")?;
+    let known = FORMATS.iter().find(|known| known.0 == picture.color());
+    let &(_, layout, depth) =
+        known.context("its samples are floats, and only integers can be encoded")?;
+    let mut format = Format::new(picture.width(), picture.height(), layout).with_depth(depth);
+    format.colour.range = Range::Full;
+    let mut bytes = picture.into_bytes();
+    swap_if_big_endian(&format, &mut bytes);
+    Ok(Frame::new(format, bytes)?)
+}
+
+/// The nearest format that a PNG can hold.
+pub fn storable(mut format: Format) -> Format {
+    format.colour.range = Range::Full;
+    format
+        .with_layout(FORMATS[format.layout.components() - 1].1)
+        .with_depth(format.depth.next_multiple_of(8))
+}
+
+/// The file of a frame of a [`storable`] format.
+pub fn to_png(frame: &Frame) -> Result<Vec<u8>> {
+    let (format, mut samples, mut file) = (frame.format(), frame.bytes().to_vec(), Vec::new());
+    let known = FORMATS.iter().find(|known| (known.1, known.2) == (format.layout, format.depth));
+    swap_if_big_endian(&format, &mut samples);
+    let colour = known.context("a PNG cannot hold its samples")?.0;
+    PngEncoder::new(&mut file).write_image(&samples, format.width, format.height, colour.into())?;
+    Ok(file)
+}
+
 /// The decoder fills in what a JPEG lacks with grey, and does not say so.
 fn jpeg_has_its_end(file: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xda;
@@ -44,7 +99,11 @@ fn jpeg_has_its_end(file: &[u8]) -> bool {
     rest.windows(2).any(|pair| pair == END_OF_IMAGE)
 }
 
-fn decode(mut file: impl BufRead + Seek, format: ImageFormat) -> Result<DynamicImage> {
+fn decode(
+    mut file: impl BufRead + Seek,
+    format: ImageFormat,
+    most_side: u32,
+) -> Result<DynamicImage> {
     if format == ImageFormat::Jpeg {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
@@ -56,6 +115,11 @@ fn decode(mut file: impl BufRead + Seek, format: ImageFormat) -> Result<DynamicI
     let mut reader = ImageReader::with_format(file, format);
     reader.limits(limits);
     let mut decoder = reader.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    ensure!(
+        width.max(height) <= most_side,
+        "it is {width}x{height}, above the limit of {most_side} a side"
+    );
     if decoder.total_bytes() > MAX_BYTES {
         bail!("it has {} bytes of samples, above the limit of {MAX_BYTES}", decoder.total_bytes());
     }

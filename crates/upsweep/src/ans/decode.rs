@@ -4,6 +4,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::planes::{SlotPlanes, are_fast};
+use super::step::refill;
 use super::table::{Table, take_u16};
 use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN};
 use crate::cpu::Cpu;
@@ -122,10 +123,7 @@ fn decode_streams<S: Simd, const N: usize>(
                     rows[stream][vector] = rows[stream][vector] >> 8 | slot << 24;
                     let state =
                         (slot >> 8 & (SLOTS as u32 - 1)) * (state >> PRECISION) + (slot >> 20);
-                    let low = state.bitcast::<S::i32s>().simd_lt(LOWEST_STATE as i32);
-                    ends[stream] -= low.to_bitmask().count_ones() as usize;
-                    let next = S::u32s::from_slice(simd, &words[stream][ends[stream]..][..width]);
-                    states[stream][vector] = low.select(state << 16 | next.expand(low), state);
+                    states[stream][vector] = refill(simd, state, words[stream], &mut ends[stream]);
                 }
             }
         }

@@ -1,16 +1,12 @@
 //! The CPU's encoder. `encode.wgsl` is its twin.
 
-use fearless_simd::{
-    Bytes, Select, Simd, SimdBase, SimdCvtFloat, SimdCvtTruncate, SimdMask, dispatch,
-};
+use fearless_simd::{Bytes, Simd, SimdBase, dispatch};
 
 use super::planes::{Planes, are_fast};
+use super::step::{push_all, range};
 use super::table::{Counts, Table, count};
-use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN, SYMBOLS};
+use super::{LANES, LOWEST_STATE, MOST_VECTORS, ROW_LEN, STREAM_LEN, SYMBOLS};
 use crate::cpu::Cpu;
-
-/// A state whose bits from here up reach a frequency must give up a word before coding it.
-const LIMIT_SHIFT: u32 = 31 - PRECISION;
 
 const ROWS_AHEAD: usize = 8;
 
@@ -36,7 +32,7 @@ pub(crate) fn encode(cpu: Cpu, block: &[u8], output: &mut Vec<u8>) -> Outcome {
     let table = Table::from_counts(&counts);
     let mut entries = [0; SYMBOLS];
     for (symbol, start, frequency) in table.ranges() {
-        entries[symbol] = frequency << LIMIT_SHIFT | start;
+        entries[symbol] = range(start, frequency);
     }
     let planes = Planes::new(&entries);
     let pad = |output: &mut Vec<u8>| output.resize(output.len().next_multiple_of(4), 0);
@@ -99,21 +95,7 @@ fn encode_stream<S: Simd>(
             look_up(entries, rows, &mut steps);
         }
         for step in steps[..4 * rows.len()].iter().rev() {
-            for (state, entries) in states.iter_mut().zip(step.chunks_exact(width)) {
-                let entry = S::u32s::from_slice(simd, entries);
-                let frequency = entry >> LIMIT_SHIFT;
-                let full = (*state >> LIMIT_SHIFT)
-                    .bitcast::<S::i32s>()
-                    .simd_ge(frequency.bitcast::<S::i32s>());
-                state.compress(full).store_slice(&mut words[used..used + width]);
-                used += full.to_bitmask().count_ones() as usize;
-                *state = push(
-                    simd,
-                    full.select(*state >> 16, *state),
-                    entry & (SLOTS as u32 - 1),
-                    frequency,
-                );
-            }
+            push_all(simd, &mut states, step, words, &mut used);
         }
     }
     (std::array::from_fn(|lane| states[lane / width][lane % width]), used)
@@ -127,16 +109,4 @@ fn look_up(entries: &[u32; SYMBOLS], rows: &[[u8; ROW_LEN]], steps: &mut [[u32; 
             *step = std::array::from_fn(|lane| entries[usize::from(row[4 * lane + place])]);
         }
     }
-}
-
-/// Vectors divide only floats. The quotient is below 2^19, so one that is scaled down a little is
-/// either right or one short.
-#[inline(always)]
-fn push<S: Simd>(simd: S, state: S::u32s, start: S::u32s, frequency: S::u32s) -> S::u32s {
-    let (state, frequency) = (state.bitcast::<S::i32s>(), frequency.bitcast::<S::i32s>());
-    let scale = S::f32s::splat(simd, 1.0 - 1.0 / (1 << 20) as f32) / S::f32s::float_from(frequency);
-    let quotient = S::i32s::truncate_from(S::f32s::float_from(state) * scale);
-    let rest = state - quotient * frequency;
-    let rest = rest.simd_ge(frequency).select(rest - frequency + SLOTS as i32, rest);
-    ((quotient << PRECISION) + rest).bitcast::<S::u32s>() + start
 }

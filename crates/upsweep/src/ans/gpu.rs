@@ -17,22 +17,27 @@ pub(crate) const fn stream_words(len: usize) -> usize {
 }
 
 /// Adds the coding step, and what a team needs to share one sequence of words.
-fn with_step(program: Program) -> Program {
+pub fn with_step(program: Program) -> Program {
     program
         .constant("SLOTS", SLOTS as u32)
-        .constant("SYMBOLS", SYMBOLS as u32)
         .constant("LOWEST_STATE", LOWEST_STATE)
         .constant("LANES", LANES as u32)
-        .constant("ROW_LEN", ROW_LEN as u32)
-        .constant("STREAM_LEN", STREAM_LEN as u32)
-        .with_workgroup_scan()
         .with_team_votes()
         .include(include_str!("step.wgsl"))
 }
 
+fn with_streams(program: Program) -> Program {
+    with_step(program)
+        .constant("SYMBOLS", SYMBOLS as u32)
+        .constant("ROW_LEN", ROW_LEN as u32)
+        .constant("STREAM_LEN", STREAM_LEN as u32)
+        .with_workgroup_scan()
+        .include(include_str!("streams.wgsl"))
+}
+
 /// Adds the `main` that codes a block, for a workgroup with a thread for each symbol.
 pub(crate) fn encoder(program: Program) -> Program {
-    with_step(program)
+    with_streams(program)
         .with_lane_barrier()
         .with_bytes_in(1)
         .constant("COUNTED", SYMBOLS as u32)
@@ -44,7 +49,7 @@ pub(crate) fn encoder(program: Program) -> Program {
 
 /// Adds the `main` that decodes a block.
 pub(crate) fn decoder(program: Program) -> Program {
-    with_step(program)
+    with_streams(program)
         .constant("BYTES", 4)
         .constant("SYMBOL_BITS", 8)
         .with_bytes_out()

@@ -9,6 +9,7 @@ mod encode;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 mod planes;
+pub(crate) mod step;
 mod table;
 
 pub(crate) use decode::decode;
@@ -16,14 +17,16 @@ pub(crate) use encode::{Outcome, encode};
 
 /// Frequencies add up to 2^PRECISION.
 const PRECISION: u32 = 12;
-const SLOTS: usize = 1 << PRECISION;
+/// The sum of a table's frequencies.
+pub const SLOTS: usize = 1 << PRECISION;
 const SYMBOLS: usize = 256;
 
 /// A state is at least this, and below 2^31 so that signed vector instructions can work on it.
-const LOWEST_STATE: u32 = 1 << 15;
-const LANES: usize = 32;
+pub const LOWEST_STATE: u32 = 1 << 15;
+/// The states that share one sequence of words.
+pub const LANES: usize = 32;
 /// The most vectors that a stream's lanes take on a CPU.
-const MOST_VECTORS: usize = LANES / 4;
+pub const MOST_VECTORS: usize = LANES / 4;
 /// The bytes that all lanes code from one word each.
 const ROW_LEN: usize = 4 * LANES;
 /// Its states cost a stream about 100 bytes, which at this length is 1.1% of 4-bit symbols.

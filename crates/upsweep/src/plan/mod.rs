@@ -67,7 +67,7 @@ pub(crate) fn resolve<'a, const N: usize>(
 }
 
 /// The first `needed` elements of an argument, which must have that many.
-pub(crate) fn sized<'a, T>(
+pub fn sized<'a, T>(
     name: &'static str,
     slice: impl Into<Slice<'a, T>>,
     needed: usize,

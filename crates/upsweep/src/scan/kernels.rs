@@ -39,8 +39,9 @@ impl Operator {
     }
 }
 
+/// A scan as a step of other work.
 #[derive(Debug)]
-pub(crate) struct ScanKernels {
+pub struct ScanKernels {
     /// What every result starts from: the identity, or the total of earlier chunks.
     pub initial: u32,
     tile: usize,
@@ -52,7 +53,17 @@ pub(crate) struct ScanKernels {
 }
 
 impl ScanKernels {
-    pub fn new(gpu: &Gpu, operator: Operator, exclusive: bool, capacity: usize) -> Result<Self> {
+    /// From sizes to where each starts.
+    pub fn offsets(gpu: &Gpu, capacity: usize) -> Result<Self> {
+        Self::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), true, capacity)
+    }
+
+    pub(crate) fn new(
+        gpu: &Gpu,
+        operator: Operator,
+        exclusive: bool,
+        capacity: usize,
+    ) -> Result<Self> {
         let shape = Tuning::of(gpu).scan;
         let tiles = plan::tile_count(capacity, shape.tile());
         let compile = |name, in_place| {
@@ -112,6 +123,7 @@ impl ScanKernels {
             .bind("prefixes", prefixes);
     }
 
+    /// The device memory that it holds.
     pub fn scratch_bytes(&self) -> u64 {
         self.chain.bytes() + self.prefixes.bytes()
     }

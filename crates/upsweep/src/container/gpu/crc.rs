@@ -4,9 +4,13 @@ use std::sync::LazyLock;
 
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::tuning::Shape;
 
 use super::WORKGROUP;
 use crate::{Gpu, Result};
+
+/// The shape that the constants are made for.
+pub const CRC_SHAPE: Shape = super::SHAPE;
 
 const POLYNOMIAL: u32 = 0xedb8_8320;
 
@@ -26,11 +30,12 @@ static CONSTANTS: LazyLock<Vec<u32>> = LazyLock::new(|| {
 });
 
 /// What to bind as `crc_constants`.
-pub(super) fn constants(gpu: &Gpu) -> Result<Scratch> {
+pub fn crc_constants(gpu: &Gpu) -> Result<Scratch> {
     Ok(Scratch::with_words(gpu, "CRC constants", &CONSTANTS)?)
 }
 
-pub(super) fn with_crc(program: Program) -> Program {
+/// Adds `crc_of()` to a program of [`CRC_SHAPE`].
+pub fn with_crc(program: Program) -> Program {
     program
         .constant("CRC_POLYNOMIAL", POLYNOMIAL)
         .buffers(&["crc_constants"])

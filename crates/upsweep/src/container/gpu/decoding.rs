@@ -37,7 +37,7 @@ impl Decoding {
         Ok(Self {
             verify: checking(gpu, "verify block").include(include_str!("verify.wgsl")).compile()?,
             decoders: [ans.compile()?, plain.include(include_str!("decode_plain.wgsl")).compile()?],
-            crc_constants: crc::constants(gpu)?,
+            crc_constants: crc::crc_constants(gpu)?,
             jobs: Scratch::new(gpu, "jobs", jobs * JOB_WORDS)?,
         })
     }

@@ -11,10 +11,9 @@ use super::{JOB_WORDS, SHAPE, WORKGROUP, crc, job};
 use crate::ans::gpu::{STREAMS, TABLE_WORDS, encoder, stream_words};
 use crate::ans::stream_count;
 use crate::container::format::{BLOCK_LEN, Coding};
-use crate::element::Kind;
 use crate::rle::parts::with_tails;
-use crate::scan::kernels::{Operator, ScanKernels};
-use crate::{Gpu, Method, Op, Result};
+use crate::scan::kernels::ScanKernels;
+use crate::{Gpu, Method, Result};
 
 /// The words that a block of `len` bytes needs before it is packed, as `pieces.wgsl` lays them out.
 pub(in crate::container) fn room_for(method: Method, len: usize) -> usize {
@@ -75,9 +74,9 @@ impl Encoding {
             .include(include_str!("pack.wgsl"));
         Ok(Self {
             code: code.buffers(&["coded"]).compile()?,
-            scan: ScanKernels::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), true, jobs)?,
+            scan: ScanKernels::offsets(gpu, jobs)?,
             pack: pack.compile()?,
-            crc_constants: crc::constants(gpu)?,
+            crc_constants: crc::crc_constants(gpu)?,
             jobs: Scratch::new(gpu, "jobs", jobs * JOB_WORDS)?,
             sizes: Scratch::new(gpu, "block sizes", jobs)?,
             offsets: Scratch::new(gpu, "block offsets", jobs)?,

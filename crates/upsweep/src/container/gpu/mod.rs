@@ -4,7 +4,7 @@
 //! a kernel does, from lengths or an index that are on the GPU.
 
 mod compress;
-mod crc;
+pub(crate) mod crc;
 mod decoding;
 mod decompress;
 mod encoding;

@@ -1,0 +1,160 @@
+//! The codec's cases.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use rayon::prelude::*;
+use upsweep::wgpu::CommandEncoder;
+use upsweep::{Device, Gpu, Slice};
+use upsweep_codec::{
+    Concealment, Decode, Decoder, Encode, Encoder, Format, Frame, Layout, Preset, Rate, Stream,
+};
+use upsweep_gpu::scratch::Scratch;
+
+use super::cases::hash;
+use super::on_cpu::repeat;
+use super::on_gpu::{Ballast, WARM_UP, time_warm};
+
+/// What the made-up frame takes about 1.5 bits a pixel at.
+const RATE: Rate = Rate::Quality(80);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum FrameCase {
+    #[value(name = "encode-4k")]
+    Encode4k,
+    #[value(name = "decode-4k")]
+    Decode4k,
+    #[value(name = "encode-1080p")]
+    Encode1080p,
+    #[value(name = "decode-1080p")]
+    Decode1080p,
+    #[value(name = "encode-4k-best")]
+    Encode4kBest,
+    #[value(name = "decode-4k-best")]
+    Decode4kBest,
+    #[value(name = "encode-1080p-best")]
+    Encode1080pBest,
+    #[value(name = "decode-1080p-best")]
+    Decode1080pBest,
+}
+
+pub struct Measured {
+    pub times: Vec<Duration>,
+    pub scratch_bytes: Option<u64>,
+    pub coded_bytes: usize,
+}
+
+impl FrameCase {
+    fn decodes(self) -> bool {
+        matches!(
+            self,
+            Self::Decode4k | Self::Decode1080p | Self::Decode4kBest | Self::Decode1080pBest
+        )
+    }
+
+    fn preset(self) -> Preset {
+        let is_fast =
+            matches!(self, Self::Encode4k | Self::Decode4k | Self::Encode1080p | Self::Decode1080p);
+        if is_fast { Preset::Fast } else { Preset::Best }
+    }
+
+    /// Its sides are halved until it has at most so many pixels.
+    pub fn frame(self, most_pixels: usize) -> Result<Frame> {
+        let is_4k = matches!(
+            self,
+            Self::Encode4k | Self::Decode4k | Self::Encode4kBest | Self::Decode4kBest
+        );
+        let (mut width, mut height) = if is_4k { (3840, 2160) } else { (1920, 1080) };
+        while (width * height) as usize > most_pixels {
+            (width, height) = (width / 2, height / 2);
+        }
+        let format = Format::new(width, height, Layout::Yuv420);
+        let planes = format.planes().enumerate().map(|(component, plane)| {
+            let sample = |at: usize| {
+                detail(component as u32, (at % plane.width) as u32, (at / plane.width) as u32)
+            };
+            (0..plane.width * plane.height).into_par_iter().map(sample).collect::<Vec<_>>()
+        });
+        Ok(Frame::new(format, planes.collect::<Vec<_>>().concat())?)
+    }
+
+    /// Checks each result against the CPU's, and that against the frame.
+    pub fn measure(self, gpu: Option<&Gpu>, frame: &Frame) -> Result<Measured> {
+        let (cpu, stream) = (Device::cpu(), Stream::new(frame.format(), self.preset())?);
+        let (mut encoder, mut decoder) = (Encoder::new(&cpu, &stream), Decoder::new(&cpu, &stream));
+        let coded = encoder.encode(frame, RATE)?;
+        let mut decoded = decoder.decode(&coded)?.frame;
+        let errors = frame
+            .bytes()
+            .iter()
+            .zip(decoded.bytes())
+            .map(|(&a, &b)| u64::from(a.abs_diff(b)).pow(2));
+        ensure!(errors.sum::<u64>() < 10 * frame.bytes().len() as u64, "the result is wrong");
+        let (times, scratch_bytes) = match gpu {
+            Some(gpu) => self.time_on(gpu, &stream, frame, &coded, &decoded)?,
+            None if self.decodes() => (
+                repeat(|| (), |()| decoder.decode_into(&coded, &mut decoded, Concealment::Keep))?.0,
+                None,
+            ),
+            None => (repeat(|| (), |()| encoder.encode(frame, RATE))?.0, None),
+        };
+        Ok(Measured { times, scratch_bytes, coded_bytes: coded.len() })
+    }
+
+    fn time_on(
+        self,
+        gpu: &Gpu,
+        stream: &Stream,
+        frame: &Frame,
+        coded: &[u8],
+        decoded: &Frame,
+    ) -> Result<(Vec<Duration>, Option<u64>)> {
+        let (given, expected) =
+            if self.decodes() { (coded, decoded.bytes()) } else { (frame.bytes(), coded) };
+        let (given, ballast) = (gpu.upload(given)?, Ballast::new(gpu)?);
+        let results = [
+            Scratch::new(gpu, "result", stream.max_coded_len() / 4)?,
+            Scratch::new(gpu, "report", stream.packet_count())?,
+        ];
+        let [result, report] = results.each_ref().map(Scratch::buffer);
+        let time = |work: &dyn Fn(&mut CommandEncoder) -> upsweep::Result<()>| {
+            time_warm(gpu, ballast.as_ref(), WARM_UP, |_| (), work)
+        };
+        let (times, scratch_bytes) = if self.decodes() {
+            let plan = Decode::builder(stream).build(gpu)?;
+            (time(&|encoder| plan.record(encoder, &given, result, report))?, plan.scratch_bytes())
+        } else {
+            let plan = Encode::builder(stream).build(gpu)?;
+            (
+                time(&|encoder| plan.record(encoder, &given, RATE, 0, result, report))?,
+                plan.scratch_bytes(),
+            )
+        };
+        ensure!(
+            gpu.download::<u8>(Slice::new(result).range(..expected.len()))? == expected,
+            "the result is wrong"
+        );
+        Ok((times, Some(scratch_bytes)))
+    }
+}
+
+/// Noise that varies smoothly over 2^`log` samples, from −128 to 127.
+fn noise(seed: u32, log: u32, x: u32, y: u32) -> i32 {
+    let corner = |across, down| {
+        (hash(seed << 26 ^ ((y >> log) + down) << 13 ^ ((x >> log) + across)) >> 24) as i32 - 128
+    };
+    let mix = |a: i32, b: i32, at: u32| a + (((b - a) * (at % (1 << log)) as i32) >> log);
+    mix(mix(corner(0, 0), corner(1, 0), x), mix(corner(0, 1), corner(1, 1), x), y)
+}
+
+/// As in a detailed photograph: shapes with sharp edges, and texture that is stronger in some places.
+fn detail(component: u32, x: u32, y: u32) -> u8 {
+    let layer = |number: u32, log| noise(8 * component + number, log, x, y);
+    let shapes = layer(0, 7) / 3 + (layer(1, 6) + layer(2, 4) / 4).signum() * 14;
+    let texture = (3 * layer(3, 3) + 2 * layer(4, 2) + layer(5, 1) + layer(6, 0) / 3)
+        * (layer(7, 8) + 128)
+        / 3800;
+    (128 + if component == 0 { shapes + texture } else { shapes / 3 + texture / 4 }).clamp(0, 255)
+        as u8
+}

@@ -1,0 +1,155 @@
+//! `upsweep decode`: from the intra codec to a picture or a clip.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use upsweep::Device;
+use upsweep_codec::{ClipReader, Concealment, Decoder, Format, Frame};
+
+use super::devices::DeviceName;
+use super::{refuse_terminal, write_from};
+use crate::files::output::Outputs;
+use crate::files::{self, input_name, picture, y4m};
+use crate::progress;
+
+#[derive(clap::Args)]
+pub struct DecodeArgs {
+    /// A .ups file, or `-`
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// By its name: .y4m, .png, or .yuv for raw frames. `-` is Y4M
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The first frame to decode, from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    start: u32,
+    /// How many frames to decode [default: all that follow]
+    #[arg(long, value_name = "N", value_parser = 1..)]
+    frames: Option<i64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Y4m,
+    Png,
+    Raw,
+}
+
+impl Kind {
+    fn of(path: &Path) -> Result<Self> {
+        match path
+            .extension()
+            .map(|extension| extension.to_string_lossy().to_lowercase())
+            .as_deref()
+        {
+            None | Some("y4m") => Ok(Self::Y4m),
+            Some("png") => Ok(Self::Png),
+            Some("yuv") => Ok(Self::Raw),
+            Some(_) => bail!("{}: the name must end in .y4m, .png or .yuv", path.display()),
+        }
+    }
+
+    fn storable(self, format: Format) -> Format {
+        match self {
+            Self::Y4m => y4m::storable(format),
+            Self::Png => picture::storable(format),
+            Self::Raw => format,
+        }
+    }
+}
+
+pub fn run(device: &DeviceName, args: &DecodeArgs) -> Result<()> {
+    let kind = Kind::of(&args.output)?;
+    refuse_terminal(&args.output)?;
+    let device = device.open()?;
+    let warnings = if args.start > 0 && args.input.is_file() {
+        let open = || {
+            let mut clip = ClipReader::new(
+                progress::bytes("decoding", None).wrap_read(File::open(&args.input)?),
+            )?;
+            clip.seek(args.start)?;
+            anyhow::Ok(clip)
+        };
+        let clip = open().with_context(|| input_name(&args.input))?;
+        write_from(&args.input, &args.output, Outputs::default(), |writer| {
+            decode(&device, args, kind, clip, writer)
+        })?
+    } else {
+        let clip = ClipReader::new(files::open(&args.input, "decoding")?)
+            .with_context(|| input_name(&args.input))?;
+        write_from(&args.input, &args.output, Outputs::default(), |writer| {
+            decode(&device, args, kind, clip, writer)
+        })?
+    };
+    warnings.iter().for_each(|warning| crate::warn(&args.input, warning));
+    Ok(())
+}
+
+/// Gives what there is to warn of.
+fn decode(
+    device: &Device,
+    args: &DecodeArgs,
+    kind: Kind,
+    mut clip: ClipReader<impl Read>,
+    writer: &mut dyn Write,
+) -> Result<Vec<String>> {
+    let stream = *clip.stream();
+    let (mut decoder, stored) = (Decoder::new(device, &stream), kind.storable(stream.format()));
+    let (mut last, mut count, mut damaged, mut first_damage) = (None, 0, 0, None);
+    while args.frames != Some(count) {
+        let Some(next) = clip.read()? else { break };
+        if next.number < args.start {
+            continue;
+        }
+        ensure!(
+            kind != Kind::Png || count == 0,
+            "it has more than one frame: pick one with --start N --frames 1, or write .y4m"
+        );
+        let (mut frame, concealment) = match last.take() {
+            Some(frame) => (frame, Concealment::Keep),
+            None => (Frame::zeroed(stream.format())?, Concealment::Interpolate),
+        };
+        let lost = decoder.decode_into(&next.coded, &mut frame, concealment)?;
+        damaged += u64::from(!lost.is_empty());
+        first_damage = first_damage.or(lost.first().map(|&area| (next.number, area)));
+
+        let converted = (stored != frame.format()).then(|| frame.convert(stored)).transpose()?;
+        let shown = converted.as_ref().unwrap_or(&frame);
+        let header =
+            if count == 0 { y4m::header(&stored, stream.frame_rate()) } else { String::new() };
+        let written = match kind {
+            Kind::Y4m => writeln!(writer, "{header}{}", y4m::FRAME)
+                .and_then(|()| writer.write_all(shown.bytes())),
+            Kind::Png => writer.write_all(&picture::to_png(shown)?),
+            Kind::Raw => writer.write_all(shown.bytes()),
+        };
+        written.and_then(|()| writer.flush()).map_err(upsweep::parts::writing)?;
+        (last, count) = (Some(frame), count + 1);
+    }
+    let is_cut_short = args.frames != Some(count) && !clip.is_complete();
+    ensure!(
+        count > 0 || !is_cut_short,
+        "the file is truncated before frame {} is complete",
+        args.start
+    );
+    ensure!(count > 0, "it has no frame {}", args.start);
+
+    let concealed = first_damage.map(|(number, area)| {
+        let place =
+            format!("{}x{} at {},{} in frame {number}", area.width, area.height, area.x, area.y);
+        format!("damaged packets were concealed in {damaged} of {count} frames, first {place}")
+    });
+    let truncated = is_cut_short
+        .then(|| format!("the file is truncated; its {count} complete frames are decoded"));
+    let has_lost_alpha = stream.format().layout.has_alpha() && !stored.layout.has_alpha();
+    Ok([
+        concealed,
+        truncated,
+        has_lost_alpha.then(|| "Y4M cannot hold its alpha, which is left out".to_owned()),
+    ]
+    .into_iter()
+    .flatten()
+    .collect())
+}

@@ -1,0 +1,216 @@
+//! `upsweep encode`: pictures and clips through the intra codec.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use upsweep::Device;
+use upsweep_codec::{
+    ClipWriter, Encoder, Format, Layout, Preset, Range, Rate, Ratio, Siting, Stream,
+};
+
+use super::devices::DeviceName;
+use super::{refuse_terminal, write_from};
+use crate::files::frames::Frames;
+use crate::files::output::Outputs;
+use crate::files::{self, input_name};
+
+#[derive(clap::Args)]
+pub struct EncodeArgs {
+    /// A picture, a Y4M clip, raw YUV with --size, or `-`
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The .ups file to write, or `-`
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Constant quality, from 1 to 100 [default: 80]
+    #[arg(long, value_name = "Q", group = "rate", value_parser = 1..=100)]
+    quality: Option<i64>,
+    /// The most bits that each frame may take for a pixel, with all that the file adds
+    #[arg(long, value_name = "B", group = "rate", value_parser = positive)]
+    bpp: Option<f64>,
+    /// Keep every sample as it is; only this takes 16 bits
+    #[arg(long, group = "rate")]
+    lossless: bool,
+    /// The trade of time against size
+    #[arg(long, default_value = "fast")]
+    preset: PresetName,
+    /// Convert to YUV with this chroma first [default: keep the input's components]
+    #[arg(long, conflicts_with = "lossless")]
+    chroma: Option<Chroma>,
+    /// Read IN as raw YUV of this size
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<(u32, u32)>,
+    /// How raw YUV is stored
+    #[arg(long, requires = "size", default_value = "i420")]
+    layout: RawLayout,
+    /// The bits of a sample of raw YUV; above 8, it takes two little-endian bytes
+    #[arg(long, value_name = "BITS", requires = "size", default_value_t = 8)]
+    depth: u32,
+    /// Frames in a second, as 25 or 30000/1001 [default: the input's]
+    #[arg(long, value_name = "RATE", value_parser = ratio)]
+    frame_rate: Option<Ratio>,
+    /// From 1 to 32. With fewer, damage spoils a smaller area, and the file is larger
+    #[arg(long, value_name = "N", default_value_t = 32)]
+    tiles_per_packet: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PresetName {
+    /// 8x8 transforms
+    Fast,
+    /// A choice of transforms, and rate-aware rounding: about a tenth smaller
+    Best,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Chroma {
+    #[value(name = "420")]
+    Quarter,
+    #[value(name = "422")]
+    Half,
+    #[value(name = "444")]
+    Whole,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RawLayout {
+    /// Planes of Y, Cb and Cr in 4:2:0
+    I420,
+    /// A plane of Y, then Cb and Cr side by side
+    Nv12,
+    /// Planes in 4:2:2
+    I422,
+    /// Planes in 4:4:4
+    I444,
+}
+
+fn positive(text: &str) -> Result<f64> {
+    text.parse()
+        .ok()
+        .filter(|&value: &f64| value > 0.0 && value.is_finite())
+        .context("not a number above 0")
+}
+
+fn size(text: &str) -> Result<(u32, u32)> {
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    sides.context("not a size such as 1920x1080")
+}
+
+fn ratio(text: &str) -> Result<Ratio> {
+    let (top, bottom) = text.split_once(['/', ':']).unwrap_or((text, "1"));
+    let parts = top.parse().ok().zip(bottom.parse().ok());
+    parts
+        .map(|(top, bottom)| Ratio(top, bottom))
+        .context("not a whole number, or a fraction such as 30000/1001")
+}
+
+impl EncodeArgs {
+    fn raw_format(&self) -> Option<Format> {
+        let layout = match self.layout {
+            RawLayout::I420 => Layout::Yuv420,
+            RawLayout::Nv12 => Layout::Nv12,
+            RawLayout::I422 => Layout::Yuv422,
+            RawLayout::I444 => Layout::Yuv444,
+        };
+        self.size.map(|(width, height)| Format::new(width, height, layout).with_depth(self.depth))
+    }
+
+    fn stream(&self, frames: &Frames) -> Result<Stream> {
+        let mut format = frames.format;
+        ensure!(
+            self.lossless || format.depth <= 12,
+            "it has {} bits a sample, and more than 12 need --lossless",
+            format.depth
+        );
+        if let Some(chroma) = self.chroma {
+            if format.layout.is_rgb() {
+                (format.colour.range, format.colour.siting) = (Range::Full, Siting::Centre);
+            }
+            let layouts = match chroma {
+                Chroma::Quarter => [Layout::Yuv420, Layout::Yuva420],
+                Chroma::Half => [Layout::Yuv422, Layout::Yuva422],
+                Chroma::Whole => [Layout::Yuv444, Layout::Yuva444],
+            };
+            format.layout = layouts[usize::from(format.layout.has_alpha())];
+        }
+        let preset = match self.preset {
+            PresetName::Fast => Preset::Fast,
+            PresetName::Best => Preset::Best,
+        };
+        let stream = Stream::new(format, preset)?.with_tiles_per_packet(self.tiles_per_packet)?;
+        Ok(stream.with_frame_rate(self.frame_rate.unwrap_or(frames.rate)))
+    }
+
+    /// The first frame also pays for the file's start and end.
+    fn rate(&self, stream: &Stream, is_first: bool) -> Result<Rate> {
+        let Some(bpp) = self.bpp else {
+            let quality =
+                self.quality.map_or(Rate::default(), |quality| Rate::Quality(quality as u32));
+            return Ok(if self.lossless { Rate::Lossless } else { quality });
+        };
+        let pixels = f64::from(stream.format().width) * f64::from(stream.format().height);
+        let overhead =
+            ClipWriter::FRAME_OVERHEAD + if is_first { ClipWriter::FILE_OVERHEAD } else { 0 };
+        let (cap, least) = ((bpp * pixels / 8.0) as usize, stream.min_coded_len() + overhead);
+        let least_bpp = (8e3 * least as f64 / pixels).ceil() / 1e3;
+        ensure!(
+            cap >= least,
+            "--bpp {bpp} is too low: a frame of this size takes at least {least_bpp}"
+        );
+        Ok(Rate::MaxBytes(cap - overhead))
+    }
+}
+
+pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
+    refuse_terminal(&args.output)?;
+    let (reader, device) = (files::open(&args.input, "encoding")?, device.open()?);
+    let mut frames =
+        Frames::open(reader, args.raw_format()).with_context(|| input_name(&args.input))?;
+    let count = write_from(&args.input, &args.output, Outputs::growing(), |writer| {
+        encode(&device, args, &mut frames, writer)
+    })?;
+    if frames.is_cut_short {
+        crate::warn(
+            &args.input,
+            &format!("its last frame is cut short; the {count} before it are encoded"),
+        );
+    }
+    Ok(())
+}
+
+/// Gives the number of frames.
+fn encode(
+    device: &Device,
+    args: &EncodeArgs,
+    frames: &mut Frames,
+    writer: impl Write,
+) -> Result<u64> {
+    let stream = args.stream(frames)?;
+    let rates = [args.rate(&stream, true)?, args.rate(&stream, false)?];
+    let (mut encoder, mut clip, mut count) =
+        (Encoder::new(device, &stream), ClipWriter::new(writer, &stream)?, 0);
+    while let Some(mut frame) = frames.next().with_context(|| format!("frame {count}"))? {
+        if frame.format() != stream.format() {
+            frame = frame.convert(stream.format())?;
+        }
+        clip.write(&encoder.encode(&frame, rates[usize::from(count > 0)])?)?;
+        count += 1;
+    }
+    // Nothing in raw YUV tells a frame that is cut short from a size that is wrong.
+    let frame_len = frames.format.frame_len();
+    ensure!(
+        !(frames.is_raw() && frames.is_cut_short),
+        "it is not a whole number of frames of {frame_len} bytes: are --size, --layout and --depth right?"
+    );
+    ensure!(
+        count > 0,
+        "it has no complete frame{}",
+        if frames.is_cut_short { ": the file is truncated" } else { "" }
+    );
+    clip.finish()?;
+    Ok(count)
+}

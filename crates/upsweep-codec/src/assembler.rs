@@ -1,0 +1,99 @@
+//! From packets that arrive in any order, or never, back to coded frames.
+
+use std::collections::BTreeMap;
+
+use crate::Stream;
+use crate::packet::{self, INDEX_BITS};
+
+/// Packets carry their frame's number modulo this.
+const NUMBERS: u64 = 1 << (32 - INDEX_BITS);
+
+/// Gathers a stream's packets into coded frames, which come out in order.
+///
+/// A frame comes out once it is complete, or a later one is, or packets of more frames than the
+/// window allows are waiting. What it then lacks, a decoder conceals.
+#[derive(Debug)]
+pub struct Assembler {
+    seal: u32,
+    packets: usize,
+    longest: usize,
+    window: usize,
+    waiting: BTreeMap<u64, BTreeMap<usize, Vec<u8>>>,
+    /// The last frame that came out, and the latest that a packet was of.
+    released: Option<u64>,
+    latest: Option<u64>,
+}
+
+/// A frame as an [`Assembler`] gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Assembled {
+    /// Its number, modulo 4,096 as packets carry it. Frames of which nothing came are skipped.
+    pub number: u32,
+    /// What to give a decoder.
+    pub coded: Vec<u8>,
+    /// How many of its packets did not come.
+    pub missing: usize,
+}
+
+impl Assembler {
+    /// With a window of two frames.
+    pub fn new(stream: &Stream) -> Self {
+        let (packets, longest) = (stream.packet_count(), 4 * stream.geometry().most_packet_words());
+        let (waiting, released, latest) = Default::default();
+        Self { seal: stream.seal(), packets, longest, window: 2, waiting, released, latest }
+    }
+
+    /// The same, waiting for up to this many frames at once, and at least one. A wider window
+    /// forgives later packets, and holds a frame with a lost one longer.
+    #[must_use]
+    pub fn with_window(self, frames: usize) -> Self {
+        Self { window: frames.clamp(1, NUMBERS as usize / 4), ..self }
+    }
+
+    /// Takes a packet, and gives the frames that come out. One that is damaged, repeated, too late
+    /// or of another stream is dropped.
+    pub fn push(&mut self, packet: &[u8]) -> Vec<Assembled> {
+        let Some((first, _)) = packet::checked(packet, self.seal) else { return Vec::new() };
+        let (number, index) =
+            (self.unwrapped(first >> INDEX_BITS), (first % (1 << INDEX_BITS)) as usize);
+        if index >= self.packets || packet.len() > self.longest || self.released >= Some(number) {
+            return Vec::new();
+        }
+        self.latest = self.latest.max(Some(number));
+        let frame = self.waiting.entry(number).or_default();
+        frame.entry(index).or_insert_with(|| packet.to_vec());
+        let due = match frame.len() == self.packets {
+            true => self.waiting.range(..=number).count(),
+            false => self.waiting.len().saturating_sub(self.window),
+        };
+        self.release(due)
+    }
+
+    /// Gives all frames that are waiting, as after a timeout or at the end.
+    pub fn flush(&mut self) -> Vec<Assembled> {
+        self.release(self.waiting.len())
+    }
+
+    /// The number nearest to the latest that ends in these bits.
+    fn unwrapped(&self, low_bits: u32) -> u64 {
+        let earliest = self.latest.map_or(NUMBERS, |latest| latest - NUMBERS / 2);
+        earliest + u64::from(low_bits).wrapping_sub(earliest) % NUMBERS
+    }
+
+    fn release(&mut self, frames: usize) -> Vec<Assembled> {
+        let oldest = std::iter::from_fn(|| self.waiting.pop_first()).take(frames);
+        let assembled = oldest.map(|(number, came)| {
+            self.released = Some(number);
+            let all: Vec<_> = (0..self.packets)
+                .map(|index| came.get(&index).map_or(&[][..], Vec::as_slice))
+                .collect();
+            Assembled {
+                number: (number % NUMBERS) as u32,
+                coded: packet::join(&all),
+                missing: self.packets - came.len(),
+            }
+        });
+        assembled.collect()
+    }
+}

@@ -1,0 +1,151 @@
+use std::io::{BufReader, Read, Seek, SeekFrom};
+
+use upsweep::parts::{damaged, reading};
+use upsweep::{Damage, Result};
+
+use super::{HEAD_LEN, Head};
+use crate::Stream;
+
+/// Reads coded frames from a file or a pipe.
+///
+/// After a damaged head it finds the next one. The frames between come out empty, and a decoder
+/// reports them as lost. A file that is cut short gives its complete frames, and is not
+/// [complete](ClipReader::is_complete).
+#[derive(Debug)]
+pub struct ClipReader<R> {
+    reader: BufReader<R>,
+    stream: Stream,
+    seal: u32,
+    /// Bytes read since the stream's description began.
+    position: u64,
+    /// The next frame to give, and a head that is read but not yet reached.
+    number: u32,
+    ahead: Option<Head>,
+    complete: bool,
+}
+
+/// A frame as a [`ClipReader`] gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StoredFrame {
+    /// Its place in the clip, from 0.
+    pub number: u32,
+    /// What to give a decoder.
+    pub coded: Vec<u8>,
+}
+
+impl<R: Read> ClipReader<R> {
+    /// Reads the stream's description.
+    pub fn new(reader: R) -> Result<Self> {
+        let (mut reader, mut start) = (BufReader::new(reader), Vec::new());
+        (&mut reader).take(Stream::LEN as u64).read_to_end(&mut start).map_err(reading)?;
+        let stream = Stream::from_bytes(&start)?;
+        Ok(Self {
+            reader,
+            stream,
+            seal: stream.seal(),
+            position: Stream::LEN as u64,
+            number: 0,
+            ahead: None,
+            complete: false,
+        })
+    }
+
+    /// What its frames share.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// The next frame, or `None` at the end.
+    pub fn read(&mut self) -> Result<Option<StoredFrame>> {
+        if self.ahead.is_none() && !self.complete {
+            let start = self.position;
+            self.ahead = self.find_head(u64::MAX)?;
+            // Each frame that a jump in the numbers stands for must have had room.
+            let room = (self.position - start) / (HEAD_LEN + 4 * self.stream.packet_count()) as u64;
+            if self.ahead.is_some_and(|head| {
+                head.number.checked_sub(self.number).is_none_or(|gap| u64::from(gap) > room)
+            }) {
+                return Err(damaged(Damage::Header));
+            }
+        }
+        let (Some(head), number, mut coded) = (self.ahead, self.number, Vec::new()) else {
+            return Ok(None);
+        };
+        if head.number == number {
+            self.ahead = None;
+            if head.words == 0 {
+                self.complete = true;
+                return if self.append(1, &mut coded)? {
+                    Err(damaged(Damage::Trailing))
+                } else {
+                    Ok(None)
+                };
+            }
+            if !self.append(4 * u64::from(head.words), &mut coded)? {
+                return Ok(None);
+            }
+        }
+        self.number = number.saturating_add(1);
+        Ok(Some(StoredFrame { number, coded }))
+    }
+
+    /// Whether reading has met the mark that a writer leaves when it finishes.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    /// Says whether all came. Memory grows with what comes, not with what a head claims.
+    fn append(&mut self, len: u64, bytes: &mut Vec<u8>) -> Result<bool> {
+        let came = (&mut self.reader).take(len).read_to_end(bytes).map_err(reading)? as u64;
+        self.position += came;
+        Ok(came == len)
+    }
+
+    /// Reads through the next head that starts before `limit`.
+    fn find_head(&mut self, limit: u64) -> Result<Option<Head>> {
+        let (mut window, most_words) = (Vec::new(), (self.stream.max_coded_len() / 4) as u64);
+        while self.position - (window.len() as u64) < limit
+            && self.append((HEAD_LEN - window.len()) as u64, &mut window)?
+        {
+            if let Some(head) =
+                Head::parse(&window, self.seal).filter(|head| u64::from(head.words) <= most_words)
+            {
+                return Ok(Some(head));
+            }
+            let next = window[1..].iter().position(|&byte| byte == super::MARKER[0]);
+            window.drain(..next.map_or(HEAD_LEN, |at| at + 1));
+        }
+        Ok(None)
+    }
+}
+
+impl<R: Read + Seek> ClipReader<R> {
+    /// Makes frame `number` the next to be read. Past the last, that gives `None`. It reads about a
+    /// frame for each doubling of the clip's length.
+    pub fn seek(&mut self, number: u32) -> Result<()> {
+        let origin = self.reader.stream_position().map_err(reading)? - self.position;
+        let end = self.reader.seek(SeekFrom::End(0)).map_err(reading)?.saturating_sub(origin);
+        // Frame `first` starts at `low`, and every head from `high` on is too late.
+        let (mut low, mut first, mut high) = (Stream::LEN as u64, 0, end);
+        while first < number && low + 1 < high {
+            let middle = low.midpoint(high);
+            self.jump(origin, middle)?;
+            match self.find_head(high)? {
+                Some(head) if head.number <= number => {
+                    (low, first) = (self.position - HEAD_LEN as u64, head.number)
+                }
+                _ => high = middle,
+            }
+        }
+        self.jump(origin, low)?;
+        (self.number, self.ahead, self.complete) = (first, None, false);
+        while self.number < number && self.read()?.is_some() {}
+        Ok(())
+    }
+
+    fn jump(&mut self, origin: u64, position: u64) -> Result<()> {
+        self.position = position;
+        self.reader.seek(SeekFrom::Start(origin + position)).map(drop).map_err(reading)
+    }
+}

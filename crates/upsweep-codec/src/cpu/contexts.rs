@@ -1,0 +1,192 @@
+//! Which table each symbol takes. Reading and writing share it. `model.wgsl` is its twin.
+
+use std::sync::LazyLock;
+
+use fearless_simd::prelude::*;
+use upsweep::parts::range;
+
+use super::{Lanes, vectors};
+use crate::geometry::Cell;
+use crate::model::{
+    END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES, SYMBOLS, TABLES,
+    ranges,
+};
+use crate::tables::WEIGHTS;
+
+/// Tables are padded to this many, so that a mask makes any number one of them.
+pub(super) const PADDED_TABLES: usize = TABLES.next_power_of_two();
+
+/// The slots of each symbol of each table.
+pub(super) static RANGES: LazyLock<[u32; PADDED_TABLES * SYMBOLS]> = LazyLock::new(|| {
+    std::array::from_fn(|at| {
+        let (start, frequency) = ranges((at / SYMBOLS).min(TABLES - 1))[at % SYMBOLS];
+        range(start, frequency)
+    })
+});
+
+/// A block with a border of zeros: two rows above it and one below, two columns before it and one after.
+type Bordered = [Lanes; 11 * 11];
+
+#[inline(always)]
+fn bordered(place: usize) -> usize {
+    (place / 8 + 2) * 11 + place % 8 + 2
+}
+
+pub(super) struct Contexts {
+    tokens: Bordered,
+    /// Of the tokens and the ends of the blocks before, in eighths.
+    averages: Bordered,
+    average_end: Lanes,
+    weights: [[Lanes; 7]; 3],
+    kind: Kind,
+    /// How many diagonals of each lane's block hold tokens, and the most of any.
+    ends: Lanes,
+    pub last_end: usize,
+}
+
+/// The table of a block's size, where it has one.
+#[inline(always)]
+pub(super) fn size_table(cell: &Cell, block: usize) -> i32 {
+    (SIZE_TABLES as u32 + (block.trailing_zeros() / 2).min(cell.side_log - 3)) as i32
+}
+
+/// The lanes in which a block is part of the transform of the block before, whose size is `log`.
+#[inline(always)]
+pub(super) fn continues<S: Simd>(log: S::i32s, block: usize) -> S::mask32s {
+    log.simd_gt((block.trailing_zeros() / 2 + 3) as i32)
+}
+
+impl Contexts {
+    pub fn new() -> Box<Self> {
+        let (blank, zero) = ([Lanes::ZERO; 11 * 11], Lanes::ZERO);
+        let weights = [[zero; 7]; 3];
+        Box::new(Self {
+            tokens: blank,
+            averages: blank,
+            average_end: zero,
+            weights,
+            kind: Kind::First,
+            ends: zero,
+            last_end: 0,
+        })
+    }
+
+    /// Starts a block, and gives the table of its end.
+    #[inline(always)]
+    pub fn open<S: Simd>(&mut self, simd: S, kind: Kind, siblings: Lanes) -> Lanes {
+        self.kind = kind;
+        let mut tables = Lanes::ZERO;
+        for lane in vectors::<S>() {
+            let is_sibling = siblings.get(simd, lane).simd_ne(0);
+            let pairs = WEIGHTS[kind as usize]
+                .as_flattened()
+                .iter()
+                .zip(WEIGHTS[Kind::Sibling as usize].as_flattened());
+            for (weight, (&own, &sibling)) in self.weights.as_flattened_mut().iter_mut().zip(pairs)
+            {
+                weight.set::<S>(
+                    lane,
+                    is_sibling.select(S::i32s::splat(simd, sibling), S::i32s::splat(simd, own)),
+                );
+            }
+            let average = self.average_end.get(simd, lane);
+            tables.set::<S>(
+                lane,
+                is_sibling
+                    .select(end_table::<S>(Kind::Sibling, average), end_table::<S>(kind, average)),
+            );
+        }
+        tables
+    }
+
+    #[inline(always)]
+    pub fn set_ends(&mut self, ends: Lanes) {
+        self.ends = ends;
+        self.last_end = ends.0.iter().fold(0, |last, &end| last.max(end)) as usize;
+    }
+
+    /// The table of the token at `place`, whose diagonal is before [`Contexts::last_end`].
+    #[inline(always)]
+    pub fn table<S: Simd>(&self, simd: S, place: usize, lane: usize) -> S::i32s {
+        let (at, diagonal) = (bordered(place % 64), (place / 8 + place % 8) as i32);
+        let edge = if place == 0 {
+            0
+        } else if place < 8 || place.is_multiple_of(8) {
+            1
+        } else {
+            2
+        };
+        let (tokens, averages, zero) = (&self.tokens, &self.averages, S::i32s::splat(simd, 0));
+        let left = self.ends.get(simd, lane) - diagonal;
+        let share = const { [24, 12, 8, 6, 4, 4, 3, 3] }[diagonal.min(14 - diagonal) as usize % 8];
+        let terms = [
+            tokens[at - 1].get(simd, lane) + tokens[at - 11].get(simd, lane),
+            tokens[at - 2].get(simd, lane)
+                + tokens[at - 22].get(simd, lane)
+                + tokens[at - 12].get(simd, lane)
+                + tokens[at - 10].get(simd, lane),
+            averages[at].get(simd, lane),
+            averages[at - 1].get(simd, lane)
+                + averages[at + 1].get(simd, lane)
+                + averages[at - 11].get(simd, lane)
+                + averages[at + 11].get(simd, lane),
+            left,
+            left.simd_eq(1).select(S::i32s::splat(simd, share), zero),
+        ];
+        let mut score = self.weights[edge][6].get(simd, lane);
+        for (term, weight) in terms.into_iter().zip(&self.weights[edge]) {
+            // Both fit the low half of a lane, which multiplies faster.
+            score += term
+                .bitcast::<S::i16s>()
+                .pairwise_dot_product(weight.get(simd, lane).bitcast::<S::i16s>());
+        }
+        let score = score.max(0);
+        let table = match place {
+            0 => (score >> 10).min(15) + FIRST_TOKEN_TABLES as i32,
+            _ => (score >> 6)
+                .min((score >> 8) + 12)
+                .min((score >> 9) + 20)
+                .min(FIRST_TOKEN_TABLES as i32 - 1),
+        };
+        left.simd_gt(0).select(table, S::i32s::splat(simd, IDLE_TABLE as i32))
+    }
+
+    #[inline(always)]
+    pub fn token(&mut self, place: usize) -> &mut Lanes {
+        &mut self.tokens[bordered(place % 64)]
+    }
+
+    /// Ends a block. The first of a cell starts the averages anew.
+    #[inline(always)]
+    pub fn close<S: Simd>(&mut self, simd: S) {
+        let is_first = !matches!(self.kind, Kind::Neighbour | Kind::Lossless);
+        for lane in vectors::<S>() {
+            for at in (0..64).map(bordered) {
+                let average = blend::<S>(
+                    is_first,
+                    self.averages[at].get(simd, lane),
+                    self.tokens[at].get(simd, lane),
+                );
+                self.averages[at].set::<S>(lane, average);
+            }
+            let average =
+                blend::<S>(is_first, self.average_end.get(simd, lane), self.ends.get(simd, lane));
+            self.average_end.set::<S>(lane, average);
+        }
+    }
+}
+
+#[inline(always)]
+fn end_table<S: Simd>(kind: Kind, average: S::i32s) -> S::i32s {
+    let [first, more, shift] = END_GROUPS[kind as usize];
+    ((average + (1 << (shift - 1))) >> shift as u32).min(more) + (END_TABLES as i32 + first)
+}
+
+#[inline(always)]
+fn blend<S: Simd>(is_first: bool, average: S::i32s, value: S::i32s) -> S::i32s {
+    if is_first {
+        value << 3
+    } else {
+        (((average << 2) + average + 4) >> 3) + value + value + value
+    }
+}

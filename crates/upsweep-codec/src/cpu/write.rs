@@ -1,0 +1,195 @@
+//! From blocks to a packet. `write.wgsl` and `pack.wgsl` are its twins.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use upsweep::parts::{Cpu, LANES, LOWEST_STATE, MOST_VECTORS, push_all};
+
+use super::contexts::{Contexts, RANGES, continues, size_table};
+use super::raw_bits::{BitString, Writers, token_of};
+use super::{Lanes, Tiles, vectors, wrapped};
+use crate::geometry::{BLOCK_LEN, Geometry};
+use crate::model::{IDLE_TABLE, Kind, SYMBOLS};
+use crate::rate::LOSSLESS;
+
+/// What a thread keeps from one packet to the next.
+pub(super) struct Room {
+    contexts: Box<Contexts>,
+    /// For each step, in the order of reading: each lane's table and symbol, and later their range.
+    steps: Vec<Lanes>,
+    writers: Writers,
+    raw: BitString,
+    words: Vec<u32>,
+}
+
+impl Room {
+    pub fn new(geometry: &Geometry) -> Self {
+        let words = vec![0; geometry.most_rans_halves() + LANES];
+        Self {
+            contexts: Contexts::new(),
+            steps: Vec::new(),
+            writers: Writers::new(),
+            raw: BitString::default(),
+            words,
+        }
+    }
+}
+
+/// A packet without its checksum.
+pub(super) fn packet(
+    cpu: Cpu,
+    geometry: &Geometry,
+    first_word: u32,
+    step: u32,
+    tiles: &mut Tiles,
+    room: &mut Room,
+) -> Vec<u8> {
+    for cell in geometry.cells() {
+        let means = &mut tiles.values[cell.start].0;
+        (1..tiles.count).rev().for_each(|lane| means[lane] -= means[lane - 1]);
+    }
+    let present =
+        dispatch!(cpu.level, simd => list_steps(simd, geometry, step == LOSSLESS, tiles, room));
+    room.raw.clear();
+    room.writers.drain(&mut room.raw);
+    look_up(&mut room.steps);
+
+    // The first raw bits travel in the states that coding starts from, and so cost nothing more.
+    let mut raw = room.raw.halves.iter().copied();
+    let mut states = present.0.map(|is| {
+        if is == 0 { LOWEST_STATE } else { LOWEST_STATE + u32::from(raw.next().unwrap_or(0)) }
+    });
+    let used = dispatch!(cpu.level, simd => code(simd, &room.steps, &mut states, &mut room.words));
+
+    let mut head = BitString::default();
+    [first_word & 0xffff, first_word >> 16, step].into_iter().for_each(|half| head.push(half, 16));
+    let class =
+        |lane: usize| if present.0[lane] == 0 { 0 } else { states[lane].ilog2().max(16) - 15 };
+    (0..tiles.count.next_multiple_of(4)).for_each(|lane| head.push(class(lane), 4));
+    for lane in (0..tiles.count).filter(|&lane| class(lane) > 0) {
+        let bits = class(lane).max(2) - 1;
+        head.push(states[lane] & 0xffff, 16);
+        head.push(states[lane] >> 16 & ((1 << bits) - 1), bits);
+    }
+    let mut halves = head.halves;
+    halves.extend(raw);
+    halves.resize(halves.len() + (halves.len() + used) % 2, 0);
+    let mut bytes = Vec::with_capacity(2 * (halves.len() + used) + 4);
+    bytes.extend(halves.into_iter().flat_map(u16::to_le_bytes));
+    bytes.extend(room.words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
+    bytes
+}
+
+/// Lists the symbols and gathers the raw bits. Returns, as a mask, the tiles that hold more than zeros.
+#[inline(always)]
+fn list_steps<S: Simd>(
+    simd: S,
+    geometry: &Geometry,
+    lossless: bool,
+    tiles: &mut Tiles,
+    room: &mut Room,
+) -> Lanes {
+    let (zero, idle) =
+        (S::i32s::splat(simd, 0), S::i32s::splat(simd, (IDLE_TABLE * SYMBOLS) as i32));
+    let mut present = Lanes::ZERO;
+    for lane in vectors::<S>() {
+        let (is_tile, mut any) =
+            (S::i32s::from_fn(simd, |at| -i32::from(lane + at < tiles.count)), zero);
+        for value in &mut tiles.values {
+            value.set::<S>(lane, wrapped::<S>(value.get(simd, lane), 16) & is_tile);
+            any |= value.get(simd, lane);
+        }
+        present.set::<S>(lane, any.simd_ne(0).to_vector());
+    }
+
+    let Room { contexts, steps, writers, .. } = room;
+    steps.clear();
+    for cell in geometry.cells() {
+        for block in 0..cell.blocks() {
+            let first = cell.start + block * BLOCK_LEN;
+            let (values, mut siblings, mut step) =
+                (&tiles.values[first..][..BLOCK_LEN], Lanes::ZERO, Lanes::ZERO);
+            if geometry.has_sizes() && !lossless {
+                for lane in vectors::<S>() {
+                    let log = tiles.sizes[first / BLOCK_LEN].get(simd, lane);
+                    siblings.set::<S>(lane, continues::<S>(log, block).to_vector());
+                    let has_size = (present.get(simd, lane) & !siblings.get(simd, lane)).simd_ne(0);
+                    step.set::<S>(
+                        lane,
+                        has_size
+                            .select(log + (size_table(&cell, block) * SYMBOLS as i32 - 2), idle),
+                    );
+                }
+                steps.push(step);
+            }
+
+            let tables = contexts.open(
+                simd,
+                Kind::of(lossless, cell.is_chroma, cell.plane, cell.index, block),
+                siblings,
+            );
+            let mut ends = Lanes::ZERO;
+            for lane in vectors::<S>() {
+                let mut end = zero;
+                for (place, value) in values.iter().enumerate() {
+                    let token = token_of::<S>(value.get(simd, lane).abs());
+                    contexts.token(place).set::<S>(lane, token);
+                    end = end.max(
+                        token
+                            .simd_gt(0)
+                            .select(S::i32s::splat(simd, (place / 8 + place % 8 + 1) as i32), zero),
+                    );
+                }
+                ends.set::<S>(lane, end);
+                step.set::<S>(
+                    lane,
+                    present
+                        .get(simd, lane)
+                        .simd_ne(0)
+                        .select((tables.get(simd, lane) << 4) + end, idle),
+                );
+            }
+            steps.push(step);
+            contexts.set_ends(ends);
+
+            for (place, value) in values.iter().enumerate() {
+                if place / 8 + place % 8 < contexts.last_end {
+                    for lane in vectors::<S>() {
+                        let token = contexts.token(place).get(simd, lane);
+                        step.set::<S>(lane, (contexts.table(simd, place, lane) << 4) + token);
+                        writers.put(simd, lane, value.get(simd, lane), token);
+                    }
+                    steps.push(step);
+                }
+            }
+            contexts.close(simd);
+        }
+    }
+    present
+}
+
+/// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
+#[inline(never)]
+fn look_up(steps: &mut [Lanes]) {
+    let ranges = &*RANGES;
+    for step in steps {
+        step.0
+            .iter_mut()
+            .for_each(|symbol| *symbol = ranges[*symbol as usize % ranges.len()] as i32);
+    }
+}
+
+/// Codes the steps, last first. Returns the number of words.
+#[inline(always)]
+fn code<S: Simd>(simd: S, steps: &[Lanes], states: &mut [u32; LANES], words: &mut [u32]) -> usize {
+    let (mut vectors, mut used) = ([S::u32s::splat(simd, 0); MOST_VECTORS], 0);
+    for (vector, states) in vectors.iter_mut().zip(states.chunks_exact(S::u32s::LEN)) {
+        *vector = S::u32s::from_slice(simd, states);
+    }
+    for step in steps.iter().rev() {
+        push_all(simd, &mut vectors, bytemuck::cast_ref(&step.0), words, &mut used);
+    }
+    for (vector, states) in vectors.iter().zip(states.chunks_exact_mut(S::u32s::LEN)) {
+        vector.store_slice(states);
+    }
+    used
+}

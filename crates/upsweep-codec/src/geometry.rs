@@ -1,0 +1,155 @@
+//! How a frame is cut up. `gpu/geometry.wgsl` is its twin.
+//!
+//! A *tile* is a square of pixels with one rANS state. Each of its planes is one or two square
+//! *cells*, and those are made of 8×8 *blocks* in Z order. A *packet* is a run of tiles in reading order,
+//! within a *strip* of eight rows of tiles.
+
+use std::ops::Range;
+
+use upsweep::parts::LANES;
+use upsweep_image::Format;
+
+use crate::Area;
+use crate::packet;
+
+pub(crate) const STRIP_ROWS: usize = 8;
+pub(crate) const BLOCK_LEN: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Geometry {
+    pub format: Format,
+    /// log2 of a tile's side: 4 with 8×8 transforms alone, or 5 with a choice.
+    pub tile_log: u32,
+    pub per_packet: usize,
+    pub across: usize,
+    pub down: usize,
+}
+
+/// One square of one plane of a tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell {
+    pub plane: usize,
+    /// 1 for the lower of two.
+    pub index: usize,
+    pub side_log: u32,
+    pub is_chroma: bool,
+    pub is_alpha: bool,
+    /// Where it starts among its tile's samples.
+    pub start: usize,
+}
+
+impl Cell {
+    pub fn samples(&self) -> Range<usize> {
+        self.start..self.start + (1 << (2 * self.side_log))
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.samples().len() / BLOCK_LEN
+    }
+}
+
+/// The column and row of a block of a cell.
+#[inline(always)]
+pub(crate) fn block_place(block: usize) -> [usize; 2] {
+    [block & 1 | block >> 1 & 2, block >> 1 & 1 | block >> 2 & 2]
+}
+
+impl Geometry {
+    pub fn new(format: Format, tile_log: u32, per_packet: usize) -> Self {
+        let [across, down] =
+            [format.width, format.height].map(|side| side.div_ceil(1 << tile_log) as usize);
+        Self { format, tile_log, per_packet, across, down }
+    }
+
+    pub fn has_sizes(&self) -> bool {
+        self.tile_log > 4
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
+        let (layout, tile_log, mut end) = (self.format.layout, self.tile_log, 0);
+        let planes = (0..layout.components()).flat_map(move |plane| {
+            let [across, down] = layout.subsampling(plane);
+            (0..1 << (across - down)).map(move |index| (plane, index, tile_log - across))
+        });
+        planes.map(move |(plane, index, side_log)| {
+            let is_alpha = layout.has_alpha() && plane == layout.components() - 1;
+            let cell = Cell {
+                plane,
+                index,
+                side_log,
+                is_chroma: plane > 0 && !is_alpha,
+                is_alpha,
+                start: end,
+            };
+            end = cell.samples().end;
+            cell
+        })
+    }
+
+    pub fn tile_len(&self) -> usize {
+        self.cells().map(|cell| cell.samples().len()).sum()
+    }
+
+    pub fn strips(&self) -> usize {
+        self.down.div_ceil(STRIP_ROWS)
+    }
+
+    /// Of a whole strip.
+    pub fn packets_per_strip(&self) -> usize {
+        (STRIP_ROWS * self.across).div_ceil(self.per_packet)
+    }
+
+    pub fn packets(&self) -> usize {
+        let rest = self.down % STRIP_ROWS * self.across;
+        self.down / STRIP_ROWS * self.packets_per_strip() + rest.div_ceil(self.per_packet)
+    }
+
+    pub fn tiles_of(&self, packet: usize) -> Range<usize> {
+        let (per_strip, packets) = (STRIP_ROWS * self.across, self.packets_per_strip());
+        let (strip, within) = (packet / packets, packet % packets);
+        let start = strip * per_strip + within * self.per_packet;
+        start..(start + self.per_packet).min((strip + 1) * per_strip).min(self.across * self.down)
+    }
+
+    pub fn packet_of(&self, tile: usize) -> usize {
+        let per_strip = STRIP_ROWS * self.across;
+        tile / per_strip * self.packets_per_strip() + tile % per_strip / self.per_packet
+    }
+
+    /// A rectangle for each row of tiles that a packet has a part of.
+    pub fn areas_of(&self, packet: usize) -> impl Iterator<Item = Area> + use<> {
+        let (Self { format, tile_log, across, .. }, tiles) = (*self, self.tiles_of(packet));
+        (tiles.start / across..tiles.end.div_ceil(across)).map(move |row| {
+            let [x, right] = [tiles.start, tiles.end].map(|tile| {
+                ((tile.saturating_sub(row * across) as u32) << tile_log).min(format.width)
+            });
+            let y = (row as u32) << tile_log;
+            Area { x, y, width: right - x, height: (format.height - y).min(1 << tile_log) }
+        })
+    }
+
+    /// A symbol takes under 13 bits of rANS, and there are 66 to a block.
+    pub fn most_rans_halves(&self) -> usize {
+        self.per_packet * (self.tile_len() / BLOCK_LEN * 66 * 13).div_ceil(16)
+    }
+
+    /// A token has at most 16 raw bits.
+    pub fn most_raw_halves(&self) -> usize {
+        self.per_packet * self.tile_len()
+    }
+
+    pub fn most_packet_words(&self) -> usize {
+        let head = packet::states_start(LANES) + 2 * self.per_packet;
+        (head + self.most_raw_halves() + self.most_rans_halves()).div_ceil(2) + 1
+    }
+
+    /// The bytes of a frame whose tiles are all left out: heads, checksums and the index.
+    pub fn least_len(&self) -> usize {
+        let words = |packet| packet::states_start(self.tiles_of(packet).len()).div_ceil(2) + 2;
+        4 * (0..self.packets()).map(words).sum::<usize>()
+    }
+
+    pub fn most_len(&self) -> usize {
+        self.packets().saturating_mul(4 * (self.most_packet_words() + 1))
+    }
+}

@@ -1,0 +1,241 @@
+//! Frames in host memory through a GPU. One that is larger than a binding goes in bands of whole strips.
+
+use std::ops::Range;
+
+use upsweep::parts::{Job, gpu_for};
+use upsweep::{Device, Gpu, Result, Slice};
+use upsweep_gpu::scratch::{Scratch, max_bytes};
+use upsweep_gpu::steps::Steps;
+use upsweep_gpu::transfer;
+use upsweep_image::Frame;
+
+use super::decoding::{self, Decoding};
+use super::encoding::{self, Encoding};
+use super::programs::Band;
+use crate::geometry::{Geometry, STRIP_ROWS};
+use crate::rate::Goal;
+use crate::{Concealment, Stream, packet};
+
+/// The most bytes of a band's largest buffer. A 4K frame of any layout is one band.
+const LARGEST_BUFFER: u64 = 128 << 20;
+
+/// A coder that is made when its device first picks a GPU.
+#[derive(Debug)]
+pub(crate) struct OnGpu<T> {
+    coder: Option<T>,
+    /// Of all frames so far.
+    samples: usize,
+}
+
+impl<T> Default for OnGpu<T> {
+    fn default() -> Self {
+        Self { coder: None, samples: 0 }
+    }
+}
+
+impl<T> OnGpu<T> {
+    /// The coder for the next frame, or `None` for the CPU.
+    pub async fn get(
+        &mut self,
+        device: &Device,
+        stream: &Stream,
+        make: fn(&Gpu, &Stream) -> Result<T>,
+    ) -> Result<Option<&T>> {
+        let samples = stream.format().frame_len() / stream.format().sample_len();
+        self.samples = self.samples.saturating_add(samples);
+        // All frames pay for opening it, and each for its own round trip.
+        if self.coder.is_none() && gpu_for(device, Job::CODEC, self.samples).await?.is_some() {
+            self.coder = gpu_for(device, Job::CODEC, samples)
+                .await?
+                .map(|gpu| make(gpu, stream))
+                .transpose()?;
+        }
+        Ok(self.coder.as_ref())
+    }
+}
+
+/// The bands of a stream's frames, and the buffers that each passes through.
+#[derive(Debug)]
+struct Bands {
+    gpu: Gpu,
+    /// Each with the bytes of a frame that it is made of.
+    bands: Vec<(Band, Vec<Range<usize>>)>,
+    frame: Scratch,
+    coded: Scratch,
+}
+
+impl Bands {
+    fn new(gpu: &Gpu, stream: &Stream) -> Result<Self> {
+        let whole = Band::whole(stream);
+        let Geometry { format, tile_log, per_packet, .. } = whole.geometry;
+        let strip_len =
+            whole.geometry.packets_per_strip() * (4 * whole.geometry.most_packet_words() + 512);
+        let strips = (max_bytes(gpu).min(LARGEST_BUFFER) as usize / strip_len).max(1);
+        let band = |first_strip: usize| {
+            let (top, mut own) = ((first_strip * STRIP_ROWS) << tile_log, format);
+            own.height =
+                (format.height - top as u32).min(((strips * STRIP_ROWS) << tile_log) as u32);
+            let mut parts: Vec<Range<usize>> = Vec::new();
+            for (component, (plane, own_plane)) in format.planes().zip(own.planes()).enumerate() {
+                let first = top >> format.layout.subsampling(component)[1];
+                let [start, end] = [first, first + own_plane.height]
+                    .map(|y| plane.index(0, y) * format.sample_len());
+                // Components that lie side by side are one part.
+                parts.extend(
+                    parts.last().is_none_or(|last| start >= last.end).then_some(start..end),
+                );
+            }
+            let first_packet = first_strip * whole.geometry.packets_per_strip();
+            (
+                Band { geometry: Geometry::new(own, tile_log, per_packet), first_packet, ..whole },
+                parts,
+            )
+        };
+        let bands: Vec<_> = (0..whole.geometry.strips()).step_by(strips).map(band).collect();
+        let largest = bands[0].0.geometry;
+        let frame =
+            Scratch::new(gpu, "a strip of the frame", largest.format.frame_len().div_ceil(4))?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            bands,
+            frame,
+            coded: Scratch::new(gpu, "a coded strip", largest.most_len() / 4)?,
+        })
+    }
+
+    async fn upload(&self, frame: &Frame, parts: &[Range<usize>]) -> Result<()> {
+        if self.bands.len() == 1 {
+            return Ok(transfer::write(&self.gpu, self.frame.buffer(), frame.bytes()).await?);
+        }
+        let parts: Vec<_> = parts.iter().map(|part| &frame.bytes()[part.clone()]).collect();
+        Ok(transfer::write(&self.gpu, self.frame.buffer(), &parts.concat()).await?)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct BandEncoder {
+    bands: Bands,
+    encoding: Encoding,
+    total: Scratch,
+}
+
+impl BandEncoder {
+    pub fn new(gpu: &Gpu, stream: &Stream) -> Result<Self> {
+        let bands = Bands::new(gpu, stream)?;
+        Ok(Self {
+            encoding: Encoding::new(gpu, &bands.bands[0].0)?,
+            bands,
+            total: Scratch::new(gpu, "length", 1)?,
+        })
+    }
+
+    pub async fn encode(&self, frame: &Frame, goal: Goal, number: u32) -> Result<Vec<u8>> {
+        if let [(band, parts)] = &self.bands.bands[..] {
+            return self.encode_band(band, parts, frame, goal, number).await;
+        }
+        // A cap is the whole frame's, so here the host searches.
+        let mut coded = Vec::new();
+        let code = async |step| {
+            let mut packets = Vec::new();
+            for (band, parts) in &self.bands.bands {
+                let (own, count) = (
+                    self.encode_band(band, parts, frame, Goal { step, cap: None }, number).await?,
+                    band.geometry.packets(),
+                );
+                packets.extend((0..count).map(|index| packet::find(&own, count, index).to_vec()));
+            }
+            coded = packet::join(&packets);
+            Ok(coded.len() / 4)
+        };
+        goal.meet(code).await?;
+        Ok(coded)
+    }
+
+    async fn encode_band(
+        &self,
+        band: &Band,
+        parts: &[Range<usize>],
+        frame: &Frame,
+        goal: Goal,
+        number: u32,
+    ) -> Result<Vec<u8>> {
+        let (Bands { gpu, frame: on_gpu, coded, .. }, mut steps) = (&self.bands, Steps::default());
+        self.bands.upload(frame, parts).await?;
+        let (frame, output, total) =
+            (on_gpu.span().reinterpret(1), coded.span(), self.total.span());
+        self.encoding.add(
+            &mut steps,
+            band,
+            encoding::Arguments { frame, goal, number, output, total },
+        );
+        steps.submit(gpu)?;
+        let words = gpu.download_async::<u32>(self.total.buffer()).await?[0] as usize;
+        Ok(gpu.download_async(Slice::new(coded.buffer()).range(..4 * words)).await?)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct BandDecoder {
+    bands: Bands,
+    decoding: Decoding,
+    lost: Scratch,
+    packets: usize,
+}
+
+impl BandDecoder {
+    pub fn new(gpu: &Gpu, stream: &Stream) -> Result<Self> {
+        let bands = Bands::new(gpu, stream)?;
+        let lost = Scratch::new(gpu, "lost packets", bands.bands[0].0.geometry.packets())?;
+        Ok(Self {
+            decoding: Decoding::new(gpu, &bands.bands[0].0)?,
+            bands,
+            lost,
+            packets: stream.packet_count(),
+        })
+    }
+
+    /// Says of each packet whether it was lost.
+    pub async fn decode(
+        &self,
+        coded: &[u8],
+        frame: &mut Frame,
+        concealment: Concealment,
+    ) -> Result<Vec<bool>> {
+        let (Bands { gpu, frame: on_gpu, coded: coded_on_gpu, .. }, mut all_lost) =
+            (&self.bands, Vec::new());
+        for (band, parts) in &self.bands.bands {
+            let (count, longest) = (band.geometry.packets(), 4 * band.geometry.most_packet_words());
+            let packets = (0..count)
+                .map(|index| packet::find(coded, self.packets, band.first_packet + index));
+            let own = packet::join(
+                &packets
+                    .map(|packet| if packet.len() > longest { &[] } else { packet })
+                    .collect::<Vec<_>>(),
+            );
+            transfer::write(gpu, coded_on_gpu.buffer(), &own).await?;
+            if concealment == Concealment::Keep {
+                self.bands.upload(frame, parts).await?;
+            }
+            let (coded, lost, mut steps) =
+                (coded_on_gpu.span().take(own.len() / 4), self.lost.span(), Steps::default());
+            let arguments = decoding::Arguments {
+                coded,
+                concealment,
+                frame: on_gpu.span().reinterpret(1),
+                lost,
+            };
+            self.decoding.add(&mut steps, band, arguments);
+            steps.submit(gpu)?;
+            let mut offset = 0;
+            for part in parts {
+                transfer::read(gpu, on_gpu.buffer(), offset, &mut frame.bytes_mut()[part.clone()])
+                    .await?;
+                offset += part.len() as u64;
+            }
+            let lost =
+                gpu.download_async::<u32>(Slice::new(self.lost.buffer()).range(..count)).await?;
+            all_lost.extend(lost.into_iter().map(|flag| flag != 0));
+        }
+        Ok(all_lost)
+    }
+}

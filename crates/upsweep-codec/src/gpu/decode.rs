@@ -1,0 +1,111 @@
+use upsweep::parts::sized;
+use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
+use upsweep::{Gpu, Result, Slice};
+use upsweep_gpu::span::{Span, check_disjoint};
+use upsweep_gpu::steps::Steps;
+use upsweep_image::gpu::Texels;
+
+use super::decoding::{Arguments, Decoding};
+use super::encode::no_texture;
+use super::programs::Band;
+use crate::{Concealment, Stream};
+
+/// A plan that decodes frames on the GPU, with no trip to the host. [`crate::Encode`] has an example.
+#[derive(Debug)]
+pub struct Decode {
+    gpu: Gpu,
+    stream: Stream,
+    concealment: Concealment,
+    decoding: Decoding,
+    texels: Option<Texels>,
+}
+
+/// The settings of a [`Decode`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DecodeBuilder {
+    stream: Stream,
+    concealment: Concealment,
+    texture: Option<TextureFormat>,
+}
+
+impl DecodeBuilder {
+    /// What becomes of lost areas. What is kept is what the frame's slice held, or for a texture, what
+    /// this plan last decoded there. The default is to interpolate.
+    pub fn concealment(self, concealment: Concealment) -> Self {
+        Self { concealment, ..self }
+    }
+
+    /// Also fills textures of this format, for [`Decode::record_texture`].
+    /// [`crate::EncodeBuilder::texture`] lists them.
+    pub fn texture(self, format: TextureFormat) -> Self {
+        Self { texture: Some(format), ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch.
+    pub fn build(self, gpu: &Gpu) -> Result<Decode> {
+        let Self { stream, concealment, texture } = self;
+        let texels =
+            texture.map(|texture| Texels::new(gpu, &stream.format(), texture, true)).transpose()?;
+        Ok(Decode {
+            gpu: gpu.clone(),
+            stream,
+            concealment,
+            decoding: Decoding::new(gpu, &Band::whole(&stream))?,
+            texels,
+        })
+    }
+}
+
+impl Decode {
+    /// For the frames of `stream`.
+    pub fn builder(stream: &Stream) -> DecodeBuilder {
+        DecodeBuilder { stream: *stream, concealment: Concealment::default(), texture: None }
+    }
+
+    /// Records the decoding of the coded frame at the start of `coded`, whatever that holds, into `frame`.
+    ///
+    /// `lost` gets a word for each packet: 1 if it was missing or damaged, and otherwise 0.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        coded: impl Into<Slice<'a, u32>>,
+        frame: impl Into<Slice<'a, u8>>,
+        lost: impl Into<Slice<'a, u32>>,
+    ) -> Result<()> {
+        let frame = sized("frame", frame, self.stream.format().frame_len())?;
+        Ok(self.steps(coded.into(), frame, lost.into())?.record(&self.gpu, encoder)?)
+    }
+
+    /// [`Decode::record`] into a texture of the frame's size, which has the usage `COPY_DST`.
+    pub fn record_texture<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        coded: impl Into<Slice<'a, u32>>,
+        texture: &Texture,
+        lost: impl Into<Slice<'a, u32>>,
+    ) -> Result<()> {
+        let texels = self.texels.as_ref().ok_or_else(no_texture)?;
+        texels.write(encoder, self.steps(coded.into(), texels.frame(), lost.into())?, texture)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.decoding.scratch_bytes() + self.texels.as_ref().map_or(0, Texels::scratch_bytes)
+    }
+
+    fn steps<'a>(
+        &'a self,
+        coded: Slice<'a, u32>,
+        frame: Span<'a>,
+        lost: Slice<'a, u32>,
+    ) -> Result<Steps<'a>> {
+        let coded = Span::new("coded", coded)?.take(self.stream.max_coded_len() / 4);
+        let (lost, mut steps) =
+            (sized("lost", lost, self.stream.packet_count())?, Steps::default());
+        check_disjoint(&[frame, lost], [coded])?;
+        let arguments = Arguments { coded, concealment: self.concealment, frame, lost };
+        self.decoding.add(&mut steps, &Band::whole(&self.stream), arguments);
+        Ok(steps)
+    }
+}

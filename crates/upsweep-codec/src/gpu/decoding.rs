@@ -1,0 +1,113 @@
+//! The kernels that decode a frame, and their order.
+
+use upsweep::parts::{CRC_SHAPE, with_crc};
+use upsweep::{Gpu, Result};
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::Steps;
+use upsweep_image::gpu::{Storage, writer_groups};
+
+use super::programs::{Band, CELLS, ROWS, TEAMS, Working, with_model, with_transform};
+use crate::Concealment;
+use crate::rate::DEEPEST_LOSSY;
+
+#[derive(Debug)]
+pub(super) struct Decoding {
+    verify: Kernel,
+    read: Kernel,
+    synthesise: Kernel,
+    unpredict: Kernel,
+    export: Kernel,
+    working: Working,
+    steps: Scratch,
+}
+
+/// What one call reads and writes.
+pub(super) struct Arguments<'a> {
+    pub coded: Span<'a>,
+    pub concealment: Concealment,
+    pub frame: Span<'a>,
+    pub lost: Span<'a>,
+}
+
+impl Decoding {
+    /// For `band`, and for any lower one.
+    pub fn new(gpu: &Gpu, band: &Band) -> Result<Self> {
+        let (working, format) = (Working::new(gpu, band)?, band.geometry.format);
+        let program = |name, shape| band.program(gpu, name, shape).buffers(&["steps"]);
+        // Only these two see the coded words. The loops of the others depend on no data.
+        let verify = with_crc(program("verify packets", CRC_SHAPE).fully_checked())
+            .buffers(&["coded"])
+            .params(&["coded_words", "most_words", "seal"])
+            .constant("DEEPEST_LOSSY", DEEPEST_LOSSY);
+        let read = with_model(program("read packets", TEAMS).fully_checked())
+            .buffers(&["coded", "lost"])
+            .vectors("tables");
+        let synthesise = with_transform(program("synthesise cells", CELLS))
+            .buffers(&["samples", "blocks", "sizes"]);
+        let unpredict = program("restore samples", ROWS)
+            .buffers(&["samples", "blocks"])
+            .include(include_str!("median.wgsl"));
+        let export = Storage::of(&format)
+            .with_writer(program("export frame", ROWS))
+            .flag("IS_RGB", format.layout.is_rgb())
+            .buffers(&["samples"])
+            .params(&["keeps"]);
+        Ok(Self {
+            verify: verify.include(include_str!("verify.wgsl")).compile()?,
+            read: read.include(include_str!("read.wgsl")).compile()?,
+            synthesise: synthesise.include(include_str!("synthesise.wgsl")).compile()?,
+            unpredict: unpredict.include(include_str!("unpredict.wgsl")).compile()?,
+            export: export.include(include_str!("export.wgsl")).compile()?,
+            working,
+            steps: Scratch::new(gpu, "the packets' steps", band.geometry.packets())?,
+        })
+    }
+
+    pub fn add<'a>(&'a self, steps: &mut Steps<'a>, band: &Band, arguments: Arguments<'a>) {
+        let Arguments { coded, concealment, frame, lost } = arguments;
+        let (geometry, working, format) = (&band.geometry, &self.working, band.geometry.format);
+        let (samples, blocks, sizes) = (
+            ("samples", working.samples.span()),
+            ("blocks", working.blocks.span()),
+            ("sizes", working.sizes.span()),
+        );
+        let of_packets = ("steps", self.steps.span());
+        let cells = 2 * format.layout.components() * geometry.across * geometry.down;
+
+        band.call(steps, &self.verify, geometry.packets())
+            .bind_all([
+                of_packets,
+                ("coded", coded),
+                ("crc_constants", working.crc_constants.span()),
+            ])
+            .set_all([
+                ("coded_words", coded.len() as u32),
+                ("most_words", geometry.most_packet_words() as u32),
+                ("seal", band.seal),
+            ]);
+        band.call(steps, &self.read, band.teams())
+            .bind_all([of_packets, blocks, sizes, ("coded", coded), ("lost", lost)])
+            .bind_all([("tables", working.tables.span()), ("kinds", working.kinds.span())]);
+        band.call(steps, &self.synthesise, band.values() / CELLS.tile()).bind_all([
+            of_packets,
+            samples,
+            blocks,
+            sizes,
+            ("basis", working.basis.span()),
+        ]);
+        band.call(steps, &self.unpredict, cells.div_ceil(ROWS.workgroup as usize))
+            .bind_all([of_packets, samples, blocks]);
+        band.call(steps, &self.export, writer_groups(&format, ROWS))
+            .bind_all([of_packets, samples, ("output", frame)])
+            .set_all([
+                ("out_depth", format.depth),
+                ("keeps", (concealment == Concealment::Keep).into()),
+            ]);
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        self.working.bytes() + self.steps.bytes()
+    }
+}

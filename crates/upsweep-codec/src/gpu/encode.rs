@@ -1,0 +1,143 @@
+use upsweep::parts::{invalid, sized};
+use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
+use upsweep::{Gpu, Result, Slice};
+use upsweep_gpu::span::{Span, check_disjoint};
+use upsweep_gpu::steps::Steps;
+use upsweep_image::gpu::Texels;
+
+use super::encoding::{Arguments, Encoding};
+use super::programs::Band;
+use crate::rate::Goal;
+use crate::{Rate, Stream};
+
+/// A plan that codes frames which are on the GPU, with no trip to the host.
+///
+/// ```
+/// use upsweep_codec::{Decode, Encode, Format, Gpu, Layout, Preset, Rate, Stream};
+///
+/// let gpu = Gpu::new()?;
+/// let stream = Stream::new(Format::new(64, 48, Layout::Nv12), Preset::Fast)?;
+/// let (encode, decode) = (Encode::builder(&stream).build(&gpu)?, Decode::builder(&stream).build(&gpu)?);
+///
+/// let pixels: Vec<u8> = (0..stream.format().frame_len()).map(|at| at as u8).collect();
+/// let (frame, back) = (gpu.upload(&pixels)?, gpu.upload(&vec![0_u8; pixels.len()])?);
+/// let coded = gpu.upload(&vec![0_u8; stream.max_coded_len()])?;
+/// let (words, lost) = (gpu.upload(&[0_u32])?, gpu.upload(&vec![0_u32; stream.packet_count()])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// encode.record(&mut encoder, &frame, Rate::Lossless, 0, &coded, &words)?;
+/// decode.record(&mut encoder, &coded, &back, &lost)?;
+/// gpu.queue().submit([encoder.finish()]);
+///
+/// assert_eq!(gpu.download::<u8>(&back)?, pixels);
+/// # Ok::<(), upsweep_codec::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Encode {
+    gpu: Gpu,
+    stream: Stream,
+    encoding: Encoding,
+    texels: Option<Texels>,
+}
+
+/// The settings of an [`Encode`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct EncodeBuilder {
+    stream: Stream,
+    texture: Option<TextureFormat>,
+}
+
+impl EncodeBuilder {
+    /// Also takes textures of this format, for [`Encode::record_texture`]. It is `Rgba8`, `Bgra8`,
+    /// `Rgb10a2` or `Rgba16` in integers, sRGB or not. Their values are converted as they are stored, by
+    /// the stream's matrix, range and siting.
+    pub fn texture(self, format: TextureFormat) -> Self {
+        Self { texture: Some(format), ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch.
+    pub fn build(self, gpu: &Gpu) -> Result<Encode> {
+        let Self { stream, texture } = self;
+        let texels = texture
+            .map(|texture| Texels::new(gpu, &stream.format(), texture, false))
+            .transpose()?;
+        Ok(Encode {
+            gpu: gpu.clone(),
+            stream,
+            encoding: Encoding::new(gpu, &Band::whole(&stream))?,
+            texels,
+        })
+    }
+}
+
+impl Encode {
+    /// For the frames of `stream`.
+    pub fn builder(stream: &Stream) -> EncodeBuilder {
+        EncodeBuilder { stream: *stream, texture: None }
+    }
+
+    /// Records the coding of `frame`, which is laid out as the stream's format says, as frame `number`.
+    ///
+    /// The coded frame goes to `output`, and its length in words to the first element of `words`.
+    /// `output` needs [`Stream::max_coded_len`] bytes, or those of a cap.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        frame: impl Into<Slice<'a, u8>>,
+        rate: Rate,
+        number: u32,
+        output: impl Into<Slice<'a, u32>>,
+        words: impl Into<Slice<'a, u32>>,
+    ) -> Result<()> {
+        let frame = sized("frame", frame, self.stream.format().frame_len())?;
+        let (arguments, mut steps) =
+            (self.arguments(frame, rate, number, output.into(), words.into())?, Steps::default());
+        self.encoding.add(&mut steps, &Band::whole(&self.stream), arguments);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// [`Encode::record`] from a texture of the frame's size, which has the usage `COPY_SRC`.
+    pub fn record_texture<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        texture: &Texture,
+        rate: Rate,
+        number: u32,
+        output: impl Into<Slice<'a, u32>>,
+        words: impl Into<Slice<'a, u32>>,
+    ) -> Result<()> {
+        let texels = self.texels.as_ref().ok_or_else(no_texture)?;
+        let (arguments, mut steps) = (
+            self.arguments(texels.frame(), rate, number, output.into(), words.into())?,
+            Steps::default(),
+        );
+        texels.read(encoder, &mut steps, texture)?;
+        self.encoding.add(&mut steps, &Band::whole(&self.stream), arguments);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.encoding.scratch_bytes() + self.texels.as_ref().map_or(0, Texels::scratch_bytes)
+    }
+
+    fn arguments<'a>(
+        &self,
+        frame: Span<'a>,
+        rate: Rate,
+        number: u32,
+        output: Slice<'a, u32>,
+        words: Slice<'a, u32>,
+    ) -> Result<Arguments<'a>> {
+        let goal = Goal::new(&self.stream, rate)?;
+        let needed = goal.cap.map_or(self.stream.max_coded_len() / 4, |cap| cap as usize);
+        let (output, total) = (sized("output", output, needed)?, sized("words", words, 1)?);
+        check_disjoint(&[output, total], [frame])?;
+        Ok(Arguments { frame, goal, number, output, total })
+    }
+}
+
+pub(super) fn no_texture() -> upsweep::Error {
+    invalid("texture", "no format was set: call `texture` before `build`")
+}

@@ -1,0 +1,202 @@
+//! What the codec's kernels share: their constants, their parameters and their tables.
+
+use upsweep::parts::{LANES, with_step};
+use upsweep::{Gpu, Result};
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::program::Program;
+use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::steps::{Call, Steps};
+use upsweep_gpu::tuning::Shape;
+
+use crate::Stream;
+use crate::basis::basis;
+use crate::geometry::{BLOCK_LEN, Geometry, STRIP_ROWS};
+use crate::model::{
+    END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES, SYMBOLS, TABLES,
+    ranges,
+};
+use crate::packet::{CLASSES_START, INDEX_BITS};
+use crate::quantiser::WORKING_DEPTH;
+use crate::rate::{EMPTY, FINEST, LOSSLESS};
+use crate::tables::WEIGHTS;
+
+/// Four values for each thread make the largest cell.
+pub(super) const CELLS: Shape = Shape::new(256, 4);
+/// A thread for each row of a block.
+pub(super) const ROWS: Shape = Shape::new(256, 8);
+/// Two teams, which fill a subgroup of 64.
+pub(super) const TEAMS: Shape = Shape::new(2 * LANES as u32, 4);
+
+/// In place of a step: a packet that is missing or damaged, or a search that is over.
+const NO_STEP: u32 = 1 << 16;
+
+/// A frame, or a band of its strips that is coded like one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Band {
+    pub geometry: Geometry,
+    pub first_packet: usize,
+    pub chroma_scale: u32,
+    pub seal: u32,
+}
+
+impl Band {
+    pub fn whole(stream: &Stream) -> Self {
+        Self {
+            geometry: stream.geometry(),
+            first_packet: 0,
+            chroma_scale: stream.chroma_scale(),
+            seal: stream.seal(),
+        }
+    }
+
+    /// The working values of a plane, padded to whole workgroups.
+    fn plane_len(&self, plane: usize) -> usize {
+        let Geometry { format, tile_log, across, down, .. } = self.geometry;
+        let halved: u32 = format.layout.subsampling(plane).iter().sum();
+        ((across * down) << (2 * tile_log - halved)).next_multiple_of(CELLS.tile())
+    }
+
+    pub fn values(&self) -> usize {
+        (0..self.geometry.format.layout.components()).map(|plane| self.plane_len(plane)).sum()
+    }
+
+    pub fn teams(&self) -> usize {
+        (self.geometry.packets() * LANES).div_ceil(TEAMS.workgroup as usize)
+    }
+
+    fn params(&self) -> [(&'static str, u32); 18] {
+        let (geometry, format) = (self.geometry, self.geometry.format);
+        let [across, down] = format.layout.subsampling(1);
+        [
+            ("width", format.width),
+            ("height", format.height),
+            ("depth", format.depth),
+            ("components", format.layout.components() as u32),
+            ("halved", across | down << 1),
+            ("tile_log", geometry.tile_log),
+            ("tile_blocks", (geometry.tile_len() / BLOCK_LEN) as u32),
+            ("across", geometry.across as u32),
+            ("down", geometry.down as u32),
+            ("tiles", (geometry.across * geometry.down) as u32),
+            ("per_packet", geometry.per_packet as u32),
+            ("strip_packets", geometry.packets_per_strip() as u32),
+            ("packets", geometry.packets() as u32),
+            ("first_packet", self.first_packet as u32),
+            ("luma_len", self.plane_len(0) as u32),
+            ("chroma_len", self.plane_len(1) as u32),
+            ("values", self.values() as u32),
+            ("chroma_scale", self.chroma_scale),
+        ]
+    }
+
+    /// A program with the band's parameters, and `geometry.wgsl`. It does not depend on the band.
+    pub fn program<'a>(&self, gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
+        Program::new(gpu, name, shape)
+            .params(&self.params().map(|(name, _)| name))
+            .constant("STRIP_ROWS", STRIP_ROWS as u32)
+            .constant("CLASSES_START", CLASSES_START as u32)
+            .constant("INDEX_BITS", INDEX_BITS)
+            .constant("WORKING_DEPTH", WORKING_DEPTH)
+            .constant("LOSSLESS", LOSSLESS)
+            .constant("FINEST", FINEST)
+            .constant("EMPTY", EMPTY)
+            .constant("LOST", NO_STEP)
+            .constant("DONE", NO_STEP)
+            .include(include_str!("geometry.wgsl"))
+    }
+
+    /// A dispatch of such a program.
+    pub fn call<'a, 'b>(
+        &self,
+        steps: &'b mut Steps<'a>,
+        kernel: &'a Kernel,
+        groups: usize,
+    ) -> &'b mut Call<'a> {
+        steps.call(kernel, groups).set_all(self.params())
+    }
+}
+
+/// Adds `transform()` and the steps of a plane, to a program of [`CELLS`].
+pub(super) fn with_transform(program: Program) -> Program {
+    program
+        .vectors("basis")
+        .constant("BASIS_QUADS", (2..=5).map(|log| 1 << (2 * log - 2)).sum())
+        .include(include_str!("quantiser.wgsl"))
+        .include(include_str!("transform.wgsl"))
+}
+
+/// Adds the teams, the tokens and their contexts, to a program of [`TEAMS`].
+pub(super) fn with_model(program: Program) -> Program {
+    with_step(program)
+        .vectors("blocks")
+        .vectors("kinds")
+        .buffers(&["sizes"])
+        .constant("SIDE", 8)
+        .constant("SYMBOLS", SYMBOLS as u32)
+        .constant("TABLES", TABLES as u32)
+        .constant("FIRST_TOKEN_TABLES", FIRST_TOKEN_TABLES as u32)
+        .constant("IDLE_TABLE", IDLE_TABLE as u32)
+        .constant("END_TABLES", END_TABLES as u32)
+        .constant("SIZE_TABLES", SIZE_TABLES as u32)
+        .constant("KIND_FIRST", Kind::First as u32)
+        .constant("KIND_FIRST_OF_CHROMA", Kind::FirstOfChroma as u32)
+        .constant("KIND_LATER_CELL", Kind::LaterCell as u32)
+        .constant("KIND_NEIGHBOUR", Kind::Neighbour as u32)
+        .constant("KIND_SIBLING", Kind::Sibling as u32)
+        .constant("KIND_FIRST_OF_LOSSLESS", Kind::FirstOfLossless as u32)
+        .constant("KIND_LOSSLESS", Kind::Lossless as u32)
+        .include(include_str!("team.wgsl"))
+        .include(include_str!("tokens.wgsl"))
+        .include(include_str!("model.wgsl"))
+}
+
+/// The scratch that both directions have.
+#[derive(Debug)]
+pub(super) struct Working {
+    pub samples: Scratch,
+    pub blocks: Scratch,
+    pub sizes: Scratch,
+    /// Each size's basis by frequency, and then each by sample.
+    pub basis: Scratch,
+    /// Each symbol's first slot, above its frequency.
+    pub tables: Scratch,
+    /// For each kind, three sets of weights and its group of end tables, padded to vectors.
+    pub kinds: Scratch,
+    pub crc_constants: Scratch,
+}
+
+impl Working {
+    pub fn new(gpu: &Gpu, band: &Band) -> Result<Self> {
+        let matrices = [false, true]
+            .into_iter()
+            .flat_map(|transposed| [4, 8, 16, 32].map(|len| (transposed, len)));
+        let weights = matrices.flat_map(|(transposed, len)| {
+            let weight = move |row, column| {
+                if transposed { basis(len, column, row) } else { basis(len, row, column) }
+            };
+            (0..len * len).map(move |at| weight(at / len, at % len) as u32)
+        });
+        let ranges = (0..TABLES).flat_map(ranges).map(|(start, frequency)| start << 16 | frequency);
+        let kinds = WEIGHTS.iter().zip(&END_GROUPS).flat_map(|(sets, group)| {
+            let parts = sets.iter().map(|set| &set[..]).chain([&group[..]]);
+            parts.flat_map(|part| part.iter().map(|&number| number as u32).chain([0]))
+        });
+        Ok(Self {
+            samples: Scratch::new(gpu, "the frame's samples", band.values() / 2)?,
+            blocks: Scratch::new(gpu, "the frame's blocks", band.values() / 2)?,
+            sizes: Scratch::new(gpu, "transform sizes", band.values() / BLOCK_LEN)?,
+            basis: Scratch::with_words(gpu, "basis", &weights.collect::<Vec<_>>())?,
+            tables: Scratch::with_words(gpu, "tables", &ranges.collect::<Vec<_>>())?,
+            kinds: Scratch::with_words(gpu, "kinds of block", &kinds.collect::<Vec<_>>())?,
+            crc_constants: upsweep::parts::crc_constants(gpu)?,
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let Self { samples, blocks, sizes, basis, tables, kinds, crc_constants } = self;
+        [samples, blocks, sizes, basis, tables, kinds, crc_constants]
+            .map(Scratch::bytes)
+            .iter()
+            .sum()
+    }
+}

@@ -1,0 +1,58 @@
+// A team of 32 threads takes a packet, and each of them a tile. Every team goes through the same steps,
+// since without subgroups a step has a barrier. A thread with no tile codes nothing.
+
+var<private> lane: u32;
+var<private> packet: u32;
+var<private> tile: u32;
+var<private> tile_count: u32;
+
+var<workgroup> team_values: array<u32, WORKGROUP>;
+
+fn join_team(group: u32) {
+    lane = thread % LANES;
+    packet = (group * WORKGROUP + thread) / LANES;
+    let tiles = tiles_of(min(packet, params.packets - 1u));
+    tile_count = select(0u, tiles.y, packet < params.packets);
+    tile = tiles.x + min(lane, tiles.y - 1u);
+    open_ballots();
+}
+
+// The sum over the lanes before this one, and over all. All threads call it, and it is a barrier.
+fn team_sums(value: u32) -> vec2<u32> {
+    workgroupBarrier();
+    team_values[thread] = value;
+    workgroupBarrier();
+    var sums = vec2(0u);
+    for (var other = 0u; other < LANES; other++) {
+        sums += team_values[thread - lane + other] * vec2(u32(other < lane), 1u);
+    }
+    return sums;
+}
+
+// One of a tile's blocks.
+struct Block {
+    plane: u32,
+    cell: u32,
+    // Within its cell.
+    index: u32,
+    // Its first row in `blocks`.
+    row: u32,
+}
+
+fn block_of(number: u32) -> Block {
+    let luma = 1u << (area_log(0u) - 6u);
+    let chroma_log = area_log(1u) - 6u;
+    let plane = select(min(1u + ((number - luma) >> chroma_log), 3u), 0u, number < luma);
+    let within = number - select(luma + ((plane - 1u) << chroma_log), 0u, plane == 0u);
+    let cell_log = 2u * tile_logs(plane).x - 6u;
+    return Block(plane, within >> cell_log, within & ((1u << cell_log) - 1u), tile_start(plane, tile) / 8u + 8u * within);
+}
+
+// The bits of a stored state, above its low half.
+fn high_bits(state_class: u32) -> u32 {
+    return max(state_class, 2u) - 1u;
+}
+
+fn state_bits(state_class: u32) -> u32 {
+    return select(0u, 16u + high_bits(state_class), state_class > 0u);
+}

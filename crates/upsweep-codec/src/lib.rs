@@ -1,0 +1,59 @@
+//! An intra video codec that runs whole on any GPU, and gives the same bytes and pixels on a CPU.
+//!
+//! # Frames in host memory
+//!
+//! ```
+//! use upsweep_codec::{Decoder, Device, Encoder, Format, Frame, Layout, Preset, Rate, Stream};
+//!
+//! let format = Format::new(64, 48, Layout::Rgb);
+//! let frame = Frame::new(format, (0..64 * 48 * 3).map(|at| (at / 40) as u8).collect())?;
+//! let (device, stream) = (Device::auto(), Stream::new(format, Preset::Fast)?);
+//!
+//! let coded = Encoder::new(&device, &stream).encode(&frame, Rate::MaxBytes(600))?;
+//! assert!(coded.len() <= 600);
+//!
+//! let decoded = Decoder::new(&device, &stream).decode(&coded)?;
+//! assert!(decoded.lost.is_empty());
+//! # Ok::<(), upsweep_codec::Error>(())
+//! ```
+//!
+//! | for | use |
+//! |---|---|
+//! | frames that are on the GPU | the plans `Encode` and `Decode` |
+//! | a network | [`Stream::packets`] and [`Assembler`] |
+//! | files and pipes | [`ClipWriter`] and [`ClipReader`] |
+//!
+//! # Features
+//!
+//! `gpu`, on by default, brings in wgpu and the plans. Without it, all runs on the CPU.
+
+mod assembler;
+mod basis;
+mod clip;
+mod coder;
+mod cpu;
+mod geometry;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod model;
+mod packet;
+mod quantiser;
+mod rate;
+mod stream;
+mod tables;
+
+pub use assembler::{Assembled, Assembler};
+pub use clip::{ClipReader, ClipWriter, StoredFrame};
+pub use coder::{Concealment, Decoded, Decoder, Encoder};
+pub use rate::Rate;
+pub use stream::{Area, Preset, Stream};
+pub use upsweep::{Damage, Device, Error, Result};
+pub use upsweep_image::{
+    Colour, Format, Frame, Interlacing, Layout, MAX_SIDE, Matrix, Plane, Primaries, Range, Ratio,
+    Siting, Transfer,
+};
+#[cfg(feature = "gpu")]
+pub use {
+    gpu::{Decode, DecodeBuilder, Encode, EncodeBuilder},
+    upsweep::{Gpu, Slice, wgpu},
+};

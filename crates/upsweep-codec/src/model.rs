@@ -1,0 +1,90 @@
+//! What the entropy coder codes, and with which table. `gpu/model.wgsl` is its twin.
+//!
+//! The tables are fixed, so that a packet needs nothing from any other. They follow the picture
+//! through the contexts alone: tables fitted to each picture would save under 1%, before their own cost.
+
+use upsweep::parts::SLOTS;
+
+use crate::tables::{ENDS, FIRST_TOKENS, SIZES, TOKENS};
+
+/// The symbols of every table.
+pub(crate) const SYMBOLS: usize = 16;
+
+/// Where each group of tables starts.
+pub(crate) const FIRST_TOKEN_TABLES: usize = TOKENS.len();
+/// Its one symbol has every slot, and so costs nothing. A lane with nothing to code uses it.
+pub(crate) const IDLE_TABLE: usize = FIRST_TOKEN_TABLES + FIRST_TOKENS.len();
+pub(crate) const END_TABLES: usize = IDLE_TABLE + 1;
+pub(crate) const SIZE_TABLES: usize = END_TABLES + ENDS.len();
+pub(crate) const TABLES: usize = SIZE_TABLES + SIZES.len();
+
+/// What the blocks before a block of 8×8 tokens are to it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// It starts luma or alpha.
+    First,
+    /// It starts chroma, after the luma.
+    FirstOfChroma,
+    /// It starts another cell of chroma.
+    LaterCell,
+    /// Its neighbours in the picture.
+    Neighbour,
+    /// Other frequencies of the same transform.
+    Sibling,
+    FirstOfLossless,
+    Lossless,
+}
+
+/// For each kind: its first table of ends, how many more it has, and log2 of the average end, in
+/// eighths, from one to the next.
+pub(crate) const END_GROUPS: [[i32; 3]; 7] =
+    [[0, 0, 4], [1, 7, 4], [9, 7, 4], [17, 7, 4], [25, 15, 3], [41, 0, 4], [42, 7, 4]];
+
+impl Kind {
+    /// `block` counts within its cell. A neighbour may turn out to be a sibling.
+    pub fn of(lossless: bool, is_chroma: bool, plane: usize, cell: usize, block: usize) -> Self {
+        match (lossless, block) {
+            (true, 0) => Self::FirstOfLossless,
+            (true, _) => Self::Lossless,
+            (false, 0) if !is_chroma => Self::First,
+            (false, 0) if (plane, cell) == (1, 0) => Self::FirstOfChroma,
+            (false, 0) => Self::LaterCell,
+            (false, _) => Self::Neighbour,
+        }
+    }
+}
+
+/// Each symbol's first slot, and its number of slots.
+pub(crate) fn ranges(table: usize) -> [(u32, u32); SYMBOLS] {
+    let frequencies = match table {
+        ..FIRST_TOKEN_TABLES => TOKENS[table],
+        FIRST_TOKEN_TABLES..IDLE_TABLE => FIRST_TOKENS[table - FIRST_TOKEN_TABLES],
+        IDLE_TABLE => std::array::from_fn(|symbol| if symbol == 0 { SLOTS as u16 } else { 0 }),
+        END_TABLES..SIZE_TABLES => ENDS[table - END_TABLES],
+        _ => SIZES[table - SIZE_TABLES],
+    };
+    let mut end = 0;
+    frequencies.map(u32::from).map(|frequency| {
+        end += frequency;
+        (end - frequency, frequency)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_table_fills_its_slots_and_can_code_what_may_come() {
+        for table in 0..TABLES {
+            let ranges = ranges(table);
+            assert_eq!(ranges[SYMBOLS - 1].0 + ranges[SYMBOLS - 1].1, SLOTS as u32);
+            let possible = match table {
+                IDLE_TABLE => 1,
+                SIZE_TABLES.. => table - SIZE_TABLES + 2,
+                _ => SYMBOLS,
+            };
+            assert!((0..SYMBOLS).all(|symbol| (ranges[symbol].1 > 0) == (symbol < possible)));
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! What all frames of a stream share, and its stored form.
+
+use upsweep::parts::{LANES, damaged, invalid, newer};
+use upsweep::{Damage, Result};
+use upsweep_image::{
+    Format, Interlacing, Layout, Matrix, Primaries, Range, Ratio, Siting, Transfer,
+};
+
+use crate::geometry::Geometry;
+
+const MAGIC: [u8; 8] = *b"\x89UPS\r\n\x1a\n";
+const VERSION: u16 = 1;
+
+/// The stored code of each is its place here.
+const LAYOUTS: [Layout; 11] = [
+    Layout::Grey,
+    Layout::GreyAlpha,
+    Layout::Rgb,
+    Layout::Rgba,
+    Layout::Yuv420,
+    Layout::Yuv422,
+    Layout::Yuv444,
+    Layout::Yuva420,
+    Layout::Yuva422,
+    Layout::Yuva444,
+    Layout::Nv12,
+];
+const PRESETS: [Preset; 2] = [Preset::Fast, Preset::Best];
+const RANGES: [Range; 3] = [Range::Unspecified, Range::Limited, Range::Full];
+const SITINGS: [Siting; 4] = [Siting::Unspecified, Siting::Centre, Siting::Left, Siting::TopLeft];
+const INTERLACINGS: [Interlacing; 4] = [
+    Interlacing::Progressive,
+    Interlacing::TopFirst,
+    Interlacing::BottomFirst,
+    Interlacing::Unknown,
+];
+
+/// The trade of time against size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Preset {
+    /// 8×8 transforms, in tiles of 16×16 pixels.
+    #[default]
+    Fast,
+    /// A choice of transforms from 4×4 to 32×32 and rate-aware rounding, in tiles of 32×32 pixels.
+    Best,
+}
+
+/// A rectangle of pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Area {
+    /// Its left column.
+    pub x: u32,
+    /// Its top row.
+    pub y: u32,
+    /// Pixels across.
+    pub width: u32,
+    /// Pixels down.
+    pub height: u32,
+}
+
+/// What all frames of a stream share. A decoder needs the encoder's: send it [`Stream::to_bytes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stream {
+    format: Format,
+    preset: Preset,
+    frame_rate: Ratio,
+    tiles_per_packet: usize,
+    /// Chroma's step, in sixteenths of luma's.
+    chroma_scale: u8,
+}
+
+impl Stream {
+    /// The length of [`Stream::to_bytes`].
+    pub const LEN: usize = 48;
+
+    /// With 32 tiles in a packet, and an unknown frame rate.
+    pub fn new(format: Format, preset: Preset) -> Result<Self> {
+        format.check()?;
+        Ok(Self {
+            format,
+            preset,
+            frame_rate: Ratio::default(),
+            tiles_per_packet: LANES,
+            chroma_scale: 18,
+        })
+    }
+
+    /// The same with this many frames in a second.
+    #[must_use]
+    pub fn with_frame_rate(self, frame_rate: Ratio) -> Self {
+        Self { frame_rate, ..self }
+    }
+
+    /// The same with 1 to 32 tiles in a packet. Smaller packets lose less, and each costs 16 bytes.
+    ///
+    /// A tile of [`Preset::Fast`] takes 32 bytes at one bit a pixel, and a busy one several times that.
+    pub fn with_tiles_per_packet(self, tiles_per_packet: usize) -> Result<Self> {
+        if !(1..=LANES).contains(&tiles_per_packet) {
+            return Err(invalid(
+                "tiles per packet",
+                format!("{tiles_per_packet} is outside 1 to {LANES}"),
+            ));
+        }
+        Ok(Self { tiles_per_packet, ..self })
+    }
+
+    /// The version of the format that it is stored in.
+    pub fn version(&self) -> u16 {
+        VERSION
+    }
+
+    /// The format of every frame.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// How its frames are coded.
+    pub fn preset(&self) -> Preset {
+        self.preset
+    }
+
+    /// Frames in a second, or 0:0 if that is unknown.
+    pub fn frame_rate(&self) -> Ratio {
+        self.frame_rate
+    }
+
+    /// The most tiles in a packet.
+    pub fn tiles_per_packet(&self) -> usize {
+        self.tiles_per_packet
+    }
+
+    /// How many packets each frame has.
+    pub fn packet_count(&self) -> usize {
+        self.geometry().packets()
+    }
+
+    /// The pixels that a packet holds. There are none past the last packet.
+    pub fn areas_of(&self, packet: usize) -> Vec<Area> {
+        let packet = Some(packet).filter(|&packet| packet < self.packet_count());
+        packet.into_iter().flat_map(|packet| self.geometry().areas_of(packet)).collect()
+    }
+
+    /// The fewest bytes that a coded frame can have, and so the lowest cap.
+    pub fn min_coded_len(&self) -> usize {
+        self.geometry().least_len()
+    }
+
+    /// The most bytes that a coded frame can have.
+    pub fn max_coded_len(&self) -> usize {
+        self.geometry().most_len()
+    }
+
+    /// Its stored form, which starts a file.
+    pub fn to_bytes(&self) -> [u8; Self::LEN] {
+        fn code<T: PartialEq>(known: &[T], value: T) -> u8 {
+            known.iter().take_while(|&other| *other != value).count() as u8
+        }
+        let (Format { width, height, layout, depth, colour, aspect, interlacing, .. }, rate) =
+            (self.format, self.frame_rate);
+        let sides = [VERSION, width as u16, height as u16].map(u16::to_le_bytes);
+        let codes = [
+            code(&LAYOUTS, layout),
+            depth as u8,
+            code(&PRESETS, self.preset),
+            self.tiles_per_packet as u8,
+            self.chroma_scale,
+            code(&RANGES, colour.range),
+            colour.matrix.0,
+            colour.transfer.0,
+            colour.primaries.0,
+            code(&SITINGS, colour.siting),
+            code(&INTERLACINGS, interlacing),
+        ];
+        let ratios = [aspect.0, aspect.1, rate.0, rate.1].map(u32::to_le_bytes);
+        let body = [&MAGIC, sides.as_flattened(), &codes, &[0; 3], ratios.as_flattened()].concat();
+        let whole = [&body[..], &crc32fast::hash(&body).to_le_bytes()].concat();
+        std::array::from_fn(|at| whole[at])
+    }
+
+    /// Reads the stored form at the start of `bytes`.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if !Self::starts(bytes) {
+            let cut_short = !bytes.is_empty() && MAGIC.starts_with(bytes);
+            return Err(damaged(if cut_short { Damage::Truncated } else { Damage::Foreign }));
+        }
+        let bytes: &[u8; Self::LEN] = bytes.first_chunk().ok_or(damaged(Damage::Truncated))?;
+        let version = u16::from_le_bytes([bytes[8], bytes[9]]);
+        if version > VERSION {
+            return Err(newer(version));
+        }
+        // Writing it back checks the version, the padding and the checksum.
+        Self::parse(bytes)
+            .filter(|stream| stream.to_bytes() == *bytes)
+            .ok_or(damaged(Damage::Header))
+    }
+
+    /// Whether `bytes` start as a stored stream does, and so as a file of this codec.
+    pub fn starts(bytes: &[u8]) -> bool {
+        bytes.starts_with(&MAGIC)
+    }
+
+    fn parse(bytes: &[u8; Self::LEN]) -> Option<Self> {
+        let half = |at: usize| u32::from(u16::from_le_bytes([bytes[at], bytes[at + 1]]));
+        let ratio = |at| Ratio(half(at) | half(at + 2) << 16, half(at + 4) | half(at + 6) << 16);
+        let code = |at: usize| usize::from(bytes[at]);
+        let mut format =
+            Format::new(half(10), half(12), *LAYOUTS.get(code(14))?).with_depth(bytes[15].into());
+        format.colour.range = *RANGES.get(code(19))?;
+        format.colour.matrix = Matrix(bytes[20]);
+        format.colour.transfer = Transfer(bytes[21]);
+        format.colour.primaries = Primaries(bytes[22]);
+        format.colour.siting = *SITINGS.get(code(23))?;
+        format.interlacing = *INTERLACINGS.get(code(24))?;
+        format.aspect = ratio(28);
+        let stream = Self::new(format, *PRESETS.get(code(16))?)
+            .ok()?
+            .with_tiles_per_packet(code(17))
+            .ok()?;
+        (16..=64)
+            .contains(&bytes[18])
+            .then_some(Self { chroma_scale: bytes[18], ..stream.with_frame_rate(ratio(36)) })
+    }
+
+    pub(crate) fn geometry(&self) -> Geometry {
+        let tile_log = if self.preset == Preset::Best { 5 } else { 4 };
+        Geometry::new(self.format, tile_log, self.tiles_per_packet)
+    }
+
+    pub(crate) fn chroma_scale(&self) -> u32 {
+        self.chroma_scale.into()
+    }
+
+    /// What each checksum is mixed with, so that another stream's packets count as damaged.
+    pub(crate) fn seal(&self) -> u32 {
+        crc32fast::hash(&self.to_bytes()[..Self::LEN - 4])
+    }
+}

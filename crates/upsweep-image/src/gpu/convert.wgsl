@@ -1,0 +1,77 @@
+// Converts the frame in `input` to that in `output`. `convert.rs` is its twin.
+
+// Along one axis: the first of three places, which may be −1, and weights that add up to 4.
+struct Taps {
+    first: i32,
+    weights: vec3<i32>,
+}
+
+// `on_even` has a bit for each axis.
+fn spacing(halved: vec2<u32>, on_even: u32) -> vec2<u32> {
+    return halved + (halved & vec2(on_even, on_even >> 1u));
+}
+
+fn around_pixel(spacing: u32, at: u32) -> Taps {
+    if spacing == 0u {
+        return Taps(i32(at), vec3(4, 0, 0));
+    }
+    let between = select(vec3(1, 3, 0), vec3(0, 3, 1), at % 2u == 1u);
+    let on_even = select(vec3(0, 4, 0), vec3(0, 2, 2), at % 2u == 1u);
+    return Taps(i32(at / 2u) - 1, select(between, on_even, spacing == 2u));
+}
+
+fn under_sample(spacing: u32, at: u32) -> Taps {
+    if spacing == 0u {
+        return Taps(i32(at), vec3(4, 0, 0));
+    }
+    return Taps(i32(2u * at) - 1, select(vec3(0, 2, 2), vec3(1, 2, 1), spacing == 2u));
+}
+
+fn tap_place(across: Taps, down: Taps, x: i32, y: i32) -> vec2<u32> {
+    return vec2<u32>(max(vec2(across.first + x, down.first + y), vec2(0)));
+}
+
+fn stored(component: u32, place: vec2<u32>) -> i32 {
+    return i32(sample_in(component, place) << (16u - params.in_depth));
+}
+
+// A texture has whole components, so one of the two spacings is whole.
+fn resampled(component: u32, wanted: vec2<u32>, place: vec2<u32>) -> i32 {
+    let own = spacing(in_halved(component), params.on_even);
+    if all(own == wanted) {
+        return stored(component, place);
+    }
+    var across = under_sample(wanted.x, place.x);
+    var down = under_sample(wanted.y, place.y);
+    if any(own != vec2(0u)) {
+        across = around_pixel(own.x, place.x);
+        down = around_pixel(own.y, place.y);
+    }
+    var sum = 8;
+    for (var y = 0; y < 3; y++) {
+        for (var x = 0; x < 3; x++) {
+            let weight = across.weights[x] * down.weights[y];
+            if weight != 0 {
+                sum += weight * stored(component, tap_place(across, down, x, y));
+            }
+        }
+    }
+    return sum >> 4u;
+}
+
+fn open_word(component: u32, place: vec2<u32>) -> bool {
+    return true;
+}
+
+fn sample_out(component: u32, place: vec2<u32>) -> u32 {
+    let wanted = spacing(out_halved(component), params.on_even);
+    let terms = 5u * component;
+    var sum = i32(affine[terms + 4u]);
+    for (var source = 0u; source < IN_COMPONENTS; source++) {
+        let factor = i32(affine[terms + source]);
+        if factor != 0 {
+            sum += factor * (resampled(source, wanted, place) - 32768);
+        }
+    }
+    return u32(clamp(sum >> (PRECISION + 16u - params.out_depth), 0, (1 << params.out_depth) - 1));
+}
