@@ -12,8 +12,9 @@ pub(crate) const EMPTY: u32 = 0xffff;
 /// Any finer, and coefficients would not fit 16 bits.
 pub(crate) const FINEST: u32 = 4;
 pub(crate) const DEEPEST_LOSSY: u32 = 12;
-/// The most times that a frame is coded to meet a cap. Three are usual.
-pub(crate) const ROUNDS: u32 = 8;
+/// The most times that a frame is coded to meet a cap. Photographs take about three, and noise near the
+/// step that wipes it out up to all.
+pub(crate) const ROUNDS: u32 = 12;
 
 /// How good, or how small, a coded frame is to be. It may change from one frame to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

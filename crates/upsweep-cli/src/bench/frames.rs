@@ -154,7 +154,7 @@ fn detail(component: u32, x: u32, y: u32) -> u8 {
     let shapes = layer(0, 7) / 3 + (layer(1, 6) + layer(2, 4) / 4).signum() * 14;
     let texture = (3 * layer(3, 3) + 2 * layer(4, 2) + layer(5, 1) + layer(6, 0) / 3)
         * (layer(7, 8) + 128)
-        / 3800;
+        / 1630;
     (128 + if component == 0 { shapes + texture } else { shapes / 3 + texture / 4 }).clamp(0, 255)
         as u8
 }

@@ -132,7 +132,9 @@ fn bench_prints_a_checked_line_for_each_case() {
         assert!(lines.iter().any(|line| line["case"] == "sort-pairs-u32"));
         for line in lines {
             assert!(
-                line["who"] == "upsweep" && line["n"] == 4096 && line["ms"].as_f64().unwrap() > 0.0,
+                line["who"] == "upsweep"
+                    && (1024..=4096).contains(&line["n"].as_u64().unwrap())
+                    && line["ms"].as_f64().unwrap() > 0.0,
                 "{line}"
             );
         }

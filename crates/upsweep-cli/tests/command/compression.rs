@@ -50,7 +50,7 @@ fn info_describes_the_file() {
             && info["stored_blocks"] == 1,
         "{info}"
     );
-    assert!(folder.run("info a.upz").contains("original bytes    304000"));
+    assert!(folder.run("info a.upz").contains("original bytes      304000"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Drives the real binary, on files that the tests write themselves.
 
 mod arrays;
+mod codec;
 mod compression;
 mod failures;
 mod npy_forms;

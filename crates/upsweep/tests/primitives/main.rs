@@ -29,3 +29,5 @@ mod recording;
 mod refusals;
 #[cfg(feature = "gpu")]
 mod shaders;
+#[cfg(feature = "gpu")]
+mod translation;

@@ -1,0 +1,139 @@
+use std::io::Cursor;
+
+use upsweep_codec::{
+    ClipReader, ClipWriter, Device, Encoder, Format, Interlacing, Layout, Matrix, Preset,
+    Primaries, Range, Rate, Ratio, Siting, Stream, Transfer,
+};
+
+use crate::harness::decode_everywhere;
+use crate::pictures::{LAYOUTS, patchwork, samples};
+
+/// Its frames differ in length.
+fn clip(count: u32) -> (Vec<u8>, Vec<Vec<u8>>) {
+    let frame = patchwork(Format::new(60, 40, Layout::Yuv420));
+    let stream = Stream::new(frame.format(), Preset::Fast).unwrap();
+    let (mut encoder, mut writer) =
+        (Encoder::new(&Device::cpu(), &stream), ClipWriter::new(Vec::new(), &stream).unwrap());
+    let frames: Vec<_> = (0..count)
+        .map(|number| encoder.encode(&frame, Rate::Quality(1 + number * 37 % 100)).unwrap())
+        .collect();
+    frames.iter().for_each(|coded| writer.write(coded).unwrap());
+    (writer.finish().unwrap(), frames)
+}
+
+fn read_all(file: &[u8]) -> upsweep_codec::Result<(Vec<Vec<u8>>, bool)> {
+    let (mut reader, mut frames) = (ClipReader::new(file)?, Vec::new());
+    while let Some(frame) = reader.read()? {
+        assert_eq!(frame.number as usize, frames.len());
+        frames.push(frame.coded);
+    }
+    Ok((frames, reader.is_complete()))
+}
+
+#[test]
+fn all_about_a_stream_is_kept() {
+    for layout in LAYOUTS {
+        let mut format = Format::new(16384, 1, layout).with_depth(12);
+        (format.colour.range, format.colour.siting, format.colour.matrix) =
+            (Range::Full, Siting::TopLeft, Matrix::BT2020);
+        (format.colour.transfer, format.colour.primaries) = (Transfer::PQ, Primaries::P3);
+        (format.aspect, format.interlacing) = (Ratio(40, 33), Interlacing::BottomFirst);
+        let stream = Stream::new(format, Preset::Best)
+            .unwrap()
+            .with_frame_rate(Ratio(120_000, 1001))
+            .with_tiles_per_packet(5)
+            .unwrap();
+        assert_eq!(Stream::from_bytes(&stream.to_bytes()), Ok(stream));
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_gives_its_complete_frames() {
+    let (file, frames) = clip(3);
+    assert_eq!(read_all(&file).unwrap(), (frames.clone(), true));
+    let mut end = Stream::LEN;
+    let ends: Vec<_> = frames
+        .iter()
+        .map(|coded| {
+            end += ClipWriter::FRAME_OVERHEAD + coded.len();
+            end
+        })
+        .collect();
+    for len in Stream::LEN..file.len() {
+        let complete = ends.iter().filter(|&&end| end <= len).count();
+        assert_eq!(
+            read_all(&file[..len]).unwrap(),
+            (frames[..complete].to_vec(), false),
+            "at {len}"
+        );
+    }
+    assert!(
+        read_all(&[&file[..], &file].concat()).unwrap_err().to_string().contains("follows the end")
+    );
+}
+
+#[test]
+fn a_damaged_head_loses_only_its_own_frame() {
+    let (mut file, mut frames) = clip(4);
+    file[Stream::LEN + ClipWriter::FRAME_OVERHEAD + frames[0].len() + 11] = 0x7f;
+    frames[1].clear();
+    assert_eq!(read_all(&file).unwrap(), (frames, true));
+}
+
+#[test]
+fn a_hole_in_the_file_loses_only_the_frames_that_it_touches() {
+    let (mut file, frames) = clip(9);
+    let start = |number: usize| {
+        Stream::LEN
+            + frames[..number]
+                .iter()
+                .map(|coded| ClipWriter::FRAME_OVERHEAD + coded.len())
+                .sum::<usize>()
+    };
+    file.drain(start(2) + 30..start(5) + 3);
+    let (found, complete) = read_all(&file).unwrap();
+    assert!(complete && found.len() == 9 && found[..2] == frames[..2] && found[6..] == frames[6..]);
+}
+
+#[test]
+fn seeking_finds_every_frame_with_or_without_the_end() {
+    let (file, frames) = clip(40);
+    for (file, count) in [(&file[..], 40), (&file[..file.len() - 30], 39)] {
+        let mut after_a_prefix = Cursor::new([b"abc", file].concat());
+        after_a_prefix.set_position(3);
+        let mut reader = ClipReader::new(after_a_prefix).unwrap();
+        for number in (0..43).map(|turn| turn * 17 % 43) {
+            reader.seek(number).unwrap();
+            let found = reader.read().unwrap().map(|frame| (frame.number, frame.coded));
+            assert_eq!(found, (number < count).then(|| (number, frames[number as usize].clone())));
+        }
+    }
+}
+
+/// Each file has a lossy frame and then a lossless one of the same picture.
+#[test]
+fn files_of_version_1_decode_as_they_always_did() {
+    let files: [(&[u8], u32); 2] = [
+        (include_bytes!("../data/v1-fast.ups"), 3_035_201_897),
+        (include_bytes!("../data/v1-best.ups"), 2_598_846_189),
+    ];
+    for (file, lossy_checksum) in files {
+        let (stream, (frames, complete)) =
+            (Stream::from_bytes(file).unwrap(), read_all(file).unwrap());
+        let [lossy, lossless] =
+            [0, 1].map(|number| decode_everywhere(&stream, &frames[number]).frame);
+        assert!(complete && lossless == patchwork(stream.format()));
+        assert_eq!(samples(&lossy, 0), crate::reference::decode(file, &frames[0])[0]);
+        assert_eq!(crc32fast::hash(lossy.bytes()), lossy_checksum);
+    }
+}
+
+/// The stored files meet only some entries.
+#[test]
+fn the_tables_of_version_1_are_unchanged() {
+    use crate::tables::{ENDS, FIRST_TOKENS, SIZES, TOKENS, WEIGHTS};
+    assert_eq!(
+        crc32fast::hash(format!("{:?}", (WEIGHTS, TOKENS, FIRST_TOKENS, ENDS, SIZES)).as_bytes()),
+        1_364_546_899
+    );
+}

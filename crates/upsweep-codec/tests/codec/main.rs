@@ -1,0 +1,19 @@
+//! The codec through its public API, on every device, against a plain decoder.
+
+mod clips;
+mod damage;
+mod harness;
+mod network;
+mod pictures;
+#[cfg(feature = "gpu")]
+mod plans;
+mod quality;
+mod reference;
+mod round_trips;
+#[path = "../../src/tables.rs"]
+mod tables;
+#[cfg(feature = "gpu")]
+mod textures;
+#[cfg(feature = "gpu")]
+#[path = "../../../upsweep/tests/primitives/translation.rs"]
+mod translation;

@@ -1,0 +1,108 @@
+//! What the pictures and the sizes come to.
+
+use upsweep_codec::{Format, Layout, Preset, Rate, Stream};
+
+use crate::harness::{PRESETS, decode, encode, encode_everywhere};
+use crate::pictures::{checkerboard, draw, errors, noise, patchwork, psnr, samples};
+
+const FORMAT: fn() -> Format = || Format::new(200, 280, Layout::Yuv420);
+
+#[test]
+fn a_cap_holds_and_is_met_within_five_percent() {
+    for frame in [patchwork(FORMAT()), noise(FORMAT())] {
+        for preset in PRESETS {
+            let stream = Stream::new(FORMAT(), preset).unwrap();
+            for cap in [1000, 2222, 4000, 7000, 12_000, 19_999, 30_000] {
+                let len = encode(&stream, &frame, Rate::MaxBytes(cap)).len();
+                assert!((cap - cap / 20..=cap).contains(&len), "{preset:?} took {len} of {cap}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_device_meets_a_cap_with_the_same_bytes() {
+    for (frame, preset) in [
+        (patchwork(FORMAT()), Preset::Best),
+        (noise(FORMAT()), Preset::Fast),
+        (checkerboard(FORMAT(), 0), Preset::Fast),
+    ] {
+        let stream = Stream::new(FORMAT(), preset).unwrap();
+        for cap in [stream.min_coded_len(), 3000, usize::MAX] {
+            let coded = encode_everywhere(&stream, &frame, Rate::MaxBytes(cap));
+            assert!(coded.len() <= cap);
+            let quality = psnr(&decode(&stream, &coded), &frame);
+            assert!(cap < usize::MAX || quality > 60.0, "{quality} dB with no limit");
+        }
+    }
+}
+
+#[test]
+fn higher_quality_is_larger_and_closer_and_best_beats_fast() {
+    let (frame, fast) = (patchwork(FORMAT()), Stream::new(FORMAT(), Preset::Fast).unwrap());
+    let points = [10, 50, 70, 80, 90, 97].map(|quality| {
+        let coded = encode(&fast, &frame, Rate::Quality(quality));
+        (coded.len(), psnr(&decode(&fast, &coded), &frame))
+    });
+    assert!(
+        points.windows(2).all(|pair| pair[0].0 < pair[1].0 && pair[0].1 < pair[1].1),
+        "{points:?}"
+    );
+    let best = Stream::new(FORMAT(), Preset::Best).unwrap();
+    let (len, quality) = points[2];
+    assert!(
+        psnr(&decode(&best, &encode(&best, &frame, Rate::MaxBytes(len))), &frame) > quality + 0.5
+    );
+}
+
+#[test]
+fn ten_generations_lose_under_a_fifth_of_a_decibel() {
+    for (layout, preset) in [
+        (Layout::Yuv420, Preset::Fast),
+        (Layout::Yuv420, Preset::Best),
+        (Layout::Rgb, Preset::Best),
+    ] {
+        let frame = patchwork(Format::new(128, 96, layout));
+        let stream = Stream::new(frame.format(), preset).unwrap();
+        let next = |before: &_| Some(decode(&stream, &encode(&stream, before, Rate::Quality(75))));
+        let psnrs: Vec<_> = std::iter::successors(next(&frame), next)
+            .take(10)
+            .map(|copy| psnr(&copy, &frame))
+            .collect();
+        assert!(psnrs[0] - psnrs[9] < 0.2, "{layout:?} {preset:?}: {psnrs:?}");
+    }
+}
+
+#[test]
+fn a_slow_deep_gradient_gains_no_bands() {
+    for pixels_per_level in [4, 9, 40] {
+        let frame = draw(Format::new(1024, 64, Layout::Grey).with_depth(10), |_, x, _| {
+            (300 + x / pixels_per_level) as u16 * 64
+        });
+        for preset in PRESETS {
+            let stream = Stream::new(frame.format(), preset).unwrap();
+            let back = decode(&stream, &encode(&stream, &frame, Rate::default()));
+            let row = &samples(&back, 0)[..1024];
+            let highest_step = row.windows(2).map(|pair| (pair[1] - pair[0]).abs()).max().unwrap();
+            let worst = errors(&back, &frame).into_iter().max().unwrap();
+            // Rounding to 8 bits would make steps of 4.
+            assert!(
+                highest_step <= 8 / pixels_per_level as i32 + 1 && worst <= 2,
+                "{preset:?}: steps of {highest_step}, off by {worst}"
+            );
+        }
+    }
+}
+
+#[test]
+fn opaque_alpha_stays_opaque_and_flat_tiles_cost_next_to_nothing() {
+    let frame = draw(Format::new(512, 256, Layout::Rgba), |component, _, _| {
+        [3000, 40_000, 20_000, u16::MAX][component]
+    });
+    for preset in PRESETS {
+        let stream = Stream::new(frame.format(), preset).unwrap();
+        let coded = encode(&stream, &frame, Rate::Quality(5));
+        assert!(coded.len() < 2 * stream.min_coded_len(), "{} bytes", coded.len());
+        assert!(samples(&decode(&stream, &coded), 3).iter().all(|&alpha| alpha == 255));
+    }
+}
