@@ -5,6 +5,8 @@ gpu:     against CUB, which needs nvcc and an NVIDIA card.
 cpu:     on two threads, against NumPy.
 ans-gpu: against nvCOMP at its fastest chunk size; `pip install nvidia-libnvcomp-cu13`.
 ans-cpu: on one thread, against `zstd -1`.
+codec-gpu: against nvJPEG at the nearest size.
+codec-cpu: on one thread, against ffmpeg's mjpeg at the nearest size.
 """
 
 import argparse
@@ -14,12 +16,14 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
 CPU_LOG2 = 24
 ANS_CASES = ["ans-encode", "ans-decode"]
+FRAME_SIZES = {"4k": (3840, 2160), "1080p": (1920, 1080)}
 
 # By case and n.
 Lines = dict[tuple[str, int], dict[str, Any]]
@@ -35,11 +39,11 @@ def json_lines(command: list[str], **environment: str) -> Lines:
     return lines
 
 
-def cuda_peer(source: str, *flags: str) -> Lines:
+def cuda_peer(source: str, *flags: str, arguments: Sequence[str] = ()) -> Lines:
     with tempfile.TemporaryDirectory() as folder:
         program = str(Path(folder) / "peer")
         subprocess.check_call(["nvcc", "-O3", "-arch=native", "-o", program, HERE / source, *flags])
-        return json_lines([program])
+        return json_lines([program, *arguments])
 
 
 def against_cub(bench: list[str]) -> tuple[Lines, Lines, str]:
@@ -83,11 +87,78 @@ def against_zstd(bench: list[str]) -> tuple[Lines, Lines, str]:
     return on_cpu(bench, 1, *ANS_CASES), peer, "zstd -1"
 
 
+def beside_jpeg(bench: list[str], peer_of: Callable[[Path, str, int], Lines], **environment: str) -> tuple[Lines, Lines]:
+    """The peer gets our frame, the name of its size, and the bytes that `fast` took."""
+    ours: Lines = {}
+    peer: Lines = {}
+    for name, (width, height) in FRAME_SIZES.items():
+        cases = [f"{way}-{name}{preset}" for preset in ("", "-best") for way in ("encode", "decode")]
+        with tempfile.NamedTemporaryFile() as frame:
+            ours |= json_lines([*bench, *cases, "--save-frame", frame.name], **environment)
+            peer |= peer_of(Path(frame.name), name, ours[cases[0], width * height]["compressed_bytes"])
+    return ours, peer
+
+
+def against_nvjpeg(bench: list[str]) -> tuple[Lines, Lines, str]:
+    def nvjpeg(frame: Path, name: str, size: int) -> Lines:
+        arguments = [*map(str, [frame, *FRAME_SIZES[name], size]), name]
+        return cuda_peer("nvjpeg.cu", "-lnvjpeg", arguments=arguments)
+
+    return *beside_jpeg([*bench, "--device", "gpu"], nvjpeg), "nvJPEG"
+
+
+def mjpeg(frame: Path, name: str, size: int) -> Lines:
+    """A time is that of 30 frames, less that of 30 which are only read."""
+    (width, height), repeats = FRAME_SIZES[name], 30
+    one_thread = ["-threads", "1"]
+    raw = ["-f", "rawvideo", "-pix_fmt", "yuvj420p", "-s", f"{width}x{height}", "-i", str(frame)]
+
+    def encoding(quality: float) -> list[str]:
+        return ["-c:v", "mjpeg", *one_thread, "-qmin", "1", "-q:v", str(quality)]
+
+    def milliseconds(*arguments: str) -> float:
+        def once(*more: str) -> float:
+            command = ["ffmpeg", "-benchmark", "-stream_loop", str(repeats - 1), *arguments, *more]
+            log = subprocess.run([*command, "-f", "null", "-"], capture_output=True, text=True).stderr
+            return float(re.findall(r"rtime=([\d.]+)", log)[0]) * 1e3 / repeats
+
+        return min(once() for _ in range(3)) - min(once("-c:v", "copy") for _ in range(3))
+
+    command = ["ffmpeg", "-v", "error", *raw]
+    files = {q: subprocess.check_output([*command, *encoding(q), "-f", "avi", "-"]) for q in range(1, 12)}
+    quality = min(files, key=lambda quality: abs(len(files[quality]) - size))
+    with tempfile.NamedTemporaryFile(suffix=".avi") as jpeg:
+        subprocess.check_call([*command, *encoding(quality), "-y", jpeg.name])
+        times = [milliseconds(*raw, *encoding(quality)), milliseconds(*one_thread, "-i", jpeg.name)]
+    return {
+        (f"{way}-{name}", width * height): {"ms": ms, "compressed_bytes": len(files[quality])}
+        for way, ms in zip(("encode", "decode"), times, strict=True)
+    }
+
+
+def against_mjpeg(bench: list[str]) -> tuple[Lines, Lines, str]:
+    return *beside_jpeg([*bench, "--device", "cpu"], mjpeg, RAYON_NUM_THREADS="1"), "mjpeg"
+
+
+def print_codec_table(ours: Lines, peer: Lines, peer_name: str) -> None:
+    def cells(line: dict[str, Any], pixels: int) -> str:
+        return f"{line['ms']:.3f} | {8 * line['compressed_bytes'] / pixels:.2f}"
+
+    print(next(iter(ours.values()))["device"], end="\n\n")
+    print(f"| case | ms | bits a pixel | {peer_name} ms | bits a pixel | speed |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for (case, n), line in ours.items():
+        theirs = peer[case.removesuffix("-best"), n]
+        print(f"| {case} | {cells(line, n)} | {cells(theirs, n)} | {theirs['ms'] / line['ms']:.2f}× |")
+
+
 def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
     print(next(iter(ours.values()))["device"], end="\n\n")
     print(f"| case | n | ms | GB/s | scratch | {peer_name} ms | speed against {peer_name} |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for (case, n), line in ours.items():
+        if re.search("-(4k|1080p)", case):
+            continue
         ms, theirs = line["ms"], peer.get((case, n))
         array_bytes = n if case in ANS_CASES else 4 * n
         input_bytes = array_bytes * (2 if case in ("sort-pairs-u32", "argsort-u32") else 1)
@@ -107,6 +178,8 @@ def main() -> None:
         "cpu": against_numpy,
         "ans-gpu": against_nvcomp,
         "ans-cpu": against_zstd,
+        "codec-gpu": against_nvjpeg,
+        "codec-cpu": against_mjpeg,
     }
     style = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=style)
@@ -114,7 +187,8 @@ def main() -> None:
     default = HERE.parent / "target" / "release" / "upsweep"
     parser.add_argument("--upsweep", default=str(default), help="the command to measure")
     args = parser.parse_args()
-    print_table(*peers[args.table]([args.upsweep, "bench", "--json"]))
+    show = print_codec_table if args.table.startswith("codec") else print_table
+    show(*peers[args.table]([args.upsweep, "bench", "--json"]))
 
 
 if __name__ == "__main__":

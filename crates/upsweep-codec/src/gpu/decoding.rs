@@ -1,14 +1,15 @@
 //! The kernels that decode a frame, and their order.
 
-use upsweep::parts::{CRC_SHAPE, with_crc};
+use upsweep::parts::{CRC_SHAPE, LANES, with_crc};
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::Steps;
 use upsweep_image::gpu::{Storage, writer_groups};
 
-use super::programs::{Band, CELLS, ROWS, TEAMS, Working, with_model, with_transform};
+use super::programs::{Band, CELLS, ROWS, TEAMS, TOKENS, Working, with_model, with_transform};
 use crate::Concealment;
 use crate::rate::DEEPEST_LOSSY;
 
@@ -16,11 +17,13 @@ use crate::rate::DEEPEST_LOSSY;
 pub(super) struct Decoding {
     verify: Kernel,
     read: Kernel,
+    expand: Kernel,
     synthesise: Kernel,
     unpredict: Kernel,
     export: Kernel,
     working: Working,
     steps: Scratch,
+    strings: Scratch,
 }
 
 /// What one call reads and writes.
@@ -31,19 +34,34 @@ pub(super) struct Arguments<'a> {
     pub lost: Span<'a>,
 }
 
+/// As `raw_bits.wgsl` lays them out.
+const STRING_WORDS: usize = 4 + 2 * LANES;
+
+fn with_raw_bits(program: Program) -> Program {
+    program
+        .fully_checked()
+        .buffers(&["coded", "strings"])
+        .constant("STRING_WORDS", STRING_WORDS as u32)
+        .include(include_str!("raw_bits.wgsl"))
+}
+
 impl Decoding {
     /// For `band`, and for any lower one.
     pub fn new(gpu: &Gpu, band: &Band) -> Result<Self> {
         let (working, format) = (Working::new(gpu, band)?, band.geometry.format);
         let program = |name, shape| band.program(gpu, name, shape).buffers(&["steps"]);
-        // Only these two see the coded words. The loops of the others depend on no data.
+        // Those that see the coded words keep all checks. The loops of the others depend on no data.
         let verify = with_crc(program("verify packets", CRC_SHAPE).fully_checked())
             .buffers(&["coded"])
             .params(&["coded_words", "most_words", "seal"])
             .constant("DEEPEST_LOSSY", DEEPEST_LOSSY);
-        let read = with_model(program("read packets", TEAMS).fully_checked())
-            .buffers(&["coded", "lost"])
+        let read = with_raw_bits(with_model(program("read packets", TEAMS)))
+            .buffers(&["lost"])
             .vectors("tables");
+        let expand = with_raw_bits(band.program(gpu, "expand tokens", ROWS))
+            .constant("LANES", LANES as u32)
+            .vectors("blocks")
+            .include(TOKENS);
         let synthesise = with_transform(program("synthesise cells", CELLS))
             .buffers(&["samples", "blocks", "sizes"]);
         let unpredict = program("restore samples", ROWS)
@@ -57,10 +75,16 @@ impl Decoding {
         Ok(Self {
             verify: verify.include(include_str!("verify.wgsl")).compile()?,
             read: read.include(include_str!("read.wgsl")).compile()?,
+            expand: expand.include(include_str!("expand.wgsl")).compile()?,
             synthesise: synthesise.include(include_str!("synthesise.wgsl")).compile()?,
             unpredict: unpredict.include(include_str!("unpredict.wgsl")).compile()?,
             export: export.include(include_str!("export.wgsl")).compile()?,
             working,
+            strings: Scratch::new(
+                gpu,
+                "the packets' raw bits",
+                band.geometry.packets() * STRING_WORDS,
+            )?,
             steps: Scratch::new(gpu, "the packets' steps", band.geometry.packets())?,
         })
     }
@@ -74,6 +98,7 @@ impl Decoding {
             ("sizes", working.sizes.span()),
         );
         let of_packets = ("steps", self.steps.span());
+        let raw_bits = [("coded", coded), ("strings", self.strings.span())];
         let cells = 2 * format.layout.components() * geometry.across * geometry.down;
 
         band.call(steps, &self.verify, geometry.packets())
@@ -88,8 +113,12 @@ impl Decoding {
                 ("seal", band.seal),
             ]);
         band.call(steps, &self.read, band.teams())
-            .bind_all([of_packets, blocks, sizes, ("coded", coded), ("lost", lost)])
+            .bind_all([of_packets, blocks, sizes, ("lost", lost)])
+            .bind_all(raw_bits)
             .bind_all([("tables", working.tables.span()), ("kinds", working.kinds.span())]);
+        band.call(steps, &self.expand, band.values().div_ceil(ROWS.tile()))
+            .bind_all(raw_bits)
+            .bind_all([blocks]);
         band.call(steps, &self.synthesise, band.values() / CELLS.tile()).bind_all([
             of_packets,
             samples,
@@ -108,6 +137,6 @@ impl Decoding {
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.working.bytes() + self.steps.bytes()
+        self.working.bytes() + self.steps.bytes() + self.strings.bytes()
     }
 }

@@ -13,7 +13,7 @@ fn is_alpha(plane: u32) -> bool {
 
 // log2 of a tile's width and height in a plane. The width is also the side of its cells.
 fn tile_logs(plane: u32) -> vec2<u32> {
-    return params.tile_log - halved(plane);
+    return TILE_LOG - halved(plane);
 }
 
 fn area_log(plane: u32) -> u32 {
@@ -21,7 +21,7 @@ fn area_log(plane: u32) -> u32 {
 }
 
 fn has_sizes() -> bool {
-    return params.tile_log > 4u;
+    return TILE_LOG > 4u;
 }
 
 fn plane_start(plane: u32) -> u32 {

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `import` makes working samples of a frame | `export` makes a frame of them, and conceals |
 //! | `analyse` or `predict` makes blocks | `synthesise` and `unpredict` undo that |
-//! | `write` codes each packet, and `search` picks the next step under a cap | `read` decodes each packet |
+//! | `write` codes each packet, and `search` picks the next step under a cap | `read` decodes each packet's tokens, and `expand` its values |
 //! | a scan and `pack` join the packets | `verify` checks each |
 
 pub(crate) mod bands;

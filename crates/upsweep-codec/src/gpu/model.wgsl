@@ -123,6 +123,12 @@ fn close_row(y: u32, tokens: Row) {
     averages[y] = Row(blend(averages_above.left, tokens.left), blend(averages_above.right, tokens.right));
 }
 
+fn close_empty_rows(first: u32) {
+    for (var y = first; y < SIDE; y++) {
+        close_row(y, Row());
+    }
+}
+
 fn in_row(row: Row, x: u32) -> i32 {
     return select(row.right, row.left, x < 4u)[x % 4u];
 }

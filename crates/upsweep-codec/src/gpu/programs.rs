@@ -27,6 +27,8 @@ pub(super) const ROWS: Shape = Shape::new(256, 8);
 /// Two teams, which fill a subgroup of 64.
 pub(super) const TEAMS: Shape = Shape::new(2 * LANES as u32, 4);
 
+pub(super) const TOKENS: &str = include_str!("tokens.wgsl");
+
 /// In place of a step: a packet that is missing or damaged, or a search that is over.
 const NO_STEP: u32 = 1 << 16;
 
@@ -64,7 +66,7 @@ impl Band {
         (self.geometry.packets() * LANES).div_ceil(TEAMS.workgroup as usize)
     }
 
-    fn params(&self) -> [(&'static str, u32); 18] {
+    fn params(&self) -> [(&'static str, u32); 17] {
         let (geometry, format) = (self.geometry, self.geometry.format);
         let [across, down] = format.layout.subsampling(1);
         [
@@ -73,7 +75,6 @@ impl Band {
             ("depth", format.depth),
             ("components", format.layout.components() as u32),
             ("halved", across | down << 1),
-            ("tile_log", geometry.tile_log),
             ("tile_blocks", (geometry.tile_len() / BLOCK_LEN) as u32),
             ("across", geometry.across as u32),
             ("down", geometry.down as u32),
@@ -89,10 +90,11 @@ impl Band {
         ]
     }
 
-    /// A program with the band's parameters, and `geometry.wgsl`. It does not depend on the band.
+    /// A program with the band's parameters, and `geometry.wgsl`. It is compiled once for each preset.
     pub fn program<'a>(&self, gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
         Program::new(gpu, name, shape)
             .params(&self.params().map(|(name, _)| name))
+            .constant("TILE_LOG", self.geometry.tile_log)
             .constant("STRIP_ROWS", STRIP_ROWS as u32)
             .constant("CLASSES_START", CLASSES_START as u32)
             .constant("INDEX_BITS", INDEX_BITS)
@@ -146,7 +148,7 @@ pub(super) fn with_model(program: Program) -> Program {
         .constant("KIND_FIRST_OF_LOSSLESS", Kind::FirstOfLossless as u32)
         .constant("KIND_LOSSLESS", Kind::Lossless as u32)
         .include(include_str!("team.wgsl"))
-        .include(include_str!("tokens.wgsl"))
+        .include(TOKENS)
         .include(include_str!("model.wgsl"))
 }
 

@@ -1,31 +1,14 @@
-// A team decodes one verified packet into its blocks. A CRC is easily forged, so nothing in the packet is
-// trusted. `cpu/read.rs` is its twin.
+// A team decodes one verified packet's tokens, for `expand.wgsl`. A CRC is easily forged, so nothing in the
+// packet is trusted. `cpu/read.rs` is its twin.
 
 // Each entry has a symbol's first slot above its frequency.
 var<workgroup> ranges: array<vec4<u32>, TABLES * SYMBOLS / 4u>;
-// The raw bits that each present tile's state ends with.
-var<workgroup> carried: array<u32, WORKGROUP>;
 
-// Where the packet starts in `coded`, and its halves without the CRC.
-var<private> packet_start: u32;
-var<private> packet_halves: u32;
 // Where the rANS words that are not yet taken end. A damaged packet may take it below 0.
 var<private> end: u32;
 var<private> is_present: bool;
 var<private> in_doubt: bool;
 var<private> state: u32;
-
-// The raw bits in hand, and the half that follows them. The stored ones start at `raw_start`.
-var<private> ready: u32;
-var<private> ready_count: u32;
-var<private> next_half: u32;
-var<private> carried_count: u32;
-var<private> raw_start: u32;
-
-// Past either end, it is some half of the packet.
-fn half_at(half: u32) -> u32 {
-    return (coded[packet_start + min(half, packet_halves) / 2u] >> (half % 2u * 16u)) & 0xffffu;
-}
 
 fn peek(bit: u32) -> u32 {
     return ((half_at(bit / 16u) | (half_at(bit / 16u + 1u) << 16u)) >> (bit % 16u)) & 0xffffu;
@@ -58,7 +41,20 @@ fn take(table: u32) -> u32 {
     return 4u * quad + u32(reached.y) + u32(reached.z) + u32(reached.w);
 }
 
-// Leaves tokens in `blocks`, and returns the number of their raw bits.
+fn read_row(y: u32, last_end: u32) -> Row {
+    var symbols = array<i32, SIDE>();
+    var before = vec2(0);
+    open_row(y);
+    for (var x = 0u; x < SIDE; x++) { // unroll
+        if x + y < last_end {
+            symbols[x] = i32(take(token_table(x, y, before)));
+            before = vec2(symbols[x], before.x);
+        }
+    }
+    return row_of(symbols);
+}
+
+// Returns the number of this tile's raw bits.
 fn read_tokens(lossless: bool) -> u32 {
     var bits = 0u;
     var log = 3u;
@@ -73,72 +69,51 @@ fn read_tokens(lossless: bool) -> u32 {
                 sizes[block.row / 8u] = log;
             }
         }
-        set_end(take(select(IDLE_TABLE, open_block(block, lossless, is_sibling), is_present)));
+        let own_end = take(select(IDLE_TABLE, open_block(block, lossless, is_sibling), is_present));
+        set_end(own_end);
+        atomicMax(&last_ends[number], own_end);
+        let last_end = workgroupUniformLoad(&last_ends[number]);
         for (var y = 0u; y < SIDE; y++) {
-            open_row(y);
-            var symbols: array<i32, SIDE>;
-            var before = vec2(0);
-            for (var x = 0u; x < SIDE; x++) { // unroll
-                symbols[x] = i32(take(token_table(x, y, before)));
-                before = vec2(symbols[x], before.x);
+            var tokens = Row();
+            if y < last_end {
+                tokens = read_row(y, last_end);
             }
-            let tokens = row_of(symbols);
             close_row(y, tokens);
+            if lane < tile_count {
+                let nibbles = dot(vec4<u32>(tokens.left + tokens.right * 0x10000), vec4(1u, 0x10u, 0x100u, 0x1000u));
+                blocks[block.row + y] = vec4(nibbles, bits, 0u, 0u);
+            }
             bits += row_bits(tokens);
-            if lane < tile_count {
-                blocks[block.row + y] = pack_row(tokens);
-            }
         }
     }
     return bits;
 }
 
-fn take_raw(count: u32) -> u32 {
-    if ready_count < count {
-        var half = carried[thread - lane + next_half % LANES];
-        if next_half >= carried_count {
-            half = half_at(raw_start + next_half - carried_count);
-        }
-        ready |= half << ready_count;
-        ready_count += 16u;
-        next_half++;
+fn store_string(first_bit: u32, present: u32) {
+    string = min(packet, params.packets - 1u) * STRING_WORDS;
+    carried_count = countOneBits(present);
+    if lane < CARRIED && tile_count > 0u {
+        strings[string + lane] = vec4(packet_start, packet_halves, raw_start, carried_count)[lane];
     }
-    let bits = ready & ((1u << count) - 1u);
-    ready >>= count;
-    ready_count -= count;
-    return bits;
+    if is_present {
+        strings[string + CARRIED + place_among(present)] = (state - LOWEST_STATE) & 0xffffu;
+        strings[string + TILE_STARTS + lane] = first_bit;
+    }
+    storageBarrier();
 }
 
-fn take_values(tokens: vec4<i32>) -> vec4<i32> {
-    let counts = vec4<u32>(bits_of(tokens));
-    let bits = vec4(take_raw(counts.x), take_raw(counts.y), take_raw(counts.z), take_raw(counts.w));
-    let magnitudes = bases_of(tokens) + vec4<i32>(bits / 2u);
-    return select(magnitudes, -magnitudes, bits % 2u == vec4(1u));
-}
-
-// Turns the tokens into values, whose raw bits start at `first_bit`.
-fn read_values(first_bit: u32) {
-    next_half = first_bit / 16u;
-    take_raw(first_bit % 16u);
-    for (var number = 0u; number < params.tile_blocks; number++) {
-        let block = block_of(number);
-        var first = 0u;
-        var next = blocks[block.row];
-        for (var y = 0u; y < SIDE; y++) {
-            let tokens = unpack_row(select(vec4(0u), next, lane < tile_count));
-            next = blocks[block.row + min(y + 1u, 7u)];
-            let left = take_values(tokens.left);
-            let pairs = pack_row(Row(left, take_values(tokens.right)));
-            first = select(first, pairs.x, y == 0u);
-            if lane < tile_count {
-                blocks[block.row + y] = pairs;
-            }
+// Gives each cell the sum of the first values of the tiles before.
+fn sum_means(first_bit: u32) {
+    for (var number = 0u; number < params.tile_blocks; number += 1u << (2u * tile_logs(block_of(number).plane).x - 6u)) {
+        let row = block_of(number).row;
+        var first = 0;
+        if is_present {
+            seek_raw(first_bit + blocks[row].y);
+            first = take_values(blocks[row].x % 16u).x;
         }
-        if block.index == 0u {
-            let mean = (team_sums(first).x + first) & 0xffffu;
-            if lane < tile_count {
-                blocks[block.row].x = (first & 0xffff0000u) | mean;
-            }
+        let before = team_sums(u32(first)).x;
+        if lane < tile_count {
+            blocks[row].z = before;
         }
     }
 }
@@ -160,15 +135,10 @@ fn main(group: u32) {
     let bits = team_sums(read_tokens(step == LOSSLESS));
 
     let present = team_votes(is_present);
-    carried_count = countOneBits(present);
-    if is_present {
-        carried[thread - lane + place_among(present)] = (state - LOWEST_STATE) & 0xffffu;
-    }
+    store_string(bits.x, present);
+    sum_means(bits.x);
     let stored = max((bits.y + 15u) / 16u, carried_count) - carried_count;
     let doubts = team_votes(in_doubt || state - LOWEST_STATE > 0xffffu || end - raw_start - stored > 1u);
-    workgroupBarrier();
-    read_values(bits.x);
-
     if lane == 0u && tile_count > 0u {
         steps[packet] = select(step, LOST, doubts != 0u);
         lost[params.lost_at + packet] = u32(step == LOST || doubts != 0u);

@@ -1,11 +1,15 @@
 // A team of 32 threads takes a packet, and each of them a tile. Every team goes through the same steps,
 // since without subgroups a step has a barrier. A thread with no tile codes nothing.
 
+const MOST_BLOCKS = 64u;
+
 var<private> lane: u32;
 var<private> packet: u32;
 var<private> tile: u32;
 var<private> tile_count: u32;
 
+// For each block, the diagonals in which any of the workgroup's tiles has tokens. The rest are skipped.
+var<workgroup> last_ends: array<atomic<u32>, MOST_BLOCKS>;
 var<workgroup> team_values: array<u32, WORKGROUP>;
 
 fn join_team(group: u32) {
@@ -15,6 +19,8 @@ fn join_team(group: u32) {
     tile_count = select(0u, tiles.y, packet < params.packets);
     tile = tiles.x + min(lane, tiles.y - 1u);
     open_ballots();
+    atomicStore(&last_ends[thread % MOST_BLOCKS], 0u);
+    workgroupBarrier();
 }
 
 // The sum over the lanes before this one, and over all. All threads call it, and it is a barrier.

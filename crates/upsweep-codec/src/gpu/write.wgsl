@@ -5,7 +5,7 @@
 
 // For each block: its first value, less that of the tile before where it starts a cell; and later the
 // symbols of its end and its size.
-var<private> heads: array<u32, 64u>;
+var<private> heads: array<u32, MOST_BLOCKS>;
 var<private> is_present: bool;
 var<private> state: u32;
 var<private> halves: u32;
@@ -17,8 +17,8 @@ var<private> first_word: u32;
 
 var<workgroup> packet_heads: array<atomic<u32>, WORKGROUP / LANES * HEAD_HALVES>;
 
-fn load_row(block: Block, number: u32, y: u32) -> Row {
-    var row = unpack_row(select(vec4(0u), blocks[block.row + y], lane < tile_count));
+fn row_values(pairs: vec4<u32>, number: u32, y: u32) -> Row {
+    var row = unpack_row(select(vec4(0u), pairs, lane < tile_count));
     row.left.x = select(row.left.x, unpack_one(heads[number], 0u), y == 0u);
     return row;
 }
@@ -36,13 +36,19 @@ fn survey() -> u32 {
         let before = blocks[block.row - select(0u, 1u << (area_log(block.plane) - 3u), follows)].x;
         heads[number] = select(0u, (blocks[block.row].x - select(0u, before, follows)) & 0xffffu, lane < tile_count);
         var ends = vec4(0);
-        for (var y = 0u; y < SIDE; y++) {
-            let tokens = tokenise(load_row(block, number, y));
+        var rows: array<vec4<u32>, SIDE>;
+        for (var y = 0u; y < SIDE; y++) { // unroll
+            rows[y] = blocks[block.row + y];
+        }
+        for (var y = 0u; y < SIDE; y++) { // unroll
+            let tokens = tokenise(row_values(rows[y], number, y));
             let diagonals = i32(y) + vec4(1, 2, 3, 4);
             bits += row_bits(tokens);
             ends = max(ends, max(diagonals * min(tokens.left, vec4(1)), (diagonals + 4) * min(tokens.right, vec4(1))));
         }
-        heads[number] |= u32(max(max(ends.x, ends.y), max(ends.z, ends.w))) << 16u;
+        let end = u32(max(max(ends.x, ends.y), max(ends.z, ends.w)));
+        heads[number] |= end << 16u;
+        atomicMax(&last_ends[number], end);
     }
     return bits;
 }
@@ -77,8 +83,11 @@ fn list_block(number: u32, lossless: bool) {
     let end = heads[number] >> 16u;
     let end_symbol = open_block(block, lossless, is_sibling) * SYMBOLS + end;
     set_end(end);
-    for (var y = 0u; y < SIDE; y++) {
-        let values = load_row(block, number, y);
+    let rows = min(workgroupUniformLoad(&last_ends[number]), SIDE);
+    var next = blocks[block.row];
+    for (var y = 0u; y < rows; y++) {
+        let values = row_values(next, number, y);
+        next = blocks[block.row + min(y + 1u, 7u)];
         let tokens = tokenise(values);
         open_row(y);
         var symbols: array<i32, SIDE>;
@@ -94,6 +103,7 @@ fn list_block(number: u32, lossless: bool) {
             blocks[block.row + y] = pack_row(row_of(symbols));
         }
     }
+    close_empty_rows(rows);
     heads[number] = end_symbol | (select(IDLE_TABLE * SYMBOLS, size_table(block) * SYMBOLS + log - 2u, is_sized && !is_sibling) << 16u);
 }
 
@@ -114,8 +124,9 @@ fn put(symbol: Pushing) {
 
 fn code_block(number: u32) {
     let first_row = block_of(number).row;
-    var next = blocks[first_row + 7u];
-    for (var rows = SIDE; rows > 0u; rows--) {
+    let last_end = workgroupUniformLoad(&last_ends[number]);
+    var next = blocks[first_row + clamp(last_end, 1u, SIDE) - 1u];
+    for (var rows = min(last_end, SIDE); rows > 0u; rows--) {
         let row = unpack_row(next);
         next = blocks[first_row + max(rows, 2u) - 2u];
         var symbols: array<Pushing, SIDE>;
@@ -123,7 +134,9 @@ fn code_block(number: u32) {
             symbols[x] = pushing_of(u32(in_row(row, x)));
         }
         for (var x = 0u; x < SIDE; x++) { // unroll
-            put(symbols[7u - x]);
+            if rows + 7u - x <= last_end {
+                put(symbols[7u - x]);
+            }
         }
     }
     for (var symbol = 0u; symbol < 2u; symbol++) {
