@@ -87,15 +87,21 @@ def against_zstd(bench: list[str]) -> tuple[Lines, Lines, str]:
     return on_cpu(bench, 1, *ANS_CASES), peer, "zstd -1"
 
 
-def beside_jpeg(bench: list[str], peer_of: Callable[[Path, str, int], Lines], **environment: str) -> tuple[Lines, Lines]:
+def beside_jpeg(
+    bench: list[str], peer_of: Callable[[Path, str, int], Lines], **environment: str
+) -> tuple[Lines, Lines]:
     """The peer gets our frame, the name of its size, and the bytes that `fast` took."""
     ours: Lines = {}
     peer: Lines = {}
     for name, (width, height) in FRAME_SIZES.items():
-        cases = [f"{way}-{name}{preset}" for preset in ("", "-best") for way in ("encode", "decode")]
+        cases = [
+            f"{way}-{name}{preset}" for preset in ("", "-best") for way in ("encode", "decode")
+        ]
         with tempfile.NamedTemporaryFile() as frame:
             ours |= json_lines([*bench, *cases, "--save-frame", frame.name], **environment)
-            peer |= peer_of(Path(frame.name), name, ours[cases[0], width * height]["compressed_bytes"])
+            peer |= peer_of(
+                Path(frame.name), name, ours[cases[0], width * height]["compressed_bytes"]
+            )
     return ours, peer
 
 
@@ -119,13 +125,17 @@ def mjpeg(frame: Path, name: str, size: int) -> Lines:
     def milliseconds(*arguments: str) -> float:
         def once(*more: str) -> float:
             command = ["ffmpeg", "-benchmark", "-stream_loop", str(repeats - 1), *arguments, *more]
-            log = subprocess.run([*command, "-f", "null", "-"], capture_output=True, text=True).stderr
+            log = subprocess.run(
+                [*command, "-f", "null", "-"], capture_output=True, text=True
+            ).stderr
             return float(re.findall(r"rtime=([\d.]+)", log)[0]) * 1e3 / repeats
 
         return min(once() for _ in range(3)) - min(once("-c:v", "copy") for _ in range(3))
 
     command = ["ffmpeg", "-v", "error", *raw]
-    files = {q: subprocess.check_output([*command, *encoding(q), "-f", "avi", "-"]) for q in range(1, 12)}
+    files = {
+        q: subprocess.check_output([*command, *encoding(q), "-f", "avi", "-"]) for q in range(1, 12)
+    }
     quality = min(files, key=lambda quality: abs(len(files[quality]) - size))
     with tempfile.NamedTemporaryFile(suffix=".avi") as jpeg:
         subprocess.check_call([*command, *encoding(quality), "-y", jpeg.name])
@@ -149,7 +159,9 @@ def print_codec_table(ours: Lines, peer: Lines, peer_name: str) -> None:
     print("|---|--:|--:|--:|--:|--:|")
     for (case, n), line in ours.items():
         theirs = peer[case.removesuffix("-best"), n]
-        print(f"| {case} | {cells(line, n)} | {cells(theirs, n)} | {theirs['ms'] / line['ms']:.2f}× |")
+        print(
+            f"| {case} | {cells(line, n)} | {cells(theirs, n)} | {theirs['ms'] / line['ms']:.2f}× |"
+        )
 
 
 def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:

@@ -1,15 +1,18 @@
 // nvJPEG on one raw I420 frame that is on the device, at the quality whose size is nearest to a given one.
 // usage: nvjpeg FILE WIDTH HEIGHT BYTES SUFFIX
 //
-// The encoder's output stays on the device. The decoder's input must come from the host, and it parses
-// there, so its time includes that.
+// The encoder's output stays on the device. The decoder's input must come from the host. One frame alone
+// is decoded mostly there, so the time is a frame's share of a batch, on the faster back end.
 
 #include <nvjpeg.h>
 
+#include <cmath>
 #include <fstream>
 #include <iterator>
 
 #include "peer.cuh"
+
+constexpr int BATCH = 128;
 
 void check(nvjpegStatus_t status) {
     if (status != NVJPEG_STATUS_SUCCESS) {
@@ -61,21 +64,19 @@ int main(int count, char** arguments) {
     std::vector<unsigned char> jpeg(size);
     check(nvjpegEncodeRetrieveBitstream(handle, encoder, jpeg.data(), &size, 0));
     check(cudaDeviceSynchronize());
-    nvjpegJpegState_t state;
-    nvjpegJpegDecoder_t decoder;
-    nvjpegJpegStream_t stream;
-    nvjpegDecodeParams_t output;
-    nvjpegBufferPinned_t pinned;
-    nvjpegBufferDevice_t on_device;
-    check(nvjpegDecoderCreate(handle, NVJPEG_BACKEND_GPU_HYBRID, &decoder));
-    check(nvjpegDecoderStateCreate(handle, decoder, &state));
-    check(nvjpegJpegStreamCreate(handle, &stream));
-    check(nvjpegDecodeParamsCreate(handle, &output));
-    check(nvjpegDecodeParamsSetOutputFormat(output, NVJPEG_OUTPUT_YUV));
-    check(nvjpegBufferPinnedCreate(handle, nullptr, &pinned));
-    check(nvjpegBufferDeviceCreate(handle, nullptr, &on_device));
-    check(nvjpegStateAttachPinnedBuffer(state, pinned));
-    check(nvjpegStateAttachDeviceBuffer(state, on_device));
-    check(nvjpegJpegStreamParse(handle, jpeg.data(), size, 0, 0, stream));
-    report("decode", median_ms([&] { check(nvjpegDecodeJpeg(handle, decoder, state, stream, &image, output, 0)); }));
+    float fastest = INFINITY;
+    for (auto backend : {NVJPEG_BACKEND_GPU_HYBRID, NVJPEG_BACKEND_HARDWARE}) {
+        nvjpegHandle_t decoder;
+        nvjpegJpegState_t state;
+        // Not every card has the hardware.
+        if (nvjpegCreateEx(backend, nullptr, nullptr, 0, &decoder) != NVJPEG_STATUS_SUCCESS) continue;
+        check(nvjpegJpegStateCreate(decoder, &state));
+        check(nvjpegDecodeBatchedInitialize(decoder, state, BATCH, 1, NVJPEG_OUTPUT_YUV));
+        std::vector<const unsigned char*> inputs(BATCH, jpeg.data());
+        std::vector<size_t> sizes(BATCH, size);
+        std::vector<nvjpegImage_t> outputs(BATCH, image);
+        auto decode = [&] { check(nvjpegDecodeBatched(decoder, state, inputs.data(), sizes.data(), outputs.data(), 0)); };
+        fastest = std::min(fastest, median_ms(decode) / BATCH);
+    }
+    report("decode", fastest);
 }

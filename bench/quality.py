@@ -56,7 +56,9 @@ class Picture:
         return f"{self.width}x{self.height}"
 
     def point(self, coded_bytes: int, decoded: bytes) -> list[float]:
-        errors = np.frombuffer(decoded, np.uint8).astype(float) - np.frombuffer(self.planes, np.uint8)
+        errors = np.frombuffer(decoded, np.uint8).astype(float) - np.frombuffer(
+            self.planes, np.uint8
+        )
         pixels = self.width * self.height
         planes = np.split(errors, [pixels, pixels * 3 // 2])
         psnrs = [float(10 * np.log10(255**2 / max(np.mean(plane**2), 1e-6))) for plane in planes]
@@ -65,7 +67,9 @@ class Picture:
 
 def through_ffmpeg(picture: Picture, samples: str, container: str, *options: str) -> list[float]:
     raw = ["-f", "rawvideo", "-pix_fmt", samples]
-    coded = ffmpeg(*raw, "-s", picture.size, "-i", "-", *options, "-f", container, given=picture.planes)
+    coded = ffmpeg(
+        *raw, "-s", picture.size, "-i", "-", *options, "-f", container, given=picture.planes
+    )
     # The packet alone, without its container.
     packet = ffmpeg("-i", "-", "-map", "0", "-c", "copy", "-f", "data", given=coded)
     return picture.point(len(packet), ffmpeg("-i", "-", "-sws_dither", "none", *raw, given=coded))
@@ -98,7 +102,9 @@ class Upsweep:
         raw = ["--size", picture.size, "--layout", "i422"]
         options = ["--preset", self.preset, "--quality", str(quality)]
         coded = run(self.program, "encode", "-", "-o", "-", *raw, *options, given=planes)
-        return len(coded), run(self.program, "decode", "-", "-o", "-", given=coded).split(b"\n", 2)[2]
+        return len(coded), run(self.program, "decode", "-", "-o", "-", given=coded).split(b"\n", 2)[
+            2
+        ]
 
     def __call__(self, picture: Picture, quality: int) -> list[float]:
         return picture.point(*self.round_trip(picture, picture.planes, quality))
@@ -112,7 +118,9 @@ class Upsweep:
         return psnrs[0] - psnrs[-1]
 
     def lossless_share(self, picture: Picture) -> float:
-        coded = run(self.program, "encode", picture.path, "-o", "-", "--lossless", "--preset", self.preset)
+        coded = run(
+            self.program, "encode", picture.path, "-o", "-", "--lossless", "--preset", self.preset
+        )
         return len(coded) / picture.path.stat().st_size
 
 
@@ -161,11 +169,15 @@ def main() -> None:
 
     with ThreadPoolExecutor() as pool:
         curves = {name: list(pool.map(curve_of(name), pictures)) for name in codecs}
-    print("| against mjpeg | luma | 6:1:1 | worst loss in ten generations | lossless against the file |")
+    print(
+        "| against mjpeg | luma | 6:1:1 | worst loss in ten generations | lossless against the file |"
+    )
     print("|---|--:|--:|--:|--:|")
     for name in list(codecs)[1:]:
         pairs = list(zip(curves["mjpeg"], curves[name], strict=True))
-        rates = [np.mean([bd_rate(*pair, weights) for pair in pairs]) for weights in (LUMA, SIX_ONE_ONE)]
+        rates = [
+            np.mean([bd_rate(*pair, weights) for pair in pairs]) for weights in (LUMA, SIX_ONE_ONE)
+        ]
         loss = share = ""
         if codec := ours.get(name):
             loss = f"{max(codec.generation_loss(each, q) for each in pictures for q in (60, 80, 90)):.2f} dB"
