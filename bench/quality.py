@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Codes pictures with upsweep and with ffmpeg's mjpeg, ProRes and x264, and compares their sizes.
 
-Each picture becomes 8-bit 4:2:2. The BD-rate against mjpeg is taken where mjpeg spends 0.5 to 4 bits
-a pixel, for each picture, and then averaged. Needs ffmpeg, NumPy, SciPy and Matplotlib.
+Each picture becomes 8-bit 4:2:2. The BD-rate against mjpeg is taken where mjpeg spends 0.5 to 4
+bits a pixel, for each picture, and then averaged. Needs ffmpeg, NumPy, SciPy and Matplotlib.
 """
 
 import argparse
@@ -169,9 +169,7 @@ def main() -> None:
 
     with ThreadPoolExecutor() as pool:
         curves = {name: list(pool.map(curve_of(name), pictures)) for name in codecs}
-    print(
-        "| against mjpeg | luma | 6:1:1 | worst loss in ten generations | lossless against the file |"
-    )
+    print("| against mjpeg | luma | 6:1:1 | loss in ten generations | lossless against the file |")
     print("|---|--:|--:|--:|--:|")
     for name in list(codecs)[1:]:
         pairs = list(zip(curves["mjpeg"], curves[name], strict=True))
@@ -180,7 +178,8 @@ def main() -> None:
         ]
         loss = share = ""
         if codec := ours.get(name):
-            loss = f"{max(codec.generation_loss(each, q) for each in pictures for q in (60, 80, 90)):.2f} dB"
+            losses = [codec.generation_loss(each, q) for each in pictures for q in (60, 80, 90)]
+            loss = f"at most {max(losses):.2f} dB"
             shares = [codec.lossless_share(each) for each in pictures]
             share = f"{np.mean(shares):.0%}, at most {max(shares):.0%}"
         print(f"| {name} | {rates[0]:+.1%} | {rates[1]:+.1%} | {loss} | {share} |")
