@@ -58,6 +58,18 @@ impl<'a> Program<'a> {
         self
     }
 
+    /// Declares `const name`, a float.
+    pub fn real(mut self, name: &str, value: f32) -> Self {
+        let _ = writeln!(self.body, "const {name} = {value:e};");
+        self
+    }
+
+    /// Declares a buffer of any WGSL type. One of more than a word must be bound from its start.
+    pub fn typed(mut self, name: &'static str, element: &'static str) -> Self {
+        self.buffers.push((name, element));
+        self
+    }
+
     /// Declares buffers of words.
     pub fn buffers(mut self, names: &[&'static str]) -> Self {
         self.buffers.extend(names.iter().map(|&name| (name, "u32")));
@@ -65,15 +77,13 @@ impl<'a> Program<'a> {
     }
 
     /// Declares a buffer of `vec4<u32>`, to be bound from its start.
-    pub fn vectors(mut self, name: &'static str) -> Self {
-        self.buffers.push((name, "vec4<u32>"));
-        self
+    pub fn vectors(self, name: &'static str) -> Self {
+        self.typed(name, "vec4<u32>")
     }
 
     /// Declares a buffer of atomic words.
-    pub fn atomics(mut self, name: &'static str) -> Self {
-        self.buffers.push((name, "atomic<u32>"));
-        self
+    pub fn atomics(self, name: &'static str) -> Self {
+        self.typed(name, "atomic<u32>")
     }
 
     /// Declares `u32` fields of `params`, set anew for each dispatch.

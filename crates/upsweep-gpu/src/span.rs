@@ -83,6 +83,17 @@ impl<'a> Span<'a> {
         if self.element < 4 { self.reinterpret(1) } else { self }
     }
 
+    /// Whether its first byte is at a multiple of `bytes`.
+    pub fn starts_at_multiple_of(&self, bytes: usize) -> bool {
+        self.start.is_multiple_of(bytes as u64)
+    }
+
+    /// The same bytes as a slice of `T`, whose size they must start at a multiple of.
+    pub fn as_slice<T>(&self) -> Slice<'a, T> {
+        let [start, end] = [self.start, self.end].map(|byte| byte as usize / size_of::<T>());
+        Slice::new(self.buffer).range(start..end)
+    }
+
     /// Whether both are the same elements of the same buffer.
     pub fn is_same(&self, other: &Span) -> bool {
         self.buffer == other.buffer

@@ -62,6 +62,11 @@ impl<'a> Call<'a> {
         values.into_iter().fold(self, |call, (name, value)| call.set(name, value))
     }
 
+    /// Sets several parameters by name, to sizes that fit a word.
+    pub fn set_sizes<const N: usize>(&mut self, sizes: [(&str, usize); N]) -> &mut Self {
+        self.set_all(sizes.map(|(name, size)| (name, size as u32)))
+    }
+
     /// Sets what `given_length()` returns.
     pub fn length(&mut self, length: Length<'a>) -> &mut Self {
         self.bind("length_word", length.on_gpu)

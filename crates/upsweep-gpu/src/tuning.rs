@@ -50,6 +50,10 @@ pub struct Tuning {
     pub utility: Shape,
     /// Words of workgroup memory for a histogram's counters and edges.
     pub histogram_words: u32,
+    /// The most pixels of a mask that is faster applied directly than through transforms.
+    pub direct_area: u32,
+    /// The longest line of a transform, unless a mask needs more.
+    pub fft_line: u32,
     /// Failed reads of an earlier tile's state before its total is computed instead.
     pub polls: u32,
     /// The size of one staging buffer.
@@ -74,6 +78,8 @@ pub const PORTABLE: Tuning = Tuning {
     sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
     utility: Shape::new(256, 8),
     histogram_words: 4096,
+    direct_area: 256,
+    fft_line: 512,
     polls: 64,
     staging_kib: 16 << 10,
     unchecked_rans: false,
@@ -139,6 +145,8 @@ impl Tuning {
                 "histogram_words" => self.histogram_words = value,
                 "unchecked_rans" => self.unchecked_rans = value != 0,
                 "vector_views" => self.vector_views = value != 0,
+                "direct_area" => self.direct_area = value,
+                "fft_line" => self.fft_line = value,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,
                 _ => return false,

@@ -1,4 +1,16 @@
-//! Frames of pictures and video, what their samples mean, and conversions between them.
+//! Correlation, template matching, registration, resizing and equalisation, on any GPU or CPU; and the frames
+//! that they and the codec work on.
+//!
+//! | | in host memory | on the GPU, in your encoder |
+//! |---|---|---|
+//! | cross-correlation | [`correlate`] | `Correlate` |
+//! | template matching | [`Matcher`] | `Match` |
+//! | registration | [`Registrar`] | `Register` |
+//! | resizing and pyramids | [`Resizer`] | `Resize` |
+//! | histogram equalisation | [`equalize`] | `Equalize` |
+//!
+//! The first three take a [`Picture`] of any samples. The others take a [`Frame`], which knows what its
+//! samples mean:
 //!
 //! ```
 //! use upsweep_image::{Format, Frame, Layout};
@@ -8,17 +20,45 @@
 //! assert_eq!(video.bytes(), [235, 235, 235, 235, 128, 128]);
 //! # Ok::<(), upsweep::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! `gpu`, on by default, brings in wgpu and the plans. Without it, all runs on the CPU.
 
 mod affine;
 mod colour;
 mod convert;
+mod correlate;
+mod equalize;
+mod fft;
 mod format;
 mod frame;
+mod matching;
+mod picture;
+mod register;
+mod resize;
+mod summit;
 
 #[cfg(feature = "gpu")]
 #[doc(hidden)]
 pub mod gpu;
 
 pub use colour::{Colour, Matrix, Primaries, Range, Siting, Transfer};
+pub use correlate::{Extent, correlate, correlate_async};
+pub use equalize::{equalize, equalize_async};
 pub use format::{Format, Interlacing, Layout, MAX_SIDE, Plane, Ratio};
 pub use frame::Frame;
+pub use matching::{FindOptions, MAX_TEMPLATE_SIDE, MatchMethod, Matcher, Place, Template};
+pub use picture::{Intensity, MAX_MAGNITUDE, MAX_SAMPLES, Picture, Size, Surface};
+pub use register::{Registrar, Shift};
+pub use resize::{Filter, Resizer};
+pub use upsweep::{Device, Error, Result};
+#[cfg(feature = "gpu")]
+pub use {
+    correlate::gpu::{Correlate, CorrelateBuilder},
+    equalize::gpu::{Equalize, EqualizeBuilder},
+    matching::gpu::{Match, MatchBuilder},
+    register::gpu::{Register, RegisterBuilder},
+    resize::gpu::{Resize, ResizeBuilder},
+    upsweep::{Gpu, Slice, wgpu},
+};

@@ -23,6 +23,28 @@ pub async fn gpu_for(device: &Device, job: Job, len: usize) -> crate::Result<Opt
     device.gpu_for::<u8>(job, len).await
 }
 
+/// The work so far of something that does one job again and again.
+#[cfg(feature = "gpu")]
+#[derive(Debug, Default)]
+pub struct Workload(usize);
+
+#[cfg(feature = "gpu")]
+impl Workload {
+    /// The GPU for the next job, or `None` for the CPU. All jobs pay for opening it, and each for its own round trip.
+    pub async fn gpu_for<'a>(
+        &mut self,
+        device: &'a Device,
+        job: Job,
+        len: usize,
+    ) -> crate::Result<Option<&'a crate::Gpu>> {
+        self.0 = self.0.saturating_add(len);
+        match gpu_for(device, job, self.0).await? {
+            Some(_) => gpu_for(device, job, len).await,
+            None => Ok(None),
+        }
+    }
+}
+
 pub fn invalid(setting: &'static str, reason: impl Into<String>) -> Error {
     Error::invalid(setting, reason)
 }

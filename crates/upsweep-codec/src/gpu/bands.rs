@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use upsweep::parts::{Job, gpu_for};
+use upsweep::parts::{Job, Workload};
 use upsweep::{Device, Gpu, Result, Slice};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -23,13 +23,12 @@ const LARGEST_BUFFER: u64 = 128 << 20;
 #[derive(Debug)]
 pub(crate) struct OnGpu<T> {
     coder: Option<T>,
-    /// Of all frames so far.
-    samples: usize,
+    workload: Workload,
 }
 
 impl<T> Default for OnGpu<T> {
     fn default() -> Self {
-        Self { coder: None, samples: 0 }
+        Self { coder: None, workload: Workload::default() }
     }
 }
 
@@ -42,13 +41,9 @@ impl<T> OnGpu<T> {
         make: fn(&Gpu, &Stream) -> Result<T>,
     ) -> Result<Option<&T>> {
         let samples = stream.format().frame_len() / stream.format().sample_len();
-        self.samples = self.samples.saturating_add(samples);
-        // All frames pay for opening it, and each for its own round trip.
-        if self.coder.is_none() && gpu_for(device, Job::CODEC, self.samples).await?.is_some() {
-            self.coder = gpu_for(device, Job::CODEC, samples)
-                .await?
-                .map(|gpu| make(gpu, stream))
-                .transpose()?;
+        if self.coder.is_none() {
+            let gpu = self.workload.gpu_for(device, Job::CODEC, samples).await?;
+            self.coder = gpu.map(|gpu| make(gpu, stream)).transpose()?;
         }
         Ok(self.coder.as_ref())
     }

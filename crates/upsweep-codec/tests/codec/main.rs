@@ -2,6 +2,8 @@
 
 mod clips;
 mod damage;
+#[path = "../../../upsweep-image/tests/image/devices.rs"]
+mod devices;
 mod harness;
 mod network;
 mod pictures;

@@ -1,0 +1,57 @@
+//! How kernels read a picture. Its type and size are parameters, so they cost no variants.
+
+use std::ops::Range;
+
+use upsweep::parts::sized;
+use upsweep::{Result, Slice};
+use upsweep_gpu::program::Program;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::Call;
+
+use crate::Size;
+
+/// The most samples that one dispatch weighs: under a second on a small integrated GPU, so short of any watchdog.
+const WORK_PER_DISPATCH: u64 = 1 << 32;
+
+/// Cuts `count` items, each of `work` samples, into dispatches.
+pub(crate) fn dispatches(count: usize, work: usize) -> impl Iterator<Item = Range<usize>> {
+    let most = (WORK_PER_DISPATCH / work as u64).clamp(1, count as u64) as usize;
+    (0..count).step_by(most).map(move |start| start..count.min(start + most))
+}
+
+/// A picture in a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    /// Of bytes.
+    pub span: Span<'a>,
+    pub size: Size,
+    pub sample_len: usize,
+}
+
+impl<'a> Source<'a> {
+    /// Checks that `slice` holds a picture of `size`.
+    pub fn new<T>(name: &'static str, slice: impl Into<Slice<'a, T>>, size: Size) -> Result<Self> {
+        Ok(Self::of(sized(name, slice, size.samples())?, size, size_of::<T>()))
+    }
+
+    pub fn of(span: Span<'a>, size: Size, sample_len: usize) -> Self {
+        Self { span: span.reinterpret(1), size, sample_len }
+    }
+
+    /// Adds `sample()` and `pixel()`.
+    pub fn declare(program: Program) -> Program {
+        let program = program.buffers(&["input"]).params(&["width", "height", "channels", "bytes"]);
+        program.include(include_str!("picture.wgsl"))
+    }
+
+    pub fn bind<'c>(&self, call: &'c mut Call<'a>) -> &'c mut Call<'a> {
+        let Size { width, height, channels } = self.size;
+        let sizes = [
+            ("width", width),
+            ("height", height),
+            ("channels", channels),
+            ("bytes", self.sample_len),
+        ];
+        call.bind("input", self.span).set_sizes(sizes)
+    }
+}

@@ -1,0 +1,214 @@
+//! Scores on the CPU: numerators from a correlation in f32, and the windows' moments in f64.
+
+use rayon::prelude::*;
+use upsweep::Result;
+use upsweep::parts::Cpu;
+
+use super::method::Moments;
+use super::template::Corner;
+use super::windows::{Breaks, Planes, Run, Sliding};
+use super::{LEAST_SHARE, MatchMethod, Template};
+use crate::correlate::cpu::{Correlator, Room, at_least};
+use crate::picture::Tile;
+use crate::{Intensity, Picture, Size, Surface};
+
+/// Below this, f64 holds a tile's sums of integers exactly, and their variances to a quarter.
+const EXACT_SQUARES: f64 = (1_u64 << 49) as f64;
+
+pub(super) struct Scorer {
+    cpu: Cpu,
+    template: Template,
+    method: MatchMethod,
+    places: [usize; 2],
+    correlator: Correlator,
+    corners: Vec<Corner>,
+    runs: Vec<Run>,
+    /// The template's, a channel at a time.
+    weights: Vec<f32>,
+}
+
+impl Scorer {
+    pub fn new(
+        cpu: Cpu,
+        template: &Template,
+        method: MatchMethod,
+        places: [usize; 2],
+    ) -> Result<Self> {
+        let Template(own) = template;
+        let channel =
+            |channel: usize| own.weights[channel..].iter().step_by(own.size.channels).copied();
+        Ok(Self {
+            cpu,
+            template: template.clone(),
+            method,
+            places,
+            correlator: Correlator::new(cpu, Picture::trusted(&own.weights, own.size), places)?,
+            corners: own.corners(),
+            runs: Run::all_of(own),
+            weights: (0..own.size.channels).flat_map(channel).collect(),
+        })
+    }
+
+    pub fn scores<T: Intensity>(&self, picture: Picture<T>) -> Result<Surface> {
+        let (mut surface, own) = (Surface::zeroed(self.places)?, self.template.size());
+        let rooms = || (Vec::new(), Room::default());
+        surface.tiles(self.correlator.tile).par_iter_mut().try_for_each_init(
+            rooms,
+            |(samples, room), tile| {
+                let size =
+                    own.with_sides([0, 1].map(|axis| tile.sides()[axis] + own.sides()[axis] - 1));
+                let samples = at_least(samples, size.samples())?;
+                for (index, line) in samples.chunks_mut(size.width).enumerate() {
+                    let place = [tile.corner[0], tile.corner[1] + index % size.height]
+                        .map(|at| at as isize);
+                    self.cpu.vectorized(
+                        #[inline(always)]
+                        || picture.read(index / size.height, place, 0.0, line),
+                    );
+                }
+                self.score_tile(samples, size, Picture::<T>::IS_WHOLE, room, tile)
+            },
+        )?;
+        Ok(surface)
+    }
+
+    fn score_tile(
+        &self,
+        samples: &[f32],
+        size: Size,
+        is_whole: bool,
+        room: &mut Room,
+        tile: &mut Tile,
+    ) -> Result<()> {
+        let (mut anchors, mut squares) = ([0.0; 4], 0.0);
+        for (anchor, plane) in anchors.iter_mut().zip(samples.chunks(size.width * size.height)) {
+            let (mean, own_squares) = self.cpu.vectorized(
+                #[inline(always)]
+                || mean_and_squares(plane),
+            );
+            *anchor = if is_whole { mean.round() } else { mean } as f32;
+            squares += own_squares + plane.len() as f64 * (mean - f64::from(*anchor)).powi(2);
+        }
+        let planes = Planes { samples, size, anchors };
+        let fill = |channel: usize, y: usize, line: &mut [f32]| {
+            let (inside, outside) = line.split_at_mut(size.width);
+            let pairs = inside.iter_mut().zip(planes.row(channel, y));
+            self.cpu.vectorized(
+                #[inline(always)]
+                || {
+                    for (value, sample) in pairs {
+                        *value = sample - anchors[channel]
+                    }
+                },
+            );
+            outside.fill(0.0);
+        };
+        self.correlator.run(&fill, size.height, room, tile)?;
+
+        // A window of integers that is not flat has a half or more.
+        let flat_below = if is_whole && squares < EXACT_SQUARES { 0.25 } else { f64::NEG_INFINITY };
+        let (mut sliding, mut breaks) =
+            (Sliding::new(&planes, &self.corners, self.template.size()), None);
+        let mut variations = vec![0.0; tile.sides()[0]];
+        for (y, scores) in tile.rows.iter_mut().enumerate() {
+            sliding.move_to(self.cpu, y);
+            let has_doubts = self.cpu.vectorized(
+                #[inline(always)]
+                || {
+                    self.find_variations(&sliding, &mut variations);
+                    normalise(scores, &variations, squares, flat_below)
+                },
+            );
+            if has_doubts || self.method != MatchMethod::Zncc {
+                self.finish_row(&planes, &sliding, &variations, &mut breaks, y, scores);
+            }
+        }
+        Ok(())
+    }
+
+    /// The sum of each window's squared distances from its means.
+    #[inline(always)]
+    fn find_variations(&self, sliding: &Sliding, variations: &mut [f64]) {
+        let share = 1.0 / self.template.0.area as f64;
+        variations.copy_from_slice(sliding.squares());
+        for channel in 0..self.template.size().channels {
+            for (variation, sum) in variations.iter_mut().zip(sliding.sums(channel)) {
+                *variation -= sum * sum * share;
+            }
+        }
+    }
+
+    /// Turns each zncc into the method's score, and works out those in doubt from their samples.
+    fn finish_row(
+        &self,
+        planes: &Planes,
+        sliding: &Sliding,
+        variations: &[f64],
+        breaks: &mut Option<Breaks>,
+        y: usize,
+        scores: &mut [f32],
+    ) {
+        let (template, first) = (&*self.template.0, &self.runs[0]);
+        let (share, channels) = (1.0 / template.area as f64, template.size.channels);
+        for (x, score) in scores.iter_mut().enumerate() {
+            let (moments, zncc) = if !score.is_nan() {
+                if self.method == MatchMethod::Zncc {
+                    continue;
+                }
+                let mut means = planes.anchors.map(f64::from);
+                (0..channels).for_each(|channel| {
+                    means[channel] += sliding.sums(channel)[x] / template.area as f64
+                });
+                (
+                    Moments { means, spread: (variations[x].max(0.0) * share).sqrt() },
+                    f64::from(*score),
+                )
+            } else if breaks
+                .get_or_insert_with(|| Breaks::new(planes))
+                .is_flat([x, y], template.size)
+            {
+                (Moments { means: planes.pixel([x + first.start, y + first.y]), spread: 0.0 }, 0.0)
+            } else {
+                self.cpu.vectorized(
+                    #[inline(always)]
+                    || planes.exactly(template, &self.weights, &self.runs, [x, y]),
+                )
+            };
+            *score = self.method.score(template, moments, zncc);
+        }
+    }
+}
+
+/// Turns numerators into zncc, or into NaN where the rounding of a tile with these `squares` would show.
+/// Says whether there is a NaN.
+#[inline(always)]
+fn normalise(scores: &mut [f32], variations: &[f64], squares: f64, flat_below: f64) -> bool {
+    let (scale, mut has_doubts) = (1.0 / squares.max(f64::MIN_POSITIVE), false);
+    let gain = scale.sqrt() as f32;
+    for (score, &variation) in scores.iter_mut().zip(variations) {
+        let share = ((variation * scale) as f32).sqrt();
+        let zncc =
+            if share > LEAST_SHARE { (*score * gain / share).clamp(-1.0, 1.0) } else { f32::NAN };
+        *score = if variation < flat_below { 0.0 } else { zncc };
+        has_doubts |= score.is_nan();
+    }
+    has_doubts
+}
+
+/// The mean, and the sum of the squared distances from it.
+#[inline(always)]
+fn mean_and_squares(samples: &[f32]) -> (f64, f64) {
+    const LANES: usize = 16;
+    let (first, mut sums, mut squares) = (f64::from(samples[0]), [0.0; LANES], [0.0; LANES]);
+    let (chunks, rest) = samples.as_chunks::<LANES>();
+    let last = std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&samples[0]));
+    for chunk in chunks.iter().chain([&last]) {
+        for lane in 0..LANES {
+            let step = f64::from(chunk[lane]) - first;
+            sums[lane] += step;
+            squares[lane] += step * step;
+        }
+    }
+    let (sum, count) = (sums.iter().sum::<f64>(), samples.len() as f64);
+    (first + sum / count, squares.iter().sum::<f64>() - sum * sum / count)
+}

@@ -1,0 +1,78 @@
+// One workgroup picks the best place that is still shown, hides all that overlap it, and so on.
+// A thread owns every so manyth row, so it reads only what it wrote itself. `peaks.rs` is the twin.
+
+// Mirrored at the edges, so that a top there stays there.
+fn around(at: u32, len: u32) -> vec3<u32> {
+    let before = select(at - 1u, min(at + 1u, len - 1u), at == 0u);
+    return vec3(before, at, select(at + 1u, before, at + 1u == len));
+}
+
+fn write_place(rank: u32, place: vec2<u32>) {
+    let columns = around(place.x, params.across);
+    let rows = around(place.y, params.down) * params.across;
+    let own = goodness(rows.y + place.x);
+    var drops: mat3x3<f32>;
+    for (var row = 0u; row < 3u; row++) {
+        let at = rows[row] + columns;
+        drops[row] = vec3(goodness(at.x), goodness(at.y), goodness(at.z)) - own;
+    }
+    let score = scores[params.scores_at + rows.y + place.x];
+    let is_perfect = abs(score - bitcast<f32>(params.perfect)) <= bitcast<f32>(params.slack);
+    let exact = vec2<f32>(place) + select(summit(drops, 0.5), vec2(0.0), is_perfect);
+    let at = params.places_at + 5u * rank;
+    places[at] = place.x;
+    places[at + 1u] = place.y;
+    places[at + 2u] = bitcast<u32>(exact.x);
+    places[at + 3u] = bitcast<u32>(exact.y);
+    places[at + 4u] = bitcast<u32>(score);
+}
+
+fn hide_in_row(y: u32, left: u32, right: u32) {
+    var in_row = identity();
+    for (var segment = 0u; segment < segments(); segment++) {
+        let first = segment * SEGMENT;
+        var entry = bests[segment_at(y, segment)];
+        if first <= right && first + SEGMENT > left {
+            let span = vec2(max(left, first) - first, first + SEGMENT - 1u - min(right, first + SEGMENT - 1u));
+            let hidden = entry.z | ((0xffffffffu << span.x) & (0xffffffffu >> span.y));
+            var best = identity();
+            for (var lane = 0u; lane < SEGMENT && hidden != 0xffffffffu; lane++) {
+                best = combine(best, candidate(y, first + lane, ((hidden >> lane) & 1u) == 0u));
+            }
+            entry = vec4(best, hidden, 0u);
+            bests[segment_at(y, segment)] = entry;
+        }
+        in_row = combine(in_row, entry.xy);
+    }
+    bests[y] = vec4(in_row, 0u, 0u);
+}
+
+fn hide_around(place: vec2<u32>) {
+    let reach = vec2(params.template_width, params.template_height) - 1u;
+    let start = max(place, reach) - reach;
+    let end = min(place.y + reach.y + 1u, params.down);
+    for (var y = start.y + (thread - start.y) % WORKGROUP; y < end; y += WORKGROUP) {
+        hide_in_row(y, start.x, place.x + reach.x);
+    }
+}
+
+fn main(group: u32) {
+    if thread == 0u && params.first_rank == 0u {
+        count[params.count_at] = 0u;
+    }
+    for (var rank = params.first_rank; rank < params.end_rank; rank++) {
+        var best = identity();
+        for (var y = thread; y < params.down; y += WORKGROUP) {
+            best = combine(best, bests[y].xy);
+        }
+        best = scan_workgroup(best).total;
+        let place = vec2(best.y % params.across, best.y / params.across);
+        if best.x != 0u && thread == 0u {
+            write_place(rank, place);
+            count[params.count_at] = rank + 1u;
+        }
+        if best.x != 0u && rank + 1u < params.top {
+            hide_around(place);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Template matching.
+//!
+//! Every method follows from three things about a window: its means, its spread, and its zncc with the
+//! template. The numerator of that comes from a correlation of tiles that have lost their means. Where a
+//! tile dwarfs a window, its rounding would show, and that window is computed from its own samples.
+
+#[cfg(feature = "gpu")]
+mod chunked;
+mod cpu;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
+mod method;
+mod peaks;
+mod template;
+mod windows;
+
+use pollster::block_on;
+use upsweep::parts::{cpu_of, invalid};
+use upsweep::{Device, Result};
+
+pub use self::method::MatchMethod;
+pub use self::template::{MAX_TEMPLATE_SIDE, Template};
+use crate::{Intensity, Picture, Size, Surface};
+
+/// The least norm of a window, as a share of its tile's, at which the correlation's rounding stays out of sight.
+const LEAST_SHARE: f32 = 2e-3;
+
+/// Where a template was found, by its top left corner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Place {
+    /// The column of the score.
+    pub column: u32,
+    /// The row of the score.
+    pub row: u32,
+    /// Within half a pixel of `column`: the top of the scores around it. A perfect match is not moved.
+    pub x: f32,
+    /// The same for `row`.
+    pub y: f32,
+    /// By the method.
+    pub score: f32,
+}
+
+/// Which places to find. The default is the best one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct FindOptions {
+    top: usize,
+    threshold: Option<f32>,
+}
+
+impl FindOptions {
+    /// The best place, whatever its score.
+    pub fn new() -> Self {
+        Self { top: 1, threshold: None }
+    }
+
+    /// At most so many places, best first, none of which overlaps a better one.
+    pub fn top(self, top: usize) -> Self {
+        Self { top, ..self }
+    }
+
+    /// Only places that score this or better.
+    pub fn threshold(self, threshold: f32) -> Self {
+        Self { threshold: Some(threshold), ..self }
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.threshold.is_some_and(f32::is_nan) {
+            return Err(invalid("threshold", "it is NaN"));
+        }
+        Ok(())
+    }
+
+    /// The threshold, signed so that higher is better.
+    fn least(&self, method: MatchMethod) -> f32 {
+        self.threshold.map_or(f32::MIN, |threshold| threshold * method.sign())
+    }
+}
+
+impl Default for FindOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Looks for one template in pictures in host memory. What it prepares is kept while their size stays the same.
+///
+/// Normalised scores are within 1e-4 of their values in f64.
+///
+/// ```
+/// use upsweep_image::{Device, FindOptions, MatchMethod, Matcher, Picture, Size, Template};
+///
+/// let template = Template::new(Picture::new(&[1_u8, 9, 2], Size::new(3, 1, 1))?)?;
+/// let mut matcher = Matcher::new(&Device::auto(), &template, MatchMethod::Zncc);
+///
+/// let picture = Picture::new(&[5_u8, 5, 5, 11, 19, 12, 5], Size::new(7, 1, 1))?;
+/// let places = matcher.find(picture, FindOptions::new().top(10).threshold(0.9))?;
+/// assert_eq!((places.len(), places[0].x), (1, 3.0));
+/// # Ok::<(), upsweep_image::Error>(())
+/// ```
+pub struct Matcher {
+    device: Device,
+    template: Template,
+    method: MatchMethod,
+    on_cpu: Option<(Size, cpu::Scorer)>,
+    #[cfg(feature = "gpu")]
+    on_gpu: chunked::OnGpu,
+}
+
+impl Matcher {
+    /// [`Device::auto`] starts on the CPU, and moves to a GPU once the pictures so far would have paid for
+    /// opening it.
+    pub fn new(device: &Device, template: &Template, method: MatchMethod) -> Self {
+        Self {
+            device: device.clone(),
+            template: template.clone(),
+            method,
+            on_cpu: None,
+            #[cfg(feature = "gpu")]
+            on_gpu: Default::default(),
+        }
+    }
+
+    /// The score of every place where the template fits whole.
+    pub fn scores<T: Intensity>(&mut self, picture: Picture<T>) -> Result<Surface> {
+        block_on(self.scores_async(picture))
+    }
+
+    /// The best places. On a GPU, the scores stay there.
+    pub fn find<T: Intensity>(
+        &mut self,
+        picture: Picture<T>,
+        options: FindOptions,
+    ) -> Result<Vec<Place>> {
+        block_on(self.find_async(picture, options))
+    }
+
+    /// The best places among what [`Matcher::scores`] gave.
+    pub fn find_in(&self, scores: &Surface, options: FindOptions) -> Result<Vec<Place>> {
+        options.check()?;
+        Size::new(scores.width, scores.height, 1).check_filled_by("scores", scores.values.len())?;
+        peaks::best(cpu_of(&self.device), scores, &self.template.0, self.method, options)
+    }
+
+    /// [`Matcher::scores`] without blocking.
+    pub async fn scores_async<T: Intensity>(&mut self, picture: Picture<'_, T>) -> Result<Surface> {
+        self.template.0.places_in(picture.size())?;
+        #[cfg(feature = "gpu")]
+        if let Some(blocks) =
+            self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
+        {
+            return blocks.scores(picture).await;
+        }
+        self.scores_on_cpu(picture)
+    }
+
+    /// [`Matcher::find`] without blocking.
+    pub async fn find_async<T: Intensity>(
+        &mut self,
+        picture: Picture<'_, T>,
+        options: FindOptions,
+    ) -> Result<Vec<Place>> {
+        options.check()?;
+        self.template.0.places_in(picture.size())?;
+        #[cfg(feature = "gpu")]
+        if let Some(blocks) =
+            self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
+        {
+            if let Some(places) = blocks.find(picture, options).await? {
+                return Ok(places);
+            }
+            let scores = blocks.scores(picture).await?;
+            return self.find_in(&scores, options);
+        }
+        let scores = self.scores_on_cpu(picture)?;
+        self.find_in(&scores, options)
+    }
+
+    fn scores_on_cpu<T: Intensity>(&mut self, picture: Picture<T>) -> Result<Surface> {
+        let (size, places) = (picture.size(), self.template.0.places_in(picture.size())?);
+        let scorer = match self.on_cpu.take() {
+            Some((known, scorer)) if known == size => scorer,
+            _ => cpu::Scorer::new(cpu_of(&self.device), &self.template, self.method, places)?,
+        };
+        self.on_cpu.insert((size, scorer)).1.scores(picture)
+    }
+}
+
+impl std::fmt::Debug for Matcher {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Matcher")
+            .field("template", &self.template)
+            .field("method", &self.method)
+            .finish_non_exhaustive()
+    }
+}

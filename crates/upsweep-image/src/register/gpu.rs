@@ -1,0 +1,271 @@
+use std::marker::PhantomData;
+
+use upsweep::parts::sized;
+use upsweep::wgpu::CommandEncoder;
+use upsweep::{Gpu, Len, Reduce, Result, Slice};
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::program::Program;
+use upsweep_gpu::scratch::{Scratch, max_bytes};
+use upsweep_gpu::span::{Span, check_disjoint};
+use upsweep_gpu::steps::{Steps, submit};
+use upsweep_gpu::tuning::Shape;
+
+use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
+use crate::fft::LONGEST_LINE;
+use crate::fft::gpu::{Fft, Hooks, Planes};
+use crate::gpu::SUMMIT;
+use crate::gpu::picture::Source;
+use crate::{Intensity, Size};
+
+const SHAPE: Shape = Shape::new(256, 1);
+
+/// A plan that finds how far pictures of `T` on the GPU have moved from a reference. See [`crate::Registrar`].
+///
+/// Nothing checks the samples. Floats must be numbers, with details between 1e-12 and 1e12.
+///
+/// ```
+/// use upsweep_image::{Gpu, Register, Shift, Size};
+///
+/// let gpu = Gpu::new()?;
+/// let plan = Register::<u8>::builder(Size::new(64, 64, 1)).build(&gpu)?;
+/// let scene = |x: usize, y: usize| ((x * x + 7 * y * y + x * y) % 251) as u8;
+/// let view = |top: usize| (0..64 * 64).map(|at| scene(at % 64, top + at / 64)).collect::<Vec<_>>();
+/// let (first, second, shift) = (gpu.upload(&view(0))?, gpu.upload(&view(4))?, gpu.upload(&[Shift::default()])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// plan.record_reference(&mut encoder, &first)?;
+/// plan.record(&mut encoder, &second, &shift)?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert!((gpu.download::<Shift>(&shift)?[0].dy + 4.0).abs() < 0.05);
+/// # Ok::<(), upsweep_image::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Register<T> {
+    gpu: Gpu,
+    size: Size,
+    /// The sides of the boxes that the first round takes for pixels.
+    steps: [usize; 2],
+    fft: Fft,
+    sharpen: Kernel,
+    arg_max: Reduce<f32, u32>,
+    fit: Kernel,
+    /// Of the reference, and of the moving picture.
+    sharp: [Scratch; 2],
+    /// The reference's for the first round; its own for a later one, and then the surface; the moving picture's.
+    spectra: [Scratch; 3],
+    highest: Scratch,
+    sample: PhantomData<T>,
+}
+
+/// The settings of a [`Register`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RegisterBuilder<T> {
+    size: Size,
+    sample: PhantomData<T>,
+}
+
+/// The longest side of a spectrum that fits a binding.
+pub(super) fn longest(gpu: &Gpu) -> usize {
+    let most = ((max_bytes(gpu) / 8) as usize).isqrt().min(LONGEST_LINE);
+    transform_sides([most; 2], most)[0]
+}
+
+fn with_shift(program: Program) -> Program {
+    program.typed("shift", "f32").params(&["is_first"]).include(include_str!("so_far.wgsl"))
+}
+
+impl<T: Intensity> RegisterBuilder<T> {
+    /// Compiles the kernels and allocates the scratch.
+    pub fn build(&self, gpu: &Gpu) -> Result<Register<T>> {
+        let Self { size, sample } = *self;
+        size.check("picture")?;
+        let hooks = Hooks {
+            load: |program| {
+                let program = with_shift(program).typed("sharp", "f32").params(&[
+                    "width",
+                    "height",
+                    "is_moving",
+                ]);
+                program.real("TAPER", TAPER).include(include_str!("faded.wgsl"))
+            },
+            product: |program| {
+                with_shift(program)
+                    .params(&["whitening"])
+                    .real("PEAK_WIDTH", PEAK_WIDTH)
+                    .include(include_str!("whitened.wgsl"))
+            },
+            store: |program| program.typed("surface", "f32").include(include_str!("surface.wgsl")),
+        };
+        let fft = Fft::new(gpu, transform_sides(size.sides(), longest(gpu)), hooks)?;
+        let sharpen = Source::declare(Program::new(gpu, "sharpen", SHAPE))
+            .typed("sharp", "f32")
+            .params(&["step_x", "step_y"]);
+        let fit = with_shift(Program::new(gpu, "fit the peak", Shape::new(1, 1)))
+            .typed("surface", "f32")
+            .buffers(&["highest"])
+            .params(&["across", "down", "width", "height", "step_x", "step_y"])
+            .include(SUMMIT);
+        let sharp = || Scratch::new(gpu, "a sharpened picture", size.width * size.height);
+        let spectrum = || Scratch::new(gpu, "a spectrum", fft.plane_words());
+        Ok(Register {
+            gpu: gpu.clone(),
+            size,
+            steps: size.sides().map(|side| side.div_ceil(longest(gpu))),
+            sharpen: sharpen.include(include_str!("sharpen.wgsl")).compile()?,
+            arg_max: Reduce::builder()
+                .arg_max()
+                .capacity(fft.sides[0] * fft.sides[1])
+                .build(gpu)?,
+            fit: fit.include(include_str!("fit.wgsl")).compile()?,
+            sharp: [sharp()?, sharp()?],
+            spectra: [spectrum()?, spectrum()?, spectrum()?],
+            highest: Scratch::new(gpu, "the highest place", 1)?,
+            fft,
+            sample,
+        })
+    }
+}
+
+impl<T: Intensity> Register<T> {
+    /// For pictures of this size.
+    pub fn builder(size: Size) -> RegisterBuilder<T> {
+        RegisterBuilder { size, sample: PhantomData }
+    }
+
+    /// Records the preparing of `reference`, which the plan then keeps. Until then it is flat.
+    pub fn record_reference<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        reference: impl Into<Slice<'a, T>>,
+    ) -> Result<()> {
+        let (reference, mut steps) =
+            (Source::new("reference", reference, self.size)?, Steps::default());
+        self.add_sharpen(&mut steps, reference, false, self.steps);
+        let planes = self.add_rows(&mut steps, false, None);
+        self.fft.spectrum(&mut steps, planes);
+        if self.steps != [1; 2] {
+            self.add_sharpen(&mut steps, reference, false, [1; 2]);
+        }
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// Records the finding of how far `moving` has moved, into the first element of `shift`.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        moving: impl Into<Slice<'a, T>>,
+        shift: impl Into<Slice<'a, Shift>>,
+    ) -> Result<()> {
+        let (moving, shift) =
+            (Source::new("moving", moving, self.size)?, sized("shift", shift, 1)?);
+        check_disjoint(&[shift], [moving.span])?;
+        let ([across, down], surface) = (self.fft.sides, &self.spectra[1]);
+        for (round, whitening) in WHITENING.into_iter().enumerate() {
+            let (mut steps, so_far) = (Steps::default(), (round > 0).then_some(shift));
+            let boxes = if round == 0 { self.steps } else { [1; 2] };
+            if round == 0 || round == 1 && self.steps != boxes {
+                self.add_sharpen(&mut steps, moving, true, boxes);
+            }
+            if round > 0 {
+                let planes = self.add_rows(&mut steps, false, so_far);
+                self.fft.spectrum(&mut steps, planes);
+            }
+            let planes = self.add_rows(&mut steps, true, so_far);
+            self.fft
+                .product(&mut steps, planes, self.spectra[round.min(1)].span(), down)
+                .bind("shift", so_far)
+                .set_all([("is_first", (round == 0).into()), ("whitening", whitening.to_bits())]);
+            self.fft.rows_back(&mut steps, planes).bind("surface", surface.span());
+            steps.record(&self.gpu, encoder)?;
+
+            self.arg_max.record(
+                encoder,
+                surface.buffer(),
+                self.highest.buffer(),
+                Len::Exactly(across * down),
+            )?;
+            let mut steps = Steps::default();
+            steps
+                .call(&self.fit, 1)
+                .bind_all([
+                    ("shift", shift),
+                    ("surface", surface.span()),
+                    ("highest", self.highest.span()),
+                ])
+                .set_sizes([
+                    ("across", across),
+                    ("down", down),
+                    ("step_x", boxes[0]),
+                    ("step_y", boxes[1]),
+                ])
+                .set_sizes([
+                    ("width", self.size.width),
+                    ("height", self.size.height),
+                    ("is_first", (round == 0).into()),
+                ]);
+            steps.record(&self.gpu, encoder)?;
+        }
+        Ok(())
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        let own = self.sharp.iter().chain(&self.spectra).chain([&self.highest]);
+        own.map(Scratch::bytes).sum::<u64>()
+            + self.fft.scratch_bytes()
+            + self.arg_max.scratch_bytes()
+    }
+
+    fn add_sharpen<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        picture: Source<'a>,
+        is_moving: bool,
+        [x, y]: [usize; 2],
+    ) {
+        let pixels = (self.size.width / x) * (self.size.height / y);
+        picture
+            .bind(steps.call(&self.sharpen, pixels.div_ceil(SHAPE.tile())))
+            .bind("sharp", self.sharp[usize::from(is_moving)].span())
+            .set_sizes([("step_x", x), ("step_y", y)]);
+    }
+
+    /// Without a shift so far, it is the first round.
+    fn add_rows<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        is_moving: bool,
+        so_far: Option<Span<'a>>,
+    ) -> Planes<'a> {
+        let spectra = self.spectra[if is_moving { 2 } else { so_far.is_some().into() }].span();
+        let planes = Planes { spectra, tiles: 1, planes: 1, rows: self.fft.sides[1] };
+        let [x, y] = if so_far.is_some() { [1; 2] } else { self.steps };
+        self.fft
+            .rows(steps, planes)
+            .bind("sharp", self.sharp[usize::from(is_moving)].span())
+            .bind("shift", so_far)
+            .set_sizes([("width", self.size.width / x), ("height", self.size.height / y)])
+            .set_all([("is_moving", is_moving.into()), ("is_first", so_far.is_none().into())]);
+        planes
+    }
+}
+
+impl Register<f32> {
+    pub(super) async fn with_reference(gpu: &Gpu, reference: &Grey) -> Result<Self> {
+        let plan =
+            Self::builder(Size::new(reference.sides[0], reference.sides[1], 1)).build(gpu)?;
+        let samples = gpu.upload_async(&reference.samples).await?;
+        submit(gpu, |encoder| plan.record_reference(encoder, &samples))?;
+        Ok(plan)
+    }
+
+    pub(super) async fn register(&self, moving: &Grey) -> Result<Shift> {
+        let (samples, shift) = (
+            self.gpu.upload_async(&moving.samples).await?,
+            self.gpu.upload_async(&[Shift::default()]).await?,
+        );
+        submit(&self.gpu, |encoder| self.record(encoder, &samples, &shift))?;
+        Ok(self.gpu.download_async(&shift).await?[0])
+    }
+}

@@ -1,0 +1,296 @@
+//! Resizing on the CPU: fast_image_resize down and then across, or plain means of squares.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions};
+use rayon::prelude::*;
+use upsweep::Result;
+use upsweep::parts::{allocate, invalid};
+
+use super::Filter;
+use super::geometry::{Alpha, Axis, Part};
+use crate::Frame;
+
+thread_local! {
+    /// The filter and the scale of the pass on this thread. The library takes a filter as a plain function,
+    /// and its own box picks samples where ours weighs their areas.
+    static KERNEL: Cell<(Filter, f64)> = const { Cell::new((Filter::Area, 1.0)) };
+}
+
+trait Level: Pod + Send + Sync + Into<f32> {
+    /// For one to four components.
+    const PIXELS: [PixelType; 4];
+}
+
+impl Level for u8 {
+    const PIXELS: [PixelType; 4] =
+        [PixelType::U8, PixelType::U8x2, PixelType::U8x3, PixelType::U8x4];
+}
+
+impl Level for u16 {
+    const PIXELS: [PixelType; 4] =
+        [PixelType::U16, PixelType::U16x2, PixelType::U16x3, PixelType::U16x4];
+}
+
+impl Level for f32 {
+    const PIXELS: [PixelType; 4] =
+        [PixelType::F32, PixelType::F32x2, PixelType::F32x3, PixelType::F32x4];
+}
+
+trait Whole: Level + Ord + Into<u32> {
+    fn low_bits(value: u32) -> Self;
+    /// The samples of `bytes`, each at most `largest`.
+    fn read(bytes: &[u8], largest: u16) -> Cow<'_, [Self]>;
+    fn write(bytes: &mut [u8], fill: impl FnOnce(&mut [Self]) -> Result<()>) -> Result<()>;
+}
+
+impl Whole for u8 {
+    fn low_bits(value: u32) -> Self {
+        value as Self
+    }
+
+    fn read(bytes: &[u8], _: u16) -> Cow<'_, [Self]> {
+        bytes.into()
+    }
+
+    fn write(bytes: &mut [u8], fill: impl FnOnce(&mut [Self]) -> Result<()>) -> Result<()> {
+        fill(bytes)
+    }
+}
+
+impl Whole for u16 {
+    fn low_bits(value: u32) -> Self {
+        value as Self
+    }
+
+    fn read(bytes: &[u8], largest: u16) -> Cow<'_, [Self]> {
+        bytes.as_chunks().0.iter().map(|&pair| Self::from_le_bytes(pair).min(largest)).collect()
+    }
+
+    fn write(bytes: &mut [u8], fill: impl FnOnce(&mut [Self]) -> Result<()>) -> Result<()> {
+        let mut samples = allocate(bytes.len() / 2)?;
+        fill(&mut samples)?;
+        bytes
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(samples)
+            .for_each(|(pair, sample)| *pair = sample.to_le_bytes());
+        Ok(())
+    }
+}
+
+pub(super) fn resize(part: &Part, from: &Frame, to: &mut Frame) -> Result<()> {
+    let to = &mut to.bytes_mut()[part.bytes_of(&part.to, 0..part.to.height)];
+    match part.sample_len() {
+        1 => u8::write(to, |to| resize_part(part, from, to)),
+        _ => u16::write(to, |to| resize_part(part, from, to)),
+    }
+}
+
+fn resize_part<T: Whole>(part: &Part, frame: &Frame, to: &mut [T]) -> Result<()> {
+    let read =
+        |plane| T::read(&frame.bytes()[part.bytes_of(plane, 0..plane.height)], part.largest());
+    let (from, step, largest) =
+        (read(&part.from), part.from.step, T::low_bits(part.largest().into()));
+    let apart = if let Alpha::Apart(plane, _) = &part.alpha { read(plane) } else { Cow::default() };
+    let is_opaque = match part.alpha {
+        Alpha::Own => from.chunks_exact(step).all(|pixel| pixel[step - 1] == largest),
+        _ => apart.iter().all(|&alpha| alpha == largest),
+    };
+    match (part.box_side(), step) {
+        _ if part.filter == Filter::Nearest => pick_nearest(part, &from, to),
+        _ if !is_opaque => return weighted(part, &from, &apart, to),
+        (Some(2), 1) => average::<T, 2, 1>(part, &from, to),
+        (Some(2), 2) => average::<T, 2, 2>(part, &from, to),
+        (Some(2), 3) => average::<T, 2, 3>(part, &from, to),
+        (Some(2), _) => average::<T, 2, 4>(part, &from, to),
+        (Some(_), 1) => average::<T, 4, 1>(part, &from, to),
+        (Some(_), 2) => average::<T, 4, 2>(part, &from, to),
+        (Some(_), 3) => average::<T, 4, 3>(part, &from, to),
+        (Some(_), _) => average::<T, 4, 4>(part, &from, to),
+        (None, _) => {
+            let clamp = |samples: &mut [T]| {
+                samples.iter_mut().for_each(|sample| *sample = largest.min(*sample))
+            };
+            both_passes(part, step, &from, clamp, to)?;
+            clamp(to);
+        }
+    }
+    Ok(())
+}
+
+fn pick_nearest<T: Whole>(part: &Part, from: &[T], to: &mut [T]) {
+    let ([across, down], step) = (part.axes, part.from.step);
+    let columns: Vec<_> =
+        (0..across.to * step).map(|at| across.nearest(at / step) * step + at % step).collect();
+    to.par_chunks_mut(columns.len()).enumerate().for_each(|(y, row)| {
+        let old = &from[down.nearest(y) * across.from * step..];
+        row.iter_mut().zip(&columns).for_each(|(sample, &at)| *sample = old[at]);
+    });
+}
+
+fn average<T: Whole, const SIDE: usize, const STEP: usize>(part: &Part, from: &[T], to: &mut [T]) {
+    let (width, area) = (part.to.width, (SIDE * SIDE) as u32);
+    to.par_chunks_mut(width * STEP).zip(from.par_chunks(width * STEP * SIDE * SIDE)).for_each(
+        |(means, rows)| {
+            let boxes = rows.as_chunks::<STEP>().0.as_chunks::<SIDE>().0;
+            let rows: [_; SIDE] = std::array::from_fn(|y| &boxes[y * width..][..width]);
+            for (x, mean) in means.as_chunks_mut::<STEP>().0[..width].iter_mut().enumerate() {
+                let mut sums = [area / 2; STEP];
+                for row in rows {
+                    for pixel in row[x] {
+                        sums.iter_mut()
+                            .zip(pixel)
+                            .for_each(|(sum, sample)| *sum += Into::<u32>::into(sample));
+                    }
+                }
+                *mean = sums.map(|sum| T::low_bits(sum / area));
+            }
+        },
+    );
+}
+
+/// Colours times alpha, in floats: 8 bits would leave a faint pixel hardly any colour.
+fn weighted<T: Whole>(part: &Part, from: &[T], apart: &[T], to: &mut [T]) -> Result<()> {
+    let (width, step, largest) = (part.from.width, part.from.step, f32::from(part.largest()));
+    let (lanes, level) = (step.max(2), |sample: T| Into::<f32>::into(sample));
+    let mut products = allocate(width * part.from.height * lanes)?;
+    products.par_chunks_mut(width * lanes).zip(from.par_chunks(width * step)).enumerate().for_each(
+        |(y, (products, row))| {
+            for (x, (products, pixel)) in
+                products.chunks_exact_mut(lanes).zip(row.chunks_exact(step)).enumerate()
+            {
+                let alpha = match part.alpha {
+                    Alpha::Apart(plane, [across, down]) => {
+                        let corner = |right: usize, low: usize| {
+                            let [x, y] = [
+                                (x << across) + right * across as usize,
+                                (y << down) + low * down as usize,
+                            ];
+                            level(
+                                apart[y.min(plane.height - 1) * plane.width
+                                    + x.min(plane.width - 1)],
+                            )
+                        };
+                        (corner(0, 0) + corner(1, 0) + corner(0, 1) + corner(1, 1)) / 4.0
+                    }
+                    _ => level(pixel[step - 1]),
+                };
+                products
+                    .iter_mut()
+                    .zip(pixel)
+                    .for_each(|(product, &sample): (&mut f32, _)| *product = level(sample) * alpha);
+                products[lanes - 1] = alpha;
+            }
+        },
+    );
+    // As whole samples are clamped between the passes.
+    let clamp = |products: &mut [f32]| {
+        for pixel in products.chunks_exact_mut(lanes) {
+            let white = pixel[lanes - 1] * largest;
+            pixel[..lanes - 1]
+                .iter_mut()
+                .for_each(|colour| *colour = colour.clamp(white.min(0.0), white.max(0.0)));
+        }
+    };
+    let mut sums = allocate(to.len() / step * lanes)?;
+    both_passes(part, lanes, &products, clamp, &mut sums)?;
+    to.par_chunks_exact_mut(step).zip(sums.par_chunks_exact(lanes)).for_each(|(pixel, sums)| {
+        let alpha = sums[lanes - 1];
+        for (lane, (sample, sum)) in pixel.iter_mut().zip(sums).enumerate() {
+            let value = if lane + 1 == lanes {
+                alpha
+            } else {
+                part.neutral + (sum - part.neutral * alpha) / alpha.max(0.5)
+            };
+            *sample = T::low_bits((value.clamp(0.0, largest) + 0.5) as u32);
+        }
+    });
+    Ok(())
+}
+
+fn both_passes<T: Level>(
+    part: &Part,
+    lanes: usize,
+    from: &[T],
+    clamp: impl Fn(&mut [T]),
+    to: &mut [T],
+) -> Result<()> {
+    let ([across, down], pixel) = (part.axes, T::PIXELS[lanes - 1]);
+    let mut between = allocate::<T>(across.from * down.to * lanes)?;
+    let row_len = across.from * lanes;
+    let padded = with_margins(from, down, row_len)?;
+    pass(
+        part.filter,
+        1,
+        down,
+        across.from,
+        pixel,
+        cast_slice(&padded),
+        cast_slice_mut(&mut between),
+    )?;
+    clamp(&mut between);
+    let padded = with_margins(&between, across, lanes)?;
+    pass(part.filter, 0, across, down.to, pixel, cast_slice(&padded), cast_slice_mut(to))
+}
+
+/// Each line of `samples` is the axis's old places, each of `unit` samples.
+fn with_margins<T: Level>(samples: &[T], axis: Axis, unit: usize) -> Result<Cow<'_, [T]>> {
+    let [before, after] = axis.margins();
+    if before + after == 0 {
+        return Ok(samples.into());
+    }
+    let places = before + axis.from + after;
+    let mut padded = allocate(samples.len() / axis.from * places)?;
+    for (padded, line) in padded.chunks_mut(places * unit).zip(samples.chunks(axis.from * unit)) {
+        padded[before * unit..][..line.len()].copy_from_slice(line);
+        for at in (0..before).chain(places - after..places) {
+            padded[at * unit..][..unit].copy_from_slice(&line[axis.mirrored(at) * unit..][..unit]);
+        }
+    }
+    Ok(padded.into())
+}
+
+/// Resizes along one axis, 0 being across. The other has `other` places.
+fn pass(
+    filter: Filter,
+    along: usize,
+    axis: Axis,
+    other: usize,
+    pixel: PixelType,
+    from: &[u8],
+    to: &mut [u8],
+) -> Result<()> {
+    fn ordered<T>(along: usize, own: T, other: T) -> (T, T) {
+        if along == 0 { (own, other) } else { (other, own) }
+    }
+    let refused = |cause: &dyn std::fmt::Display| invalid("frame", cause.to_string());
+    let [before, after] = axis.margins();
+    let (places, start) = (before + axis.from + after, before as f64 + axis.start);
+    let ((old_width, old_height), (width, height)) =
+        (ordered(along, places as u32, other as u32), ordered(along, axis.to as u32, other as u32));
+    let from =
+        ImageRef::new(old_width, old_height, from, pixel).map_err(|cause| refused(&cause))?;
+    let mut to = Image::from_slice_u8(width, height, to, pixel).map_err(|cause| refused(&cause))?;
+
+    let weight = |distance| KERNEL.get().0.weight(KERNEL.get().1, distance);
+    let kernel = fast_image_resize::Filter::new("upsweep", weight, filter.support(axis.scale()))
+        .map_err(|cause| refused(&cause))?;
+    let ((left, top), (wide, high)) = (
+        ordered(along, start, 0.0),
+        ordered(along, axis.extent.min(places as f64 - start), other as f64),
+    );
+    let options =
+        ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Custom(kernel)));
+    KERNEL.set((filter, axis.scale()));
+    let outcome = fast_image_resize::Resizer::new().resize(
+        &from,
+        &mut to,
+        &options.use_alpha(false).crop(left, top, wide, high),
+    );
+    outcome.map_err(|cause| refused(&cause))
+}

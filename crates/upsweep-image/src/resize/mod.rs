@@ -1,0 +1,112 @@
+//! Resizing of frames.
+
+#[cfg(feature = "gpu")]
+mod chunked;
+mod cpu;
+mod geometry;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
+#[cfg(feature = "gpu")]
+mod kernels;
+
+use pollster::block_on;
+use upsweep::{Device, Result};
+
+use self::geometry::Part;
+use crate::{Format, Frame};
+
+/// How new samples are made from old ones. All but `Nearest` widen as a picture shrinks, so it does not alias.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Filter {
+    /// The old sample under the new one's middle.
+    Nearest,
+    /// The mean of the area that it covers. Halving and quartering have fast paths.
+    Area,
+    /// A triangle.
+    Bilinear,
+    /// Lanczos with three lobes.
+    #[default]
+    Lanczos,
+}
+
+/// The formats of a pyramid below `format`: each half the last, rounding up, until there are `levels` or one is 1×1.
+fn levels_below(format: Format, levels: usize) -> Vec<Format> {
+    let halve = |&format: &Format| {
+        let half =
+            Format { width: format.width.div_ceil(2), height: format.height.div_ceil(2), ..format };
+        (half != format).then_some(half)
+    };
+    std::iter::successors(halve(&format), halve).take(levels).collect()
+}
+
+/// Resizes frames in host memory. Devices agree within one level.
+///
+/// Chroma keeps its siting. Colours are weighted by alpha, so transparent pixels leave no fringe, and come
+/// out black. Samples are filtered as they are stored, and all else in the format is kept.
+///
+/// ```
+/// use upsweep_image::{Device, Filter, Format, Frame, Layout, Resizer};
+///
+/// let frame = Frame::new(Format::new(4, 2, Layout::Grey), vec![0, 2, 10, 10, 4, 6, 20, 20])?;
+/// let mut resizer = Resizer::new(&Device::auto(), Filter::Area);
+/// assert_eq!(resizer.resize(&frame, 2, 1)?.bytes(), [3, 15]);
+/// assert_eq!(resizer.pyramid(&frame, usize::MAX)?[1].bytes(), [9]);
+/// # Ok::<(), upsweep_image::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Resizer {
+    #[cfg(feature = "gpu")]
+    on_gpu: chunked::OnGpu,
+    filter: Filter,
+}
+
+impl Resizer {
+    /// [`Device::auto`] starts on the CPU, and moves to a GPU once the frames so far would have paid for
+    /// opening it.
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
+    pub fn new(device: &Device, filter: Filter) -> Self {
+        Self {
+            #[cfg(feature = "gpu")]
+            on_gpu: chunked::OnGpu::new(device),
+            filter,
+        }
+    }
+
+    /// The same picture with other sides.
+    pub fn resize(&mut self, frame: &Frame, width: u32, height: u32) -> Result<Frame> {
+        block_on(self.resize_async(frame, width, height))
+    }
+
+    /// Half the frame, half of that, and so on: `levels` of them, or fewer if one is 1×1. Odd sides round up.
+    pub fn pyramid(&mut self, frame: &Frame, levels: usize) -> Result<Vec<Frame>> {
+        block_on(self.pyramid_async(frame, levels))
+    }
+
+    /// [`Resizer::resize`] without blocking.
+    pub async fn resize_async(&mut self, frame: &Frame, width: u32, height: u32) -> Result<Frame> {
+        let mut resized = Frame::zeroed(Part::target(frame.format(), width, height)?)?;
+        #[cfg(feature = "gpu")]
+        if let Some(bands) =
+            self.on_gpu.get(&frame.format(), &resized.format(), self.filter).await?
+        {
+            return bands.resize(frame, &mut resized).await.map(|()| resized);
+        }
+        for part in Part::all(&frame.format(), &resized.format(), self.filter) {
+            cpu::resize(&part, frame, &mut resized)?;
+        }
+        Ok(resized)
+    }
+
+    /// [`Resizer::pyramid`] without blocking.
+    pub async fn pyramid_async(&mut self, frame: &Frame, levels: usize) -> Result<Vec<Frame>> {
+        let mut frames = Vec::new();
+        for level in levels_below(frame.format(), levels) {
+            frames.push(
+                self.resize_async(frames.last().unwrap_or(frame), level.width, level.height)
+                    .await?,
+            );
+        }
+        Ok(frames)
+    }
+}

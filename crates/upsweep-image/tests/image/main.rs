@@ -1,0 +1,17 @@
+//! The crate through its public API, on every device, against plain loops in f64.
+
+mod convert;
+mod correlate;
+mod devices;
+mod equalize;
+mod matching;
+mod pictures;
+mod places;
+#[cfg(feature = "gpu")]
+mod plans;
+mod refusals;
+mod register;
+mod resize;
+#[cfg(feature = "gpu")]
+#[path = "../../../upsweep/tests/primitives/translation.rs"]
+mod translation;
