@@ -7,9 +7,12 @@ ans-gpu: against nvCOMP at its fastest chunk size; `pip install nvidia-libnvcomp
 ans-cpu: on one thread, against `zstd -1`.
 codec-gpu: against nvJPEG at the nearest size.
 codec-cpu: on one thread, against ffmpeg's mjpeg at the nearest size.
+image-gpu: against cuFFT and NPP.
+image-cpu: on one thread, against OpenCV.
 """
 
 import argparse
+import functools
 import importlib.util
 import json
 import os
@@ -21,8 +24,17 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+PROGRAMS = tempfile.TemporaryDirectory()
 CPU_LOG2 = 24
 ANS_CASES = ["ans-encode", "ans-decode"]
+IMAGE_CASES = [
+    "correlate-500",
+    "match-16",
+    "match-64",
+    "match-256",
+    "resize-area",
+    "resize-lanczos",
+]
 FRAME_SIZES = {"4k": (3840, 2160), "1080p": (1920, 1080)}
 
 # By case and n.
@@ -39,11 +51,15 @@ def json_lines(command: list[str], **environment: str) -> Lines:
     return lines
 
 
+@functools.cache
+def compiled(source: str, *flags: str) -> str:
+    program = str(Path(PROGRAMS.name) / Path(source).stem)
+    subprocess.check_call(["nvcc", "-O3", "-arch=native", "-o", program, HERE / source, *flags])
+    return program
+
+
 def cuda_peer(source: str, *flags: str, arguments: Sequence[str] = ()) -> Lines:
-    with tempfile.TemporaryDirectory() as folder:
-        program = str(Path(folder) / "peer")
-        subprocess.check_call(["nvcc", "-O3", "-arch=native", "-o", program, HERE / source, *flags])
-        return json_lines([program, *arguments])
+    return json_lines([compiled(source, *flags), *arguments])
 
 
 def against_cub(bench: list[str]) -> tuple[Lines, Lines, str]:
@@ -150,6 +166,48 @@ def against_mjpeg(bench: list[str]) -> tuple[Lines, Lines, str]:
     return *beside_jpeg([*bench, "--device", "cpu"], mjpeg, RAYON_NUM_THREADS="1"), "mjpeg"
 
 
+def on_same_samples(
+    bench: list[str], peer_of: Callable[[Path, str], Lines], **environment: str
+) -> tuple[Lines, Lines]:
+    ours: Lines = {}
+    peer: Lines = {}
+    for case in IMAGE_CASES:
+        with tempfile.NamedTemporaryFile() as samples:
+            ours |= json_lines([*bench, case, "--save-frame", samples.name], **environment)
+            peer |= peer_of(Path(samples.name), case)
+    return ours, peer
+
+
+def against_npp(bench: list[str]) -> tuple[Lines, Lines, str]:
+    def peer_of(samples: Path, case: str) -> Lines:
+        if case == "correlate-500":
+            return cuda_peer("cufft.cu", "-lcufft", arguments=[str(samples)])
+        return cuda_peer("npp.cu", "-lnppist", "-lnppig", "-lnppc", arguments=[str(samples), case])
+
+    return *on_same_samples([*bench, "--device", "gpu"], peer_of), "cuFFT or NPP"
+
+
+def against_opencv(bench: list[str]) -> tuple[Lines, Lines, str]:
+    import opencv_peer
+
+    def peer_of(samples: Path, case: str) -> Lines:
+        n, ms = opencv_peer.measure(samples, case)
+        return {(case, n): {"ms": ms}}
+
+    return *on_same_samples([*bench, "--device", "cpu"], peer_of, RAYON_NUM_THREADS="1"), "OpenCV"
+
+
+def print_image_table(ours: Lines, peer: Lines, peer_name: str) -> None:
+    print(next(iter(ours.values()))["device"], end="\n\n")
+    print(f"| case | ms | {peer_name} ms | speed | scratch, in f32 copies |")
+    print("|---|--:|--:|--:|--:|")
+    for (case, n), line in ours.items():
+        ms, theirs = line["ms"], peer[case, n]["ms"]
+        copy = 4 * n * (4 if case == "correlate-500" else 1)
+        scratch = f"{line['scratch_bytes'] / copy:.1f}" if "scratch_bytes" in line else ""
+        print(f"| {case} | {ms:.3f} | {theirs:.3f} | {theirs / ms:.2f}× | {scratch} |")
+
+
 def print_codec_table(ours: Lines, peer: Lines, peer_name: str) -> None:
     def cells(line: dict[str, Any], pixels: int) -> str:
         return f"{line['ms']:.3f} | {8 * line['compressed_bytes'] / pixels:.2f}"
@@ -169,7 +227,7 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
     print(f"| case | n | ms | GB/s | scratch | {peer_name} ms | speed against {peer_name} |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for (case, n), line in ours.items():
-        if re.search("-(4k|1080p)", case):
+        if case in IMAGE_CASES or re.search("-(4k|1080p)", case):
             continue
         ms, theirs = line["ms"], peer.get((case, n))
         array_bytes = n if case in ANS_CASES else 4 * n
@@ -192,6 +250,8 @@ def main() -> None:
         "ans-cpu": against_zstd,
         "codec-gpu": against_nvjpeg,
         "codec-cpu": against_mjpeg,
+        "image-gpu": against_npp,
+        "image-cpu": against_opencv,
     }
     style = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=style)
@@ -199,7 +259,8 @@ def main() -> None:
     default = HERE.parent / "target" / "release" / "upsweep"
     parser.add_argument("--upsweep", default=str(default), help="the command to measure")
     args = parser.parse_args()
-    show = print_codec_table if args.table.startswith("codec") else print_table
+    tables = {"codec": print_codec_table, "image": print_image_table}
+    show = tables.get(args.table.partition("-")[0], print_table)
     show(*peers[args.table]([args.upsweep, "bench", "--json"]))
 
 

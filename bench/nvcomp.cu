@@ -22,13 +22,6 @@ __global__ void fill_geometric(uint8_t* bytes) {
 }
 
 template <typename T>
-T* allocate(size_t len) {
-    T* memory;
-    check(cudaMalloc(&memory, sizeof(T) * len + 1));
-    return memory;
-}
-
-template <typename T>
 T* upload(const std::vector<T>& host) {
     T* memory = allocate<T>(host.size());
     check(cudaMemcpy(memory, host.data(), sizeof(T) * host.size(), cudaMemcpyHostToDevice));

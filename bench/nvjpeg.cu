@@ -7,8 +7,6 @@
 #include <nvjpeg.h>
 
 #include <cmath>
-#include <fstream>
-#include <iterator>
 
 #include "peer.cuh"
 
@@ -23,14 +21,10 @@ void check(nvjpegStatus_t status) {
 
 int main(int count, char** arguments) {
     if (count != 6) return 2;
-    std::ifstream file(arguments[1], std::ios::binary);
-    std::vector<char> frame(std::istreambuf_iterator<char>(file), {});
     size_t width = atoi(arguments[2]), height = atoi(arguments[3]), pixels = width * height;
     long wanted = atol(arguments[4]);
 
-    unsigned char* planes;
-    check(cudaMalloc(&planes, frame.size()));
-    check(cudaMemcpy(planes, frame.data(), frame.size(), cudaMemcpyHostToDevice));
+    auto* planes = upload<unsigned char>(arguments[1]);
     nvjpegImage_t image = {{planes, planes + pixels, planes + pixels * 5 / 4}, {width, width / 2, width / 2}};
 
     nvjpegHandle_t handle;

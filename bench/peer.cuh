@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <iterator>
 #include <vector>
 
 using u32 = uint32_t;
@@ -17,6 +19,24 @@ void check(cudaError_t status) {
         fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(status));
         exit(1);
     }
+}
+
+// Zeros on the device.
+template <typename T>
+T* allocate(size_t count) {
+    T* memory;
+    check(cudaMalloc(&memory, count * sizeof(T)));
+    check(cudaMemset(memory, 0, count * sizeof(T)));
+    return memory;
+}
+
+template <typename T>
+T* upload(const char* path) {
+    std::ifstream file(path, std::ios::binary);
+    std::vector<char> bytes(std::istreambuf_iterator<char>(file), {});
+    auto* memory = allocate<char>(bytes.size());
+    check(cudaMemcpy(memory, bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
+    return (T*)memory;
 }
 
 __device__ u32 hash(u32 index) {

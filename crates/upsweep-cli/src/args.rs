@@ -2,13 +2,18 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand, ValueEnum};
+use upsweep_image::{Format, Layout};
 
 use crate::array::Dtype;
 use crate::bench::BenchArgs;
+use crate::commands::correlation::{CorrelateArgs, RegisterArgs};
 use crate::commands::decode::DecodeArgs;
 use crate::commands::devices::DeviceName;
 use crate::commands::encode::EncodeArgs;
+use crate::commands::frames::{FrameArgs, ResizeArgs};
+use crate::commands::matching::MatchArgs;
 
 /// Parallel primitives on any GPU or CPU.
 ///
@@ -57,6 +62,16 @@ pub enum Command {
     Decode(DecodeArgs),
     /// Check a compressed or encoded file, and say what it holds
     Info(InfoArgs),
+    /// Cross-correlate two pictures, summed over their channels
+    Correlate(CorrelateArgs),
+    /// Find a template in a picture
+    Match(MatchArgs),
+    /// Find how far pictures have moved from a reference
+    Register(RegisterArgs),
+    /// Resize a picture, a Y4M clip or raw YUV
+    Resize(ResizeArgs),
+    /// Spread the levels of a picture, or of each frame of a clip, from black to white
+    Equalize(FrameArgs),
 }
 
 #[derive(clap::Args)]
@@ -219,4 +234,45 @@ pub struct InfoArgs {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RawFrames {
+    /// How raw YUV is stored
+    #[arg(long, requires = "raw", default_value = "i420")]
+    layout: RawLayout,
+    /// The bits of a sample of raw YUV; above 8, it takes two little-endian bytes
+    #[arg(long, value_name = "BITS", requires = "raw", default_value_t = 8)]
+    depth: u32,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RawLayout {
+    /// Planes of Y, Cb and Cr in 4:2:0
+    I420,
+    /// A plane of Y, then Cb and Cr side by side
+    Nv12,
+    /// Planes in 4:2:2
+    I422,
+    /// Planes in 4:4:4
+    I444,
+}
+
+impl RawFrames {
+    pub fn format(&self, (width, height): (u32, u32)) -> Format {
+        let layout = match self.layout {
+            RawLayout::I420 => Layout::Yuv420,
+            RawLayout::Nv12 => Layout::Nv12,
+            RawLayout::I422 => Layout::Yuv422,
+            RawLayout::I444 => Layout::Yuv444,
+        };
+        Format::new(width, height, layout).with_depth(self.depth)
+    }
+}
+
+pub fn sides(text: &str) -> Result<(u32, u32)> {
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    sides.context("not a size such as 1920x1080")
 }

@@ -161,3 +161,9 @@ impl From<Data> for Array {
         Self { shape: vec![data.len()], data }
     }
 }
+
+impl From<upsweep_image::Surface> for Array {
+    fn from(surface: upsweep_image::Surface) -> Self {
+        Self { shape: vec![surface.height, surface.width], data: surface.values.into() }
+    }
+}

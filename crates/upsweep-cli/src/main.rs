@@ -36,7 +36,7 @@ fn main() -> ExitCode {
         Err(help) => help.exit(),
     };
     match run(args) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         // The reader has all that it wanted, as with `| head`.
         Err(error)
             if error
@@ -49,8 +49,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Args { device, command }: Args) -> anyhow::Result<()> {
-    match command {
+fn run(Args { device, command }: Args) -> anyhow::Result<ExitCode> {
+    let outcome = match command {
         Command::Demo { picture } => commands::demo::run(&device, picture.as_deref()),
         Command::Devices => commands::devices::list(),
         Command::Bench(args) => bench::run(&device, &args),
@@ -65,7 +65,13 @@ fn run(Args { device, command }: Args) -> anyhow::Result<()> {
         Command::Encode(args) => commands::encode::run(&device, &args),
         Command::Decode(args) => commands::decode::run(&device, &args),
         Command::Info(args) => commands::info::run(&args),
-    }
+        Command::Correlate(args) => commands::correlation::correlate(&device, &args),
+        Command::Match(args) => return commands::matching::run(&device, &args),
+        Command::Register(args) => commands::correlation::register(&device, &args),
+        Command::Resize(args) => commands::frames::resize(&device, &args),
+        Command::Equalize(args) => commands::frames::equalize(&device, &args),
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 fn fail(message: &str) -> ExitCode {

@@ -71,7 +71,8 @@ impl Gpu {
         let (features, required_limits) = Self::requirements(adapter);
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("upsweep"),
-            required_features: features | (adapter.features() & TIMESTAMPS),
+            required_features: features
+                | (adapter.features() & (TIMESTAMPS | Features::TIMESTAMP_QUERY_INSIDE_PASSES)),
             required_limits,
             ..Default::default()
         };

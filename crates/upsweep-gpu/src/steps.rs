@@ -118,6 +118,7 @@ impl<'a> Steps<'a> {
                     pass.set_immediates(0, bytemuck::cast_slice(params));
                 }
                 pass.dispatch_workgroups(x, y, 1);
+                crate::timing::mark(&mut pass, kernel.name);
             }
         })
     }

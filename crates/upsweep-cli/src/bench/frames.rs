@@ -70,12 +70,9 @@ impl FrameCase {
             (width, height) = (width / 2, height / 2);
         }
         let format = Format::new(width, height, Layout::Yuv420);
-        let planes = format.planes().enumerate().map(|(component, plane)| {
-            let sample = |at: usize| {
-                detail(component as u32, (at % plane.width) as u32, (at / plane.width) as u32)
-            };
-            (0..plane.width * plane.height).into_par_iter().map(sample).collect::<Vec<_>>()
-        });
+        let planes = (0..)
+            .zip(format.planes())
+            .map(|(component, own)| plane(component, own.width, own.height));
         Ok(Frame::new(format, planes.collect::<Vec<_>>().concat())?)
     }
 
@@ -137,6 +134,14 @@ impl FrameCase {
         );
         Ok((times, Some(scratch_bytes)))
     }
+}
+
+/// One component of the made-up picture.
+pub fn plane(component: u32, width: usize, height: usize) -> Vec<u8> {
+    (0..width * height)
+        .into_par_iter()
+        .map(|at| detail(component, (at % width) as u32, (at / width) as u32))
+        .collect()
 }
 
 /// Noise that varies smoothly over 2^`log` samples, from −128 to 127.

@@ -2,6 +2,7 @@
 
 mod cases;
 mod frames;
+mod images;
 mod on_cpu;
 mod on_gpu;
 mod sweep;
@@ -20,6 +21,7 @@ use upsweep::{Device, Error, Gpu, GpuError};
 
 use self::cases::{Case, Outcome, Pattern};
 use self::frames::FrameCase;
+use self::images::ImageCase;
 use crate::commands::devices::DeviceName;
 use crate::progress;
 
@@ -40,22 +42,34 @@ pub struct BenchArgs {
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
     sweep: Vec<String>,
-    /// For the peers: also write a codec case's frame to this file, as raw I420
+    /// For the peers: also write the samples of a case's frame or pictures to this file
     #[arg(long, hide = true)]
     save_frame: Option<PathBuf>,
+}
+
+impl BenchArgs {
+    fn save(&self, samples: &[u8]) -> Result<()> {
+        let Some(path) = &self.save_frame else { return Ok(()) };
+        std::fs::write(path, samples).with_context(|| path.display().to_string())
+    }
 }
 
 #[derive(Clone, Copy)]
 enum AnyCase {
     Array(Case),
     Frame(FrameCase),
+    Image(ImageCase),
 }
 
 impl ValueEnum for AnyCase {
     fn value_variants<'a>() -> &'a [Self] {
         static ALL: LazyLock<Vec<AnyCase>> = LazyLock::new(|| {
             let arrays = Case::value_variants().iter().copied().map(AnyCase::Array);
-            arrays.chain(FrameCase::value_variants().iter().copied().map(AnyCase::Frame)).collect()
+            let frames = FrameCase::value_variants().iter().copied().map(AnyCase::Frame);
+            arrays
+                .chain(frames)
+                .chain(ImageCase::value_variants().iter().copied().map(AnyCase::Image))
+                .collect()
         });
         &ALL
     }
@@ -64,6 +78,7 @@ impl ValueEnum for AnyCase {
         match self {
             Self::Array(case) => case.to_possible_value(),
             Self::Frame(case) => case.to_possible_value(),
+            Self::Image(case) => case.to_possible_value(),
         }
     }
 }
@@ -118,12 +133,13 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     if !args.json {
         writeln!(io::stdout(), "{name}\n{:<22}{:>11}{:>11}{:>9}", "case", "n", "ms", "GB/s in")?;
     }
-    let (mut arrays, mut frames) = (Vec::new(), Vec::new());
+    let (mut arrays, mut frames, mut images) = (Vec::new(), Vec::new(), Vec::new());
     for case in if args.cases.is_empty() { AnyCase::value_variants() } else { &args.cases } {
         match *case {
             AnyCase::Array(case) if gpu.is_some() || !case.is_transfer() => arrays.push(case),
             AnyCase::Array(case) => ensure!(args.cases.is_empty(), "{case} needs a GPU"),
             AnyCase::Frame(case) => frames.push(case),
+            AnyCase::Image(case) => images.push(case),
         }
     }
     let sizes = match &args.sizes[..] {
@@ -145,7 +161,44 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     let most_pixels = sizes.into_iter().max().unwrap_or(1);
     frames
         .into_iter()
-        .try_for_each(|case| run_frame_case(args, gpu.as_ref(), &name, case, most_pixels))
+        .try_for_each(|case| run_frame_case(args, gpu.as_ref(), &name, case, most_pixels))?;
+    images
+        .into_iter()
+        .try_for_each(|case| run_image_case(args, gpu.as_ref(), &name, case, most_pixels))
+}
+
+fn run_image_case(
+    args: &BenchArgs,
+    gpu: Option<&Gpu>,
+    device: &str,
+    case: ImageCase,
+    most_pixels: usize,
+) -> Result<()> {
+    let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
+    let variants = match gpu {
+        Some(gpu) if !args.sweep.is_empty() => sweep::variants(gpu, &args.sweep)?
+            .into_iter()
+            .map(|(variant, gpu)| (variant, Some(gpu)))
+            .collect(),
+        _ => vec![(String::new(), gpu.cloned())],
+    };
+    for (variant, gpu) in variants {
+        let progress = progress::spinner(name.clone());
+        let images::Measured { pixels, input, times, scratch_bytes } =
+            case.measure(gpu.as_ref(), most_pixels).context(name.clone())?;
+        args.save(&input)?;
+        let line = Line {
+            name: name.clone(),
+            n: pixels,
+            input_bytes: input.len(),
+            times,
+            scratch_bytes,
+            compressed_bytes: None,
+            variant,
+        };
+        progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?;
+    }
+    Ok(())
 }
 
 fn run_frame_case(
@@ -158,9 +211,7 @@ fn run_frame_case(
     let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
     ensure!(args.sweep.is_empty(), "{name} has nothing to sweep");
     let (progress, frame) = (progress::spinner(name.clone()), case.frame(most_pixels)?);
-    if let Some(path) = &args.save_frame {
-        std::fs::write(path, frame.bytes()).with_context(|| path.display().to_string())?;
-    }
+    args.save(frame.bytes())?;
     let frames::Measured { times, scratch_bytes, coded_bytes } =
         case.measure(gpu, &frame).context(name.clone())?;
     let (n, input_bytes) =

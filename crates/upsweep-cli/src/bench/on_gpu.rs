@@ -141,6 +141,20 @@ pub fn time_warm(
         }
         times = timing::time(gpu, REPEATS, &prepare, &work)?;
     }
+    if std::env::var_os("UPSWEEP_PROFILE").is_some() {
+        let dispatches = timing::profile(gpu, |encoder| {
+            prepare(encoder);
+            work(encoder)
+        })?;
+        let each = dispatches.chunk_by(|a, b| a.0 == b.0).map(|same| {
+            format!(
+                "{} {:.1}",
+                same[0].0,
+                same.iter().map(|(_, time)| time.as_secs_f64() * 1e6).sum::<f64>()
+            )
+        });
+        eprintln!("µs: {}", each.collect::<Vec<_>>().join(", "));
+    }
     Ok(times)
 }
 

@@ -2,16 +2,17 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use upsweep::Device;
-use upsweep_codec::{ClipReader, Concealment, Decoder, Format, Frame};
+use upsweep_codec::{ClipReader, Concealment, Decoder, Frame};
 
 use super::devices::DeviceName;
 use super::{refuse_terminal, write_from};
+use crate::files::frames_out::{FrameWriter, Kind};
 use crate::files::output::Outputs;
-use crate::files::{self, input_name, picture, y4m};
+use crate::files::{self, input_name};
 use crate::progress;
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ pub struct DecodeArgs {
     /// A .ups file, or `-`
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// By its name: .y4m, .png, or .yuv for raw frames. `-` is Y4M
+    /// By its name: .y4m, a picture such as .png, .npy, or .yuv for raw frames. `-` is Y4M
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The first frame to decode, from 0
@@ -30,38 +31,8 @@ pub struct DecodeArgs {
     frames: Option<i64>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Y4m,
-    Png,
-    Raw,
-}
-
-impl Kind {
-    fn of(path: &Path) -> Result<Self> {
-        match path
-            .extension()
-            .map(|extension| extension.to_string_lossy().to_lowercase())
-            .as_deref()
-        {
-            None | Some("y4m") => Ok(Self::Y4m),
-            Some("png") => Ok(Self::Png),
-            Some("yuv") => Ok(Self::Raw),
-            Some(_) => bail!("{}: the name must end in .y4m, .png or .yuv", path.display()),
-        }
-    }
-
-    fn storable(self, format: Format) -> Format {
-        match self {
-            Self::Y4m => y4m::storable(format),
-            Self::Png => picture::storable(format),
-            Self::Raw => format,
-        }
-    }
-}
-
 pub fn run(device: &DeviceName, args: &DecodeArgs) -> Result<()> {
-    let kind = Kind::of(&args.output)?;
+    let kind = Kind::of(&args.output)?.unwrap_or(Kind::Y4m);
     refuse_terminal(&args.output)?;
     let device = device.open()?;
     let warnings = if args.start > 0 && args.input.is_file() {
@@ -96,7 +67,8 @@ fn decode(
     writer: &mut dyn Write,
 ) -> Result<Vec<String>> {
     let stream = *clip.stream();
-    let (mut decoder, stored) = (Decoder::new(device, &stream), kind.storable(stream.format()));
+    let (mut decoder, mut writer) =
+        (Decoder::new(device, &stream), FrameWriter::new(writer, kind, stream.frame_rate()));
     let (mut last, mut count, mut damaged, mut first_damage) = (None, 0, 0, None);
     while args.frames != Some(count) {
         let Some(next) = clip.read()? else { break };
@@ -104,7 +76,7 @@ fn decode(
             continue;
         }
         ensure!(
-            kind != Kind::Png || count == 0,
+            !writer.is_full(),
             "it has more than one frame: pick one with --start N --frames 1, or write .y4m"
         );
         let (mut frame, concealment) = match last.take() {
@@ -114,18 +86,7 @@ fn decode(
         let lost = decoder.decode_into(&next.coded, &mut frame, concealment)?;
         damaged += u64::from(!lost.is_empty());
         first_damage = first_damage.or(lost.first().map(|&area| (next.number, area)));
-
-        let converted = (stored != frame.format()).then(|| frame.convert(stored)).transpose()?;
-        let shown = converted.as_ref().unwrap_or(&frame);
-        let header =
-            if count == 0 { y4m::header(&stored, stream.frame_rate()) } else { String::new() };
-        let written = match kind {
-            Kind::Y4m => writeln!(writer, "{header}{}", y4m::FRAME)
-                .and_then(|()| writer.write_all(shown.bytes())),
-            Kind::Png => writer.write_all(&picture::to_png(shown)?),
-            Kind::Raw => writer.write_all(shown.bytes()),
-        };
-        written.and_then(|()| writer.flush()).map_err(upsweep::parts::writing)?;
+        writer.write(&frame)?;
         (last, count) = (Some(frame), count + 1);
     }
     let is_cut_short = args.frames != Some(count) && !clip.is_complete();
@@ -143,13 +104,5 @@ fn decode(
     });
     let truncated = is_cut_short
         .then(|| format!("the file is truncated; its {count} complete frames are decoded"));
-    let has_lost_alpha = stream.format().layout.has_alpha() && !stored.layout.has_alpha();
-    Ok([
-        concealed,
-        truncated,
-        has_lost_alpha.then(|| "Y4M cannot hold its alpha, which is left out".to_owned()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect())
+    Ok([concealed, truncated, writer.warning()].into_iter().flatten().collect())
 }

@@ -6,10 +6,15 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use upsweep::{Bins, Device, HistogramOptions, Method, Predicate};
-use upsweep_codec::{Decoder, Encoder, Format, Frame, Layout, Preset, Rate, Stream};
+use upsweep_codec::{Decoder, Encoder, Format, Frame, Preset, Rate, Stream};
+use upsweep_image::{
+    Extent, Filter, FindOptions, MatchMethod, Matcher, Picture as View, Registrar, Resizer, Shift,
+    Size, Surface, Template, correlate, equalize,
+};
 
 use super::devices::DeviceName;
 use crate::array::{Array, typed};
+use crate::files::picture::LAYOUTS;
 use crate::files::{self, Otherwise};
 
 pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
@@ -112,12 +117,81 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
         samples.clone(),
         |back| format!("{} samples back", back.len()),
     )?;
-    show_codec(&device, &picture)
+    show_codec(&device, &picture)?;
+    show_images(&device, &picture)
+}
+
+/// On a corner of the picture, checked against what is known of the answers.
+fn show_images(device: &Device, picture: &Picture) -> Result<()> {
+    let (width, height, channels) =
+        (picture.width.min(1920) * 3 / 4, picture.height.min(1080) * 3 / 4, picture.channels);
+    if width.min(height) < 32 {
+        return Ok(writeln!(io::stdout(), "{:<11}left out: the picture is too small", "match")?);
+    }
+    let cut = |[x, y]: [usize; 2], size: Size| {
+        let rows = picture.samples.chunks(picture.width * channels).skip(y).take(size.height);
+        rows.flat_map(|row| &row[x * channels..][..size.width * channels])
+            .copied()
+            .collect::<Vec<_>>()
+    };
+    let (size, small, place) = (
+        Size::new(width, height, channels),
+        Size::new(width / 16, height / 16, channels),
+        [width / 8, height / 9],
+    );
+    let (samples, moved, patch) = (cut([0; 2], size), cut(place, size), cut(place, small));
+    let (base, moved, patch) =
+        (View::new(&samples, size)?, View::new(&moved, size)?, View::new(&patch, small)?);
+    let energy: f64 = patch.samples().iter().map(|&sample| f64::from(sample).powi(2)).sum();
+
+    let is_energy = |sums: &Surface| {
+        let largest = sums.values.iter().copied().fold(0.0, f32::max);
+        (f64::from(sums.values[place[1] * width + place[0]]) - energy).abs()
+            <= 1e-5 * f64::from(largest)
+    };
+    show_if(
+        "correlate",
+        || correlate(device, base, patch, Extent::Forward),
+        is_energy,
+        |sums| format!("{} offsets", sums.values.len()),
+    )?;
+    let find = || {
+        Ok(Matcher::new(device, &Template::new(patch)?, MatchMethod::SsdNormed)
+            .find(base, FindOptions::new())?[0])
+    };
+    show_if(
+        "match",
+        find,
+        |best| best.score < 1e-4,
+        |best| format!("a patch is at x {}, y {}", best.column, best.row),
+    )?;
+    let on_cpu = Registrar::new(&Device::cpu(), base)?.register(moved)?;
+    let agrees = |shift: &Shift| {
+        on_cpu.score < 0.5 || (shift.dx - on_cpu.dx).hypot(shift.dy - on_cpu.dy) < 0.05
+    };
+    let describe = |shift: &Shift| {
+        format!("a view from there has moved by x {:.2}, y {:.2}", shift.dx, shift.dy)
+    };
+    show_if("register", || Registrar::new(device, base)?.register(moved), agrees, describe)?;
+
+    let frame = Frame::new(
+        Format::new(width as u32, height as u32, LAYOUTS[channels - 1]),
+        samples.clone(),
+    )?;
+    let resize = |device: &Device| Resizer::new(device, Filter::Lanczos).resize(&frame, 320, 180);
+    let on_cpu = resize(&Device::cpu())?;
+    let agrees = |own: &Frame| {
+        own.bytes().iter().zip(on_cpu.bytes()).all(|(own, other)| own.abs_diff(*other) <= 1)
+    };
+    show_if("resize", || resize(device), agrees, |_| format!("{width}×{height} to 320×180"))?;
+    let describe =
+        |own: &Frame| format!("highest level {}", own.bytes().iter().max().unwrap_or(&0));
+    show("equalize", || equalize(device, &frame), equalize(&Device::cpu(), &frame)?, describe)
 }
 
 /// Checked against the CPU's bytes and pixels. A picture past the codec's size is left out.
 fn show_codec(device: &Device, picture: &Picture) -> Result<()> {
-    let layout = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba][picture.channels - 1];
+    let layout = LAYOUTS[picture.channels - 1];
     let stream = match Stream::new(
         Format::new(picture.width as u32, picture.height as u32, layout),
         Preset::Fast,
@@ -153,18 +227,27 @@ fn show_codec(device: &Device, picture: &Picture) -> Result<()> {
     )
 }
 
-/// Prints one row. The first run compiles kernels, so the second is timed.
 fn show<R: PartialEq>(
     name: &str,
     work: impl Fn() -> upsweep::Result<R>,
     expected: R,
     describe: impl Fn(&R) -> String,
 ) -> Result<()> {
+    show_if(name, work, |found| *found == expected, describe)
+}
+
+/// Prints one row. The first run compiles kernels, so the second is timed.
+fn show_if<R>(
+    name: &str,
+    work: impl Fn() -> upsweep::Result<R>,
+    is_right: impl Fn(&R) -> bool,
+    describe: impl Fn(&R) -> String,
+) -> Result<()> {
     work().context(name.to_owned())?;
     let start = Instant::now();
     let found = work().context(name.to_owned())?;
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-    ensure!(found == expected, "{name}: the result is wrong");
+    ensure!(is_right(&found), "{name}: the result is wrong");
     Ok(writeln!(io::stdout(), "{name:<11}{milliseconds:>9.2} ms  ok  {}", describe(&found))?)
 }
 

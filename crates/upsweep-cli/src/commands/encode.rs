@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use upsweep::Device;
-use upsweep_codec::{
-    ClipWriter, Encoder, Format, Layout, Preset, Range, Rate, Ratio, Siting, Stream,
-};
+use upsweep_codec::{ClipWriter, Encoder, Layout, Preset, Range, Rate, Ratio, Siting, Stream};
 
 use super::devices::DeviceName;
 use super::{refuse_terminal, write_from};
+use crate::args::{RawFrames, sides};
 use crate::files::frames::Frames;
 use crate::files::output::Outputs;
 use crate::files::{self, input_name};
@@ -40,14 +39,10 @@ pub struct EncodeArgs {
     #[arg(long, conflicts_with = "lossless")]
     chroma: Option<Chroma>,
     /// Read IN as raw YUV of this size
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(id = "raw", long = "size", alias = "input-size", value_name = "WxH", value_parser = sides)]
     size: Option<(u32, u32)>,
-    /// How raw YUV is stored
-    #[arg(long, requires = "size", default_value = "i420")]
-    layout: RawLayout,
-    /// The bits of a sample of raw YUV; above 8, it takes two little-endian bytes
-    #[arg(long, value_name = "BITS", requires = "size", default_value_t = 8)]
-    depth: u32,
+    #[command(flatten)]
+    raw: RawFrames,
     /// Frames in a second, as 25 or 30000/1001 [default: the input's]
     #[arg(long, value_name = "RATE", value_parser = ratio)]
     frame_rate: Option<Ratio>,
@@ -74,30 +69,11 @@ enum Chroma {
     Whole,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum RawLayout {
-    /// Planes of Y, Cb and Cr in 4:2:0
-    I420,
-    /// A plane of Y, then Cb and Cr side by side
-    Nv12,
-    /// Planes in 4:2:2
-    I422,
-    /// Planes in 4:4:4
-    I444,
-}
-
 fn positive(text: &str) -> Result<f64> {
     text.parse()
         .ok()
         .filter(|&value: &f64| value > 0.0 && value.is_finite())
         .context("not a number above 0")
-}
-
-fn size(text: &str) -> Result<(u32, u32)> {
-    let sides = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
-    sides.context("not a size such as 1920x1080")
 }
 
 fn ratio(text: &str) -> Result<Ratio> {
@@ -109,16 +85,6 @@ fn ratio(text: &str) -> Result<Ratio> {
 }
 
 impl EncodeArgs {
-    fn raw_format(&self) -> Option<Format> {
-        let layout = match self.layout {
-            RawLayout::I420 => Layout::Yuv420,
-            RawLayout::Nv12 => Layout::Nv12,
-            RawLayout::I422 => Layout::Yuv422,
-            RawLayout::I444 => Layout::Yuv444,
-        };
-        self.size.map(|(width, height)| Format::new(width, height, layout).with_depth(self.depth))
-    }
-
     fn stream(&self, frames: &Frames) -> Result<Stream> {
         let mut format = frames.format;
         ensure!(
@@ -168,49 +134,34 @@ impl EncodeArgs {
 pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
     refuse_terminal(&args.output)?;
     let (reader, device) = (files::open(&args.input, "encoding")?, device.open()?);
+    let raw = args.size.map(|size| args.raw.format(size));
     let mut frames =
-        Frames::open(reader, args.raw_format()).with_context(|| input_name(&args.input))?;
-    let count = write_from(&args.input, &args.output, Outputs::growing(), |writer| {
+        Frames::open(reader, raw, "--size").with_context(|| input_name(&args.input))?;
+    let warning = write_from(&args.input, &args.output, Outputs::growing(), |writer| {
         encode(&device, args, &mut frames, writer)
     })?;
-    if frames.is_cut_short {
-        crate::warn(
-            &args.input,
-            &format!("its last frame is cut short; the {count} before it are encoded"),
-        );
-    }
+    warning.inspect(|warning| crate::warn(&args.input, warning));
     Ok(())
 }
 
-/// Gives the number of frames.
+/// Gives what there is to warn of.
 fn encode(
     device: &Device,
     args: &EncodeArgs,
     frames: &mut Frames,
     writer: impl Write,
-) -> Result<u64> {
+) -> Result<Option<String>> {
     let stream = args.stream(frames)?;
     let rates = [args.rate(&stream, true)?, args.rate(&stream, false)?];
-    let (mut encoder, mut clip, mut count) =
-        (Encoder::new(device, &stream), ClipWriter::new(writer, &stream)?, 0);
-    while let Some(mut frame) = frames.next().with_context(|| format!("frame {count}"))? {
+    let (mut encoder, mut clip) =
+        (Encoder::new(device, &stream), ClipWriter::new(writer, &stream)?);
+    while let Some(mut frame) = frames.next()? {
         if frame.format() != stream.format() {
             frame = frame.convert(stream.format())?;
         }
-        clip.write(&encoder.encode(&frame, rates[usize::from(count > 0)])?)?;
-        count += 1;
+        clip.write(&encoder.encode(&frame, rates[usize::from(frames.count > 1)])?)?;
     }
-    // Nothing in raw YUV tells a frame that is cut short from a size that is wrong.
-    let frame_len = frames.format.frame_len();
-    ensure!(
-        !(frames.is_raw() && frames.is_cut_short),
-        "it is not a whole number of frames of {frame_len} bytes: are --size, --layout and --depth right?"
-    );
-    ensure!(
-        count > 0,
-        "it has no complete frame{}",
-        if frames.is_cut_short { ": the file is truncated" } else { "" }
-    );
+    let warning = frames.finish()?;
     clip.finish()?;
-    Ok(count)
+    Ok(warning)
 }

@@ -2,12 +2,15 @@
 
 pub mod arrays;
 pub mod compression;
+pub mod correlation;
 pub mod decode;
 pub mod demo;
 pub mod devices;
 pub mod encode;
+pub mod frames;
 pub mod histogram;
 pub mod info;
+pub mod matching;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -33,6 +36,11 @@ fn work_on<R>(
     let _progress = progress::spinner(doing);
     let outcome = device.open().and_then(|device| work(&device, array));
     outcome.with_context(|| files::input_name(&input.path))
+}
+
+/// To the four decimals that a position is good for, and never −0.
+fn decimals(value: f32) -> f64 {
+    (f64::from(value) * 1e4).round() / 1e4 + 0.0
 }
 
 fn refuse_terminal(output: &Path) -> Result<()> {

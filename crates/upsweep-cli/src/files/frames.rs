@@ -1,11 +1,13 @@
-//! Frames from a picture, a Y4M clip or raw YUV, one at a time.
+//! Frames from a picture, an array, a Y4M clip or raw YUV, one at a time.
 
 use std::io::{BufRead, BufReader, Chain, Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
+use image::ImageFormat;
 use upsweep_codec::{Format, Frame, Ratio, Stream};
 
-use super::{picture, y4m};
+use super::frames_out::Kind;
+use super::{npy, picture, y4m};
 
 /// The most bytes of a line of Y4M.
 const LONGEST_LINE: u64 = 4096;
@@ -25,8 +27,13 @@ pub fn sniff(mut reader: Reader) -> Result<(Vec<u8>, Sniffed)> {
 pub struct Frames {
     pub format: Format,
     pub rate: Ratio,
+    pub kind: Kind,
+    /// Of the frames so far.
+    pub count: u64,
     /// Whether the input ended within a frame.
-    pub is_cut_short: bool,
+    is_cut_short: bool,
+    /// The flag that gives the size of raw frames.
+    size_flag: &'static str,
     source: Source,
 }
 
@@ -38,37 +45,65 @@ enum Source {
 
 impl Frames {
     /// Goes by what the input holds, unless it is said to be `raw`.
-    pub fn open(reader: Reader, raw: Option<Format>) -> Result<Self> {
+    pub fn open(reader: Reader, raw: Option<Format>, size_flag: &'static str) -> Result<Self> {
         let (start, mut reader) = sniff(reader)?;
         ensure!(!start.is_empty(), "the file is empty");
-        let (format, rate, source) = match (raw, image::guess_format(&start)) {
+        let mut whole = || {
+            let mut file = Vec::new();
+            reader.read_to_end(&mut file).map(|size| (Cursor::new(file), size as u64))
+        };
+        let single = |kind, frame: Frame| {
+            (kind, frame.format(), Ratio::default(), Source::Picture(Some(frame)))
+        };
+        let (kind, format, rate, source) = match (raw, image::guess_format(&start)) {
             _ if start.starts_with(y4m::MAGIC.as_bytes()) => {
-                ensure!(raw.is_none(), "this is a Y4M clip, not raw YUV: leave --size out");
+                ensure!(raw.is_none(), "this is a Y4M clip, not raw YUV: leave {size_flag} out");
                 let mut reader = BufReader::new(reader);
                 let line = read_line(&mut reader)?;
                 ensure!(line.ends_with('\n'), "the file is truncated within its Y4M header");
                 let (format, rate) = y4m::parse(&line).context("cannot read the Y4M header")?;
-                (format, rate, Source::Y4m(reader))
+                (Kind::Y4m, format, rate, Source::Y4m(reader))
             }
-            (Some(format), _) => (format, Ratio::default(), Source::Raw(reader)),
+            (Some(format), _) => (Kind::Raw, format, Ratio::default(), Source::Raw(reader)),
             (None, Ok(kind)) => {
-                let mut file = Vec::new();
-                reader.read_to_end(&mut file)?;
-                let frame = picture::read_frame(Cursor::new(file), kind)?;
-                (frame.format(), Ratio::default(), Source::Picture(Some(frame)))
+                single(Kind::Picture(ImageFormat::Png), picture::read_frame(whole()?.0, kind)?)
+            }
+            _ if start.starts_with(npy::MAGIC) => {
+                let (file, size) = whole()?;
+                single(Kind::Array, picture::to_frame(npy::read(file, size)?)?)
             }
             _ if Stream::starts(&start) => bail!("it is encoded already: use `upsweep decode`"),
-            _ => bail!("neither a picture nor a Y4M clip: give --size to read it as raw YUV"),
+            _ => bail!("neither a picture nor a Y4M clip: give {size_flag} to read it as raw YUV"),
         };
         format.check()?;
-        Ok(Self { format, rate, is_cut_short: false, source })
+        Ok(Self { format, rate, kind, count: 0, is_cut_short: false, size_flag, source })
     }
 
-    pub fn is_raw(&self) -> bool {
-        matches!(self.source, Source::Raw(_))
+    /// Checks how the input ended, and gives what there is to warn of.
+    pub fn finish(&self) -> Result<Option<String>> {
+        let Self { count, is_cut_short, size_flag, .. } = *self;
+        // Nothing in raw YUV tells a frame that is cut short from a size that is wrong.
+        ensure!(
+            !(self.kind == Kind::Raw && is_cut_short),
+            "it is not a whole number of frames of {} bytes: are {size_flag}, --layout and --depth right?",
+            self.format.frame_len()
+        );
+        ensure!(
+            count > 0,
+            "it has no complete frame{}",
+            if is_cut_short { ": the file is truncated" } else { "" }
+        );
+        Ok(is_cut_short
+            .then(|| format!("its last frame is cut short; the {count} before it are kept")))
     }
 
     pub fn next(&mut self) -> Result<Option<Frame>> {
+        let frame = self.read().with_context(|| format!("frame {}", self.count))?;
+        self.count += u64::from(frame.is_some());
+        Ok(frame)
+    }
+
+    fn read(&mut self) -> Result<Option<Frame>> {
         let (reader, has_begun): (&mut dyn Read, _) = match &mut self.source {
             Source::Picture(frame) => return Ok(frame.take()),
             Source::Raw(reader) => (reader, false),

@@ -1,8 +1,11 @@
 //! Reading arrays from files, and writing results whole or not at all.
 
 pub mod frames;
+pub mod frames_out;
+pub mod images;
 pub mod npy;
 pub mod output;
+mod pages;
 pub mod picture;
 pub mod plot;
 pub mod y4m;
@@ -39,6 +42,8 @@ pub fn open(path: &Path, doing: &str) -> Result<frames::Reader> {
 #[derive(Clone, Copy)]
 pub enum Otherwise {
     Picture,
+    /// For a command that has no `--dtype`.
+    PictureOnly,
     Raw(Dtype),
     PictureOrBytes,
 }
@@ -46,20 +51,27 @@ pub enum Otherwise {
 /// Reads a file by what it holds, whatever its name.
 pub fn read(path: &Path, otherwise: Otherwise) -> Result<Array> {
     let _progress = progress::spinner("reading");
-    let whole = |mut stream: Box<dyn Read>| {
+    with_file(path, |size, file| decode(size, file, otherwise))
+}
+
+trait Seekable: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Seekable for T {}
+
+/// Gives `work` a file and its size. A pipe is read whole first. An error names the file.
+fn with_file<R>(path: &Path, work: impl FnOnce(u64, &mut dyn Seekable) -> Result<R>) -> Result<R> {
+    let open = || {
+        let mut stream: Box<dyn Read> = Box::new(io::stdin());
+        if !is_standard_stream(path) {
+            let file = File::open(path)?;
+            match file.metadata()? {
+                about if about.is_file() => return work(about.len(), &mut BufReader::new(file)),
+                _ => stream = Box::new(file),
+            }
+        }
         let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes)?;
-        decode(bytes.len() as u64, Cursor::new(bytes), otherwise)
-    };
-    let open = || {
-        if is_standard_stream(path) {
-            return whole(Box::new(io::stdin()));
-        }
-        let file = File::open(path)?;
-        match file.metadata()? {
-            about if about.is_file() => decode(about.len(), BufReader::new(file), otherwise),
-            _ => whole(Box::new(file)),
-        }
+        work(bytes.len() as u64, &mut Cursor::new(bytes))
     };
     open().with_context(|| input_name(path))
 }
@@ -88,6 +100,7 @@ fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Res
             bail!("this is a zip or .npz archive: take one .npy file out of it")
         }
         _ if npy::MAGIC.starts_with(start) => bail!("the file is truncated within its .npy header"),
+        (Otherwise::PictureOnly, _) => bail!("neither a picture nor a .npy file"),
         _ => bail!("neither a .npy file nor a picture: give --dtype to read it as raw bytes"),
     }
 }

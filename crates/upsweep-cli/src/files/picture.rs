@@ -1,20 +1,36 @@
-use std::io::{BufRead, Seek};
+use std::io::{BufRead, Cursor, Seek};
 
 use anyhow::{Context, Result, bail, ensure};
-use image::codecs::png::PngEncoder;
-use image::{
-    ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Limits,
-};
-use upsweep_codec::{Format, Frame, Layout, Range};
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Limits};
+use upsweep_image::{Format, Frame, Layout, MAX_SIDE, Range, Size};
 
+use super::images::size_of;
+use super::pages::Pages;
 use crate::array::{Array, Data};
 
 /// The most bytes that a picture may decode to.
-const MAX_BYTES: u64 = 4 << 30;
+pub const MAX_BYTES: u64 = 4 << 30;
+const JPEG_QUALITY: u8 = 92;
 
 /// The samples as height × width × channels, turned as a viewer shows them. A palette is looked up.
 pub fn read(file: impl BufRead + Seek, format: ImageFormat) -> Result<Array> {
-    let picture = decode(file, format, u32::MAX).context("cannot read the picture")?;
+    read_within(file, format, u32::MAX)
+}
+
+fn read_within(
+    mut file: impl BufRead + Seek,
+    format: ImageFormat,
+    most_side: u32,
+) -> Result<Array> {
+    if format == ImageFormat::Tiff {
+        let mut pages = Pages::open(&mut file)?;
+        if pages.is_scientific()? {
+            return pages.next().context("cannot read the picture")?.context("it has no page");
+        }
+        file.rewind()?;
+    }
+    let picture = decode(file, format, most_side).context("cannot read the picture")?;
     let channels = picture.color().channel_count().into();
     let shape = vec![picture.height() as usize, picture.width() as usize, channels];
     let data: Data = match picture {
@@ -33,55 +49,89 @@ pub fn read(file: impl BufRead + Seek, format: ImageFormat) -> Result<Array> {
     Ok(Array { data, shape })
 }
 
-/// The layout and depth of each kind of picture.
-const FORMATS: [(ColorType, Layout, u32); 8] = [
-    (ColorType::L8, Layout::Grey, 8),
-    (ColorType::La8, Layout::GreyAlpha, 8),
-    (ColorType::Rgb8, Layout::Rgb, 8),
-    (ColorType::Rgba8, Layout::Rgba, 8),
-    (ColorType::L16, Layout::Grey, 16),
-    (ColorType::La16, Layout::GreyAlpha, 16),
-    (ColorType::Rgb16, Layout::Rgb, 16),
-    (ColorType::Rgba16, Layout::Rgba, 16),
-];
-
-/// Turns samples of the host's byte order into little-endian ones, or back.
-fn swap_if_big_endian(format: &Format, bytes: &mut [u8]) {
-    if cfg!(target_endian = "big") {
-        bytes.chunks_mut(format.sample_len()).for_each(<[u8]>::reverse);
-    }
-}
+/// For one to four channels.
+pub const LAYOUTS: [Layout; 4] = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba];
 
 /// The picture as a frame, turned as a viewer shows it.
 pub fn read_frame(file: impl BufRead + Seek, format: ImageFormat) -> Result<Frame> {
-    let picture =
-        decode(file, format, upsweep_codec::MAX_SIDE).context("cannot read the picture")?;
-    let known = FORMATS.iter().find(|known| known.0 == picture.color());
-    let &(_, layout, depth) =
-        known.context("its samples are floats, and only integers can be encoded")?;
-    let mut format = Format::new(picture.width(), picture.height(), layout).with_depth(depth);
+    to_frame(read_within(file, format, MAX_SIDE)?)
+}
+
+pub fn to_frame(Array { data, shape }: Array) -> Result<Frame> {
+    let (Size { width, height, channels, .. }, dtype) = (size_of(&shape)?, data.dtype());
+    let bytes = match data {
+        Data::U8(bytes) => bytes,
+        Data::U16(samples) => samples.iter().flat_map(|sample| sample.to_le_bytes()).collect(),
+        _ => bail!(
+            "its samples are {}, and a frame has unsigned integers of 8 or 16 bits",
+            dtype.name()
+        ),
+    };
+    let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
+    let mut format = Format::new(width, height, LAYOUTS[channels.max(1) - 1])
+        .with_depth(8 * dtype.size() as u32);
     format.colour.range = Range::Full;
-    let mut bytes = picture.into_bytes();
-    swap_if_big_endian(&format, &mut bytes);
     Ok(Frame::new(format, bytes)?)
 }
 
-/// The nearest format that a PNG can hold.
+/// The nearest format that a picture or an array can hold.
 pub fn storable(mut format: Format) -> Format {
     format.colour.range = Range::Full;
     format
-        .with_layout(FORMATS[format.layout.components() - 1].1)
+        .with_layout(LAYOUTS[format.layout.components() - 1])
         .with_depth(format.depth.next_multiple_of(8))
 }
 
+/// The samples of a frame of a [`storable`] format. Grey has no axis of channels.
+pub fn to_array(frame: &Frame) -> Array {
+    let Format { width, height, layout, depth, .. } = frame.format();
+    let halves = || {
+        frame.bytes().as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect::<Vec<_>>()
+    };
+    let channels = Some(layout.components()).filter(|&channels| channels > 1);
+    let shape = [height as usize, width as usize].into_iter().chain(channels).collect();
+    Array { data: if depth > 8 { halves().into() } else { frame.bytes().to_vec().into() }, shape }
+}
+
 /// The file of a frame of a [`storable`] format.
-pub fn to_png(frame: &Frame) -> Result<Vec<u8>> {
-    let (format, mut samples, mut file) = (frame.format(), frame.bytes().to_vec(), Vec::new());
-    let known = FORMATS.iter().find(|known| (known.1, known.2) == (format.layout, format.depth));
-    swap_if_big_endian(&format, &mut samples);
-    let colour = known.context("a PNG cannot hold its samples")?.0;
-    PngEncoder::new(&mut file).write_image(&samples, format.width, format.height, colour.into())?;
-    Ok(file)
+pub fn to_file(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>> {
+    let (Format { width, height, layout, .. }, mut file) =
+        (frame.format(), Cursor::new(Vec::new()));
+    let picture = match (to_array(frame).data, layout) {
+        (Data::U8(own), Layout::Grey) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLuma8)
+        }
+        (Data::U8(own), Layout::GreyAlpha) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLumaA8)
+        }
+        (Data::U8(own), Layout::Rgb) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgb8)
+        }
+        (Data::U8(own), Layout::Rgba) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgba8)
+        }
+        (Data::U16(own), Layout::Grey) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLuma16)
+        }
+        (Data::U16(own), Layout::GreyAlpha) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLumaA16)
+        }
+        (Data::U16(own), Layout::Rgb) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgb16)
+        }
+        (Data::U16(own), Layout::Rgba) => {
+            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgba16)
+        }
+        _ => None,
+    };
+    let picture = picture.context("a picture cannot hold its samples")?;
+    match format {
+        ImageFormat::Jpeg => {
+            picture.write_with_encoder(JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY))?
+        }
+        _ => picture.write_to(&mut file, format)?,
+    }
+    Ok(file.into_inner())
 }
 
 /// The decoder fills in what a JPEG lacks with grey, and does not say so.

@@ -1,0 +1,189 @@
+//! `upsweep match`: where a template is in a picture.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use image::ImageFormat;
+use serde_json::{Value, json};
+use upsweep_image::{
+    FindOptions, Format, Frame, Layout, MatchMethod, Matcher, Picture, Place, Size, Template,
+};
+
+use super::devices::DeviceName;
+use super::{decimals, refuse_terminal};
+use crate::files::images::{Image, viewed};
+use crate::files::output::Outputs;
+use crate::files::{input_name, is_standard_stream, picture};
+use crate::progress;
+
+const NOTHING_FOUND: u8 = 1;
+
+#[derive(clap::Args)]
+pub struct MatchArgs {
+    /// A picture, or a .npy file of height × width, with any channels last
+    image: PathBuf,
+    /// What to look for. Its transparent pixels do not count
+    template: PathBuf,
+    /// How a place is scored, as in OpenCV. For the ssd methods, lower is better
+    #[arg(long, value_name = "M", default_value = "zncc")]
+    method: MethodName,
+    /// Of the template's size. Only the pixels where it is not 0 count, whatever their alpha
+    #[arg(long, value_name = "FILE")]
+    mask: Option<PathBuf>,
+    /// The .npy file for the score of every place where the template fits whole
+    #[arg(long, value_name = "OUT")]
+    scores: Option<PathBuf>,
+    /// At most so many places, none overlapping a better one [default: 1, or with --threshold, all]
+    #[arg(long, value_name = "K", value_parser = 1..)]
+    top: Option<i64>,
+    /// Only places that score this or better. With none, the exit status is 1
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    threshold: Option<f32>,
+    /// Print a JSON list with x, y and score for each
+    #[arg(long)]
+    json: bool,
+    /// Draw the places on the picture, into this file
+    #[arg(long, value_name = "PNG")]
+    draw: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum MethodName {
+    Ssd,
+    SsdNormed,
+    Ccorr,
+    CcorrNormed,
+    Ccoeff,
+    #[value(alias = "ccoeff-normed")]
+    Zncc,
+}
+
+impl MatchArgs {
+    fn method(&self) -> MatchMethod {
+        match self.method {
+            MethodName::Ssd => MatchMethod::Ssd,
+            MethodName::SsdNormed => MatchMethod::SsdNormed,
+            MethodName::Ccorr => MatchMethod::Ccorr,
+            MethodName::CcorrNormed => MatchMethod::CcorrNormed,
+            MethodName::Ccoeff => MatchMethod::Ccoeff,
+            MethodName::Zncc => MatchMethod::Zncc,
+        }
+    }
+
+    fn options(&self) -> FindOptions {
+        let options = self.threshold.map_or(FindOptions::new(), |least| {
+            FindOptions::new().top(usize::MAX).threshold(least)
+        });
+        self.top.map_or(options, |top| options.top(top as usize))
+    }
+
+    /// In the levels of `image`, where both are pictures of different depths.
+    fn template(&self, image: &Image) -> Result<Template> {
+        let mut own = Image::read(&self.template)?;
+        let mask = self.mask.as_ref().map(|path| Image::read_mask(path, own.size)).transpose()?;
+        // An array has no way to say that its last channel is alpha, but for having one more.
+        let extra =
+            own.size.channels.is_multiple_of(2) && own.size.channels == image.size.channels + 1;
+        let gain =
+            image.white().zip(own.white()).map_or(1.0, |(white, own_white)| white / own_white);
+        own.is_picture |= extra;
+        let own = if mask.is_some() { own.without_alpha() } else { own };
+        let samples: Vec<_> = own.floats().map(|sample| sample * gain).collect();
+        let template = Picture::new(&samples, own.size).and_then(|picture| match &mask {
+            Some(mask) => Template::masked(picture, mask),
+            None if own.has_alpha() => Template::masked_by_alpha(picture),
+            None => Template::new(picture),
+        });
+        template.with_context(|| input_name(self.mask.as_ref().unwrap_or(&self.template)))
+    }
+}
+
+pub fn run(device: &DeviceName, args: &MatchArgs) -> Result<ExitCode> {
+    for path in args.scores.iter().chain(&args.draw) {
+        refuse_terminal(path)?;
+        ensure!(
+            !(args.json && is_standard_stream(path)),
+            "--json takes standard output: name a file"
+        );
+    }
+    let image = Image::read(&args.image)?.without_alpha();
+    let (template, progress) = (args.template(&image)?, progress::spinner("matching"));
+    let mut matcher = Matcher::new(&device.open()?, &template, args.method());
+    let found = viewed!(image, picture => match args.scores {
+        Some(_) => matcher.scores(picture).and_then(|scores| Ok((matcher.find_in(&scores, args.options())?, Some(scores)))),
+        None => matcher.find(picture, args.options()).map(|places| (places, None)),
+    });
+    let (places, scores) = found.with_context(|| {
+        format!("{} in {}", input_name(&args.template), input_name(&args.image))
+    })?;
+    drop(progress);
+
+    let mut outputs = Outputs::default();
+    if let Some(scores) = scores {
+        outputs.array(args.scores.as_deref(), "", &scores.into())?;
+    }
+    if let Some(path) = &args.draw {
+        let drawn = || picture::to_file(&draw(&image, template.size(), &places)?, ImageFormat::Png);
+        outputs.write(path, |file| Ok(file.write_all(&drawn()?)?))?;
+    }
+    let is_silent = outputs.uses_standard_output();
+    outputs.commit()?;
+    if !is_silent {
+        print(&places, args.json)?;
+    }
+    Ok(if places.is_empty() { NOTHING_FOUND.into() } else { ExitCode::SUCCESS })
+}
+
+fn print(places: &[Place], as_json: bool) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout());
+    if as_json {
+        let position =
+            |at: f32| if at.fract() == 0.0 { json!(at as u32) } else { json!(decimals(at)) };
+        let entry = |&Place { column, row, x, y, score }| {
+            // By its shortest text: as an f64 it would gain digits.
+            json!({"x": position(x), "y": position(y), "score": score.to_string().parse::<f64>().ok(), "column": column, "row": row})
+        };
+        writeln!(out, "{}", places.iter().map(entry).collect::<Value>())?;
+    } else if places.is_empty() {
+        writeln!(out, "no place reaches the threshold")?;
+    } else {
+        writeln!(out, "{:>9}{:>9}  score", "x", "y")?;
+        places
+            .iter()
+            .try_for_each(|Place { x, y, score, .. }| writeln!(out, "{x:>9.2}{y:>9.2}  {score}"))?;
+    }
+    out.flush()
+}
+
+/// Samples of more than 8 bits are stretched from the lowest to the highest.
+fn draw(image: &Image, template: Size, places: &[Place]) -> Result<Frame> {
+    const LINE: usize = 2;
+    let Size { width, height, channels, .. } = image.size;
+    let ends = || {
+        image
+            .floats()
+            .fold((f32::MAX, f32::MIN), |(low, high), sample| (low.min(sample), high.max(sample)))
+    };
+    let (low, high) = if image.white() == Some(255.0) { (0.0, 255.0) } else { ends() };
+    let levels: Vec<_> = image
+        .floats()
+        .map(|sample| (255.0 * (sample - low) / (high - low)).round() as u8)
+        .collect();
+    let mut pixels: Vec<_> = levels
+        .chunks(channels)
+        .map(|pixel| [0, 1, 2].map(|channel| pixel[if channels < 3 { 0 } else { channel }]))
+        .collect();
+    for (place, y) in places.iter().flat_map(|place| (0..template.height).map(move |y| (place, y)))
+    {
+        let is_edge = |at: usize, side: usize| at < LINE || at + LINE >= side;
+        for x in (0..template.width)
+            .filter(|&x| is_edge(x, template.width) || is_edge(y, template.height))
+        {
+            pixels[(place.row as usize + y) * width + place.column as usize + x] = [255, 0, 255];
+        }
+    }
+    Ok(Frame::new(Format::new(width as u32, height as u32, Layout::Rgb), pixels.into_flattened())?)
+}
