@@ -78,8 +78,10 @@ pub const PORTABLE: Tuning = Tuning {
     sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
     utility: Shape::new(256, 8),
     histogram_words: 4096,
+    // On an H100, the two ways tie at 16×16.
     direct_area: 256,
-    fft_line: 512,
+    // 512 is no faster there, and from 1,024 on, the rounding puts more windows in doubt.
+    fft_line: 256,
     polls: 64,
     staging_kib: 16 << 10,
     unchecked_rans: false,

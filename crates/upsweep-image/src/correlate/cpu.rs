@@ -12,7 +12,7 @@ use crate::fft::{Cut, lengths};
 use crate::picture::Tile;
 use crate::{Intensity, Picture, Size, Surface};
 
-/// The most pixels of a mask that is faster applied directly, on a Xeon with AVX-512.
+/// The most pixels of a mask that is faster applied directly, on an EPYC with AVX2.
 const DIRECT_AREA: usize = 100;
 const DIRECT_TILE: [usize; 2] = [512, 64];
 /// Sums that the direct loop keeps in vectors: enough to hide their latency.
@@ -34,7 +34,7 @@ pub(crate) struct Correlator {
 enum Way {
     /// The mask, a channel at a time.
     Direct(Vec<f32>),
-    /// The conjugate spectrum of each channel, scaled for the way back.
+    /// The spectrum of each channel, once it is prepared.
     Fft(Fft, Vec<Vec<Complex>>),
 }
 
@@ -56,13 +56,19 @@ pub(crate) fn at_least<T: bytemuck::Zeroable>(buffer: &mut Vec<T>, len: usize) -
 
 impl Correlator {
     pub fn new<M: Intensity>(cpu: Cpu, mask: Picture<M>, outputs: [usize; 2]) -> Result<Self> {
-        let size @ Size { width, height, channels } = mask.size();
+        let mut correlator = Self::unprepared(cpu, mask, outputs);
+        correlator.prepare(mask)?;
+        Ok(correlator)
+    }
+
+    fn unprepared<M: Intensity>(cpu: Cpu, mask: Picture<M>, outputs: [usize; 2]) -> Self {
+        let size @ Size { width, height, .. } = mask.size();
         if width * height <= DIRECT_AREA {
             let mut planes = vec![0.0; size.samples()];
             for (index, line) in planes.chunks_mut(width).enumerate() {
                 mask.read(index / height, [0, (index % height) as isize], 0.0, line);
             }
-            return Ok(Self { cpu, mask: size, tile: DIRECT_TILE, way: Way::Direct(planes) });
+            return Self { cpu, mask: size, tile: DIRECT_TILE, way: Way::Direct(planes) };
         }
         let cuts = [0, 1].map(|axis| {
             let side = size.sides()[axis];
@@ -70,33 +76,75 @@ impl Correlator {
             Cut::best(&lengths(&[1, 3, 5, 9], (3 * side).max(384)), side, outputs[axis], 1)
         });
         let fft = Fft::new(cuts.map(|cut| cut.length));
-        let scale = 1.0 / (fft.sides[0] * fft.sides[1]) as f32;
-        let spectrum = |channel| {
-            let fill = |y: usize, line: &mut [f32]| {
-                cpu.vectorized(
-                    #[inline(always)]
-                    || mask.read(channel, [0, y as isize], 0.0, line),
-                )
-            };
-            let mut spectrum = fft.spectrum(height, &fill)?;
-            spectrum.iter_mut().for_each(|value| *value = value.conj() * scale);
-            Ok(spectrum)
-        };
-        let spectra = (0..channels).map(spectrum).collect::<Result<_>>()?;
-        Ok(Self {
+        Self {
             cpu,
             mask: size,
             tile: cuts.map(|cut| cut.outputs()),
-            way: Way::Fft(fft, spectra),
-        })
+            way: Way::Fft(fft, Vec::new()),
+        }
     }
 
-    /// Fills `tile`. What lies under it is 0 from row `rows` on.
-    pub fn run(&self, fill: Fill, rows: usize, room: &mut Room, tile: &mut Tile) -> Result<()> {
-        match &self.way {
-            Way::Direct(mask) => self.directly(mask, fill, room, tile),
-            Way::Fft(fft, spectra) => self.by_fft(fft, spectra, fill, rows, room, tile),
+    fn prepare<M: Intensity>(&mut self, mask: Picture<M>) -> Result<()> {
+        let (Way::Fft(fft, spectra), fill) =
+            (&mut self.way, fill_from(self.cpu, mask, [0; 2], [0.0; 4]))
+        else {
+            return Ok(());
+        };
+        for channel in 0..self.mask.channels {
+            spectra.push(fft.spectrum(self.mask.height, &|y, line| fill(channel, y, line))?);
         }
+        Ok(())
+    }
+
+    /// Fills `tile`. What lies under it is 0 from row `rows` on. A mask that is not prepared comes with it.
+    pub fn run(
+        &self,
+        fill: Fill,
+        rows: usize,
+        mask: Option<Fill>,
+        room: &mut Room,
+        tile: &mut Tile,
+    ) -> Result<()> {
+        let (fft, spectra) = match &self.way {
+            Way::Direct(mask) => return self.directly(mask, fill, room, tile),
+            Way::Fft(fft, spectra) => (fft, spectra),
+        };
+        let (block_len, scale) = (BLOCK * fft.sides[1], 1.0 / (fft.sides[0] * fft.sides[1]) as f32);
+        let mask_rows = mask.map_or(0, |_| self.mask.height);
+        let (own, other) = at_least(&mut room.rows, (rows + mask_rows) * fft.columns())?
+            .split_at_mut(rows * fft.columns());
+        let sums = at_least(&mut room.columns, fft.columns() * fft.sides[1])?;
+        for channel in 0..self.mask.channels {
+            fft.rows(own, &|y, line| fill(channel, y, line));
+            mask.inspect(|mask| fft.rows(other, &|y, line| mask(channel, y, line)));
+            let buffers = || (vec![Complex::ZERO; 2 * block_len], fft.column_scratch());
+            let blocks = sums.par_chunks_mut(block_len).enumerate().with_min_len(4);
+            blocks.for_each_init(buffers, |(buffer, scratch), (index, sums)| {
+                let (block, other_block) = buffer[..2 * sums.len()].split_at_mut(sums.len());
+                fft.column_block(own, index * BLOCK, block, scratch);
+                mask.inspect(|_| fft.column_block(other, index * BLOCK, other_block, scratch));
+                let others = spectra
+                    .get(channel)
+                    .map_or(&*other_block, |spectrum| &spectrum[index * block_len..]);
+                if channel == 0 {
+                    sums.fill(Complex::ZERO);
+                }
+                let terms = sums.iter_mut().zip(&*block).zip(others);
+                self.cpu.vectorized(
+                    #[inline(always)]
+                    || {
+                        for ((sum, own), other) in terms {
+                            *sum += own * (other.conj() * scale)
+                        }
+                    },
+                );
+                if channel + 1 == self.mask.channels {
+                    fft.columns_back(sums, scratch);
+                }
+            });
+        }
+        fft.rows_back(sums, &mut tile.rows);
+        Ok(())
     }
 
     fn directly(&self, mask: &[f32], fill: Fill, room: &mut Room, tile: &mut Tile) -> Result<()> {
@@ -117,51 +165,19 @@ impl Correlator {
         }
         Ok(())
     }
+}
 
-    fn by_fft(
-        &self,
-        fft: &Fft,
-        spectra: &[Vec<Complex>],
-        fill: Fill,
-        rows: usize,
-        room: &mut Room,
-        tile: &mut Tile,
-    ) -> Result<()> {
-        let (length, height) = (fft.sides[1], tile.rows.len());
-        let plane_len = rows * fft.columns();
-        let planes = at_least(&mut room.rows, spectra.len() * plane_len)?;
-        for (channel, plane) in planes.chunks_mut(plane_len).enumerate() {
-            fft.rows(plane, &|y, line| fill(channel, y, line));
-        }
-
-        // An odd pitch keeps the columns in different sets of the cache.
-        let pitch = height | 1;
-        let columns = at_least(&mut room.columns, fft.columns() * pitch)?;
-        let buffers = || (vec![Complex::ZERO; 2 * BLOCK * length], fft.column_scratch());
-        let blocks = columns.par_chunks_mut(BLOCK * pitch).enumerate().with_min_len(4);
-        blocks.for_each_init(buffers, |(buffer, scratch), (index, kept)| {
-            let len = kept.len() / pitch * length;
-            let (sums, block) = buffer[..2 * len].split_at_mut(len);
-            sums.fill(Complex::ZERO);
-            for (plane, spectrum) in planes.chunks(plane_len).zip(spectra) {
-                fft.column_block(plane, index * BLOCK, block, scratch);
-                let terms = sums.iter_mut().zip(&*block).zip(&spectrum[index * BLOCK * length..]);
-                self.cpu.vectorized(
-                    #[inline(always)]
-                    || {
-                        for ((sum, own), other) in terms {
-                            *sum += own * other
-                        }
-                    },
-                );
-            }
-            fft.columns_back(sums, scratch);
-            for (kept, column) in kept.chunks_mut(pitch).zip(sums.chunks(length)) {
-                kept[..height].copy_from_slice(&column[..height]);
-            }
-        });
-        fft.rows_back(columns, &mut tile.rows);
-        Ok(())
+fn fill_from<T: Intensity>(
+    cpu: Cpu,
+    picture: Picture<T>,
+    [x, y]: [isize; 2],
+    anchors: [f32; 4],
+) -> impl Fn(usize, usize, &mut [f32]) + Sync {
+    move |channel, row, line| {
+        cpu.vectorized(
+            #[inline(always)]
+            || picture.read(channel, [x, y + row as isize], anchors[channel], line),
+        )
     }
 }
 
@@ -192,25 +208,23 @@ pub(super) fn correlate<T: Intensity, M: Intensity>(
     anchors: [f32; 4],
     mask: Picture<M>,
 ) -> Result<Surface> {
-    let (correlator, mut surface) =
-        (Correlator::new(cpu, mask, sweep.outputs)?, Surface::zeroed(sweep.outputs)?);
-    surface.tiles(correlator.tile).par_iter_mut().try_for_each_init(
-        Room::default,
-        |room, tile| {
-            let [x, y] = [0, 1].map(|axis| sweep.first[axis] + tile.corner[axis] as isize);
-            if x >= sweep.base.width as isize || y >= sweep.base.height as isize {
-                return Ok(());
-            }
-            let fill = |channel: usize, row: usize, line: &mut [f32]| {
-                cpu.vectorized(
-                    #[inline(always)]
-                    || base.read(channel, [x, y + row as isize], anchors[channel], line),
-                );
-            };
-            let rows = (tile.rows.len() + sweep.mask.height - 1)
-                .min((sweep.base.height as isize - y) as usize);
-            correlator.run(&fill, rows, room, tile)
-        },
-    )?;
+    let (mut correlator, mut surface) =
+        (Correlator::unprepared(cpu, mask, sweep.outputs), Surface::zeroed(sweep.outputs)?);
+    let (mut tiles, mask_fill) =
+        (surface.tiles(correlator.tile), fill_from(cpu, mask, [0; 2], [0.0; 4]));
+    // For one tile, first touching the memory of its spectra would take a third of the time.
+    let unprepared = (tiles.len() == 1).then_some(&mask_fill as Fill);
+    if unprepared.is_none() {
+        correlator.prepare(mask)?;
+    }
+    tiles.par_iter_mut().try_for_each_init(Room::default, |room, tile| {
+        let [x, y] = [0, 1].map(|axis| sweep.first[axis] + tile.corner[axis] as isize);
+        if x >= sweep.base.width as isize || y >= sweep.base.height as isize {
+            return Ok(());
+        }
+        let rows = (tile.rows.len() + sweep.mask.height - 1)
+            .min((sweep.base.height as isize - y) as usize);
+        correlator.run(&fill_from(cpu, base, [x, y], anchors), rows, unprepared, room, tile)
+    })?;
     Ok(surface)
 }

@@ -41,8 +41,10 @@ fn slide(sums: vec4<f32>, left: vec4<f32>, right: vec4<f32>, by: vec4<f32>) -> v
 }
 
 fn weigh_piece(own: vec2<u32>, size: vec2<u32>) -> mat2x4<f32> {
-    var sums = mat2x4<f32>();
+    var totals = mat2x4<f32>();
     for (var row = 0u; row < size.y; row++) {
+        // Each row starts from 0, so few terms are rounded to the size of the total.
+        var sums = mat2x4<f32>();
         let first = (own.y + row) * PITCH + own.x;
         var left = mat2x4(samples[first], samples[first + LOWER]);
         for (var quad = 0u; quad < QUAD; quad++) { // unroll
@@ -53,8 +55,9 @@ fn weigh_piece(own: vec2<u32>, size: vec2<u32>) -> mat2x4<f32> {
                 left = right;
             }
         }
+        totals += sums;
     }
-    return sums;
+    return totals;
 }
 
 fn store_quad(first: vec2<u32>, sums: vec4<f32>) {

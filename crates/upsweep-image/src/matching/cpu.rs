@@ -6,7 +6,7 @@ use upsweep::parts::Cpu;
 
 use super::method::Moments;
 use super::template::Corner;
-use super::windows::{Breaks, Planes, Run, Sliding};
+use super::windows::{Breaks, LANES, Planes, Run, Sliding, padded_weights};
 use super::{LEAST_SHARE, MatchMethod, Template};
 use crate::correlate::cpu::{Correlator, Room, at_least};
 use crate::picture::Tile;
@@ -14,6 +14,9 @@ use crate::{Intensity, Picture, Size, Surface};
 
 /// Below this, f64 holds a tile's sums of integers exactly, and their variances to a quarter.
 const EXACT_SQUARES: f64 = (1_u64 << 49) as f64;
+
+/// The least variation of a window, as a share of its tile's squares, that the rounding of f64 leaves sound.
+const SOUND_SHARE: f64 = 1e-10;
 
 pub(super) struct Scorer {
     cpu: Cpu,
@@ -23,7 +26,6 @@ pub(super) struct Scorer {
     correlator: Correlator,
     corners: Vec<Corner>,
     runs: Vec<Run>,
-    /// The template's, a channel at a time.
     weights: Vec<f32>,
 }
 
@@ -35,8 +37,6 @@ impl Scorer {
         places: [usize; 2],
     ) -> Result<Self> {
         let Template(own) = template;
-        let channel =
-            |channel: usize| own.weights[channel..].iter().step_by(own.size.channels).copied();
         Ok(Self {
             cpu,
             template: template.clone(),
@@ -45,7 +45,7 @@ impl Scorer {
             correlator: Correlator::new(cpu, Picture::trusted(&own.weights, own.size), places)?,
             corners: own.corners(),
             runs: Run::all_of(own),
-            weights: (0..own.size.channels).flat_map(channel).collect(),
+            weights: padded_weights(own),
         })
     }
 
@@ -57,8 +57,8 @@ impl Scorer {
             |(samples, room), tile| {
                 let size =
                     own.with_sides([0, 1].map(|axis| tile.sides()[axis] + own.sides()[axis] - 1));
-                let samples = at_least(samples, size.samples())?;
-                for (index, line) in samples.chunks_mut(size.width).enumerate() {
+                let samples = at_least(samples, size.samples() + LANES)?;
+                for (index, line) in samples[..size.samples()].chunks_mut(size.width).enumerate() {
                     let place = [tile.corner[0], tile.corner[1] + index % size.height]
                         .map(|at| at as isize);
                     self.cpu.vectorized(
@@ -81,7 +81,9 @@ impl Scorer {
         tile: &mut Tile,
     ) -> Result<()> {
         let (mut anchors, mut squares) = ([0.0; 4], 0.0);
-        for (anchor, plane) in anchors.iter_mut().zip(samples.chunks(size.width * size.height)) {
+        for (anchor, plane) in
+            anchors.iter_mut().zip(samples[..size.samples()].chunks(size.width * size.height))
+        {
             let (mean, own_squares) = self.cpu.vectorized(
                 #[inline(always)]
                 || mean_and_squares(plane),
@@ -89,7 +91,9 @@ impl Scorer {
             *anchor = if is_whole { mean.round() } else { mean } as f32;
             squares += own_squares + plane.len() as f64 * (mean - f64::from(*anchor)).powi(2);
         }
-        let planes = Planes { samples, size, anchors };
+        // A window of integers that is not flat has a half or more.
+        let flat_below = if is_whole && squares < EXACT_SQUARES { 0.25 } else { f64::NEG_INFINITY };
+        let planes = Planes { samples, size, anchors, squares };
         let fill = |channel: usize, y: usize, line: &mut [f32]| {
             let (inside, outside) = line.split_at_mut(size.width);
             let pairs = inside.iter_mut().zip(planes.row(channel, y));
@@ -103,10 +107,8 @@ impl Scorer {
             );
             outside.fill(0.0);
         };
-        self.correlator.run(&fill, size.height, room, tile)?;
+        self.correlator.run(&fill, size.height, None, room, tile)?;
 
-        // A window of integers that is not flat has a half or more.
-        let flat_below = if is_whole && squares < EXACT_SQUARES { 0.25 } else { f64::NEG_INFINITY };
         let (mut sliding, mut breaks) =
             (Sliding::new(&planes, &self.corners, self.template.size()), None);
         let mut variations = vec![0.0; tile.sides()[0]];
@@ -149,20 +151,27 @@ impl Scorer {
         scores: &mut [f32],
     ) {
         let (template, first) = (&*self.template.0, &self.runs[0]);
-        let (share, channels) = (1.0 / template.area as f64, template.size.channels);
+        let (share, channels) = (1.0 / (template.area as f64).sqrt(), template.size.channels);
         for (x, score) in scores.iter_mut().enumerate() {
-            let (moments, zncc) = if !score.is_nan() {
-                if self.method == MatchMethod::Zncc {
-                    continue;
-                }
-                let mut means = planes.anchors.map(f64::from);
+            if !score.is_nan() && self.method == MatchMethod::Zncc {
+                continue;
+            }
+            let (moments, zncc) = if !score.is_nan() || variations[x] > SOUND_SHARE * planes.squares
+            {
+                let (mut means, norm) =
+                    (planes.anchors.map(f64::from), variations[x].max(0.0).sqrt());
                 (0..channels).for_each(|channel| {
                     means[channel] += sliding.sums(channel)[x] / template.area as f64
                 });
-                (
-                    Moments { means, spread: (variations[x].max(0.0) * share).sqrt() },
-                    f64::from(*score),
-                )
+                let mut zncc = f64::from(*score);
+                if zncc.is_nan() {
+                    let numerator = self.cpu.vectorized(
+                        #[inline(always)]
+                        || planes.numerator(template.size, &self.weights, means, [x, y]),
+                    );
+                    zncc = (numerator / norm).clamp(-1.0, 1.0);
+                }
+                (Moments { means, spread: norm * share }, zncc)
             } else if breaks
                 .get_or_insert_with(|| Breaks::new(planes))
                 .is_flat([x, y], template.size)

@@ -4,14 +4,31 @@ use upsweep::parts::Cpu;
 
 use super::method::Moments;
 use super::template::{Corner, Prepared};
-use crate::Size;
+use crate::{Picture, Size};
 
-/// What lies under a tile, a channel at a time.
+/// Terms that are added side by side.
+pub(super) const LANES: usize = 8;
+
+/// The template's, a channel at a time, with zeros that make each row whole lanes.
+pub(super) fn padded_weights(template: &Prepared) -> Vec<f32> {
+    let (Size { height, channels, .. }, pitch) =
+        (template.size, template.size.width.next_multiple_of(LANES));
+    let (picture, mut weights) =
+        (Picture::trusted(&template.weights, template.size), vec![0.0; channels * height * pitch]);
+    for (index, line) in weights.chunks_mut(pitch).enumerate() {
+        picture.read(index / height, [0, (index % height) as isize], 0.0, line);
+    }
+    weights
+}
+
+/// What lies under a tile, a channel at a time, and then `LANES` samples more.
 pub(super) struct Planes<'a> {
     pub samples: &'a [f32],
     pub size: Size,
     /// Near each channel's mean.
     pub anchors: [f32; 4],
+    /// The sum of the squared distances from those.
+    pub squares: f64,
 }
 
 impl Planes<'_> {
@@ -26,6 +43,35 @@ impl Planes<'_> {
         })
     }
 
+    /// The numerator of one window, less its own means. `weights` are [`padded_weights`].
+    #[inline(always)]
+    pub fn numerator(
+        &self,
+        template: Size,
+        weights: &[f32],
+        means: [f64; 4],
+        [x, y]: [usize; 2],
+    ) -> f64 {
+        let (pitch, mut totals) = (template.width.next_multiple_of(LANES), [0.0; LANES]);
+        for (channel, weights) in weights.chunks(pitch * template.height).enumerate() {
+            let (mean, first) =
+                (means[channel] as f32, (channel * self.size.height + y) * self.size.width + x);
+            for (row, weights) in weights.chunks_exact(pitch).enumerate() {
+                let (samples, mut sums) =
+                    (&self.samples[first + row * self.size.width..][..pitch], [0.0; LANES]);
+                for (samples, weights) in
+                    samples.as_chunks::<LANES>().0.iter().zip(weights.as_chunks::<LANES>().0)
+                {
+                    sums = std::array::from_fn(|lane| {
+                        sums[lane] + (samples[lane] - mean) * weights[lane]
+                    });
+                }
+                totals = std::array::from_fn(|lane| totals[lane] + sums[lane]);
+            }
+        }
+        totals.into_iter().map(f64::from).sum()
+    }
+
     /// The moments and the zncc of one window, from its samples alone. `runs` are the template's, by row.
     #[inline(always)]
     pub fn exactly(
@@ -35,7 +81,6 @@ impl Planes<'_> {
         runs: &[Run],
         [x, y]: [usize; 2],
     ) -> (Moments, f64) {
-        const LANES: usize = 8;
         let (Size { width, height, channels }, area) = (template.size, template.area as f64);
         // No pixel is further from the mean than the window's norm, so little cancels.
         let mut means = self.pixel([x + runs[0].start, y + runs[0].y]);
@@ -46,7 +91,8 @@ impl Planes<'_> {
                 let (samples, last_samples) =
                     self.row(channel, y + run.y)[x + run.start..][..run.len].as_chunks::<LANES>();
                 let (weights, last_weights) = weights
-                    [(channel * height + run.y) * width + run.start..][..run.len]
+                    [(channel * height + run.y) * width.next_multiple_of(LANES) + run.start..]
+                    [..run.len]
                     .as_chunks::<LANES>();
                 for (samples, weights) in samples.iter().zip(weights) {
                     for lane in 0..LANES {

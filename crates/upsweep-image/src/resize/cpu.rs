@@ -8,7 +8,7 @@ use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions};
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{allocate, invalid};
+use upsweep::parts::{Cpu, allocate, invalid};
 
 use super::Filter;
 use super::geometry::{Alpha, Axis, Part};
@@ -40,7 +40,10 @@ impl Level for f32 {
         [PixelType::F32, PixelType::F32x2, PixelType::F32x3, PixelType::F32x4];
 }
 
-trait Whole: Level + Ord + Into<u32> {
+trait Whole: Level + Ord {
+    /// Holds sixteen of them.
+    type Sum: Copy + Default + From<Self> + Into<u32> + std::ops::Add<Output = Self::Sum>;
+
     fn low_bits(value: u32) -> Self;
     /// The samples of `bytes`, each at most `largest`.
     fn read(bytes: &[u8], largest: u16) -> Cow<'_, [Self]>;
@@ -48,6 +51,8 @@ trait Whole: Level + Ord + Into<u32> {
 }
 
 impl Whole for u8 {
+    type Sum = u16;
+
     fn low_bits(value: u32) -> Self {
         value as Self
     }
@@ -62,6 +67,8 @@ impl Whole for u8 {
 }
 
 impl Whole for u16 {
+    type Sum = u32;
+
     fn low_bits(value: u32) -> Self {
         value as Self
     }
@@ -83,15 +90,15 @@ impl Whole for u16 {
     }
 }
 
-pub(super) fn resize(part: &Part, from: &Frame, to: &mut Frame) -> Result<()> {
+pub(super) fn resize(cpu: Cpu, part: &Part, from: &Frame, to: &mut Frame) -> Result<()> {
     let to = &mut to.bytes_mut()[part.bytes_of(&part.to, 0..part.to.height)];
     match part.sample_len() {
-        1 => u8::write(to, |to| resize_part(part, from, to)),
-        _ => u16::write(to, |to| resize_part(part, from, to)),
+        1 => u8::write(to, |to| resize_part(cpu, part, from, to)),
+        _ => u16::write(to, |to| resize_part(cpu, part, from, to)),
     }
 }
 
-fn resize_part<T: Whole>(part: &Part, frame: &Frame, to: &mut [T]) -> Result<()> {
+fn resize_part<T: Whole>(cpu: Cpu, part: &Part, frame: &Frame, to: &mut [T]) -> Result<()> {
     let read =
         |plane| T::read(&frame.bytes()[part.bytes_of(plane, 0..plane.height)], part.largest());
     let (from, step, largest) =
@@ -104,14 +111,10 @@ fn resize_part<T: Whole>(part: &Part, frame: &Frame, to: &mut [T]) -> Result<()>
     match (part.box_side(), step) {
         _ if part.filter == Filter::Nearest => pick_nearest(part, &from, to),
         _ if !is_opaque => return weighted(part, &from, &apart, to),
-        (Some(2), 1) => average::<T, 2, 1>(part, &from, to),
-        (Some(2), 2) => average::<T, 2, 2>(part, &from, to),
-        (Some(2), 3) => average::<T, 2, 3>(part, &from, to),
-        (Some(2), _) => average::<T, 2, 4>(part, &from, to),
-        (Some(_), 1) => average::<T, 4, 1>(part, &from, to),
-        (Some(_), 2) => average::<T, 4, 2>(part, &from, to),
-        (Some(_), 3) => average::<T, 4, 3>(part, &from, to),
-        (Some(_), _) => average::<T, 4, 4>(part, &from, to),
+        (Some(side), 1) => average::<T, 1>(cpu, part, side, &from, to),
+        (Some(side), 2) => average::<T, 2>(cpu, part, side, &from, to),
+        (Some(side), 3) => average::<T, 3>(cpu, part, side, &from, to),
+        (Some(side), _) => average::<T, 4>(cpu, part, side, &from, to),
         (None, _) => {
             let clamp = |samples: &mut [T]| {
                 samples.iter_mut().for_each(|sample| *sample = largest.min(*sample))
@@ -133,25 +136,54 @@ fn pick_nearest<T: Whole>(part: &Part, from: &[T], to: &mut [T]) {
     });
 }
 
-fn average<T: Whole, const SIDE: usize, const STEP: usize>(part: &Part, from: &[T], to: &mut [T]) {
-    let (width, area) = (part.to.width, (SIDE * SIDE) as u32);
-    to.par_chunks_mut(width * STEP).zip(from.par_chunks(width * STEP * SIDE * SIDE)).for_each(
-        |(means, rows)| {
-            let boxes = rows.as_chunks::<STEP>().0.as_chunks::<SIDE>().0;
-            let rows: [_; SIDE] = std::array::from_fn(|y| &boxes[y * width..][..width]);
-            for (x, mean) in means.as_chunks_mut::<STEP>().0[..width].iter_mut().enumerate() {
-                let mut sums = [area / 2; STEP];
-                for row in rows {
-                    for pixel in row[x] {
-                        sums.iter_mut()
-                            .zip(pixel)
-                            .for_each(|(sum, sample)| *sum += Into::<u32>::into(sample));
+/// Adds up the rows of each square, and then neighbouring pixels once or twice.
+fn average<T: Whole, const STEP: usize>(
+    cpu: Cpu,
+    part: &Part,
+    side: usize,
+    from: &[T],
+    to: &mut [T],
+) {
+    let (len, log) = (part.to.width * STEP, 2 * side.ilog2());
+    let rows = to.par_chunks_mut(len).zip(from.par_chunks(len * side * side)).with_min_len(16);
+    let buffers = || (vec![T::Sum::default(); len * side], vec![T::Sum::default(); len * 2]);
+    rows.for_each_init(buffers, |(columns, pairs), (means, rows)| {
+        cpu.vectorized(
+            #[inline(always)]
+            || {
+                let (first, rest) = rows.split_at(len * side);
+                for (sum, &sample) in columns.iter_mut().zip(first) {
+                    *sum = T::Sum::from(sample);
+                }
+                for row in rest.chunks(len * side) {
+                    for (sum, &sample) in columns.iter_mut().zip(row) {
+                        *sum = *sum + T::Sum::from(sample);
                     }
                 }
-                *mean = sums.map(|sum| T::low_bits(sum / area));
-            }
-        },
-    );
+                if side == 4 {
+                    add_pairs::<T, _, STEP>(columns, pairs, |sum| sum);
+                }
+                let halves = if side == 4 { pairs } else { columns };
+                add_pairs::<T, _, STEP>(halves, means, |sum| {
+                    T::low_bits((sum.into() + (1 << log) / 2) >> log)
+                });
+            },
+        )
+    });
+}
+
+#[inline(always)]
+fn add_pairs<T: Whole, R, const STEP: usize>(
+    sums: &[T::Sum],
+    results: &mut [R],
+    finish: impl Fn(T::Sum) -> R,
+) {
+    let pairs = sums.as_chunks::<STEP>().0.as_chunks::<2>().0;
+    for (result, [left, right]) in results.as_chunks_mut::<STEP>().0.iter_mut().zip(pairs) {
+        for lane in 0..STEP {
+            result[lane] = finish(left[lane] + right[lane]);
+        }
+    }
 }
 
 /// Colours times alpha, in floats: 8 bits would leave a faint pixel hardly any colour.

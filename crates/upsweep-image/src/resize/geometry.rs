@@ -23,10 +23,6 @@ impl Axis {
         self.extent / self.to as f64
     }
 
-    pub fn is_unchanged(&self) -> bool {
-        self.is_reduced_by(1)
-    }
-
     fn is_reduced_by(&self, factor: usize) -> bool {
         self.from == factor * self.to && self.start == 0.0 && self.extent == self.from as f64
     }
@@ -52,7 +48,7 @@ impl Axis {
     /// The first old sample that a new one takes from, and the weights from there on. They add up to 1.
     #[cfg(feature = "gpu")]
     pub fn taps(&self, filter: Filter, new: usize) -> (usize, Vec<f32>) {
-        if filter == Filter::Nearest || self.is_unchanged() {
+        if filter == Filter::Nearest || self.is_reduced_by(1) {
             return (self.nearest(new), vec![1.0]);
         }
         let ([before, after], scale) = (self.margins(), self.scale());
@@ -182,6 +178,7 @@ impl Part {
     }
 
     /// The bytes of a row of `plane`.
+    #[cfg(feature = "gpu")]
     pub fn row_len(&self, plane: &Plane) -> usize {
         plane.width * plane.step * self.sample_len()
     }

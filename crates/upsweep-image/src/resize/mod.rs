@@ -10,6 +10,7 @@ pub(crate) mod gpu;
 mod kernels;
 
 use pollster::block_on;
+use upsweep::parts::{Cpu, cpu_of};
 use upsweep::{Device, Result};
 
 use self::geometry::Part;
@@ -56,6 +57,7 @@ fn levels_below(format: Format, levels: usize) -> Vec<Format> {
 /// ```
 #[derive(Debug)]
 pub struct Resizer {
+    cpu: Cpu,
     #[cfg(feature = "gpu")]
     on_gpu: chunked::OnGpu,
     filter: Filter,
@@ -64,9 +66,9 @@ pub struct Resizer {
 impl Resizer {
     /// [`Device::auto`] starts on the CPU, and moves to a GPU once the frames so far would have paid for
     /// opening it.
-    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
     pub fn new(device: &Device, filter: Filter) -> Self {
         Self {
+            cpu: cpu_of(device),
             #[cfg(feature = "gpu")]
             on_gpu: chunked::OnGpu::new(device),
             filter,
@@ -93,7 +95,7 @@ impl Resizer {
             return bands.resize(frame, &mut resized).await.map(|()| resized);
         }
         for part in Part::all(&frame.format(), &resized.format(), self.filter) {
-            cpu::resize(&part, frame, &mut resized)?;
+            cpu::resize(self.cpu, &part, frame, &mut resized)?;
         }
         Ok(resized)
     }

@@ -97,7 +97,7 @@ fn any_sizes_and_extents_give_the_plain_sums() {
 }
 
 #[test]
-fn transforms_at_every_length_give_the_plain_sums() {
+fn transforms_of_every_length_give_the_plain_sums() {
     for length in [8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048] {
         let other = 400_usize.div_ceil(length - 1);
         for [base, mask] in

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use upsweep_image::{FindOptions, Intensity, MatchMethod, Matcher, Size, Template};
+use upsweep_image::{Device, FindOptions, Intensity, MatchMethod, Matcher, Size, Template};
 
 use crate::devices::{DEVICES, property};
 use crate::pictures::{Owned, noise, noisy_bytes, places};
@@ -62,6 +62,11 @@ fn plain<T: Intensity>(
     ]
 }
 
+/// The last GPU's bindings are smaller than a large template's integrals.
+fn devices_for(template: Size) -> &'static [Device] {
+    &DEVICES[..DEVICES.len() - usize::from(cfg!(feature = "gpu") && template.samples() > 50_000)]
+}
+
 /// Checks as many places as a plain loop can afford, and `also`.
 #[track_caller]
 fn check<T: Intensity>(
@@ -81,8 +86,9 @@ fn check<T: Intensity>(
     let expected: Vec<_> = sampled
         .map(|(x, y)| (x, y, plain(picture, template, mask.unwrap_or(&all), x, y)))
         .collect();
-    for (device, &method) in
-        DEVICES.iter().flat_map(|device| methods.iter().map(move |method| (device, method)))
+    for (device, &method) in devices_for(own)
+        .iter()
+        .flat_map(|device| methods.iter().map(move |method| (device, method)))
     {
         let scores = Matcher::new(device, &prepared, method).scores(picture.view()).unwrap();
         let case = format!("{method:?} of {own:?} in {size:?} on {device}");
@@ -245,8 +251,7 @@ fn a_picture_above_a_binding_goes_in_blocks_and_bright_bytes_get_wide_sums() {
 
     let bright = Owned::new(Size::new(300, 280, 1), |x, y, _| 255 - u8::from(noise(1, x, y) > 0.9));
     let template = Template::new(bright.cut([7, 9], [270, 260]).view()).unwrap();
-    // The last GPU's bindings are smaller than this template's integrals.
-    for device in &DEVICES[..DEVICES.len() - 1] {
+    for device in devices_for(template.size()) {
         let best = Matcher::new(device, &template, MatchMethod::Zncc)
             .find(bright.view(), FindOptions::new())
             .unwrap()[0];

@@ -24,8 +24,10 @@ const REPAIR: Shape = Shape { groups: 4096, ..Shape::new(128, 1) };
 const CELL: usize = 32;
 /// The columns that one workgroup integrates.
 const STRIP: usize = 8;
-/// What a window costs the repair kernel at the least, in samples.
-const LEAST_REPAIR: usize = 4096;
+/// The most pixels of a window that one thread repairs by itself.
+const LARGEST_ALONE: usize = 512;
+/// What a window costs a whole workgroup at the least, in samples.
+const LEAST_TOGETHER: usize = 4096;
 
 #[derive(Debug)]
 pub(crate) struct Scorer {
@@ -56,7 +58,7 @@ struct Kernels {
 }
 
 impl Kernels {
-    fn new(gpu: &Gpu, is_narrow: bool) -> Result<Self> {
+    fn new(gpu: &Gpu, is_narrow: bool, area: usize) -> Result<Self> {
         let program = |name, file| Source::declare(Program::new(gpu, name, SHAPE)).include(file);
         let cells = |name, file| {
             let program =
@@ -90,9 +92,15 @@ impl Kernels {
             .include(include_str!("repair.wgsl"))
             .typed("weights", "f32")
             .buffers(&["pixels"])
-            .params(&["first_doubt", "end_doubt"])
-            .with_workgroup_scan()
-            .include(include_str!("totals.wgsl"));
+            .params(&["first_doubt", "end_doubt"]);
+        let repair = if area <= LARGEST_ALONE {
+            repair.include(include_str!("team_of_one.wgsl"))
+        } else {
+            repair
+                .with_workgroup_scan()
+                .include(include_str!("totals.wgsl"))
+                .include(include_str!("team_of_all.wgsl"))
+        };
         Ok(Self {
             ranges: cells("find ranges", include_str!("ranges.wgsl")).compile()?,
             survey: survey
@@ -160,7 +168,7 @@ impl Scorer {
             template: template.clone(),
             method,
             room: Scratch::new(gpu, "the picture's integrals", room_words)?,
-            kernels: Kernels::new(gpu, is_narrow)?,
+            kernels: Kernels::new(gpu, is_narrow, own.area)?,
             weights: Scratch::with_words(gpu, "the template", bytemuck::cast_slice(&own.weights))?,
             pixels: Scratch::with_words(gpu, "the template's pixels", &pixels)?,
             corners: Scratch::with_words(
@@ -250,8 +258,14 @@ impl Scorer {
                 ]);
         }
         // The host cannot know how many are in doubt. Dispatches past the last one end at once.
-        for doubts in dispatches(across * down, (template.area * channels).max(LEAST_REPAIR)) {
-            let call = steps.call(&self.kernels.repair, doubts.len().min(REPAIR.groups as usize));
+        let is_alone = template.area <= LARGEST_ALONE;
+        let (teams, least) =
+            if is_alone { (REPAIR.workgroup as usize, 1) } else { (1, LEAST_TOGETHER) };
+        for doubts in dispatches(across * down, (template.area * channels).max(least)) {
+            let call = steps.call(
+                &self.kernels.repair,
+                doubts.len().div_ceil(teams).min(REPAIR.groups as usize),
+            );
             self.set_method(picture.bind(call), scores)
                 .bind_all([("weights", self.weights.span()), ("pixels", self.pixels.span())])
                 .set_sizes([("first_doubt", doubts.start), ("end_doubt", doubts.end)]);

@@ -1,4 +1,4 @@
-// Workgroups score the places in doubt from their samples alone, one at a time.
+// Teams score the places in doubt from their samples alone, one at a time. A TEAM is a thread, or a workgroup.
 
 // Terms that a thread adds before they join its total, which keeps long sums accurate.
 const BATCH = 64u;
@@ -10,9 +10,9 @@ var<workgroup> doubt_count: u32;
 fn gather(corner: u32, centre: vec4<f32>, unit: f32) -> mat2x4<f32> {
     let gain = 1.0 / unit;
     var totals = mat2x4<f32>();
-    for (var start = thread; start < params.area; start += BATCH * WORKGROUP) {
+    for (var start = thread % TEAM; start < params.area; start += BATCH * TEAM) {
         var sums = mat2x4<f32>();
-        for (var index = start; index < min(start + BATCH * WORKGROUP, params.area); index += WORKGROUP) {
+        for (var index = start; index < min(start + BATCH * TEAM, params.area); index += TEAM) {
             let place = vec2(pixels[index] & 0xffffu, pixels[index] >> 16u);
             let away = (pixel(corner + place.y * params.width + place.x) - centre) * gain;
             let first = (place.y * params.template_width + place.x) * params.channels;
@@ -25,7 +25,7 @@ fn gather(corner: u32, centre: vec4<f32>, unit: f32) -> mat2x4<f32> {
         }
         totals += sums;
     }
-    return mat2x4(sum_of_all(totals[0]), sum_of_all(totals[1]));
+    return team_total(totals);
 }
 
 fn repair(corner: u32) {
@@ -35,7 +35,7 @@ fn repair(corner: u32) {
     let centre = first + rough[0] / area;
     let unit = max(rough[1].x / area, 1e-37);
     let fine = gather(corner, centre, unit);
-    if thread == 0u {
+    if thread % TEAM == 0u {
         let norm = sqrt(max(fine[1].y - dot(fine[0], fine[0]) / area, 0.0));
         let zncc = select(0.0, clamp(fine[1].z / max(norm, 1e-37), -1.0, 1.0), norm > 0.0);
         let at = corner - corner / params.width * (params.template_width - 1u);
@@ -48,7 +48,7 @@ fn main(group: u32) {
         doubt_count = atomicLoad(&doubts[0]);
     }
     let end = min(workgroupUniformLoad(&doubt_count), params.end_doubt);
-    for (var doubt = params.first_doubt + group; doubt < end; doubt += params.groups) {
+    for (var doubt = params.first_doubt + team_of(group); doubt < end; doubt += params.groups * (WORKGROUP / TEAM)) {
         repair(atomicLoad(&doubts[1u + doubt]));
     }
 }
