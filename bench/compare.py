@@ -230,7 +230,7 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
         if case in IMAGE_CASES or re.search("-(4k|1080p)", case):
             continue
         ms, theirs = line["ms"], peer.get((case, n))
-        array_bytes = n if case in ANS_CASES else 4 * n
+        array_bytes = n if case in ANS_CASES else (8 if case.endswith("u64") else 4) * n
         input_bytes = array_bytes * (2 if case in ("sort-pairs-u32", "argsort-u32") else 1)
         scratch = f"{line['scratch_bytes'] / input_bytes:.2%}" if "scratch_bytes" in line else ""
         versus = f"{theirs['ms']:.3f} | {theirs['ms'] / ms:.2f}×" if theirs else " | "

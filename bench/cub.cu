@@ -2,6 +2,7 @@
 // Prints a line of JSON for each. Build: nvcc -O3 -arch=native -o cub cub.cu
 
 #include <cub/cub.cuh>
+#include <string>
 
 #include "peer.cuh"
 
@@ -18,6 +19,12 @@ __global__ void fill_kernel(u32* words, Fill fill) {
         case Fill::Floats: words[index] = __float_as_uint((hash(index) >> 8) / 16777216.0f); break;
         case Fill::Indices: words[index] = index; break;
     }
+}
+
+// Segments of uneven lengths around `mean`.
+__global__ void fill_offsets(u32* offsets, u32 count, u32 mean) {
+    u32 segment = blockIdx.x * blockDim.x + threadIdx.x;
+    if (segment <= count) offsets[segment] = segment * mean + (segment % count ? hash(segment) % mean : 0);
 }
 
 struct IsOdd {
@@ -77,7 +84,24 @@ void run_cases(int n) {
         return cub::DeviceRadixSort::SortPairs(scratch, size, input, first, indices, second, n);
     });
 
+    measure("sort-u64", n / 2, [&](void* scratch, size_t& size) {
+        return cub::DeviceRadixSort::SortKeys(scratch, size, (uint64_t*)input, (uint64_t*)first, n / 2);
+    });
+    for (auto [name, mean] : {std::pair{"", 32}, {"-medium", 1024}, {"-huge", n / 16}}) {
+        int segments = n / mean;
+        fill_offsets<<<segments / 256 + 1, 256>>>(second, segments, mean);
+        measure(("segmented-sort" + std::string(name) + "-u32").c_str(), n, [&](void* scratch, size_t& size) {
+            return cub::DeviceSegmentedSort::StableSortKeys(scratch, size, input, first, n, segments, second, second + 1);
+        });
+        measure(("segmented-reduce" + std::string(name) + "-u32").c_str(), n, [&](void* scratch, size_t& size) {
+            return cub::DeviceSegmentedReduce::Sum(scratch, size, input, first, segments, second, second + 1);
+        });
+    }
+
     fill(input, Fill::Runs);
+    measure("reduce-by-key-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceReduce::ReduceByKey(scratch, size, input, first, indices, second, count, cuda::std::plus<>(), n);
+    });
     measure("rle-u32", n, [&](void* scratch, size_t& size) {
         return cub::DeviceRunLengthEncode::Encode(scratch, size, input, first, second, count, n);
     });

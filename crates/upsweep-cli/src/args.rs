@@ -50,6 +50,8 @@ pub enum Command {
     Select(SelectArgs),
     /// Sort, stably, with NaNs last
     Sort(SortArgs),
+    /// List the different elements, in order, and count them
+    Unique(UniqueArgs),
     /// Encode runs of equal elements as values and lengths
     Rle(RleArgs),
     /// Compress any file, losslessly
@@ -179,6 +181,20 @@ pub struct SortArgs {
     /// Give the flat indices that sort IN
     #[arg(long)]
     pub indices: bool,
+    /// Give only the first K of that order, without sorting the rest
+    #[arg(long, value_name = "K")]
+    pub top: Option<usize>,
+}
+
+#[derive(clap::Args)]
+pub struct UniqueArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub output: Output,
+    /// The .npy file for how often each occurs
+    #[arg(long, value_name = "OUT")]
+    pub counts: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

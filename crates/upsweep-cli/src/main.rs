@@ -59,6 +59,7 @@ fn run(Args { device, command }: Args) -> anyhow::Result<ExitCode> {
         Command::Histogram(args) => commands::histogram::run(&device, &args),
         Command::Select(args) => commands::arrays::select(&device, &args),
         Command::Sort(args) => commands::arrays::sort(&device, &args),
+        Command::Unique(args) => commands::arrays::unique(&device, &args),
         Command::Rle(args) => commands::arrays::rle(&device, &args),
         Command::Compress(args) => commands::compression::compress(&device, &args),
         Command::Decompress(args) => commands::compression::decompress(&device, &args),

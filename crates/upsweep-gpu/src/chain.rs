@@ -38,7 +38,8 @@ impl Chain {
         Self::with_units(gpu, words, 1)
     }
 
-    fn with_units(gpu: &Gpu, tiles: usize, tile_words: usize) -> Result<Self> {
+    /// State for a look-back whose tiles have so many words each.
+    pub fn with_units(gpu: &Gpu, tiles: usize, tile_words: usize) -> Result<Self> {
         let shape = gpu.tuning.utility;
         let reset = Program::new(gpu, "reset chain", shape)
             .buffers(&["state"])

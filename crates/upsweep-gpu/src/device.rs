@@ -52,6 +52,8 @@ impl Gpu {
     /// by `|` and [`wgpu::Limits::or_better_values_from`].
     pub fn requirements(adapter: &wgpu::Adapter) -> (Features, Limits) {
         let useful = Features::SUBGROUP | Features::SUBGROUP_BARRIER | Features::IMMEDIATES;
+        // Sums of f64 need these two.
+        let useful = useful | Features::SHADER_F64 | Features::SHADER_INT64;
         let best = adapter.limits();
         let limits = Limits {
             max_buffer_size: best.max_buffer_size,

@@ -64,6 +64,20 @@ pub enum GpuError {
         unit: &'static str,
     },
 
+    /// The caller's WGSL has a mistake.
+    #[error("line {line}, column {column} of the snippet: {message}, in `{text}`")]
+    #[non_exhaustive]
+    Snippet {
+        /// From 1.
+        line: u32,
+        /// From 1.
+        column: u32,
+        /// That line.
+        text: String,
+        /// What is wrong.
+        message: String,
+    },
+
     /// The device could not allocate memory.
     #[error("the GPU is out of memory")]
     OutOfMemory,

@@ -31,6 +31,8 @@ pub(crate) struct Compiled {
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub buffers: Vec<&'static str>,
+    /// Whether each is indexed by pairs of words.
+    pub in_pairs: Vec<bool>,
     pub viewed: Vec<usize>,
     pub params: Vec<&'static str>,
 }
@@ -92,7 +94,8 @@ fn compile(program: &Program, source: &str) -> Compiled {
         bounds_checks: program.checks != Checks::None,
         ..Default::default()
     };
-    // SAFETY: every loop in the project's kernels ends, whatever its buffers hold. The tuning table
+    // SAFETY: every loop in the project's kernels ends, whatever its buffers hold, and a caller's
+    // snippet with a loop gets all checks. The tuning table
     // sets `unchecked` only for kernels whose indices come from thread numbers, from slices checked
     // when they are recorded, and from counts that the kernels made themselves.
     let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
@@ -114,6 +117,7 @@ fn compile(program: &Program, source: &str) -> Compiled {
         pipeline,
         layout,
         buffers,
+        in_pairs: program.buffers.iter().map(|&(_, element)| element == "vec2<u32>").collect(),
         viewed: program.viewed.clone(),
         params: program.params.clone(),
     }

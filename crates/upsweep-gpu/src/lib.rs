@@ -15,6 +15,7 @@ pub mod chain;
 pub mod kernel;
 pub mod program;
 pub mod scratch;
+pub mod snippet;
 pub mod span;
 pub mod steps;
 pub mod texture;

@@ -64,7 +64,7 @@ impl<'a> Program<'a> {
         self
     }
 
-    /// Declares a buffer of any WGSL type. One of more than a word must be bound from its start.
+    /// Declares a buffer of any WGSL type. One of more than a word, other than `vec2<u32>`, must be bound from its start.
     pub fn typed(mut self, name: &'static str, element: &'static str) -> Self {
         self.buffers.push((name, element));
         self
@@ -99,11 +99,21 @@ impl<'a> Program<'a> {
     }
 
     /// Declares a buffer of words, with functions that move four of them at a time.
-    pub fn quads(mut self, name: &'static str) -> Self {
-        let vectors = self.gpu.tuning.vector_views;
-        self.viewed.extend(vectors.then_some(self.buffers.len()));
-        self.buffers(&[name])
-            .include_for(name, if vectors { wgsl::QUADS } else { wgsl::QUADS_BY_WORD })
+    pub fn quads(self, name: &'static str) -> Self {
+        self.quads_while_they_fit(&[name])
+    }
+
+    /// [`Program::quads`] for each, of which the first have vectors while bindings last. No buffer may follow.
+    pub fn quads_while_they_fit(mut self, names: &[&'static str]) -> Self {
+        let first = self.buffers.len();
+        self = self.buffers(names);
+        for (slot, name) in (first..).zip(names) {
+            let vectors =
+                self.gpu.tuning.vector_views && self.storage_bindings() < crate::steps::MAX_BUFFERS;
+            self.viewed.extend(vectors.then_some(slot));
+            self = self.include_for(name, if vectors { wgsl::QUADS } else { wgsl::QUADS_BY_WORD });
+        }
+        self
     }
 
     /// Adds `load_tile()` and `items`, for a buffer declared by [`Program::quads`].
@@ -155,6 +165,13 @@ impl<'a> Program<'a> {
             .include(wgsl::LENGTH)
     }
 
+    /// Adds `second_length()`, which [`crate::steps::Call::second_length`] feeds.
+    pub fn with_second_length(self) -> Self {
+        self.buffers(&["second_word"])
+            .params(&["second_bound", "second_on_gpu"])
+            .include(&wgsl::LENGTH.replace("length_", "second_").replace("given_", "second_"))
+    }
+
     /// Adds `scan_workgroup()`, over the `Value`, `identity()` and `combine()` of another file.
     pub fn with_workgroup_scan(self) -> Self {
         let subgroups = self.gpu.has(Features::SUBGROUP);
@@ -188,6 +205,24 @@ impl<'a> Program<'a> {
             .with_workgroup_scan()
             .constant("TILE_STATE", crate::chain::TILE_WORDS as u32)
             .include(wgsl::LOOK_BACK)
+    }
+
+    /// [`Program::with_look_back`] where `Value` is a struct, and a tile has so many words of state.
+    /// WGSL neither selects nor shuffles a struct, so it needs `pick()`, and `shuffle_up()` from that file.
+    pub fn with_look_back_of_structs(self, tile_words: usize, shuffle_up: &str) -> Self {
+        let subgroups = self.gpu.has(Features::SUBGROUP);
+        let scan = if subgroups {
+            [wgsl::SCAN_SUBGROUPS, shuffle_up]
+        } else {
+            [wgsl::SCAN_NO_SUBGROUPS, ""]
+        };
+        let mut text = [wgsl::SCAN_IN_MEMORY, wgsl::LOOK_BACK, scan[0]]
+            .concat()
+            .replace("subgroupShuffleUp", "shuffle_up");
+        for value in ["before", "identity()", "inclusive"] {
+            text = text.replace(&format!("select({value},"), &format!("pick({value},"));
+        }
+        self.with_chain().constant("TILE_STATE", tile_words as u32).include(&text).include(scan[1])
     }
 
     /// Compiles the program, or finds it already compiled.

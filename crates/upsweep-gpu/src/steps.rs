@@ -8,7 +8,7 @@ use crate::span::Span;
 use crate::{Gpu, GpuError, Result};
 
 /// The storage buffers that default limits allow a kernel.
-const MAX_BUFFERS: usize = 8;
+pub(crate) const MAX_BUFFERS: usize = 8;
 /// The coarsest binding alignment that a device may have.
 const ALIGNMENT: u64 = 256;
 
@@ -72,6 +72,14 @@ impl<'a> Call<'a> {
         self.bind("length_word", length.on_gpu)
             .set("length_bound", length.bound as u32)
             .set("length_on_gpu", length.on_gpu.is_some().into())
+    }
+
+    /// Sets what `second_length()` returns.
+    pub fn second_length(&mut self, length: Length<'a>) -> &mut Self {
+        self.bind("second_word", length.on_gpu).set_all([
+            ("second_bound", length.bound as u32),
+            ("second_on_gpu", length.on_gpu.is_some().into()),
+        ])
     }
 }
 
@@ -186,7 +194,8 @@ fn bindings<'a, 'spans: 'a>(
             let offset = span.start - span.start % ALIGNMENT;
             let size = span.end.next_multiple_of(4) - offset;
             check_fits(gpu, span.name(), size)?;
-            call.params[slot] = ((span.start - offset) / span.element.min(4)) as u32;
+            let unit = if call.kernel.0.in_pairs[slot] { 8 } else { span.element.min(4) };
+            call.params[slot] = ((span.start - offset) / unit) as u32;
             Ok(wgpu::BufferBinding {
                 buffer: span.buffer,
                 offset,

@@ -41,6 +41,8 @@ pub struct Tuning {
     pub reduce: Shape,
     pub scan: Shape,
     pub select: Shape,
+    /// Any operator, segments and keys. Its items are words, of the widest of its arrays.
+    pub fold: Shape,
     pub rle_encode: Shape,
     pub rle_decode: Shape,
     pub histogram: Shape,
@@ -72,6 +74,7 @@ pub const PORTABLE: Tuning = Tuning {
     scan: Shape::new(128, 24),
     select: Shape::new(128, 24),
     rle_encode: Shape::new(128, 24),
+    fold: Shape::new(128, 8),
     rle_decode: Shape::new(256, 8),
     histogram: Shape::new(256, 8),
     sort: Shape { window: 4, ..Shape::new(256, 16) },
@@ -101,6 +104,8 @@ pub const NVIDIA: Tuning = Tuning {
     scan: Shape::new(256, 48),
     // 128 and 512 threads are 4% slower.
     select: Shape::new(256, 32),
+    // On an H100, 16 items are 30% slower over segments. A thread keeps a bit for each, and one more.
+    fold: Shape::new(256, 28),
     // 512 threads need over 64 registers each, and are 29% slower.
     rle_encode: Shape::new(256, 32),
     // Two workgroups fit beside each other whatever their size. 16 items are 11% faster for grey
@@ -158,6 +163,7 @@ impl Tuning {
         let shape = match kernel {
             "reduce" => &mut self.reduce,
             "scan" => &mut self.scan,
+            "fold" => &mut self.fold,
             "select" => &mut self.select,
             "rle_encode" => &mut self.rle_encode,
             "rle_decode" => &mut self.rle_decode,

@@ -3,6 +3,8 @@
 //! An element narrower than a word travels in the word's top bits. Its order, its sign and the
 //! wrapping of its sums are then those of the word, and kernels need no narrow variants.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::span::Span;
@@ -10,14 +12,40 @@ use upsweep_gpu::transfer;
 
 use crate::cpu::{BLOCK, allocate};
 use crate::element::Scalar;
-use crate::{Gpu, Result};
+use crate::{Gpu, Item, Result};
 
 /// The most words in a chunk of streamed work: enough to hide a round trip, and little of any card.
 const STREAMED_WORDS: u64 = 1 << 25;
 
 /// How many of `len` words to take at a time; never 0.
 pub(crate) fn chunk_len(gpu: &Gpu, len: usize) -> usize {
-    len.clamp(1, (max_bytes(gpu) / 4).min(STREAMED_WORDS) as usize)
+    chunk_len_of(gpu, len, 1)
+}
+
+/// The same for elements of so many words.
+pub(crate) fn chunk_len_of(gpu: &Gpu, len: usize, words: usize) -> usize {
+    len.min((max_bytes(gpu) / 4).min(STREAMED_WORDS) as usize / words.max(1)).max(1)
+}
+
+/// `0..len` in parts of `part`.
+pub(crate) fn ranges(len: usize, part: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len).step_by(part).map(move |start| start..len.min(start + part))
+}
+
+pub(crate) const fn words_of<T>() -> usize {
+    size_of::<T>().div_ceil(4)
+}
+
+/// The bytes below an element in its words.
+const fn spare_bytes<T>() -> usize {
+    4 * words_of::<T>() - size_of::<T>()
+}
+
+pub(crate) fn as_words<T: Item>(element: T) -> Vec<u32> {
+    let mut words = vec![0; words_of::<T>()];
+    bytemuck::cast_slice_mut(&mut words)[spare_bytes::<T>()..]
+        .copy_from_slice(bytemuck::bytes_of(&element));
+    words
 }
 
 /// The bits below an element of type `T` in its word.
@@ -44,45 +72,58 @@ impl Chunk {
         Ok(Self { gpu: gpu.clone(), memory: Scratch::new(gpu, "a chunk", words)? })
     }
 
+    /// For `len` elements.
+    pub fn of<T>(gpu: &Gpu, len: usize) -> Result<Self> {
+        Self::new(gpu, len * words_of::<T>())
+    }
+
     pub fn span(&self) -> Span<'_> {
         self.memory.span()
     }
 
-    /// Uploads `data` with an element to a word, and returns where it lies.
-    pub async fn put<T: Scalar>(&self, data: &[T]) -> Result<Span<'_>> {
-        if T::WIDTH == 32 {
+    /// Uploads `data` with whole words to an element, and returns where it lies.
+    pub async fn put<T: Item>(&self, data: &[T]) -> Result<Span<'_>> {
+        if spare_bytes::<T>() == 0 {
             return self.put_packed(data).await;
         }
-        let words: Vec<_> = data.par_iter().with_min_len(BLOCK).map(|&x| to_word(x)).collect();
-        self.put_packed(&words).await
+        let (stride, mut bytes) =
+            (4 * words_of::<T>(), allocate::<u8>(4 * words_of::<T>() * data.len())?);
+        let pairs = bytes.par_chunks_mut(stride).zip(data).with_min_len(BLOCK);
+        pairs.for_each(|(words, element)| {
+            words[spare_bytes::<T>()..].copy_from_slice(bytemuck::bytes_of(element))
+        });
+        Ok(self.put_packed(&bytes).await?.reinterpret(stride))
     }
 
     /// Uploads `data` as it is, and returns where it lies.
-    pub async fn put_packed<T: Scalar>(&self, data: &[T]) -> Result<Span<'_>> {
+    pub async fn put_packed<T: Item>(&self, data: &[T]) -> Result<Span<'_>> {
         transfer::write(&self.gpu, self.memory.buffer(), bytemuck::cast_slice(data)).await?;
-        Ok(self.span().reinterpret(size_of::<T>()).take(data.len()))
+        Ok(self.span().reinterpret(size_of::<T>().max(1)).take(data.len()))
     }
 
     /// Fills `data` from the first words.
-    pub async fn get<T: Scalar>(&self, data: &mut [T]) -> Result<()> {
-        if T::WIDTH == 32 {
+    pub async fn get<T: Item>(&self, data: &mut [T]) -> Result<()> {
+        if spare_bytes::<T>() == 0 {
             return self.get_packed(data).await;
         }
-        let mut words = allocate::<u32>(data.len())?;
-        self.get_packed(&mut words).await?;
-        let pairs = data.par_iter_mut().zip(words).with_min_len(BLOCK);
-        pairs.for_each(|(element, word)| *element = from_word(word));
+        let (stride, mut bytes) =
+            (4 * words_of::<T>(), allocate::<u8>(4 * words_of::<T>() * data.len())?);
+        self.get_packed(&mut bytes).await?;
+        let pairs = data.par_iter_mut().zip(bytes.par_chunks(stride)).with_min_len(BLOCK);
+        pairs.for_each(|(element, words)| {
+            *element = bytemuck::pod_read_unaligned(&words[spare_bytes::<T>()..])
+        });
         Ok(())
     }
 
     /// Fills `data` from the first bytes.
-    pub async fn get_packed<T: Scalar>(&self, data: &mut [T]) -> Result<()> {
+    pub async fn get_packed<T: Item>(&self, data: &mut [T]) -> Result<()> {
         Ok(transfer::read(&self.gpu, self.memory.buffer(), 0, bytemuck::cast_slice_mut(data))
             .await?)
     }
 
-    /// The first `len` words, as elements.
-    pub async fn get_vec<T: Scalar>(&self, len: usize) -> Result<Vec<T>> {
+    /// The first `len` elements.
+    pub async fn get_vec<T: Item>(&self, len: usize) -> Result<Vec<T>> {
         let mut data = allocate(len)?;
         self.get(&mut data).await?;
         Ok(data)

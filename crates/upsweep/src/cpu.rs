@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -93,4 +94,16 @@ pub(crate) fn split_by<T>(
     lengths: impl IntoIterator<Item = usize>,
 ) -> Vec<&mut [T]> {
     lengths.into_iter().map_while(|len| slice.split_off_mut(..len)).collect()
+}
+
+/// `len` elements, each made from its index.
+pub(crate) fn filled<T: bytemuck::Pod + Send>(
+    len: usize,
+    element: impl Fn(usize) -> T + Sync,
+) -> Result<Vec<T>> {
+    let mut output = allocate(len)?;
+    output.par_chunks_mut(BLOCK).enumerate().for_each(|(block, slots)| {
+        slots.iter_mut().zip(block * BLOCK..).for_each(|(slot, index)| *slot = element(index));
+    });
+    Ok(output)
 }

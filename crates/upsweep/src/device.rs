@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::cpu::Cpu;
 #[cfg(feature = "gpu")]
-use crate::{Element, Error, Gpu, Result, cost::Job, wgpu::DeviceType};
+use crate::{Gpu, Result, cost::Job, wgpu::DeviceType};
 
 /// Where slices in host memory are worked on. The results are the same on every device.
 ///
@@ -66,13 +66,11 @@ impl Device {
         Ok(Gpu::new()?.into())
     }
 
-    /// The GPU to do `job` on `len` elements of type `T`, or `None` for the CPU.
-    pub(crate) async fn gpu_for<T: Element>(&self, job: Job, len: usize) -> Result<Option<&Gpu>> {
-        let supported = T::WIDTH <= 32;
+    /// The GPU to do `job` on `len` elements, or `None` for the CPU.
+    pub(crate) async fn gpu_for(&self, job: Job, len: usize) -> Result<Option<&Gpu>> {
         match &self.choice {
-            Choice::Gpu(gpu) if supported => Ok(Some(gpu)),
-            Choice::Gpu(_) => Err(Error::UnsupportedOnGpu { element: T::NAME }),
-            Choice::Auto(slot) if supported => {
+            Choice::Gpu(gpu) => Ok(Some(gpu)),
+            Choice::Auto(slot) => {
                 let gains = |kind| job.gains_from_gpu(len, rayon::current_num_threads(), kind);
                 if slot.get().is_none() && gains(None) {
                     let opened = open_hardware().await;
@@ -81,7 +79,7 @@ impl Device {
                 let gpu = slot.get().and_then(Option::as_ref);
                 Ok(gpu.filter(|gpu| gains(Some(gpu.info().device_type))))
             }
-            _ => Ok(None),
+            Choice::Cpu => Ok(None),
         }
     }
 }

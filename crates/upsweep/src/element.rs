@@ -8,7 +8,7 @@ use fearless_simd::{Simd, SimdBase};
 
 /// A number that the primitives work on: `u8` to `u64`, `i8` to `i64`, `f32` or `f64`.
 ///
-/// The 64-bit types run on the CPU only. This trait is sealed.
+/// A GPU takes the 64-bit types as two words, and needs its own f64 only to sum those. This trait is sealed.
 pub trait Element: Scalar {
     /// What a widening sum gives: 64 bits, or 128 for the 64-bit integers.
     type Sum: Copy
@@ -26,8 +26,12 @@ pub trait Element: Scalar {
 /// The integer [`Element`] types.
 pub trait Integer: Element {}
 
-/// The [`Element`] types that plans work on: `u32`, `i32` and `f32`.
+/// The [`Element`] types that plans work on: those of 32 and 64 bits.
 pub trait Word: Element {}
+
+impl Word for u64 {}
+impl Word for i64 {}
+impl Word for f64 {}
 
 /// The [`Element`] types of 32 bits or fewer.
 pub trait Sample: Element {
@@ -101,8 +105,8 @@ pub trait Bits:
 pub trait Widened<T> {
     /// Wraps an integer, or rounds a float.
     fn narrow(self) -> T;
-    /// From the 64 bits that a GPU gives: an integer, or for floats an `f64`.
-    fn from_gpu(bits: u64) -> Self;
+    /// From the bits that a GPU gives: an integer, or for floats an `f64`.
+    fn from_gpu(bits: u128) -> Self;
 }
 
 macro_rules! element {
@@ -127,7 +131,7 @@ macro_rules! element {
             fn narrow(self) -> $type {
                 self as $type
             }
-            fn from_gpu(bits: u64) -> Self {
+            fn from_gpu(bits: u128) -> Self {
                 $from_gpu(bits)
             }
         }
@@ -157,7 +161,7 @@ macro_rules! integers {
 macro_rules! floats {
     ($($type:ident: $bits:ident, $vector:ident;)*) => {$(
         element! {
-            $type, Float, $bits, $vector, f64, f64::from_bits,
+            $type, Float, $bits, $vector, f64, |bits| f64::from_bits(bits as u64),
             const LOWEST: Self = Self::NEG_INFINITY;
             const HIGHEST: Self = Self::INFINITY;
             #[inline(always)]

@@ -53,8 +53,10 @@ pub enum Error {
         reason: String,
     },
 
-    /// The GPU was asked for by name, and does not work on this element type.
-    #[error("{element} elements are not supported on the GPU: use the CPU, or a 32-bit type")]
+    /// The GPU was asked for by name, and cannot add this element type.
+    #[error(
+        "this GPU cannot sum {element}: it lacks SHADER_F64 or SHADER_INT64. Use the CPU, or f32"
+    )]
     #[non_exhaustive]
     UnsupportedOnGpu {
         /// The element type.

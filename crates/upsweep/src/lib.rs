@@ -57,30 +57,40 @@
 mod ans;
 mod container;
 mod cpu;
+mod custom;
 mod device;
 mod element;
 mod error;
+mod fold;
+mod gather;
 mod histogram;
+mod merge;
 mod op;
+mod records;
 mod reduce;
 mod rle;
 mod scan;
+mod search;
+mod segments;
 mod select;
 mod sort;
+mod top;
 
 #[doc(hidden)]
 pub mod parts;
 
 pub use container::{CompressOptions, CompressedInfo, Damage, Method, max_compressed_len};
+pub use custom::Item;
 pub use device::Device;
 pub use element::{Element, Integer, Sample, Word};
 pub use error::{Error, Result};
+pub use fold::{Operator, Prefix};
 pub use histogram::{Bins, Counts, HistogramOptions};
 pub use op::Op;
 pub use rle::Runs;
 pub use rle::tiled::TiledRuns;
 pub use scan::ScanOptions;
-pub use select::Predicate;
+pub use select::{Condition, Predicate};
 pub use sort::SortOptions;
 
 #[cfg(feature = "gpu")]
@@ -93,7 +103,17 @@ mod plan;
 #[cfg(feature = "gpu")]
 pub use {
     container::gpu::{Compress, CompressBuilder, Decompress, DecompressBuilder, Report},
+    fold::gpu::{
+        ReduceWith, ReduceWithBuilder, ScanWith, ScanWithBuilder, SegmentedReduce,
+        SegmentedReduceBuilder, SegmentedScan, SegmentedScanBuilder,
+    },
+    fold::keyed::{
+        ReduceByKey, ReduceByKeyBuilder, ScanByKey, ScanByKeyBuilder, Unique, UniqueBuilder,
+    },
+    gather::gpu::{Gather, GatherBuilder, Scatter, ScatterBuilder},
     histogram::gpu::{Histogram, HistogramBuilder},
+    merge::gpu::{Merge, MergeBuilder},
+    records::gpu::{SelectRecords, SelectRecordsBuilder},
     reduce::gpu::{Reduce, ReduceBuilder},
     rle::decode::{RleDecode, RleDecodeBuilder},
     rle::encode::{RleEncode, RleEncodeBuilder},
@@ -101,8 +121,12 @@ pub use {
         TiledRleDecode, TiledRleDecodeBuilder, TiledRleEncode, TiledRleEncodeBuilder,
     },
     scan::gpu::{Scan, ScanBuilder},
+    search::gpu::{Search, SearchBuilder},
     select::gpu::{Keep, Select, SelectBuilder},
     select::indirect::{Indirect, IndirectArgs},
+    select::sifter::{SelectWith, SelectWithBuilder},
     sort::gpu::{Sort, SortBuilder},
+    sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},
+    top::gpu::{TopK, TopKBuilder},
     upsweep_gpu::{Gpu, GpuError, Len, Slice, wgpu},
 };

@@ -20,7 +20,7 @@ pub fn cpu_of(device: &Device) -> Cpu {
 /// The GPU to do `job` on `len` bytes, or `None` for the CPU.
 #[cfg(feature = "gpu")]
 pub async fn gpu_for(device: &Device, job: Job, len: usize) -> crate::Result<Option<&crate::Gpu>> {
-    device.gpu_for::<u8>(job, len).await
+    device.gpu_for(job, len).await
 }
 
 /// The work so far of something that does one job again and again.

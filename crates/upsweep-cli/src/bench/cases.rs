@@ -6,6 +6,7 @@ use upsweep::Device;
 
 pub const RUN_LENGTH: usize = 16;
 pub const BLOCK_SIZE: usize = 4096;
+pub const TOP: usize = 100;
 pub const FLOAT_BINS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -22,6 +23,15 @@ pub enum Case {
     SortU32,
     SortPairsU32,
     ArgsortU32,
+    SortU64,
+    #[value(name = "top-100-u32")]
+    Top100U32,
+    SegmentedSortU32,
+    SegmentedSortMediumU32,
+    SegmentedSortHugeU32,
+    SegmentedReduceU32,
+    SegmentedReduceHugeU32,
+    ReduceByKeyU32,
     RleTiledU32,
     RleTiledDecodeU32,
     AnsEncode,
@@ -102,6 +112,25 @@ impl Case {
         matches!(self, Self::AnsEncode | Self::AnsDecode)
     }
 
+    pub fn sorts_segments(self) -> bool {
+        matches!(
+            self,
+            Self::SegmentedSortU32 | Self::SegmentedSortMediumU32 | Self::SegmentedSortHugeU32
+        )
+    }
+
+    /// Of segments of uneven lengths among `n` words, if it has any.
+    pub fn offsets(self, n: usize) -> Vec<u32> {
+        let mean = match self {
+            Self::SegmentedSortU32 | Self::SegmentedReduceU32 => 32.min(n),
+            Self::SegmentedSortMediumU32 => 1024.min(n),
+            Self::SegmentedSortHugeU32 | Self::SegmentedReduceHugeU32 => n / 16,
+            _ => n,
+        } as u32;
+        let inner = (1..n as u32 / mean).map(|segment| segment * mean + hash(segment) % mean);
+        [0].into_iter().chain(inner).chain([n as u32]).collect()
+    }
+
     pub fn is_transfer(self) -> bool {
         matches!(self, Self::Upload | Self::Download)
     }
@@ -111,9 +140,11 @@ impl Case {
             Self::AnsEncode | Self::AnsDecode => u32::from_le_bytes(
                 [0, 1, 2, 3].map(|byte| geometric(pattern.word(4 * index + byte, n))),
             ),
-            Self::RleU32 | Self::RleDecodeU32 | Self::RleTiledU32 | Self::RleTiledDecodeU32 => {
-                pattern.word(index / RUN_LENGTH, n / RUN_LENGTH)
-            }
+            Self::ReduceByKeyU32
+            | Self::RleU32
+            | Self::RleDecodeU32
+            | Self::RleTiledU32
+            | Self::RleTiledDecodeU32 => pattern.word(index / RUN_LENGTH, n / RUN_LENGTH),
             Self::HistogramF32 => {
                 ((pattern.word(index, n) >> 8) as f32 / (1 << 24) as f32).to_bits()
             }
@@ -122,9 +153,10 @@ impl Case {
         (0..if self.is_of_bytes() { n / 4 } else { n }).into_par_iter().map(word).collect()
     }
 
-    /// The values of a sort of pairs start as the indices.
+    /// The values of a sort of pairs, and of a reduction by key, start as the indices.
     pub fn is_right(self, input: &[u32], outcome: &Outcome) -> bool {
-        let [first, second] = outcome;
+        let ([first, second], offsets) = (outcome, self.offsets(input.len()));
+        let segments = || offsets.par_windows(2).map(|pair| pair[0] as usize..pair[1] as usize);
         match self {
             Self::Copy | Self::Upload | Self::Download | Self::RleDecodeU32 => first == input,
             Self::RleTiledDecodeU32 | Self::AnsDecode => first == input,
@@ -163,12 +195,43 @@ impl Case {
                         [(f32::from_bits(word) * FLOAT_BINS as f32) as usize]
                     })
             }
-            Self::SortU32 => {
-                let checksum = |words: &[u32]| {
-                    words.par_iter().map(|&word| u64::from(hash(word))).sum::<u64>()
-                };
-                first.par_windows(2).all(|pair| pair[0] <= pair[1])
-                    && checksum(first) == checksum(input)
+            Self::SortU32
+            | Self::SegmentedSortU32
+            | Self::SegmentedSortMediumU32
+            | Self::SegmentedSortHugeU32 => {
+                first.len() == input.len()
+                    && segments().all(|part| {
+                        is_sorted(&first[part.clone()], &input[part], |&key| key.into())
+                    })
+            }
+            Self::SortU64 => is_sorted(first.as_chunks().0, input.as_chunks().0, |&[low, high]| {
+                u64::from(high) << 32 | u64::from(low)
+            }),
+            Self::Top100U32 => {
+                let last = second.last().map(|&index| (input[index as usize], index));
+                let up_to_last = input
+                    .par_iter()
+                    .enumerate()
+                    .filter(|&(index, &key)| Some((key, index as u32)) <= last)
+                    .count();
+                up_to_last == TOP.min(input.len())
+                    && first.iter().zip(second).is_sorted_by(|a, b| a < b)
+                    && first.iter().eq(second.iter().map(|&index| &input[index as usize]))
+            }
+            Self::SegmentedReduceU32 | Self::SegmentedReduceHugeU32 => {
+                *first
+                    == segments()
+                        .map(|part| {
+                            input[part].iter().fold(0_u32, |sum, &word| sum.wrapping_add(word))
+                        })
+                        .collect::<Vec<_>>()
+            }
+            Self::ReduceByKeyU32 => {
+                let ([keys, lengths], mut indices) = (runs_of(input), 0..input.len() as u32);
+                let sums = lengths.into_iter().map(|length| {
+                    indices.by_ref().take(length as usize).fold(0, u32::wrapping_add)
+                });
+                *outcome == [keys, sums.collect()]
             }
             Self::SortPairsU32 => {
                 is_stable_order(input, second)
@@ -181,6 +244,20 @@ impl Case {
             Self::ArgsortU32 => is_stable_order(input, second),
         }
     }
+}
+
+/// Whether `found` rises, and has the checksum of `given`.
+fn is_sorted<K: Sync>(found: &[K], given: &[K], value: impl Fn(&K) -> u64 + Sync) -> bool {
+    let checksum = |keys: &[K]| {
+        let mixed = keys
+            .par_iter()
+            .with_min_len(1 << 12)
+            .map(&value)
+            .map(|key| hash(key as u32 ^ hash((key >> 32) as u32)));
+        mixed.map(u64::from).sum::<u64>()
+    };
+    found.par_windows(2).with_min_len(1 << 12).all(|pair| value(&pair[0]) <= value(&pair[1]))
+        && checksum(found) == checksum(given)
 }
 
 fn tally<const N: usize>(

@@ -16,8 +16,9 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use rayon::prelude::*;
-use upsweep::wgpu::DeviceType;
+use upsweep::wgpu::{DeviceDescriptor, DeviceType, Features};
 use upsweep::{Device, Error, Gpu, GpuError};
+use upsweep_gpu::tuning::Tuning;
 
 use self::cases::{Case, Outcome, Pattern};
 use self::frames::FrameCase;
@@ -39,6 +40,9 @@ pub struct BenchArgs {
     /// What the input looks like
     #[arg(long, default_value = "uniform")]
     pattern: Pattern,
+    /// Open the GPU with no subgroups, no immediates and default limits, as a browser may
+    #[arg(long)]
+    portable: bool,
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
     sweep: Vec<String>,
@@ -128,7 +132,10 @@ struct Measured {
 }
 
 pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
-    let gpu = device.best_gpu()?;
+    let gpu = device
+        .best_gpu()?
+        .map(|gpu| if args.portable { portable(&gpu) } else { Ok(gpu) })
+        .transpose()?;
     let name = gpu.clone().map_or_else(Device::cpu, Device::from).to_string();
     if !args.json {
         writeln!(io::stdout(), "{name}\n{:<22}{:>11}{:>11}{:>9}", "case", "n", "ms", "GB/s in")?;
@@ -228,6 +235,21 @@ fn run_frame_case(
     Ok(progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?)
 }
 
+/// The same adapter, with only the features that time it.
+fn portable(gpu: &Gpu) -> Result<Gpu> {
+    let adapter = Gpu::adapters()
+        .into_iter()
+        .find(|adapter| adapter.get_info() == *gpu.info())
+        .context("the adapter is gone")?;
+    let required_features = adapter.features()
+        & (Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS);
+    let (device, queue) = pollster::block_on(
+        adapter.request_device(&DeviceDescriptor { required_features, ..Default::default() }),
+    )?;
+    let opened = Gpu::from_wgpu(&device, &queue);
+    Ok(Tuning { vector_views: false, ..Tuning::of(&opened).clone() }.apply(&opened))
+}
+
 fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {
     let large = gpu.map_or(1 << 24, |gpu| {
         let wanted = match gpu.info().device_type {
@@ -250,7 +272,7 @@ fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: us
         let compressed_bytes = (case == Case::AnsEncode).then(|| size_of_val(&outcome[0][..]));
         let line = Line {
             name,
-            n,
+            n: if case == Case::SortU64 { n / 2 } else { n },
             input_bytes,
             times,
             scratch_bytes,

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use upsweep::{Bins, Counts, Device, HistogramOptions, Method, Predicate, Result};
+use upsweep::{Bins, Counts, Device, HistogramOptions, Method, Op, Predicate, Result};
 
 use super::Measured;
-use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, runs_of};
+use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, TOP, runs_of};
 
 const REPEATS: usize = 11;
 
@@ -34,6 +34,8 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
         alone((times, counts.counts().iter().map(|&count| count as u32).collect()))
     };
     let bytes = bytemuck::cast_slice::<_, u8>(input);
+    let offsets: Vec<_> =
+        case.offsets(input.len()).into_iter().map(|offset| offset as usize).collect();
     let (times, outcome) = match case {
         Case::Copy | Case::Upload | Case::Download => {
             let mut copy = vec![0; input.len()];
@@ -105,6 +107,33 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
                 device.sort_pairs(&mut keys, &mut values).map(|()| [keys, values])
             },
         )?,
+        Case::SortU64 => {
+            let (times, keys) = repeat(
+                || bytemuck::pod_collect_to_vec::<_, u64>(input),
+                |mut keys| device.sort(&mut keys).map(|()| keys),
+            )?;
+            alone((times, bytemuck::pod_collect_to_vec(&keys)))
+        }
+        Case::Top100U32 => {
+            let (times, (keys, indices)) =
+                repeat(|| (), |()| device.top_k(input, TOP, Default::default()))?;
+            (times, [keys, words(indices)])
+        }
+        Case::SegmentedSortU32 | Case::SegmentedSortMediumU32 | Case::SegmentedSortHugeU32 => {
+            alone(repeat(
+                || input.to_vec(),
+                |mut keys| {
+                    device.segmented_sort(&mut keys, &offsets, Default::default()).map(|()| keys)
+                },
+            )?)
+        }
+        Case::SegmentedReduceU32 | Case::SegmentedReduceHugeU32 => {
+            alone(repeat(|| (), |()| device.segmented_reduce(input, &offsets, Op::Sum))?)
+        }
+        Case::ReduceByKeyU32 => {
+            let values: Vec<_> = (0..input.len() as u32).collect();
+            repeat(|| (), |()| device.reduce_by_key(input, &values, Op::Sum).map(Into::into))?
+        }
         Case::ArgsortU32 => {
             let (times, order) = repeat(|| (), |()| device.argsort(input))?;
             (times, [Vec::new(), words(order)])

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use pollster::block_on;
 use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
 use upsweep::{
-    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Predicate, Reduce,
-    Result, RleDecode, RleEncode, Sample, Scan, Select, Slice, Sort, TiledRleDecode,
-    TiledRleEncode, max_compressed_len,
+    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Op, Predicate, Reduce,
+    ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce, SegmentedSort,
+    Select, Slice, Sort, TiledRleDecode, TiledRleEncode, TopK, max_compressed_len,
 };
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
@@ -16,7 +16,7 @@ use upsweep_gpu::steps::Steps;
 use upsweep_gpu::tuning::{Shape, Tuning};
 use upsweep_gpu::{steps, timing, transfer};
 
-use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, Outcome, runs_of, tiled_runs_of};
+use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, Outcome, TOP, runs_of, tiled_runs_of};
 use super::{Measured, on_cpu};
 
 /// An idle card takes about this long to reach its full clock.
@@ -59,14 +59,19 @@ impl Buffers {
                 gpu.upload(&Device::cpu().compress(bytemuck::cast_slice(input), Method::Ans)?)?,
                 gpu.upload(&[0_u32])?,
             ],
-            Case::SortPairsU32 => {
+            Case::SortPairsU32 | Case::ReduceByKeyU32 => {
                 [gpu.upload(input)?, gpu.upload(&(0..n as u32).collect::<Vec<_>>())?]
             }
-            _ => [gpu.upload(input)?, gpu.upload(&[0_u32])?],
+            _ => [gpu.upload(input)?, gpu.upload(&case.offsets(n))?],
         };
         let two = matches!(
             case,
-            Case::RleU32 | Case::RleTiledU32 | Case::SortPairsU32 | Case::ArgsortU32
+            Case::Top100U32
+                | Case::ReduceByKeyU32
+                | Case::RleU32
+                | Case::RleTiledU32
+                | Case::SortPairsU32
+                | Case::ArgsortU32
         );
         let first_len = if case == Case::AnsEncode { max_compressed_len(4 * n) / 4 } else { n };
         let words = |len| Scratch::new(gpu, "results", len);
@@ -114,10 +119,11 @@ pub fn time(
     })?;
     let (work, scratch_bytes) = plan(gpu, case, n, buffers)?;
     let unsort = |encoder: &mut CommandEncoder| {
-        if matches!(case, Case::SortU32 | Case::SortPairsU32 | Case::ArgsortU32) {
-            for (given, result) in buffers.given.iter().zip(results) {
-                encoder.copy_buffer_to_buffer(given, 0, result, 0, None);
-            }
+        let sorts_keys = matches!(case, Case::SortU32 | Case::SortU64 | Case::ArgsortU32)
+            || case.sorts_segments();
+        let arrays = if case == Case::SortPairsU32 { 2 } else { sorts_keys.into() };
+        for (given, result) in buffers.given.iter().zip(results).take(arrays) {
+            encoder.copy_buffer_to_buffer(given, 0, result, 0, None);
         }
     };
     Ok((time_warm(gpu, buffers.ballast.as_ref(), warm_up, unsort, work)?, scratch_bytes))
@@ -153,7 +159,18 @@ pub fn time_warm(
                 same.iter().map(|(_, time)| time.as_secs_f64() * 1e6).sum::<f64>()
             )
         });
-        eprintln!("µs: {}", each.collect::<Vec<_>>().join(", "));
+        let recording = |_| {
+            let (mut encoder, start) =
+                (gpu.device().create_command_encoder(&Default::default()), Instant::now());
+            work(&mut encoder).map(|()| start.elapsed())
+        };
+        let mut on_host = (0..REPEATS).map(recording).collect::<Result<Vec<_>>>()?;
+        on_host.sort();
+        eprintln!(
+            "µs: {}; recorded in {}",
+            each.collect::<Vec<_>>().join(", "),
+            on_host[on_host.len() / 2].as_micros()
+        );
     }
     Ok(times)
 }
@@ -167,7 +184,9 @@ pub fn outcome(gpu: &Gpu, case: Case, n: usize, buffers: &Buffers) -> Result<Out
         Case::ReduceU32 => [1, 0],
         Case::SelectU32 | Case::AnsEncode => [found, 0],
         Case::RleTiledU32 => [n.div_ceil(BLOCK_SIZE) + 1, counts.iter().sum::<u32>() as usize],
-        Case::RleU32 => [found, found],
+        Case::RleU32 | Case::ReduceByKeyU32 => [found, found],
+        Case::Top100U32 => [TOP.min(n); 2],
+        Case::SegmentedReduceU32 | Case::SegmentedReduceHugeU32 => [case.offsets(n).len() - 1, 0],
         Case::HistogramU8 => [256, 0],
         Case::HistogramRgba8 => [4 * 256, 0],
         Case::HistogramF32 => [FLOAT_BINS, 0],
@@ -229,6 +248,21 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
         Case::SortPairsU32 => {
             planned!(Sort::<u32>::builder().values::<u32>(), record(first, second, len))
         }
+        Case::SortU64 => {
+            planned!(Sort::<u64>::builder(), n / 2, record(first, Len::Exactly(n / 2)))
+        }
+        Case::Top100U32 => planned!(TopK::<u32>::builder(TOP), record(input, first, second, len)),
+        Case::SegmentedSortU32 | Case::SegmentedSortMediumU32 | Case::SegmentedSortHugeU32 => {
+            planned!(SegmentedSort::<u32>::builder(), record(first, beside, Len::All))
+        }
+        Case::SegmentedReduceU32 | Case::SegmentedReduceHugeU32 => planned!(
+            SegmentedReduce::<u32>::builder(Op::Sum),
+            record(input, beside, first, Len::All)
+        ),
+        Case::ReduceByKeyU32 => planned!(
+            ReduceByKey::<u32, u32>::builder(Op::Sum),
+            record((input, beside), (first, second), count, len)
+        ),
         Case::ArgsortU32 => {
             planned!(Sort::<u32>::builder().values::<u32>(), record_indices(first, second, len))
         }

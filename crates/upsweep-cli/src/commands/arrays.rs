@@ -1,13 +1,16 @@
 //! The commands that map straight onto a primitive.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use upsweep::{Device, Element, Op, ScanOptions, SortOptions};
 
 use super::devices::DeviceName;
 use super::work_on;
-use crate::args::{Output, ReduceArgs, ReduceOp, RleArgs, ScanArgs, ScanOp, SelectArgs, SortArgs};
+use crate::args::{
+    Output, ReduceArgs, ReduceOp, RleArgs, ScanArgs, ScanOp, SelectArgs, SortArgs, UniqueArgs,
+};
 use crate::array::{Array, Data, typed};
 use crate::files::output::Outputs;
 use crate::files::{self, Otherwise};
@@ -41,26 +44,15 @@ pub fn scan(device: &DeviceName, args: &ScanArgs) -> Result<()> {
     });
     let options = if args.exclusive { options.exclusive() } else { options };
     let scanned = work_on(device, &args.input, "scanning", |device, Array { mut data, .. }| {
+        // As in NumPy.
         if let (Data::Bool(flags), ScanOp::Sum) = (&data, args.op) {
-            return count_so_far(device, flags, options);
+            data = Data::I64(flags.iter().map(|&flag| flag.into()).collect());
         }
         typed!(&mut data, elements => device.scan_in_place(elements, options).map(drop))?;
         let dtype = data.dtype();
         Ok(data.like(dtype))
     })?;
     save(&args.output, scanned)
-}
-
-/// The running sum of bool, as NumPy's `int64`. Parts are short enough to be summed in 32 bits.
-fn count_so_far(device: &Device, flags: &[u8], options: ScanOptions) -> Result<Data> {
-    let (mut counts, mut before) = (Vec::with_capacity(flags.len()), 0);
-    for part in flags.chunks(1 << 28) {
-        let mut part: Vec<u32> = part.iter().map(|&flag| flag.into()).collect();
-        let total = device.scan_in_place(&mut part, options)?;
-        counts.extend(part.into_iter().map(|count| before + i64::from(count)));
-        before += i64::from(total);
-    }
-    Ok(counts.into())
 }
 
 pub fn select(device: &DeviceName, args: &SelectArgs) -> Result<()> {
@@ -91,6 +83,12 @@ pub fn sort(device: &DeviceName, args: &SortArgs) -> Result<()> {
     let options =
         if args.descending { SortOptions::new().descending() } else { SortOptions::new() };
     let sorted = work_on(device, &args.input, "sorting", |device, Array { mut data, .. }| {
+        if let Some(top) = args.top {
+            return Ok(typed!(&data, keys => {
+                let (first, indices) = device.top_k(keys, top, options)?;
+                if args.indices { Data::from_indices(indices) } else { Data::from(first).like(data.dtype()) }
+            }));
+        }
         if args.indices {
             return Ok(Data::from_indices(
                 typed!(&data, keys => device.argsort_with(keys, options)?),
@@ -110,7 +108,24 @@ pub fn rle(device: &DeviceName, args: &RleArgs) -> Result<()> {
                 (Data::from(runs.values).like(data.dtype()), Data::from_indices(runs.lengths))
             }))
         })?;
-    let mut results = [(&args.values, "values: ", values), (&args.lengths, "lengths: ", lengths)];
+    save_both([(&args.values, "values: ", values), (&args.lengths, "lengths: ", lengths)])
+}
+
+pub fn unique(device: &DeviceName, args: &UniqueArgs) -> Result<()> {
+    let (values, counts) =
+        work_on(device, &args.input, "sorting", |device, Array { data, .. }| {
+            Ok(typed!(&data, elements => {
+                let found = device.unique(elements)?;
+                (Data::from(found.values).like(data.dtype()), Data::from_indices(found.lengths))
+            }))
+        })?;
+    if args.output.path.is_some() && args.counts.is_none() {
+        return save(&args.output, values);
+    }
+    save_both([(&args.output.path, "values: ", values), (&args.counts, "counts: ", counts)])
+}
+
+fn save_both(mut results: [(&Option<PathBuf>, &str, Data); 2]) -> Result<()> {
     // Files first, then a stream, which cannot be taken back, and summaries only if there is none.
     results.sort_by_key(|(path, ..)| {
         path.as_deref().map_or(2, |path| files::is_standard_stream(path).into())

@@ -140,3 +140,22 @@ fn bench_prints_a_checked_line_for_each_case() {
         }
     }
 }
+
+#[test]
+fn unique_and_the_top_of_a_sort_take_numpys_default_types() {
+    let sandbox = Sandbox::new();
+    sandbox.save("in.npy", "<i8", &[7_i64 << 40, -2, 7 << 40, 5]);
+    for device in DEVICES {
+        sandbox.run(&format!("--device {device} unique in.npy -o values.npy --counts counts.npy"));
+        assert_eq!(sandbox.load::<i64>("values.npy", "<i8"), [-2, 5, 7 << 40]);
+        assert_eq!(sandbox.load::<i64>("counts.npy", "<i8"), [1, 1, 2]);
+        sandbox.run(&format!(
+            "--device {device} sort in.npy --top 3 --descending --indices -o top.npy"
+        ));
+        assert_eq!(sandbox.load::<i64>("top.npy", "<i8"), [0, 2, 3]);
+        assert_eq!(
+            sandbox.run(&format!("--device {device} sort in.npy --top 2")),
+            "2 × i64: [-2, 5]"
+        );
+    }
+}

@@ -22,7 +22,7 @@ fn every_header_version_byte_order_and_axis_order() {
 }
 
 #[test]
-fn numpys_default_types_run_on_the_cpu() {
+fn numpys_default_types_run_on_every_device() {
     let folder = Sandbox::new();
     folder.save("i.npy", "<i8", &[i64::MAX, 1 << 40, -1]);
     folder.save("f.npy", "<f8", &[0.1, 1e300, -2.0]);

@@ -44,7 +44,7 @@ impl<'a> Coder<'a> {
     ) -> Result<()> {
         coded.resize(blocks.len(), Vec::new());
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.device.gpu_for::<u8>(Job::COMPRESS, job_len).await? {
+        if let Some(gpu) = self.device.gpu_for(Job::COMPRESS, job_len).await? {
             return self.on_gpu.encode(gpu, blocks, options, coded).await;
         }
         let cpu = self.device.cpu;
@@ -61,11 +61,8 @@ impl<'a> Coder<'a> {
         job_len: usize,
     ) -> std::result::Result<(), Failure> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self
-            .device
-            .gpu_for::<u8>(Job::DECOMPRESS, job_len)
-            .await
-            .map_err(|error| (None, error))?
+        if let Some(gpu) =
+            self.device.gpu_for(Job::DECOMPRESS, job_len).await.map_err(|error| (None, error))?
         {
             let damaged =
                 self.on_gpu.decode(gpu, blocks, output).await.map_err(|error| (None, error))?;

@@ -11,6 +11,8 @@ pub(crate) mod kernels;
 pub(crate) mod layout;
 #[cfg(feature = "gpu")]
 mod table;
+#[cfg(feature = "gpu")]
+mod wide;
 
 use pollster::block_on;
 
@@ -130,11 +132,22 @@ impl Device {
         layout.check()?;
         layout.check_whole_pixels(input.len())?;
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::HISTOGRAM, size_of_val(input) / 4).await? {
+        let gpu = self
+            .gpu_for(
+                if T::WIDTH == 64 { Job::STREAM } else { Job::HISTOGRAM },
+                size_of_val(input) / 4,
+            )
+            .await?;
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = gpu.filter(|_| T::WIDTH < 64) {
             return chunked::histogram(gpu, input, &bins, layout).await;
         }
         let range = bins.spans_data().then(|| cpu::finite_range(self.cpu, input, layout));
         let edges = bins.edges_for(range.flatten());
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = gpu {
+            return wide::histogram(gpu, input, edges, layout).await;
+        }
         Ok(Counts { counts: cpu::count(self.cpu, input, &edges, layout), edges })
     }
 }

@@ -1,5 +1,8 @@
 //! What all plans share: capacities, lengths, and the WGSL for ordering elements.
 
+pub(crate) mod keys;
+pub(crate) mod types;
+
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::check_fits;
 use upsweep_gpu::span::Span;
@@ -25,15 +28,38 @@ pub(crate) fn program<'a>(
 
 /// Checks the capacity given to a builder, in elements of type `T`.
 pub(crate) fn checked_capacity<T>(gpu: &Gpu, capacity: Option<usize>) -> Result<usize> {
+    checked_capacity_of(gpu, capacity, size_of::<T>())
+}
+
+pub(crate) fn check_whole_words<T>() -> Result<()> {
+    let fault = || {
+        format!(
+            "`{}` has {} bytes, not a multiple of 4",
+            std::any::type_name::<T>(),
+            size_of::<T>()
+        )
+    };
+    size_of::<T>().is_multiple_of(4).then_some(()).ok_or_else(|| Error::invalid("element", fault()))
+}
+
+/// The same for elements of so many bytes.
+pub(crate) fn checked_capacity_of(
+    gpu: &Gpu,
+    capacity: Option<usize>,
+    bytes: usize,
+) -> Result<usize> {
+    if bytes == 0 {
+        return Err(Error::invalid("element", "it has no bytes"));
+    }
     let Some(capacity) = capacity else {
         return Err(Error::invalid("capacity", "none was set: call `capacity` before `build`"));
     };
-    let most = MAX_LEN * 4 / size_of::<T>();
+    let most = MAX_LEN * 4 / bytes;
     if capacity > most {
         let reason = format!("{capacity} is above the {most} elements that a plan can take");
         return Err(Error::invalid("capacity", reason));
     }
-    check_fits(gpu, "the capacity", capacity as u64 * size_of::<T>() as u64)?;
+    check_fits(gpu, "the capacity", capacity as u64 * bytes as u64)?;
     Ok(capacity)
 }
 

@@ -28,3 +28,24 @@ fn extreme_rank(kind: u32, maximum: bool, word: u32) -> u32 {
     let key = order_key(kind, word);
     return select(key + u32(kind == FLOAT), ~key, maximum);
 }
+
+// The same three for elements of two words, low one first.
+
+fn is_wide_below(a: vec2<u32>, b: vec2<u32>) -> bool {
+    return select(a.y < b.y, a.x < b.x, a.y == b.y);
+}
+
+fn wide_order_key(kind: u32, words: vec2<u32>) -> vec2<u32> {
+    if kind == FLOAT {
+        let magnitude = vec2(words.x, words.y & ~SIGN);
+        let negated = vec2(0u - magnitude.x, SIGN - magnitude.y - u32(magnitude.x != 0u));
+        let key = select(magnitude + vec2(0u, SIGN), negated, words.y >= SIGN);
+        return select(key, vec2(0xffffffffu), is_wide_below(vec2(0u, 0x7ff00000u), magnitude));
+    }
+    return words ^ vec2(0u, select(0u, SIGN, kind == SIGNED));
+}
+
+fn wide_extreme_rank(kind: u32, maximum: bool, words: vec2<u32>) -> vec2<u32> {
+    let key = wide_order_key(kind, words);
+    return select(select(key, key + vec2(1u, u32(key.x == 0xffffffffu)), kind == FLOAT), ~key, maximum);
+}

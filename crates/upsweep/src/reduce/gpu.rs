@@ -8,6 +8,8 @@ use upsweep_gpu::tuning::{Shape, Tuning};
 
 use crate::chunks::to_word;
 use crate::element::Kind;
+use crate::fold::kernels::{Arguments, Bounds, ByWidth, Heads};
+use crate::fold::recipe::Recipe;
 use crate::{Gpu, Len, Op, Result, Slice, Word, plan, wgpu};
 
 /// A plan that reduces elements of type `T` to one result of type `R`.
@@ -32,7 +34,7 @@ use crate::{Gpu, Len, Op, Result, Slice, Word, plan, wgpu};
 pub struct Reduce<T, R = T> {
     gpu: Gpu,
     capacity: usize,
-    kernels: ReduceKernels,
+    kernels: ByWidth<ReduceKernels>,
     when_empty: u32,
     types: PhantomData<(T, R)>,
 }
@@ -59,7 +61,7 @@ impl<T: Word, R> ReduceBuilder<T, R> {
         self.with_goal(Goal::Value(op))
     }
 
-    /// Gives the sum as a `u64`, an `i64` or an `f64`. The device needs no 64-bit features.
+    /// Gives the sum in a type that it cannot overflow. Only a sum of `f64` needs 64-bit features.
     pub fn wide_sum(self) -> ReduceBuilder<T, T::Sum> {
         self.with_goal(Goal::WideSum)
     }
@@ -81,10 +83,20 @@ impl<T: Word, R> ReduceBuilder<T, R> {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Reduce<T, R>> {
+        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
         Ok(Reduce {
             gpu: gpu.clone(),
-            capacity: plan::checked_capacity::<T>(gpu, self.capacity)?,
-            kernels: ReduceKernels::new(gpu, T::KIND, self.goal)?,
+            capacity,
+            kernels: match T::WIDTH {
+                32 => ByWidth::Word(ReduceKernels::new(gpu, T::KIND, self.goal)?),
+                _ => ByWidth::wide(
+                    gpu,
+                    self.goal.wide_recipe(gpu, T::KIND)?,
+                    Heads::None,
+                    None,
+                    capacity,
+                )?,
+            },
             when_empty: match self.goal {
                 Goal::Value(op) => to_word(op.identity::<T>()),
                 _ => 0,
@@ -111,13 +123,26 @@ impl<T: Word, R> Reduce<T, R> {
         let output = plan::sized("output", output, 1)?;
         plan::check_disjoint(&[output], &[input], length)?;
         let mut steps = Steps::default();
-        self.kernels.add(&mut steps, input, output, length, self.when_empty);
+        match &self.kernels {
+            ByWidth::Word(kernels) => {
+                kernels.add(&mut steps, input, output, length, self.when_empty)
+            }
+            ByWidth::Wide(kernels) => {
+                let arguments = Arguments {
+                    input: Some(input),
+                    bounds: Bounds::Whole(length),
+                    output: None,
+                    total: Some(output),
+                };
+                kernels.add(&mut steps, arguments, &Default::default());
+            }
+        }
         Ok(steps.record(&self.gpu, encoder)?)
     }
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.partials.bytes()
+        self.kernels.scratch_bytes(|own| own.partials.bytes())
     }
 }
 
@@ -126,6 +151,17 @@ pub(super) enum Goal {
     Value(Op),
     WideSum,
     IndexOf(Op),
+}
+
+impl Goal {
+    /// For elements of two words.
+    pub fn wide_recipe(self, gpu: &Gpu, kind: Kind) -> Result<Recipe> {
+        match self {
+            Self::Value(op) => Recipe::built_in(gpu, kind, 2, op),
+            Self::WideSum => Recipe::wide_sum(gpu, kind),
+            Self::IndexOf(op) => Ok(Recipe::index_of(kind, op)),
+        }
+    }
 }
 
 /// Each workgroup reduces its share of the tiles, and then one workgroup reduces their results.

@@ -64,7 +64,7 @@ impl Device {
     /// [`Device::wide_sum`] without blocking.
     pub async fn wide_sum_async<T: Element>(&self, input: &[T]) -> Result<T::Sum> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::wide_sum(gpu, input).await;
         }
         Ok(cpu::wide_sum(self.cpu, input))
@@ -92,7 +92,7 @@ impl Device {
 
     async fn arg_extreme<T: Element>(&self, input: &[T], op: Op) -> Result<Option<usize>> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::arg_extreme(gpu, input, op).await;
         }
         Ok(cpu::arg_extreme(self.cpu, input, op))

@@ -3,14 +3,14 @@ use upsweep_gpu::steps::{Length, Steps};
 use super::Runs;
 use super::decode::DecodeKernels;
 use super::encode::EncodeKernels;
-use crate::chunks::{Chunk, chunk_len};
+use crate::chunks::{Chunk, chunk_len_of, words_of};
 use crate::{Element, Gpu, Result};
 
 pub(super) async fn encode<T: Element>(gpu: &Gpu, input: &[T]) -> Result<Runs<T>> {
-    let len = chunk_len(gpu, input.len());
-    let kernels = EncodeKernels::new(gpu, len)?;
-    let (source, count) = (Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
-    let (values, lengths) = (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?);
+    let len = chunk_len_of(gpu, input.len(), words_of::<T>());
+    let kernels = EncodeKernels::new(gpu, words_of::<T>(), len)?;
+    let (source, count) = (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, 1)?);
+    let (values, lengths) = (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, len)?);
     let mut runs = Runs::<T> { values: Vec::new(), lengths: Vec::new() };
     for part in input.chunks(len) {
         let words = source.put(part).await?;
@@ -40,10 +40,11 @@ pub(super) async fn decode<T: Element>(
     lengths: &[usize],
     output: &mut [T],
 ) -> Result<()> {
-    let (len, most_runs) = (chunk_len(gpu, output.len()), chunk_len(gpu, values.len()));
-    let kernels = DecodeKernels::new(gpu, len, most_runs)?;
-    let (run_values, run_lengths) = (Chunk::new(gpu, most_runs)?, Chunk::new(gpu, most_runs)?);
-    let (target, count) = (Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
+    let [len, most_runs] =
+        [output.len(), values.len()].map(|len| chunk_len_of(gpu, len, words_of::<T>()));
+    let kernels = DecodeKernels::new(gpu, words_of::<T>(), len, most_runs)?;
+    let (run_values, run_lengths) = (Chunk::of::<T>(gpu, most_runs)?, Chunk::new(gpu, most_runs)?);
+    let (target, count) = (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, 1)?);
 
     // The next run, how much of it is already written, and how much of the output.
     let (mut run, mut used, mut written) = (0, 0, 0);
@@ -62,7 +63,7 @@ pub(super) async fn decode<T: Element>(
             run_lengths.put(&taken).await?,
         ];
         let mut steps = Steps::default();
-        let outputs = [target.span().take(filled), count.span()];
+        let outputs = [target.span().reinterpret(4 * words_of::<T>()).take(filled), count.span()];
         kernels.add(&mut steps, inputs, outputs, Length::exactly(taken.len()));
         steps.submit(gpu)?;
         target.get(&mut output[written..][..filled]).await?;

@@ -7,6 +7,8 @@ use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::{Shape, Tuning};
 
+use crate::chunks::words_of;
+use crate::plan::keys::type_of;
 use crate::scan::kernels::{Operator, ScanKernels};
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
 
@@ -62,7 +64,7 @@ impl<T: Word> RleDecodeBuilder<T> {
     pub fn build(&self, gpu: &Gpu) -> Result<RleDecode<T>> {
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
         let run_capacity = plan::checked_capacity::<T>(gpu, self.run_capacity.or(self.capacity))?;
-        let kernels = DecodeKernels::new(gpu, capacity, run_capacity)?;
+        let kernels = DecodeKernels::new(gpu, words_of::<T>(), capacity, run_capacity)?;
         Ok(RleDecode { gpu: gpu.clone(), capacity, run_capacity, kernels, element: PhantomData })
     }
 }
@@ -115,7 +117,7 @@ pub(super) struct DecodeKernels {
 }
 
 impl DecodeKernels {
-    pub fn new(gpu: &Gpu, capacity: usize, runs: usize) -> Result<Self> {
+    pub fn new(gpu: &Gpu, words: usize, capacity: usize, runs: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).rle_decode;
         let saturating_sum = Operator::custom(include_str!("saturating_sum.wgsl"), 0);
         Ok(Self {
@@ -128,7 +130,9 @@ impl DecodeKernels {
                 .include(include_str!("cut.wgsl"))
                 .compile()?,
             expand: Program::new(gpu, "expand runs", shape)
-                .buffers(&["ends", "cuts", "values", "output"])
+                .buffers(&["ends", "cuts"])
+                .typed("values", type_of(words))
+                .typed("output", type_of(words))
                 .include(include_str!("expand.wgsl"))
                 .compile()?,
             ends: Scratch::new(gpu, "run ends", runs.max(1))?,

@@ -8,6 +8,11 @@ use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::Tuning;
 
 use super::parts::with_tails;
+use crate::chunks::words_of;
+use crate::element::Kind;
+use crate::fold::kernels::{Arguments, Bounds, ByWidth, Heads};
+use crate::fold::recipe::Recipe;
+use crate::plan::keys::Keys;
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
 
 /// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
@@ -52,7 +57,7 @@ impl<T: Word> RleEncodeBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<RleEncode<T>> {
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        let kernels = EncodeKernels::new(gpu, capacity)?;
+        let kernels = EncodeKernels::new(gpu, words_of::<T>(), capacity)?;
         Ok(RleEncode { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
     }
 }
@@ -89,18 +94,62 @@ impl<T: Word> RleEncode<T> {
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.chain.bytes()
+        self.kernels.0.scratch_bytes(|own| own.chain.bytes())
     }
 }
 
 #[derive(Debug)]
-pub(super) struct EncodeKernels {
+pub(super) struct EncodeKernels(ByWidth<OfWords>);
+
+impl EncodeKernels {
+    pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
+        // Unsigned keys are equal when their bits are.
+        Ok(Self(match words {
+            1 => ByWidth::Word(OfWords::new(gpu, capacity)?),
+            _ => ByWidth::wide(
+                gpu,
+                Recipe::count(),
+                Heads::Keys(Keys::plain(Kind::Unsigned, words)),
+                None,
+                capacity,
+            )?,
+        }))
+    }
+
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        input: Span<'a>,
+        outputs: [Span<'a>; 3],
+        length: Length<'a>,
+    ) {
+        let [values, output, total] = outputs.map(Some);
+        match &self.0 {
+            ByWidth::Word(kernels) => kernels.add(steps, input, outputs, length),
+            ByWidth::Wide(kernels) => {
+                kernels.add(
+                    steps,
+                    Arguments {
+                        input: None,
+                        bounds: Bounds::Keys(length, input, values),
+                        output,
+                        total,
+                    },
+                    &Default::default(),
+                );
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+struct OfWords {
     tile: usize,
     chain: Chain,
     encode: Kernel,
 }
 
-impl EncodeKernels {
+impl OfWords {
     pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).rle_encode;
         let encode = Program::new(gpu, "encode runs", shape)

@@ -54,7 +54,7 @@ impl Device {
     /// [`Device::rle_encode`] without blocking.
     pub async fn rle_encode_async<T: Element>(&self, input: &[T]) -> Result<Runs<T>> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::encode(gpu, input).await;
         }
         cpu::encode(self.cpu, input)
@@ -71,7 +71,7 @@ impl Device {
         let bytes = total.saturating_mul(size_of::<T>() as u128);
         let mut output = allocate(total.try_into().map_err(|_| Error::OutOfMemory { bytes })?)?;
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, output.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, output.len()).await? {
             chunked::decode(gpu, values, lengths, &mut output).await?;
             return Ok(output);
         }

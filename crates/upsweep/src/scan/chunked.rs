@@ -12,6 +12,23 @@ pub(super) async fn scan<T: Element>(
     output: &mut [T],
     options: ScanOptions,
 ) -> Result<T> {
+    if T::WIDTH == 64 {
+        let (input, op) = (input.unwrap_or(output), options.op);
+        let scanned = crate::fold::chunked::by_offsets(
+            gpu,
+            input,
+            &[0, input.len()],
+            &op.into(),
+            Some(options.prefix()),
+        )
+        .await?;
+        let last = scanned.last().zip(input.last());
+        let total = last.map_or(op.identity(), |(&result, &own)| {
+            if options.exclusive { op.combine(result, own) } else { result }
+        });
+        output.copy_from_slice(&scanned);
+        return Ok(total);
+    }
     let len = chunk_len(gpu, output.len());
     let operator = Operator::new(T::KIND, options.op);
     let mut kernels = ScanKernels::new(gpu, operator, options.exclusive, len)?;

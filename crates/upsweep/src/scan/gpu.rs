@@ -5,6 +5,8 @@ use upsweep_gpu::steps::Steps;
 
 use super::ScanOptions;
 use super::kernels::{Operator, ScanKernels};
+use crate::fold::kernels::{Arguments, Bounds, ByWidth, Heads};
+use crate::fold::recipe::Recipe;
 use crate::{Gpu, Len, Op, Result, Slice, Word, plan, wgpu};
 
 /// A plan that scans elements of type `T`, in one pass over them.
@@ -27,7 +29,7 @@ use crate::{Gpu, Len, Op, Result, Slice, Word, plan, wgpu};
 pub struct Scan<T> {
     gpu: Gpu,
     capacity: usize,
-    kernels: ScanKernels,
+    kernels: ByWidth<ScanKernels>,
     element: PhantomData<T>,
 }
 
@@ -59,8 +61,22 @@ impl<T: Word> ScanBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Scan<T>> {
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        let operator = Operator::new(T::KIND, self.options.op);
-        let kernels = ScanKernels::new(gpu, operator, self.options.exclusive, capacity)?;
+        let ScanOptions { op, exclusive } = self.options;
+        let kernels = match T::WIDTH {
+            32 => ByWidth::Word(ScanKernels::new(
+                gpu,
+                Operator::new(T::KIND, op),
+                exclusive,
+                capacity,
+            )?),
+            _ => ByWidth::wide(
+                gpu,
+                Recipe::built_in(gpu, T::KIND, 2, op)?,
+                Heads::NoneOrInPlace,
+                Some(self.options.prefix()),
+                capacity,
+            )?,
+        };
         Ok(Scan { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
     }
 }
@@ -100,7 +116,7 @@ impl<T: Word> Scan<T> {
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.scratch_bytes()
+        self.kernels.scratch_bytes(ScanKernels::scratch_bytes)
     }
 
     fn record_spans<'a>(
@@ -117,7 +133,18 @@ impl<T: Word> Scan<T> {
         let apart = (!input.is_same(&output)).then_some(input);
         plan::check_disjoint(&written, apart.as_slice(), length)?;
         let mut steps = Steps::default();
-        self.kernels.add(&mut steps, input, output, total, length);
+        match &self.kernels {
+            ByWidth::Word(kernels) => kernels.add(&mut steps, input, output, total, length),
+            ByWidth::Wide(kernels) => {
+                let arguments = Arguments {
+                    input: Some(input),
+                    bounds: Bounds::Whole(length),
+                    output: Some(output),
+                    total,
+                };
+                kernels.add(&mut steps, arguments, &Default::default());
+            }
+        }
         Ok(steps.record(&self.gpu, encoder)?)
     }
 }

@@ -41,6 +41,13 @@ impl ScanOptions {
     }
 }
 
+#[cfg(feature = "gpu")]
+impl ScanOptions {
+    fn prefix(self) -> crate::Prefix {
+        if self.exclusive { crate::Prefix::Exclusive } else { crate::Prefix::Inclusive }
+    }
+}
+
 /// # Scan
 ///
 /// Integers wrap. A float sum has the same bits on every run on one device.
@@ -106,7 +113,7 @@ impl Device {
         options: ScanOptions,
     ) -> Result<T> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, output.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, output.len()).await? {
             return chunked::scan(gpu, input, output, options).await;
         }
         Ok(cpu::scan(self.cpu, input, output, options))

@@ -30,6 +30,19 @@ impl Bitmap {
         Ok(Self { cpu, words, counts })
     }
 
+    /// The other elements, of `len`.
+    pub fn inverted(mut self, len: usize) -> Self {
+        self.words.iter_mut().for_each(|word| *word = !*word);
+        if let Some(last) = self.words.last_mut() {
+            *last &= u64::MAX >> (len.wrapping_neg() % WORD);
+        }
+        self.counts
+            .iter_mut()
+            .enumerate()
+            .for_each(|(block, count)| *count = BLOCK.min(len - block * BLOCK) - *count);
+        self
+    }
+
     /// The marked elements of `input`.
     pub fn values<T: Scalar>(&self, input: &[T]) -> Result<Vec<T>> {
         let input = bytemuck::cast_slice::<T, T::Bits>(input);

@@ -1,10 +1,12 @@
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 
-use super::Predicate;
-use super::gpu::{SelectKernels, Test};
-use crate::chunks::{Chunk, chunk_len};
-use crate::{Element, Gpu, Result};
+use super::gpu::SelectKernels;
+use super::predicate::Test;
+use super::sifter::{Outputs, Sifter};
+use super::{Condition, Predicate};
+use crate::chunks::{Chunk, chunk_len_of, ranges, words_of};
+use crate::{Element, Gpu, Item, Result};
 
 /// The elements of `input`, or else of `tested` itself, where `tested` passes `predicate`.
 pub(super) async fn values<T: Element, K: Element>(
@@ -13,8 +15,8 @@ pub(super) async fn values<T: Element, K: Element>(
     tested: &[K],
     predicate: Predicate<K>,
 ) -> Result<Vec<T>> {
-    let selector = Selector::new(gpu, tested.len())?;
-    let source = Chunk::new(gpu, if input.is_some() { selector.len } else { 1 })?;
+    let selector = Selector::new(gpu, tested.len(), words_of::<T>())?;
+    let source = Chunk::of::<T>(gpu, if input.is_some() { selector.len } else { 1 })?;
     let mut kept = Vec::new();
     for (index, part) in tested.chunks(selector.len).enumerate() {
         let (values, part) = match input {
@@ -35,7 +37,7 @@ pub(super) async fn indices<K: Element>(
     tested: &[K],
     predicate: Predicate<K>,
 ) -> Result<Vec<usize>> {
-    let selector = Selector::new(gpu, tested.len())?;
+    let selector = Selector::new(gpu, tested.len(), words_of::<K>())?;
     let mut kept = Vec::new();
     for (index, part) in tested.chunks(selector.len).enumerate() {
         let part = selector.tested.put_packed(part).await?;
@@ -43,6 +45,43 @@ pub(super) async fn indices<K: Element>(
         kept.extend(found.into_iter().map(|within| index * selector.len + within as usize));
     }
     Ok(kept)
+}
+
+/// The elements that pass, and if it is wanted the rest.
+pub(super) async fn sift<T: Item>(
+    gpu: &Gpu,
+    input: &[T],
+    condition: &Condition<T>,
+    wants_rest: bool,
+) -> Result<(Vec<T>, Vec<T>)> {
+    let len = chunk_len_of(gpu, input.len(), words_of::<T>());
+    let (sifter, source, count) =
+        (Sifter::of(gpu, condition, len)?, Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, 1)?);
+    let (passed, failed) =
+        (Chunk::of::<T>(gpu, len)?, Chunk::of::<T>(gpu, if wants_rest { len } else { 0 })?);
+    let outputs = if wants_rest {
+        Outputs::Both(passed.span(), failed.span())
+    } else {
+        Outputs::Kept(passed.span())
+    };
+    let (mut kept, mut rest) = (Vec::new(), Vec::new());
+    for part in ranges(input.len(), len) {
+        let (elements, mut steps) = (source.put(&input[part.clone()]).await?, Steps::default());
+        sifter
+            .add(
+                &mut steps,
+                Some(elements),
+                None,
+                (outputs, count.span()),
+                Length::exactly(part.len()),
+            )
+            .set("first_index", part.start as u32);
+        steps.submit(gpu)?;
+        let [found] = count.get_words().await?.map(|count| count as usize);
+        kept.append(&mut passed.get_vec(found).await?);
+        rest.append(&mut failed.get_vec(if wants_rest { part.len() - found } else { 0 }).await?);
+    }
+    Ok((kept, rest))
 }
 
 struct Selector<'a> {
@@ -55,11 +94,11 @@ struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(gpu: &'a Gpu, total_len: usize) -> Result<Self> {
-        let len = chunk_len(gpu, total_len);
+    fn new(gpu: &'a Gpu, total_len: usize, words: usize) -> Result<Self> {
+        let len = chunk_len_of(gpu, total_len, words);
         let (tested, output, count) =
-            (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
-        Ok(Self { gpu, len, kernels: SelectKernels::new(gpu, len)?, tested, output, count })
+            (Chunk::new(gpu, len * words)?, Chunk::new(gpu, len * words)?, Chunk::new(gpu, 1)?);
+        Ok(Self { gpu, len, kernels: SelectKernels::new(gpu, words, len)?, tested, output, count })
     }
 
     async fn select<T: Element>(

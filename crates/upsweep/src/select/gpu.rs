@@ -4,14 +4,15 @@ use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::steps::{Call, Length, Steps};
 use upsweep_gpu::tuning::Tuning;
 use upsweep_gpu::wgsl;
 
 use super::Predicate;
-use crate::chunks::{spare_bits, to_word};
-use crate::element::Kind;
-use crate::{Element, Gpu, GpuError, Len, Result, Sample, Slice, Word, plan, wgpu};
+use super::predicate::Test;
+use super::sifter::{Outputs, Sifter};
+use crate::chunks::words_of;
+use crate::{Element, Gpu, GpuError, Item, Len, Result, Slice, plan, wgpu};
 
 /// Which elements a [`Select`] keeps.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +22,7 @@ pub struct Keep<'a, K> {
     test: Test,
 }
 
-impl<'a, K: Sample> Keep<'a, K> {
+impl<'a, K: Element> Keep<'a, K> {
     /// Those whose entry in `mask` is not zero. A mask of `u8` is packed four to a word.
     pub fn mask(mask: impl Into<Slice<'a, K>>) -> Self {
         Self { name: "mask", ..Self::when(mask, Predicate::not_equal(K::zeroed())) }
@@ -35,6 +36,11 @@ impl<'a, K: Sample> Keep<'a, K> {
 
     fn span(&self) -> std::result::Result<Span<'a>, GpuError> {
         Span::new(self.name, self.tested)
+    }
+
+    /// The first `len` entries, which it must have.
+    pub(crate) fn for_len(&self, len: usize) -> Result<(Span<'a>, Test)> {
+        Ok((plan::sized(self.name, self.tested, len)?, self.test))
     }
 }
 
@@ -73,7 +79,7 @@ pub struct SelectBuilder<T> {
     element: PhantomData<T>,
 }
 
-impl<T: Word> SelectBuilder<T> {
+impl<T: Item> SelectBuilder<T> {
     /// The most elements that one recording takes. It must be set.
     pub fn capacity(self, capacity: usize) -> Self {
         Self { capacity: Some(capacity), ..self }
@@ -81,13 +87,14 @@ impl<T: Word> SelectBuilder<T> {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Select<T>> {
+        plan::check_whole_words::<T>()?;
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        let kernels = SelectKernels::new(gpu, capacity)?;
+        let kernels = SelectKernels::new(gpu, words_of::<T>(), capacity)?;
         Ok(Select { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
     }
 }
 
-impl<T: Word> Select<T> {
+impl<T: Item> Select<T> {
     /// Starts a plan.
     pub fn builder() -> SelectBuilder<T> {
         SelectBuilder { capacity: None, element: PhantomData }
@@ -97,7 +104,7 @@ impl<T: Word> Select<T> {
     /// number to `count`. `output` needs room for all to be kept; the rest of it stays as it was.
     ///
     /// With [`Len::All`] a mask is as long as the input, apart from the padding of its last word.
-    pub fn record<'a, K: Sample>(
+    pub fn record<'a, K: Element>(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         input: impl Into<Slice<'a, T>>,
@@ -107,7 +114,7 @@ impl<T: Word> Select<T> {
         len: Len<'a>,
     ) -> Result<()> {
         let (input, mut tested) = (Span::new("input", input)?, keep.span()?);
-        if tested.len() == input.len().next_multiple_of(4 / size_of::<K>()) {
+        if tested.len() == input.len().next_multiple_of((4 / size_of::<K>()).max(1)) {
             tested = tested.take(input.len());
         }
         let (length, [input, tested]) = plan::resolve(len, self.capacity, [input, tested])?;
@@ -120,7 +127,7 @@ impl<T: Word> Select<T> {
     }
 
     /// Like [`Select::record`], but writes the indices of the kept elements.
-    pub fn record_indices<'a, K: Sample>(
+    pub fn record_indices<'a, K: Element>(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         keep: Keep<'a, K>,
@@ -137,31 +144,53 @@ impl<T: Word> Select<T> {
         Ok(steps.record(&self.gpu, encoder)?)
     }
 
+    /// Like [`Select::record`], and copies the other elements to the start of `rest`.
+    pub fn record_partition<'a, K: Element>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, T>>,
+        keep: Keep<'a, K>,
+        (output, rest): (impl Into<Slice<'a, T>>, impl Into<Slice<'a, T>>),
+        count: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
+        let (test, count, mut steps) =
+            (keep.for_len(length.bound)?, plan::sized("count", count, 1)?, Steps::default());
+        let outputs = Outputs::Both(
+            plan::sized("output", output, length.bound)?,
+            plan::sized("rest", rest, length.bound)?,
+        );
+        plan::check_disjoint(&outputs.spans(count), &[input, test.0], length)?;
+        self.kernels.sifter.add(&mut steps, Some(input), Some(test), (outputs, count), length);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.chain.bytes()
+        self.kernels.chain.bytes() + self.kernels.sifter.scratch_bytes()
     }
 }
 
-/// A [`Predicate`] on elements in the top bits of a word.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Test {
-    kind: Kind,
-    mask: u32,
-    low: u32,
-    span: u32,
-    inverted: bool,
-    /// The base-2 logarithm of the elements in a word of the tested buffer.
-    packing: u32,
+/// Adds `tested`, and what [`set_test`] feeds.
+pub(super) fn with_test(program: Program) -> Program {
+    let program = program
+        .buffers(&["tested"])
+        .params(&["kind", "mask", "low", "span", "inverted", "packing"]);
+    program.include(plan::ORDER).include(include_str!("tested.wgsl"))
 }
 
-impl Test {
-    pub fn new<K: Element>(predicate: Predicate<K>, packed: bool) -> Self {
-        let Predicate { mask, low, span, inverted } = predicate;
-        let packing = if packed { (32 / (32 - spare_bits::<K>())).ilog2() } else { 0 };
-        let [mask, low, span] = [mask, low, span].map(to_word);
-        Self { kind: K::KIND, mask, low, span, inverted, packing }
-    }
+pub(super) fn set_test<'a, 'c>(call: &'c mut Call<'a>, test: Test) -> &'c mut Call<'a> {
+    call.set_all([
+        ("kind", test.kind as u32),
+        ("inverted", test.inverted.into()),
+        ("packing", test.packing),
+    ])
+    .set_all([
+        ("mask", test.mask as u32),
+        ("low", test.low as u32),
+        ("span", test.span as u32),
+    ])
 }
 
 #[derive(Debug)]
@@ -169,24 +198,33 @@ pub(super) struct SelectKernels {
     tile: usize,
     chain: Chain,
     select: Kernel,
+    words: usize,
+    /// For all but words that are tested by words.
+    sifter: Sifter,
 }
 
 impl SelectKernels {
-    pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
+    pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).select;
-        let select = Program::new(gpu, "select", shape)
+        let select = with_test(Program::new(gpu, "select", shape))
             .constant("BANDS", shape.items.div_ceil(8))
-            .buffers(&["tested", "output", "count"])
+            .buffers(&["output", "count"])
             .quads("input")
             .with_tile_of("input")
-            .params(&["kind", "mask", "low", "span", "inverted", "packing", "indices", "apart"])
+            .params(&["indices", "apart"])
             .with_look_back()
-            .include(plan::ORDER)
+            .include(include_str!("counts.wgsl"))
             .include(wgsl::COMPACT)
             .include(include_str!("select.wgsl"))
             .compile()?;
         let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?;
-        Ok(Self { tile: shape.tile(), chain, select })
+        Ok(Self {
+            tile: shape.tile(),
+            chain,
+            select,
+            words,
+            sifter: Sifter::new(gpu, words, None, capacity)?,
+        })
     }
 
     /// Without an `input`, writes indices.
@@ -198,23 +236,22 @@ impl SelectKernels {
         [output, count]: [Span<'a>; 2],
         length: Length<'a>,
     ) {
+        if test.is_wide || input.is_some() && self.words > 1 {
+            let outputs =
+                if input.is_some() { Outputs::Kept(output) } else { Outputs::Indices(output) };
+            self.sifter.add(steps, input, Some((tested, test)), (outputs, count), length);
+            return;
+        }
         let tiles = plan::tile_count(length.bound, self.tile);
         let state = self.chain.reset(steps, length, tiles);
         // Whole words are tested as they are loaded, unless other words are what is kept.
         let apart = test.packing > 0 || input.is_some_and(|input| !input.is_same(&tested));
-        steps
-            .call(&self.select, tiles)
+        set_test(steps.call(&self.select, tiles), test)
             .bind("state", state)
             .bind("tested", apart.then_some(tested))
             .bind("input", if apart { input } else { Some(tested) })
             .bind("output", output)
             .bind("count", count)
-            .set("kind", test.kind as u32)
-            .set("mask", test.mask)
-            .set("low", test.low)
-            .set("span", test.span)
-            .set("inverted", test.inverted.into())
-            .set("packing", test.packing)
             .set("indices", input.is_none().into())
             .set("apart", apart.into());
     }

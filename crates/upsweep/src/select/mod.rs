@@ -3,15 +3,19 @@
 pub(crate) mod bitmap;
 #[cfg(feature = "gpu")]
 mod chunked;
+mod condition;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod indirect;
-mod predicate;
+pub(crate) mod predicate;
+#[cfg(feature = "gpu")]
+pub(crate) mod sifter;
 
 use pollster::block_on;
 
 use self::bitmap::Bitmap;
+pub use self::condition::Condition;
 pub use self::predicate::Predicate;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
@@ -60,7 +64,7 @@ impl Device {
         Error::check_same_len(("input", input.len()), ("mask", mask.len()))?;
         let (mask, set) = (bytemuck::cast_slice(mask), Predicate::not_equal(0_u8));
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::values(gpu, Some(input), mask, set).await;
         }
         set.bitmap(self.cpu, mask)?.values(input)
@@ -73,7 +77,7 @@ impl Device {
         predicate: Predicate<T>,
     ) -> Result<Vec<T>> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::values(gpu, None, input, predicate).await;
         }
         predicate.bitmap(self.cpu, input)?.values(input)
@@ -91,7 +95,7 @@ impl Device {
         predicate: Predicate<T>,
     ) -> Result<Vec<usize>> {
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::indices(gpu, input, predicate).await;
         }
         predicate.bitmap(self.cpu, input)?.indices()

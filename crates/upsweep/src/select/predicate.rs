@@ -3,7 +3,7 @@ use std::ops::RangeBounds;
 
 use super::Bitmap;
 use crate::cpu::Cpu;
-use crate::element::{Bits, Scalar};
+use crate::element::{Bits, Kind, Scalar};
 use crate::{Element, Integer, Result};
 
 /// A test of one element, which runs on any device. Comparisons are Rust's own: −0 equals +0, and
@@ -109,5 +109,29 @@ impl<T: Element> std::ops::Not for Predicate<T> {
 
     fn not(self) -> Self {
         Self { inverted: !self.inverted, ..self }
+    }
+}
+
+/// A [`Predicate`] as a GPU takes it, on elements in the top bits of their words.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+pub(crate) struct Test {
+    pub kind: Kind,
+    pub mask: u64,
+    pub low: u64,
+    pub span: u64,
+    pub inverted: bool,
+    pub is_wide: bool,
+    /// The base-2 logarithm of the elements in a word of the tested buffer.
+    pub packing: u32,
+}
+
+impl Test {
+    pub fn new<K: Element>(predicate: Predicate<K>, packed: bool) -> Self {
+        let Predicate { mask, low, span, inverted } = predicate;
+        let packing = if packed { (32 / K::WIDTH).max(1).ilog2() } else { 0 };
+        let [mask, low, span] =
+            [mask, low, span].map(|bits| bits.into() << 32_u32.saturating_sub(K::WIDTH));
+        Self { kind: K::KIND, mask, low, span, inverted, is_wide: K::WIDTH == 64, packing }
     }
 }

@@ -1,40 +1,8 @@
 // One workgroup tests one tile, packs what it keeps, and writes that after all that the tiles before
 // it kept.
 
-alias Value = u32;
-
-const PIECES = 1u;
-const EXACT = true;
-
 // Room for a whole tile would halve the workgroups that run at once.
 var<workgroup> staged: array<u32, 2u * 4u * WORKGROUP>;
-
-fn identity() -> Value {
-    return 0u;
-}
-
-fn combine(earlier: Value, later: Value) -> Value {
-    return earlier + later;
-}
-
-fn split(value: Value) -> array<u32, PIECES> {
-    return array<u32, PIECES>(value);
-}
-
-fn join(pieces: array<u32, PIECES>) -> Value {
-    return pieces[0];
-}
-
-// The element that decides whether the one at `index` is kept.
-fn fetch_tested(index: u32) -> u32 {
-    let at = params.tested_at + index;
-    // Brings the element to the top of the word. The predicate's mask clears what is below it.
-    return tested[at >> params.packing] << ((~at << (5u - params.packing)) & 31u);
-}
-
-fn is_in_span(kind: u32, word: u32) -> bool {
-    return order_key(kind, word & params.mask) - params.low <= params.span;
-}
 
 fn are_in_span(kind: u32, quad: vec4<u32>) -> vec4<bool> {
     return vec4(is_in_span(kind, quad.x), is_in_span(kind, quad.y), is_in_span(kind, quad.z), is_in_span(kind, quad.w));

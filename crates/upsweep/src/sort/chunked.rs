@@ -5,28 +5,26 @@ use super::Pairs;
 use super::kernels::SortKernels;
 use super::merge::merge_chunks;
 use super::order::Order;
-use crate::chunks::{Chunk, spare_bits};
-use crate::element::Scalar;
-use crate::{Element, Error, Gpu, GpuError, Result, plan};
+use crate::chunks::{Chunk, words_of};
+use crate::plan::keys::Keys;
+use crate::{Element, Error, Gpu, GpuError, Item, Result, plan};
 
 /// Below this, running out of memory is not the chunk's fault.
 const SMALLEST_CHUNK: usize = 1 << 20;
 
 /// Sorts chunks as large as the card takes, and merges them on the host.
-pub(super) async fn sort<K: Element, V: Scalar>(
+pub(super) async fn sort<K: Element, V: Item>(
     gpu: &Gpu,
-    keys: &mut [K],
-    mut values: Option<&mut [V]>,
+    pairs: Pairs<'_, K, V>,
     order: Order,
 ) -> Result<()> {
-    let of_words = Order { first_bit: order.first_bit + spare_bits::<K>(), ..order };
-    let with_values = values.is_some();
     let allocate = |len| {
-        let kernels = SortKernels::new(gpu, K::KIND, of_words, with_values, len)?;
-        Ok((kernels, Chunk::new(gpu, len)?, Chunk::new(gpu, if with_values { len } else { 1 })?))
+        let kernels = SortKernels::new(gpu, Keys::of::<K>(order), words_of::<V>(), len)?;
+        Ok((kernels, Chunk::of::<K>(gpu, len)?, Chunk::of::<V>(gpu, len)?))
     };
     // wgpu does not say how much memory a card has, so find out by asking.
-    let mut len = keys.len().clamp(1, (max_bytes(gpu) / 4).min(plan::MAX_LEN as u64) as usize);
+    let most_words = (max_bytes(gpu) / 4).min(plan::MAX_LEN as u64) as usize;
+    let mut len = pairs.len().clamp(1, most_words / words_of::<K>().max(words_of::<V>()));
     let (kernels, key_chunk, value_chunk) = loop {
         match allocate(len) {
             Err(Error::Gpu(GpuError::OutOfMemory)) if len > SMALLEST_CHUNK => len = len.div_ceil(2),
@@ -34,23 +32,19 @@ pub(super) async fn sort<K: Element, V: Scalar>(
         }
     };
 
-    for (index, keys) in keys.chunks_mut(len).enumerate() {
-        let values = values.as_mut().map(|values| &mut values[index * len..][..keys.len()]);
-        let key_words = key_chunk.put(keys).await?;
-        let value_words = match &values {
-            Some(values) => Some(value_chunk.put(values).await?),
-            None => None,
-        };
-        let mut steps = Steps::default();
-        kernels.add(&mut steps, key_words, value_words, false, Length::exactly(keys.len()));
+    for (keys, values) in pairs.keys.chunks_mut(len).zip(pairs.values.chunks_mut(len)) {
+        let (key_words, value_words) = (key_chunk.put(keys).await?, value_chunk.put(values).await?);
+        let (with_values, mut steps) = (size_of::<V>() > 0, Steps::default());
+        kernels.add(
+            &mut steps,
+            key_words,
+            with_values.then_some(value_words),
+            false,
+            Length::exactly(keys.len()),
+        );
         steps.submit(gpu)?;
         key_chunk.get(keys).await?;
-        if let Some(values) = values {
-            value_chunk.get(values).await?;
-        }
+        value_chunk.get(values).await?;
     }
-    match values {
-        Some(values) => merge_chunks(Pairs { keys, values }, len, order),
-        None => merge_chunks(Pairs { values: &mut vec![(); keys.len()], keys }, len, order),
-    }
+    merge_chunks(pairs, len, order)
 }

@@ -3,9 +3,10 @@
 
 use rayon::prelude::*;
 
+use super::Pairs;
 use super::order::Order;
 use super::scatter::{WIDEST, scatter};
-use super::{Pairs, Payload};
+use crate::Item;
 use crate::cpu::{BLOCK, Cpu, allocate};
 use crate::{Element, Result};
 
@@ -16,18 +17,14 @@ const CACHED_BYTES: usize = 1 << 20;
 /// With more digits than this, most are never needed to tell the keys apart.
 const MOST_DIGITS: u32 = 4;
 
-pub(super) fn sort<K: Element, V: Payload>(
-    cpu: Cpu,
-    pairs: Pairs<K, V>,
-    order: Order,
-) -> Result<()> {
+pub(super) fn sort<K: Element, V: Item>(cpu: Cpu, pairs: Pairs<K, V>, order: Order) -> Result<()> {
     let (mut keys, mut values) = (allocate(pairs.len())?, allocate(pairs.len())?);
     sort_part(cpu, pairs, Pairs { keys: &mut keys, values: &mut values }, order, false);
     Ok(())
 }
 
 /// Sorts `part`, and leaves the result in it or else in `spare`.
-fn sort_part<'a, K: Element, V: Payload>(
+fn sort_part<'a, K: Element, V: Item>(
     cpu: Cpu,
     mut part: Pairs<'a, K, V>,
     mut spare: Pairs<'a, K, V>,
@@ -55,7 +52,7 @@ fn sort_part<'a, K: Element, V: Payload>(
     }
 }
 
-fn insertion_sort<K: Element, V: Payload>(part: &mut Pairs<K, V>, order: Order) {
+fn insertion_sort<K: Element, V: Item>(part: &mut Pairs<K, V>, order: Order) {
     for next in 1..part.len() {
         let (key, value) = (part.keys[next], part.values[next]);
         let mut slot = next;
@@ -84,7 +81,7 @@ fn varying_bits<K: Element>(cpu: Cpu, keys: &[K], order: Order) -> u32 {
     keys.par_chunks(BLOCK).map(bits_in).max().unwrap_or(0)
 }
 
-fn split_by_top_digit<'a, K: Element, V: Payload>(
+fn split_by_top_digit<'a, K: Element, V: Item>(
     cpu: Cpu,
     mut part: Pairs<'a, K, V>,
     mut spare: Pairs<'a, K, V>,

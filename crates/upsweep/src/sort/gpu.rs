@@ -7,6 +7,8 @@ use upsweep_gpu::steps::Steps;
 use super::SortOptions;
 use super::kernels::SortKernels;
 use super::order::Order;
+use crate::chunks::words_of;
+use crate::plan::keys::Keys;
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
 
 /// A plan that sorts keys of type `K` in place, alone or with values of type `V`.
@@ -68,8 +70,9 @@ impl<K: Word, V> SortBuilder<K, V> {
     /// Compiles the kernels and allocates the scratch: a little over one copy of keys and values.
     pub fn build(&self, gpu: &Gpu) -> Result<Sort<K, V>> {
         let order = Order::new::<K>(self.options)?;
-        let capacity = plan::checked_capacity::<K>(gpu, self.capacity)?;
-        let kernels = SortKernels::new(gpu, K::KIND, order, size_of::<V>() > 0, capacity)?;
+        let capacity =
+            plan::checked_capacity_of(gpu, self.capacity, size_of::<K>().max(size_of::<V>()))?;
+        let kernels = SortKernels::new(gpu, Keys::of::<K>(order), words_of::<V>(), capacity)?;
         Ok(Sort { gpu: gpu.clone(), capacity, kernels, types: PhantomData })
     }
 }

@@ -6,21 +6,21 @@ mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
-mod kernels;
+pub(crate) mod kernels;
 #[cfg(feature = "gpu")]
 mod merge;
-mod order;
+pub(crate) mod order;
 mod scatter;
+pub(crate) mod segmented;
 
 use std::ops::Range;
 
 use pollster::block_on;
-use rayon::prelude::*;
 
 use self::order::Order;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
-use crate::cpu::{BLOCK, allocate};
+use crate::cpu::filled;
 use crate::element::Bits;
 use crate::{Device, Element, Error, Result};
 
@@ -111,11 +111,12 @@ impl Device {
     /// [`Device::sort_with`] without blocking.
     pub async fn sort_async<K: Element>(&self, keys: &mut [K], options: SortOptions) -> Result<()> {
         let order = Order::new::<K>(options)?;
+        let pairs = Pairs { values: &mut vec![(); keys.len()], keys };
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<K>(Job::SORT, keys.len()).await? {
-            return chunked::sort::<K, u32>(gpu, keys, None, order).await;
+        if let Some(gpu) = self.gpu_for(Job::SORT, pairs.len()).await? {
+            return chunked::sort(gpu, pairs, order).await;
         }
-        cpu::sort(self.cpu, Pairs { values: &mut vec![(); keys.len()], keys }, order)
+        cpu::sort(self.cpu, pairs, order)
     }
 
     /// [`Device::sort_pairs_with`] without blocking.
@@ -130,10 +131,8 @@ impl Device {
         // Values are only moved, so one copy of the code serves all types of a size.
         let bits = bytemuck::cast_slice_mut::<V, V::Bits>(values);
         #[cfg(feature = "gpu")]
-        if self.gpu_for::<V>(Job::SORT_PAIRS, keys.len()).await?.is_some()
-            && let Some(gpu) = self.gpu_for::<K>(Job::SORT_PAIRS, keys.len()).await?
-        {
-            return chunked::sort(gpu, keys, Some(bits), order).await;
+        if let Some(gpu) = self.gpu_for(Job::SORT_PAIRS, keys.len()).await? {
+            return chunked::sort(gpu, Pairs { keys, values: bits }, order).await;
         }
         cpu::sort(self.cpu, Pairs { keys, values: bits }, order)
     }
@@ -164,23 +163,7 @@ impl Device {
     }
 }
 
-fn filled<T: bytemuck::Pod + Send>(
-    len: usize,
-    element: impl Fn(usize) -> T + Sync,
-) -> Result<Vec<T>> {
-    let mut output = allocate(len)?;
-    output.par_chunks_mut(BLOCK).enumerate().for_each(|(block, slots)| {
-        slots.iter_mut().zip(block * BLOCK..).for_each(|(slot, index)| *slot = element(index));
-    });
-    Ok(output)
-}
-
-/// What travels with a key: bits, or `()` for nothing.
-trait Payload: bytemuck::Pod + Send + Sync {}
-
-impl<V: bytemuck::Pod + Send + Sync> Payload for V {}
-
-/// Keys and as many values.
+/// Keys and as many values, which may be `()`.
 struct Pairs<'a, K, V> {
     keys: &'a mut [K],
     values: &'a mut [V],

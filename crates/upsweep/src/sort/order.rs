@@ -4,7 +4,7 @@ use crate::{Error, Result};
 
 /// Checked [`SortOptions`]: keys go in ascending order of [`Order::rank`].
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Order {
+pub(crate) struct Order {
     /// All ones to descend.
     pub flip: u64,
     pub first_bit: u32,

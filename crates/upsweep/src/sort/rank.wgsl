@@ -10,17 +10,22 @@
 const KEYS = TEAMS * TEAM * ITEMS;
 
 // The teams' counters at first, and then the tile in sorted order.
-var<workgroup> board: array<atomic<u32>, max(KEYS, TEAMS * RADIX)>;
+var<workgroup> board: array<atomic<u32>, max(KEYS * ITEM_WORDS, TEAMS * RADIX)>;
 
-var<private> items: array<u32, ITEMS>;
+// Keys, and later values.
+var<private> items: array<Item, ITEMS>;
 // Two to a word, to spare registers.
 var<private> places: array<u32, (ITEMS + 1u) / 2u>;
 
-fn digit_at(shift: u32, key: u32) -> u32 {
-    return ((order_key(KIND, key) ^ FLIP) >> shift) & params.digit_mask;
+fn as_key(item: Item) -> Key {
+    return key_from(vec2<u32>(item).x, vec2<u32>(item).y);
 }
 
-fn digit_of(key: u32) -> u32 {
+fn digit_at(shift: u32, key: Key) -> u32 {
+    return bits_from(rank_of(key), shift) & params.digit_mask;
+}
+
+fn digit_of(key: Key) -> u32 {
     return digit_at(params.shift, key);
 }
 
@@ -53,7 +58,7 @@ fn clear_counters() {
 fn count_digits() -> u32 {
     if holds_keys() {
         for (var i = 0u; i < ITEMS; i++) {
-            atomicAdd(&board[counter_of(digit_of(items[i]))], 1u);
+            atomicAdd(&board[counter_of(digit_of(as_key(items[i])))], 1u);
         }
     }
     workgroupBarrier();
@@ -82,7 +87,7 @@ fn point_counters_at_places(digit_start: u32) {
 fn rank_keys(shift: u32) {
     let lane_bit = 1u << (thread % TEAM);
     for (var i = 0u; i < ITEMS; i++) {
-        let counter = counter_of(digit_at(shift, items[i]));
+        let counter = counter_of(digit_at(shift, as_key(items[i])));
         if holds_keys() {
             atomicOr(&board[counter], lane_bit);
         }
@@ -102,12 +107,23 @@ fn rank_keys(shift: u32) {
     }
 }
 
-// Puts each item in its place on the board.
-fn stage_items() {
+// Puts each item in its place on the board. A second word goes KEYS further on.
+fn stage_items(words: u32) {
     workgroupBarrier();
     if holds_keys() {
         for (var i = 0u; i < ITEMS; i++) {
-            atomicStore(&board[place_of(i)], items[i]);
+            atomicStore(&board[place_of(i)], vec2<u32>(items[i]).x);
+            if words == 2u {
+                atomicStore(&board[KEYS + place_of(i)], vec2<u32>(items[i]).y);
+            }
         }
     }
+}
+
+fn staged(place: u32, words: u32) -> vec2<u32> {
+    var item = vec2(atomicLoad(&board[min(place, KEYS - 1u)]));
+    if words == 2u {
+        item.y = atomicLoad(&board[KEYS + min(place, KEYS - 1u)]);
+    }
+    return item;
 }

@@ -3,9 +3,10 @@
 
 use rayon::prelude::*;
 
+use super::Pairs;
 use super::order::Order;
-use super::{Pairs, Payload};
 use crate::Element;
+use crate::Item;
 use crate::cpu::{BLOCK, Cpu, prefetch_next_line};
 
 /// The widest digit. With 11 bits there are fewer passes, but their writes miss the first cache.
@@ -17,7 +18,7 @@ type Counts = [usize; BUCKETS];
 
 /// Moves `from` into `to` in the order of `digit`, and returns the buckets' sizes. If all keys have
 /// the same digit, it moves nothing.
-pub(super) fn scatter<K: Element, V: Payload>(
+pub(super) fn scatter<K: Element, V: Item>(
     cpu: Cpu,
     from: &Pairs<K, V>,
     to: &mut Pairs<K, V>,
@@ -96,7 +97,7 @@ struct Target<K, V> {
 // SAFETY: it is written only through `fill`, whose callers keep threads apart.
 unsafe impl<K: Send, V: Send> Sync for Target<K, V> {}
 
-impl<K: Element, V: Payload> Target<K, V> {
+impl<K: Element, V: Item> Target<K, V> {
     /// # Safety
     ///
     /// From each slot on, the target must have room for the keys with that digit, which nothing else

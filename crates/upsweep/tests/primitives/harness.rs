@@ -76,12 +76,14 @@ static CPU_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
     devices.map(path).collect()
 });
 
-/// The paths that take elements of type `T`.
+/// The paths for elements of type `T`. Wide ones take the two on which tiles stall and chunks are small.
 #[cfg_attr(not(feature = "gpu"), expect(clippy::extra_unused_type_parameters))]
 pub fn paths<T>() -> Vec<&'static Path> {
     let paths = CPU_PATHS.iter();
     #[cfg(feature = "gpu")]
-    let paths = paths.chain(on_gpu::PATHS.iter().filter(|_| size_of::<T>() <= 4));
+    let paths = paths.chain(on_gpu::PATHS.iter().filter(|path| {
+        size_of::<T>() <= 4 || path.name.contains("withhold") || path.name.contains("shrunken")
+    }));
     paths.collect()
 }
 
@@ -148,7 +150,7 @@ pub mod on_gpu {
         // Small tiles and windows, so that short inputs need look-backs of many rounds.
         let mut stalling =
             Tuning { withhold: true, polls: 2, staging_kib: 256, ..Tuning::of(&tuned).clone() };
-        for kernel in ["scan", "select", "rle_encode", "sort", "sort_pairs"] {
+        for kernel in ["scan", "select", "fold", "rle_encode", "sort", "sort_pairs"] {
             assert!(
                 stalling.set(&format!("{kernel}.items"), 4)
                     && stalling.set(&format!("{kernel}.window"), 4)
@@ -156,7 +158,7 @@ pub mod on_gpu {
         }
         let shrunk = Limits {
             max_storage_buffer_binding_size: 4 * SMALLEST_BINDING as u64,
-            max_compute_workgroups_per_dimension: 9,
+            max_compute_workgroups_per_dimension: 17,
             ..Limits::default()
         };
         let mut gpus = vec![
@@ -167,7 +169,14 @@ pub mod on_gpu {
             let plain = open(Features::empty(), Limits::default());
             let as_in_a_browser = Tuning { vector_views: false, ..Tuning::of(&plain).clone() };
             gpus.push(("no features, default limits", as_in_a_browser.apply(&plain)));
-            gpus.push(("shrunken limits", open(adapter.features() & Features::SUBGROUP, shrunk)));
+            gpus.push((
+                "shrunken limits",
+                open(
+                    adapter.features()
+                        & (Features::SUBGROUP | Features::SHADER_F64 | Features::SHADER_INT64),
+                    shrunk,
+                ),
+            ));
         }
         let path = |(name, gpu): (&str, Gpu)| {
             let tuning = Tuning::of(&gpu);

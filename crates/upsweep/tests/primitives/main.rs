@@ -7,8 +7,11 @@ mod inputs;
 
 mod compress;
 mod damaged;
+mod fold;
 mod histogram;
 mod large;
+mod moves;
+mod ordered;
 mod reduce;
 mod rle;
 mod scan;
@@ -22,6 +25,8 @@ mod compress_plans;
 #[cfg(feature = "gpu")]
 mod histogram_plans;
 #[cfg(feature = "gpu")]
+mod more_plans;
+#[cfg(feature = "gpu")]
 mod plans;
 #[cfg(feature = "gpu")]
 mod recording;
@@ -29,5 +34,7 @@ mod recording;
 mod refusals;
 #[cfg(feature = "gpu")]
 mod shaders;
+#[cfg(feature = "gpu")]
+mod snippets;
 #[cfg(feature = "gpu")]
 mod translation;

@@ -3,8 +3,8 @@
 use upsweep::wgpu::{Buffer, CommandEncoder};
 use upsweep::{Gpu, Len, Slice};
 
-use crate::harness::Path;
 use crate::harness::on_gpu::gpus;
+use crate::harness::{Path, paths_for_variants};
 use crate::inputs::{Number, Pattern};
 
 pub const CAPACITY: usize = 30_000;
@@ -64,7 +64,23 @@ pub fn record_many<P>(
     build: impl Fn(&Gpu) -> upsweep::Result<P>,
     record: impl Fn(&P, Turn) -> Check,
 ) {
-    for (path, gpu) in gpus() {
+    record_on(gpus().map(|(path, _)| path), build, record);
+}
+
+/// [`record_many`] on the paths for variants.
+pub fn record_many_once<P>(
+    build: impl Fn(&Gpu) -> upsweep::Result<P>,
+    record: impl Fn(&P, Turn) -> Check,
+) {
+    record_on(paths_for_variants::<u32>(), build, record);
+}
+
+fn record_on<P>(
+    paths: impl IntoIterator<Item = &'static Path>,
+    build: impl Fn(&Gpu) -> upsweep::Result<P>,
+    record: impl Fn(&P, Turn) -> Check,
+) {
+    for (path, gpu) in paths.into_iter().filter_map(|path| Some((path, path.gpu.as_ref()?))) {
         let plan = build(gpu).unwrap();
         let words = gpu.upload(&[0, 12_345, u32::MAX]).unwrap();
         let on_gpu = |index| Len::OnGpu(Slice::new(&words).at(index));

@@ -105,15 +105,17 @@ fn bad_plans() {
 }
 
 #[test]
-fn wide_types_run_on_the_cpu_only() {
-    for (path, _) in gpus() {
-        assert!(matches!(
-            path.device.sum(&[1_i64]),
-            Err(Error::UnsupportedOnGpu { element: "i64", .. })
-        ));
-        says(path.device.sort_pairs(&mut [1_u32], &mut [1.0_f64]), "f64");
-    }
-    assert_eq!(Device::auto().sum(&[1_i64, 2]), Ok(3));
+fn a_gpu_without_f64_says_why_it_cannot_sum_those_and_does_all_else() {
+    let (device, queue) =
+        pollster::block_on(Gpu::adapters()[0].request_device(&Default::default())).unwrap();
+    let device = Device::from(Gpu::from_wgpu(&device, &queue));
+    assert!(matches!(device.sum(&[1.0_f64]), Err(Error::UnsupportedOnGpu { element: "f64", .. })));
+    says(device.inclusive_scan(&[1.0_f64]), "SHADER_F64");
+    assert_eq!(
+        (device.sum(&[1_i64 << 40, -2]), device.max(&[0.5_f64, 2.5])),
+        (Ok((1 << 40) - 2), Ok(Some(2.5)))
+    );
+    assert_eq!(Device::auto().sum(&[1.0_f64, 2.0]), Ok(3.0));
 }
 
 #[test]

@@ -1,9 +1,6 @@
 //! The kernels as text: that they translate for other back ends, and the subgroups they run with.
 
-use upsweep::{
-    Bins, Compress, Decompress, Gpu, Histogram, IndirectArgs, Op, Reduce, Result, RleDecode,
-    RleEncode, Scan, Select, Sort, TiledRleDecode, TiledRleEncode, Word,
-};
+use upsweep::*;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::steps::Steps;
@@ -43,6 +40,28 @@ fn build_every_variant(gpu: &Gpu) -> Result<()> {
     TiledRleEncode::<u32>::builder(1).capacity(1).build(gpu)?;
     TiledRleDecode::<u16>::builder(1).build(gpu)?;
     TiledRleDecode::<u32>::builder(1).build(gpu)?;
+    Reduce::<i64>::builder().wide_sum().capacity(1).build(gpu)?;
+    Reduce::<f64>::builder().arg_max().capacity(1).build(gpu)?;
+    Scan::<u64>::builder().capacity(1).build(gpu)?;
+    Sort::<f64>::builder().values::<u64>().capacity(1).build(gpu)?;
+    SegmentedReduce::builder(crate::fold::maps()).capacity(1).build(gpu)?;
+    ScanWith::builder(Operator::<[u32; 8]>::from_wgsl(
+        "fn combine(a: array<u32, 8>, b: array<u32, 8>) -> array<u32, 8> { return b; }",
+        [0; 8],
+    ))
+    .capacity(1)
+    .build(gpu)?;
+    ReduceByKey::<f64, f32>::builder(Op::Sum).capacity(1).build(gpu)?;
+    SelectWith::<u32>::builder(Condition::from_wgsl("fn keep(a: u32) -> bool { return a > 1; }"))
+        .capacity(1)
+        .build(gpu)?;
+    SelectRecords::<[u32; 3]>::builder(1).capacity(1).build(gpu)?;
+    SegmentedSort::<f64>::builder().values::<u32>().capacity(1).build(gpu)?;
+    TopK::<f64>::builder(1).capacity(1).build(gpu)?;
+    Merge::<u64>::builder().capacity(1).build(gpu)?;
+    Search::<f32>::builder().capacity(1).build(gpu)?;
+    Gather::<u32>::builder().capacity(1).build(gpu)?;
+    Scatter::<u32>::builder().capacity(1).build(gpu)?;
     IndirectArgs::new(gpu).map(drop)
 }
 

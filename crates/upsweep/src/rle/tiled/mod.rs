@@ -151,7 +151,7 @@ impl Device {
             element: PhantomData,
         };
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, input.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, input.len()).await? {
             return chunked::encode(gpu, input, block_size).await.map(runs);
         }
         cpu::encode(self.cpu, input, block_size).map(runs)
@@ -176,7 +176,7 @@ impl Device {
         let mut output = allocate(elements_before(first + wanted) - elements_before(first))?;
         let offsets = &runs.offsets[first..=first + wanted];
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for::<T>(Job::STREAM, output.len()).await? {
+        if let Some(gpu) = self.gpu_for(Job::STREAM, output.len()).await? {
             chunked::decode(gpu, runs.block_size, offsets, &runs.pairs, &mut output).await?;
             return Ok(output);
         }

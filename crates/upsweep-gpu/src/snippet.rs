@@ -1,0 +1,285 @@
+//! A caller's WGSL: checked by itself, so that a mistake points into it, and then wrapped for a kernel.
+//!
+//! Kernels know elements only as arrays of words. Each name that the snippet declares gets a prefix, so none can
+//! meet a kernel's.
+
+use std::fmt::Write;
+
+use naga::common::wgsl::TypeContext;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::{ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner};
+
+use crate::{GpuError, Result};
+
+/// A snippet, and the wrappers made for it so far.
+pub struct Snippet<'a> {
+    source: &'a str,
+    module: Module,
+    wrappers: String,
+}
+
+/// What a kernel expects of one function.
+pub struct Signature<'a> {
+    /// The function's name. Its wrapper is `user_NAME_words`.
+    pub name: &'a str,
+    /// The words of each parameter. A function may leave out all but the first `needed`.
+    pub parameters: &'a [usize],
+    /// How many it must take.
+    pub needed: usize,
+    /// The words of the result, or `None` for a `bool`.
+    pub result: Option<usize>,
+}
+
+/// A 32-bit part of a type: how it is named, which word it is, and its own type.
+type Leaf = (String, u32, &'static str);
+
+fn fault(source: &str, place: Option<SourceLocation>, message: impl Into<String>) -> GpuError {
+    let (line, column) = place.map_or((1, 1), |place| (place.line_number, place.line_position));
+    let text = source.lines().nth(line as usize - 1).unwrap_or_default().trim().to_owned();
+    GpuError::Snippet { line, column, text, message: message.into() }
+}
+
+impl<'a> Snippet<'a> {
+    /// Checks that `source` is valid, and has only types, constants and functions.
+    pub fn parse(source: &'a str) -> Result<Self> {
+        let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+            let labels = error
+                .labels()
+                .map(|(_, label)| label)
+                .filter(|label| !error.message().contains(label));
+            fault(
+                source,
+                error.location(source),
+                [error.message()].into_iter().chain(labels).collect::<Vec<_>>().join(": "),
+            )
+        })?;
+        Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module).map_err(
+            |error| {
+                let causes = std::iter::successors(
+                    Some(error.as_inner() as &dyn std::error::Error),
+                    |cause| cause.source(),
+                );
+                let innermost = error.spans().last().map(|(span, _)| span.location(source));
+                fault(
+                    source,
+                    innermost,
+                    causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+                )
+            },
+        )?;
+        let global = module
+            .global_variables
+            .iter()
+            .next()
+            .map(|(handle, _)| module.global_variables.get_span(handle));
+        if global.is_some() || !module.entry_points.is_empty() || !module.overrides.is_empty() {
+            return Err(fault(
+                source,
+                global.map(|span| span.location(source)),
+                "it may declare only types, constants and functions",
+            ));
+        }
+        Ok(Self { source, module, wrappers: String::new() })
+    }
+
+    /// Whether it defines this function.
+    pub fn defines(&self, name: &str) -> bool {
+        self.function(name).is_ok()
+    }
+
+    /// Whether it has a loop, which may never end.
+    pub fn has_loops(&self) -> bool {
+        tokens(self.source).any(|token| ["loop", "for", "while"].contains(&token))
+    }
+
+    /// The words of a parameter of a function, if it takes that many.
+    pub fn parameter_words(&self, name: &str, index: usize) -> Option<usize> {
+        self.function(name).ok()?.0.arguments.get(index).map(|argument| self.words(argument.ty))
+    }
+
+    /// Checks a function, and adds its wrapper.
+    pub fn wrap(
+        &mut self,
+        Signature { name, parameters, needed, result }: Signature,
+    ) -> Result<()> {
+        let (function, place) = self.function(name)?;
+        let refuse =
+            |message: String| fault(self.source, Some(place), format!("`{name}` {message}"));
+        if !(needed..=parameters.len()).contains(&function.arguments.len()) {
+            let most = if needed < parameters.len() {
+                format!(" to {}", parameters.len())
+            } else {
+                String::new()
+            };
+            return Err(refuse(format!("must take {needed}{most} parameters")));
+        }
+        let leaves = |ty: Handle<Type>, words: usize| {
+            let (mut leaves, spelt) = (Vec::new(), self.module.to_ctx().type_to_string(ty));
+            match (self.find_leaves(ty, String::new(), 0, &mut leaves), 4 * self.words(ty)) {
+                (None, _) => {
+                    Err(refuse(format!("has a `{spelt}`, which is not made of u32, i32 and f32")))
+                }
+                (_, own) if own != 4 * words => Err(refuse(format!(
+                    "has a `{spelt}` of {own} bytes, where Rust's type has {}",
+                    4 * words
+                ))),
+                _ => Ok((leaves, spelt)),
+            }
+        };
+
+        let (mut body, mut passed) = (String::new(), Vec::new());
+        for (index, (argument, &words)) in function.arguments.iter().zip(parameters).enumerate() {
+            let (leaves, spelt) = leaves(argument.ty, words)?;
+            let _ = writeln!(body, "var typed_{index}_: {spelt};");
+            for (path, word, scalar) in leaves {
+                let _ = writeln!(
+                    body,
+                    "typed_{index}_{path} = bitcast<{scalar}>(words_{index}_[{word}]);"
+                );
+            }
+            passed.push(format!("typed_{index}_"));
+        }
+        let _ = writeln!(body, "let result_ = {name}({});", passed.join(", "));
+        let returned = match (function.result.as_ref().map(|result| result.ty), result) {
+            (Some(ty), None) if self.module.types[ty].inner == TypeInner::Scalar(Scalar::BOOL) => {
+                body += "return result_;\n";
+                "bool".to_owned()
+            }
+            (Some(ty), Some(words)) => {
+                let mut values = vec!["0u".to_owned(); words];
+                leaves(ty, words)?.0.into_iter().for_each(|(path, word, _)| {
+                    values[word as usize] = format!("bitcast<u32>(result_{path})")
+                });
+                let _ = writeln!(body, "return array<u32, {words}>({});", values.join(", "));
+                format!("array<u32, {words}>")
+            }
+            _ => {
+                return Err(refuse(format!(
+                    "must return {}",
+                    result.map_or("a bool", |_| "a value")
+                )));
+            }
+        };
+        let declared: Vec<_> = parameters
+            .iter()
+            .enumerate()
+            .map(|(index, words)| format!("words_{index}_: array<u32, {words}>"))
+            .collect();
+        let _ = writeln!(
+            self.wrappers,
+            "fn {name}_words({}) -> {returned} {{\n{body}}}",
+            declared.join(", ")
+        );
+        Ok(())
+    }
+
+    /// The snippet and its wrappers, with `user_` before each name that they declare.
+    pub fn finish(self) -> String {
+        let text = format!("{}\n{}", self.source, self.wrappers);
+        let solid: Vec<_> = tokens(&text).filter(|token| !token.trim().is_empty()).collect();
+        let declares = |pair: &&[&str]| ["fn", "struct", "alias", "const"].contains(&pair[0]);
+        let declared: Vec<_> = solid.windows(2).filter(declares).map(|pair| pair[1]).collect();
+
+        let (mut renamed, mut in_struct, mut index) = (String::new(), false, 0_usize);
+        for token in tokens(&text) {
+            if !token.trim().is_empty() {
+                in_struct = token == "struct" || in_struct && token != "}";
+                let is_member = index > 0 && solid[index - 1] == "."
+                    || in_struct && solid.get(index + 1) == Some(&":");
+                renamed += if declared.contains(&token) && !is_member { "user_" } else { "" };
+                index += 1;
+            }
+            renamed += token;
+        }
+        renamed
+    }
+
+    fn function(&self, name: &str) -> Result<(&naga::Function, SourceLocation)> {
+        let found = self
+            .module
+            .functions
+            .iter()
+            .find(|(_, function)| function.name.as_deref() == Some(name));
+        let (handle, function) = found
+            .ok_or_else(|| fault(self.source, None, format!("it does not define `fn {name}`")))?;
+        Ok((function, self.module.functions.get_span(handle).location(self.source)))
+    }
+
+    fn words(&self, ty: Handle<Type>) -> usize {
+        self.module.types[ty].inner.size(self.module.to_ctx()).div_ceil(4) as usize
+    }
+
+    /// Laid out as in a storage buffer. `None` if a part has no place in one.
+    fn find_leaves(
+        &self,
+        ty: Handle<Type>,
+        path: String,
+        word: u32,
+        leaves: &mut Vec<Leaf>,
+    ) -> Option<()> {
+        let name = |scalar: Scalar| match (scalar.kind, scalar.width) {
+            (ScalarKind::Uint, 4) => Some("u32"),
+            (ScalarKind::Sint, 4) => Some("i32"),
+            (ScalarKind::Float, 4) => Some("f32"),
+            _ => None,
+        };
+        match self.module.types[ty].inner {
+            TypeInner::Scalar(scalar) => leaves.push((path, word, name(scalar)?)),
+            TypeInner::Vector { size, scalar } => {
+                let scalar = name(scalar)?;
+                leaves.extend(
+                    (0..size as u32).map(|lane| (format!("{path}[{lane}]"), word + lane, scalar)),
+                );
+            }
+            TypeInner::Matrix { columns, rows, scalar } => {
+                let (scalar, pitch) = (name(scalar)?, (rows as u32).next_power_of_two());
+                let places = (0..columns as u32)
+                    .flat_map(|column| (0..rows as u32).map(move |row| (column, row)));
+                leaves.extend(places.map(|(column, row)| {
+                    (format!("{path}[{column}][{row}]"), word + column * pitch + row, scalar)
+                }));
+            }
+            TypeInner::Array { base, size: ArraySize::Constant(len), stride } => {
+                (0..len.get()).try_for_each(|at| {
+                    self.find_leaves(base, format!("{path}[{at}]"), word + at * stride / 4, leaves)
+                })?;
+            }
+            TypeInner::Struct { ref members, .. } => members.iter().try_for_each(|member| {
+                self.find_leaves(
+                    member.ty,
+                    format!("{path}.{}", member.name.as_ref()?),
+                    word + member.offset / 4,
+                    leaves,
+                )
+            })?,
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// Words and single other characters. A comment becomes a space.
+fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (first, mut depth) = (text.chars().next()?, 0);
+        while depth > 0 && !text.is_empty() || text.starts_with("/*") {
+            let step = i32::from(text.starts_with("/*")) - i32::from(text.starts_with("*/"));
+            (depth, text) = (
+                depth + step,
+                &text[if step == 0 { text.chars().next()?.len_utf8() } else { 2 }..],
+            );
+            if depth == 0 {
+                return Some(" ");
+            }
+        }
+        if text.starts_with("//") {
+            text = &text[text.find('\n').unwrap_or(text.len())..];
+            return Some(" ");
+        }
+        let word =
+            text.find(|other: char| !other.is_alphanumeric() && other != '_').unwrap_or(text.len());
+        let token;
+        (token, text) = text.split_at_checked(word.max(first.len_utf8()))?;
+        Some(token)
+    })
+}

@@ -1,0 +1,51 @@
+// A value of the caller's operator, with the number of segments that start in what it covers.
+// It stands for the last of those, or for all if there are none.
+
+alias Words = array<u32, VALUE_WORDS>;
+alias Element = array<u32, INPUT_WORDS>;
+
+struct Value {
+    words: Words,
+    heads: u32,
+}
+
+// The low 29 bits of each word; their other bits; the heads.
+const PIECES = VALUE_WORDS + 1u + u32(SEGMENTED);
+
+fn identity() -> Value {
+    return Value(IDENTITY, 0u);
+}
+
+fn pick(otherwise: Value, chosen: Value, condition: bool) -> Value {
+    var picked = Value(Words(), select(otherwise.heads, chosen.heads, condition));
+    for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
+        picked.words[word] = select(otherwise.words[word], chosen.words[word], condition);
+    }
+    return picked;
+}
+
+fn combine(earlier: Value, later: Value) -> Value {
+    let joined = Value(user_combine_words(earlier.words, later.words), 0u);
+    if !SEGMENTED {
+        return joined;
+    }
+    return Value(pick(joined, later, later.heads > 0u).words, earlier.heads + later.heads);
+}
+
+fn split(value: Value) -> array<u32, PIECES> {
+    var pieces: array<u32, PIECES>;
+    pieces[PIECES - 1u] = value.heads;
+    for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
+        pieces[word] = value.words[word] & PAYLOAD;
+        pieces[VALUE_WORDS] |= value.words[word] >> FLAG_SHIFT << (3u * word);
+    }
+    return pieces;
+}
+
+fn join(pieces: array<u32, PIECES>) -> Value {
+    var value = Value(Words(), select(0u, pieces[PIECES - 1u], SEGMENTED));
+    for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
+        value.words[word] = pieces[word] | (pieces[VALUE_WORDS] >> (3u * word) << FLAG_SHIFT);
+    }
+    return value;
+}

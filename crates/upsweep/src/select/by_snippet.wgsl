@@ -1,0 +1,15 @@
+// The caller's own test.
+
+var<private> given: array<u32, ARGUMENT_WORDS>;
+
+fn open_test() {
+    given = given_arguments();
+}
+
+fn is_kept(index: u32) -> bool {
+    var element: array<u32, WORDS>;
+    for (var word = 0u; word < WORDS; word++) { // unroll
+        element[word] = input[params.input_at + index * WORDS + word];
+    }
+    return user_keep_words(element, array(params.first_index + index), given);
+}
