@@ -29,7 +29,8 @@ fn numpys_default_types_run_on_every_device() {
     assert_eq!(folder.run("reduce i.npy"), (i128::from(i64::MAX) + (1 << 40) - 1).to_string());
     folder.run("sort f.npy -o out.npy");
     assert_eq!(folder.load::<f64>("out.npy", "<f8"), [-2.0, 0.1, 1e300]);
-    folder.fails("--device gpu sort i.npy -o never.npy", &["i.npy", "i64", "GPU"]);
+    folder.run("--device gpu sort i.npy -o out.npy");
+    assert_eq!(folder.load::<i64>("out.npy", "<i8"), [-1, 1 << 40, i64::MAX]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn sort_scan_and_select(device: &Device, len: usize) {
 
 #[test]
 fn more_than_2_to_the_27_keys_on_the_cpu() {
-    // Only the CPU takes 64-bit elements.
+    // The first path is the CPU.
     for path in paths::<u64>().into_iter().take(1) {
         sort_scan_and_select(&path.device, (1 << 27) + 5);
     }

@@ -67,7 +67,7 @@ fn every_type_both_ways() {
 #[test]
 fn long_and_skewed_keys_on_the_cpu() {
     fn test<T: Number>() {
-        // Only the CPU takes 64-bit elements. It sorts alike with every instruction set.
+        // The first path is the CPU. It sorts alike with every instruction set.
         for path in paths::<u64>().into_iter().take(1) {
             for pattern in [
                 Pattern::AnyBits,

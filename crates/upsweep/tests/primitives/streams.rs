@@ -93,7 +93,7 @@ fn more_than_4_gib_goes_there_and_back() {
             Ok(())
         }
     }
-    // Only the CPU takes 64-bit elements.
+    // The first path is the CPU.
     for path in paths::<u64>().into_iter().take(1) {
         let (zeros, mut file, mut found) = (1 << 32, Vec::new(), Zeros(0));
         path.device
