@@ -15,11 +15,11 @@ pub(super) async fn histogram<T: Element>(
 ) -> Result<Counts> {
     let bin_count = bins.check::<T>()?;
     let samples = Samples::of::<T>(layout);
-    let words = chunk_len(gpu, size_of_val(input).div_ceil(4));
+    let words = chunk_len(gpu, size_of_val(input).div_ceil(4).max(2));
     let pieces = layout.pieces(input, words * 4 / size_of::<T>());
     let search = !bins.is_per_value();
     let data = Chunk::new(gpu, words)?;
-    let thresholds = Chunk::new(gpu, if search { table::words(bin_count) } else { 0 })?;
+    let thresholds = Chunk::new(gpu, if search { table::words::<T>(bin_count) } else { 0 })?;
 
     // The last piece to go up for the range is the first to be counted, and need not go up again.
     let (mut range, mut resident) = (None, None);

@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::{Bins, HistogramOptions, table};
 use crate::element::Kind;
 use crate::scan::kernels::{Operator, ScanKernels};
-use crate::{Error, Gpu, Len, Op, Result, Sample, Slice, plan, wgpu};
+use crate::{Element, Error, Gpu, Len, Op, Result, Sample, Slice, plan, wgpu};
 
 /// A plan that counts samples of type `T` into `u32` bins. Samples of 8 and 16 bits are packed.
 ///
@@ -57,8 +57,9 @@ pub struct HistogramBuilder<T> {
     sample: PhantomData<T>,
 }
 
-impl<T: Sample> HistogramBuilder<T> {
-    /// The bins. With [`Bins::spanning`], each recording finds its range and edges on the GPU.
+impl<T: Element> HistogramBuilder<T> {
+    /// The bins. With [`Bins::spanning`], each recording finds its range and edges on the GPU, which takes
+    /// samples of 32 bits or fewer.
     pub fn bins(mut self, bins: Bins) -> Self {
         self.options.bins = bins;
         self
@@ -89,6 +90,11 @@ impl<T: Sample> HistogramBuilder<T> {
         let HistogramOptions { ref bins, layout } = self.options;
         let bin_count = bins.check::<T>()?;
         layout.check()?;
+        if bins.spans_data() && T::WIDTH == 64 {
+            let reason =
+                format!("a plan cannot span {} samples: give their range to `Bins::even`", T::NAME);
+            return Err(Error::invalid("bins", reason));
+        }
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
         let samples = Samples::of::<T>(layout);
 
@@ -129,7 +135,7 @@ impl<T: Sample> HistogramBuilder<T> {
     }
 }
 
-impl<T: Sample> Histogram<T> {
+impl<T: Element> Histogram<T> {
     /// Starts a plan.
     pub fn builder() -> HistogramBuilder<T> {
         let options = Bins::per_value().into();
@@ -160,7 +166,10 @@ impl<T: Sample> Histogram<T> {
         counts: impl Into<Slice<'a, u32>>,
         range: impl Into<Slice<'a, T::Word>>,
         len: Len<'a>,
-    ) -> Result<()> {
+    ) -> Result<()>
+    where
+        T: Sample,
+    {
         if self.spanning.is_none() {
             return Err(Error::invalid("bins", "only `Bins::spanning` finds a range"));
         }

@@ -38,7 +38,7 @@ impl Samples {
 
     pub(super) fn program<'a>(self, gpu: &'a Gpu, name: &'static str) -> Program<'a> {
         plan::program(gpu, name, Tuning::of(gpu).histogram, self.kind)
-            .constant("SAMPLE_BITS", self.bits)
+            .constant("SAMPLE_BITS", self.bits.min(32))
             .constant("TABLE_HEADER", table::HEADER as u32)
             .include(include_str!("table.wgsl"))
     }
@@ -57,6 +57,8 @@ impl Visitor {
     /// Counts into `counts`, which must start as zero. With `search`, a sample's bin comes from the
     /// thresholds in `table`; otherwise it is the sample's key.
     pub fn counter(gpu: &Gpu, samples: Samples, bins: usize, search: bool) -> Result<Self> {
+        // Samples of two words come to `visit` as their bins.
+        let search = search && samples.bits < 64;
         // Sizes are rounded up, so that few kernels serve all bin counts.
         let channels = samples.layout.channels;
         // A search declares its thresholds even when they do not fit.
@@ -92,16 +94,18 @@ impl Visitor {
     }
 
     fn compile(gpu: &Gpu, program: Program, samples: Samples, bins: usize) -> Result<Self> {
-        let kernel = program
+        let program = program
             .constant("CHANNELS", samples.layout.channels as u32)
-            .constant("PER_ELEMENT", samples.per_element)
             .flag("PADDED", samples.layout.rows.is_some())
-            .quads("input")
             .params(&["bins", "row_len", "stride", "transform_a", "transform_b"])
-            .with_length()
-            .include(samples.transform)
-            .include(include_str!("samples.wgsl"))
-            .compile()?;
+            .with_length();
+        let program = if samples.bits == 64 {
+            program.typed("input", "vec2<u32>").include(include_str!("wide_samples.wgsl"))
+        } else {
+            let program = program.constant("PER_ELEMENT", samples.per_element).quads("input");
+            program.include(samples.transform).include(include_str!("samples.wgsl"))
+        };
+        let kernel = program.compile()?;
         Ok(Self { kernel, shape: Tuning::of(gpu).histogram, samples, bins })
     }
 

@@ -11,8 +11,6 @@ pub(crate) mod kernels;
 pub(crate) mod layout;
 #[cfg(feature = "gpu")]
 mod table;
-#[cfg(feature = "gpu")]
-mod wide;
 
 use pollster::block_on;
 
@@ -131,23 +129,19 @@ impl Device {
         bins.check::<T>()?;
         layout.check()?;
         layout.check_whole_pixels(input.len())?;
+        let find_range = || cpu::finite_range(self.cpu, input, layout);
         #[cfg(feature = "gpu")]
-        let gpu = self
-            .gpu_for(
-                if T::WIDTH == 64 { Job::STREAM } else { Job::HISTOGRAM },
-                size_of_val(input) / 4,
-            )
-            .await?;
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = gpu.filter(|_| T::WIDTH < 64) {
+        if let Some(gpu) =
+            self.gpu_for(Job::HISTOGRAM, size_of_val(input) / size_of::<T>().max(4)).await?
+        {
+            // The GPU finds the range of words only.
+            let bins = match bins.spans_data() && T::WIDTH == 64 {
+                true => Bins::edges(bins.edges_for(find_range())),
+                false => bins,
+            };
             return chunked::histogram(gpu, input, &bins, layout).await;
         }
-        let range = bins.spans_data().then(|| cpu::finite_range(self.cpu, input, layout));
-        let edges = bins.edges_for(range.flatten());
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = gpu {
-            return wide::histogram(gpu, input, edges, layout).await;
-        }
+        let edges = bins.edges_for(bins.spans_data().then(find_range).flatten());
         Ok(Counts { counts: cpu::count(self.cpu, input, &edges, layout), edges })
     }
 }

@@ -6,7 +6,7 @@ use crate::harness::on_gpu::gpus;
 use crate::harness::property;
 use crate::histogram::{channel_of, count_between};
 use crate::inputs::{Number, Pattern, hash};
-use crate::recording::{CAPACITY, Placed, ROOM, record_many, submit};
+use crate::recording::{CAPACITY, Placed, ROOM, record_many, record_many_once, submit};
 
 #[test]
 fn cumulative_histograms_of_packed_channels() {
@@ -145,4 +145,28 @@ fn edges_made_on_the_gpu_are_the_hosts() {
         let low = (hash(seed, 0) as i32) >> (1 + seed % 31);
         check([low, low + (bins / 2 * (1 + seed as usize)) as i32], bins / 2 * 2, signed);
     });
+}
+
+#[test]
+fn samples_of_two_words_are_counted_by_a_plan() {
+    fn check<T: Number>(edges: &'static [f64]) {
+        let builder = Histogram::<T>::builder().bins(Bins::edges(edges)).capacity(CAPACITY);
+        record_many_once(
+            |gpu| builder.build(gpu),
+            |histogram, turn| {
+                let ((input, data), counts) =
+                    (turn.input::<T>(Pattern::AnyBits), turn.output(edges.len() - 1));
+                histogram.record(turn.encoder, input.slice(), counts.slice(), turn.len).unwrap();
+                let expected: Vec<_> =
+                    count_between(data, edges).into_iter().map(|count| count as u32).collect();
+                Box::new(move |path| counts.expect(path, &expected))
+            },
+        );
+    }
+    check::<i64>(&[-4e18, 0.0, 1e18, 1e19, 2e19]);
+    check::<f64>(&[f64::NEG_INFINITY, -1.0, 0.0, 1e100, f64::INFINITY]);
+
+    let (_, gpu) = gpus().next().unwrap();
+    let spanning = Histogram::<f64>::builder().bins(Bins::spanning(3)).capacity(1).build(gpu);
+    assert!(spanning.unwrap_err().to_string().contains("cannot span f64"));
 }

@@ -28,6 +28,7 @@ fn build_every_variant(gpu: &Gpu) -> Result<()> {
     typed::<i32>(gpu)?;
     typed::<f32>(gpu)?;
     Histogram::<u8>::builder().channels(3).rows(1, 4).cumulative().capacity(1).build(gpu)?;
+    Histogram::<f64>::builder().bins(Bins::even(9, 0.0, 1.0)).capacity(1).build(gpu)?;
     Histogram::<i16>::builder().capacity(1).build(gpu)?;
     Select::<u32>::builder().capacity(1).build(gpu)?;
     RleEncode::<u32>::builder().capacity(1).build(gpu)?;
