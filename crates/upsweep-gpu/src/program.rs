@@ -188,7 +188,7 @@ impl<'a> Program<'a> {
         self.include(if narrow { wgsl::SYNC_SUBGROUP } else { wgsl::SYNC_WORKGROUP })
     }
 
-    /// Adds the `state` buffer of [`crate::chain::Chain`], `claim_tile()` and flagged words.
+    /// Adds the `state` buffer of [`crate::chain::Chain`] and flagged words.
     pub fn with_chain(self) -> Self {
         let (window, tuning) = (self.shape.window, &self.gpu.tuning);
         self.atomics("state")
@@ -199,12 +199,18 @@ impl<'a> Program<'a> {
             .include(wgsl::CHAIN)
     }
 
-    /// Adds `look_back()`, with the chain and the workgroup scan that it needs.
+    /// Adds `claim_tile()` and `look_back()`, with the chain and the workgroup scan that they need.
     pub fn with_look_back(self) -> Self {
-        self.with_chain()
+        self.with_tile_state(crate::chain::TILE_WORDS)
             .with_workgroup_scan()
-            .constant("TILE_STATE", crate::chain::TILE_WORDS as u32)
             .include(wgsl::LOOK_BACK)
+    }
+
+    fn with_tile_state(self, tile_words: usize) -> Self {
+        self.with_chain()
+            .constant("TILE_STATE", tile_words as u32)
+            .constant("LENGTH_IN_STATE", crate::chain::LENGTH_IN_STATE)
+            .params(&["known_length"])
     }
 
     /// [`Program::with_look_back`] where `Value` is a struct, and a tile has so many words of state.
@@ -222,7 +228,7 @@ impl<'a> Program<'a> {
         for value in ["before", "identity()", "inclusive"] {
             text = text.replace(&format!("select({value},"), &format!("pick({value},"));
         }
-        self.with_chain().constant("TILE_STATE", tile_words as u32).include(&text).include(scan[1])
+        self.with_tile_state(tile_words).include(&text).include(scan[1])
     }
 
     /// Compiles the program, or finds it already compiled.

@@ -50,6 +50,10 @@ pub struct Tuning {
     pub sort_pairs: Shape,
     /// Clearing, copying and other small steps.
     pub utility: Shape,
+    /// Scan, select and run lengths on inputs too short to fill the card with their usual tiles.
+    pub short: Shape,
+    /// The largest capacity that takes `short`.
+    pub short_len: u32,
     /// Words of workgroup memory for a histogram's counters and edges.
     pub histogram_words: u32,
     /// The most pixels of a mask that is faster applied directly than through transforms.
@@ -80,6 +84,8 @@ pub const PORTABLE: Tuning = Tuning {
     sort: Shape { window: 4, ..Shape::new(256, 16) },
     sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
     utility: Shape::new(256, 8),
+    short: Shape::new(128, 24),
+    short_len: 0,
     histogram_words: 4096,
     // On an H100, the two ways tie at 16×16.
     direct_area: 256,
@@ -114,6 +120,8 @@ pub const NVIDIA: Tuning = Tuning {
     // The largest tile that fits: 32 items are 15% slower. So is a window of 8. Checks cost 2%.
     sort: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
     sort_pairs: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
+    short: Shape { window: 256, ..Shape::new(256, 16) },
+    short_len: 1 << 21,
     histogram_words: 12288,
     polls: 256,
     // Checks cost 4%.
@@ -139,6 +147,11 @@ impl Tuning {
         &gpu.tuning
     }
 
+    /// The shape of a single-pass kernel for `capacity` words.
+    pub fn single_pass(&self, usual: fn(&Self) -> Shape, capacity: usize) -> Shape {
+        if capacity <= self.short_len as usize { self.short } else { usual(self) }
+    }
+
     /// The same device as `gpu`, using this row.
     pub fn apply(self, gpu: &Gpu) -> Gpu {
         Gpu { shared: gpu.shared.clone(), tuning: Arc::new(self) }
@@ -154,6 +167,7 @@ impl Tuning {
                 "vector_views" => self.vector_views = value != 0,
                 "direct_area" => self.direct_area = value,
                 "fft_line" => self.fft_line = value,
+                "short_len" => self.short_len = value,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,
                 _ => return false,
@@ -163,6 +177,7 @@ impl Tuning {
         let shape = match kernel {
             "reduce" => &mut self.reduce,
             "scan" => &mut self.scan,
+            "short" => &mut self.short,
             "fold" => &mut self.fold,
             "select" => &mut self.select,
             "rle_encode" => &mut self.rle_encode,

@@ -1,6 +1,7 @@
-// What every single-pass kernel shares: claiming a tile, and the words that tiles publish.
+// What every single-pass kernel shares: the words that tiles publish.
 //
-// `state` holds the length, a tile counter for each pass, and from HEADER on the tiles' words.
+// `state` holds the length, counters, and from HEADER on the tiles' words. Tiles are claimed from a
+// counter in the order that workgroups start, so each earlier tile is already under way.
 // Atomics are relaxed, so a flag vouches only for the bits in its own word.
 
 const FLAG_SHIFT = 29u;
@@ -12,23 +13,8 @@ const TOTAL = 1u;
 // The payload covers this tile and all before it.
 const PREFIX = 2u;
 
-struct Claim {
-    tile: u32,
-    len: u32,
-}
-
-var<workgroup> claimed: Claim;
 // Where a look-back's threads say which earlier tile needs attention. Zero between uses.
 var<workgroup> attention: atomic<u32>;
-
-// Tiles go out in the order that workgroups start, so each earlier tile is already under way.
-fn claim_tile(sweep: u32) -> Claim {
-    if thread == 0u {
-        claimed = Claim(atomicAdd(&state[1u + sweep], 1u), atomicLoad(&state[0]));
-        atomicStore(&attention, 0u);
-    }
-    return workgroupUniformLoad(&claimed);
-}
 
 // The largest of the threads' bids. A barrier must come before the next call.
 fn highest_bid(bid: u32) -> u32 {

@@ -10,6 +10,51 @@
 //   EXACT                                whether regrouping `combine` leaves every bit the same
 //   tile_total(tile)                     a full tile's total, combined in its owner's order
 
+// The state needs no clearing step. Each tile has two sides of it, and dispatches take turns with
+// them: each publishes on one side, and clears what the last one left on the other.
+// In the header: the next tile, with the side in its top bit; and the tiles last used on each side.
+const TICKET = 1u;
+const USED = 2u;
+
+struct Claim {
+    tile: u32,
+    len: u32,
+    side: u32,
+    stale_tiles: u32,
+}
+
+var<workgroup> claimed: Claim;
+
+fn state_of(tile: u32, side: u32) -> u32 {
+    return HEADER + (2u * tile + side) * TILE_STATE;
+}
+
+fn take_ticket() -> Claim {
+    let ticket = atomicAdd(&state[TICKET], 1u);
+    let header = vec3(atomicLoad(&state[0]), atomicLoad(&state[USED]), atomicLoad(&state[USED + 1u]));
+    let tile = ticket & 0x7fffffffu;
+    let side = ticket >> 31u;
+    if tile + 1u == params.groups {
+        atomicStore(&state[TICKET], (1u - side) << 31u);
+        atomicStore(&state[USED + side], params.groups);
+    }
+    let len = select(params.known_length, header.x, params.known_length == LENGTH_IN_STATE);
+    return Claim(tile, len, side, select(header.y, header.z, side == 0u));
+}
+
+// Every workgroup calls it once, first of all.
+fn claim_tile() -> Claim {
+    if thread == 0u {
+        claimed = take_ticket();
+        atomicStore(&attention, 0u);
+    }
+    let claim = workgroupUniformLoad(&claimed);
+    for (var at = claim.tile * WORKGROUP + thread; at < claim.stale_tiles * PIECES; at += params.groups * WORKGROUP) {
+        atomicStore(&state[state_of(at / PIECES, 1u - claim.side) + at % PIECES], 0u);
+    }
+    return claim;
+}
+
 struct Seen {
     flag: u32,
     value: Value,
@@ -20,7 +65,7 @@ fn publish(tile: u32, flag: u32, value: Value) {
         var pieces = split(value);
         for (var piece = 0u; piece < PIECES; piece++) {
             if !is_withheld(tile, flag, piece) {
-                atomicStore(&state[HEADER + tile * TILE_STATE + piece], (flag << FLAG_SHIFT) | pieces[piece]);
+                atomicStore(&state[state_of(tile, claimed.side) + piece], (flag << FLAG_SHIFT) | pieces[piece]);
             }
         }
     }
@@ -32,7 +77,7 @@ fn poll(tile: u32) -> Seen {
         // Pieces whose flags differ belong to different values, and share no flag bit.
         var flag = TOTAL | PREFIX;
         for (var piece = 0u; piece < PIECES; piece++) {
-            let word = atomicLoad(&state[HEADER + tile * TILE_STATE + piece]);
+            let word = atomicLoad(&state[state_of(tile, claimed.side) + piece]);
             flag &= word >> FLAG_SHIFT;
             pieces[piece] = word & PAYLOAD;
         }

@@ -89,9 +89,9 @@ fn put_scan(first: u32) {
     }
 }
 
-// Where the first of two passes in place leaves what comes before a tile: after all the tiles' states.
+// Where the first of two passes in place leaves what comes before a tile: at the far end of the state.
 fn prefix_at(tile: u32) -> u32 {
-    return HEADER + params.groups * TILE_STATE + tile * VALUE_WORDS;
+    return arrayLength(&state) - (tile + 1u) * VALUE_WORDS;
 }
 
 fn before_tile(tile: u32, total: Value) -> Value {
@@ -117,7 +117,7 @@ fn put_total(all: Value) {
 }
 
 fn main(group: u32) {
-    let claim = claim_tile(u32(IN_PLACE));
+    let claim = claim_tile();
     let tile = claim.tile;
     let last_tile = (max(claim.len, 1u) - 1u) / TILE;
     if tile > last_tile {

@@ -132,9 +132,10 @@ impl FoldKernels {
             with_stretch(program.quads_while_they_fit(streams), source, "INPUT_WORDS").compile()
         };
         let is_in_place = matches!(heads, Heads::NoneOrInPlace);
+        let prefix_words = if is_in_place { tiles * words } else { 0 };
         Ok(Self {
             tile: shape.tile(),
-            chain: Chain::with_units(gpu, tiles * (1 + usize::from(is_in_place)), tile_words)?,
+            chain: Chain::of_words(gpu, Chain::look_back_words(tiles, tile_words) + prefix_words)?,
             index: matches!(heads, Heads::Offsets)
                 .then(|| Index::new(gpu, shape.tile(), capacity))
                 .transpose()?,
@@ -167,15 +168,14 @@ impl FoldKernels {
             }
         };
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles);
         let rescan = self
             .rescan
             .as_ref()
             .filter(|_| input.zip(output).is_some_and(|(input, output)| input.is_same(&output)));
 
-        let call = steps
-            .call(&self.fold, tiles)
-            .bind("state", state)
+        let call = self
+            .chain
+            .call(steps, &self.fold, tiles, length)
             .bind("input", input)
             .bind("total", total);
         for (name, span) in
@@ -197,7 +197,7 @@ impl FoldKernels {
             // A look-back may have to read any earlier tile, so none is overwritten until all are done.
             Some(rescan) => {
                 call.set("prefixes_only", 1);
-                steps.call(rescan, tiles).bind("state", state).bind("output", output)
+                self.chain.call(steps, rescan, tiles, length).bind("output", output)
             }
         };
     }

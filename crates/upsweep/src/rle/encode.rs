@@ -151,7 +151,7 @@ struct OfWords {
 
 impl OfWords {
     pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
-        let shape = Tuning::of(gpu).rle_encode;
+        let shape = Tuning::of(gpu).single_pass(|row| row.rle_encode, capacity);
         let encode = Program::new(gpu, "encode runs", shape)
             .buffers(&["values", "lengths", "count"])
             .quads("input");
@@ -171,10 +171,8 @@ impl OfWords {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles);
-        steps
-            .call(&self.encode, tiles)
-            .bind("state", state)
+        self.chain
+            .call(steps, &self.encode, tiles, length)
             .bind("input", input)
             .bind("values", values)
             .bind("lengths", lengths)

@@ -25,7 +25,7 @@ fn tile_total(tile: u32) -> Value {
 }
 
 fn main(group: u32) {
-    let claim = claim_tile(0u);
+    let claim = claim_tile();
     let tile = claim.tile;
     if tile > last_tile(claim.len) {
         return;

@@ -64,7 +64,7 @@ impl ScanKernels {
         exclusive: bool,
         capacity: usize,
     ) -> Result<Self> {
-        let shape = Tuning::of(gpu).scan;
+        let shape = Tuning::of(gpu).single_pass(|row| row.scan, capacity);
         let tiles = plan::tile_count(capacity, shape.tile());
         let compile = |name, in_place| {
             plan::program(gpu, name, shape, operator.kind)
@@ -103,12 +103,8 @@ impl ScanKernels {
         length: Length<'a>,
     ) {
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles);
-        let scan = steps.call(&self.scan, tiles);
-        scan.bind("state", state)
-            .bind("input", input)
-            .bind("grand_total", total)
-            .set("initial", self.initial);
+        let scan = self.chain.call(steps, &self.scan, tiles, length);
+        scan.bind("input", input).bind("grand_total", total).set("initial", self.initial);
         if !input.is_same(&output) {
             scan.bind("output", output);
             return;
@@ -116,9 +112,8 @@ impl ScanKernels {
         // A look-back may have to read any earlier tile, so none is overwritten until all are done.
         let prefixes = self.prefixes.span();
         scan.bind("prefixes", prefixes).set("prefixes_only", 1);
-        steps
-            .call(&self.rescan, tiles)
-            .bind("state", state)
+        self.chain
+            .call(steps, &self.rescan, tiles, length)
             .bind("output", output)
             .bind("prefixes", prefixes);
     }

@@ -89,7 +89,7 @@ fn store_tile(tile: u32, len: u32, before: Value) {
 }
 
 fn main(group: u32) {
-    let claim = claim_tile(u32(IN_PLACE));
+    let claim = claim_tile();
     let tile = claim.tile;
     if tile > last_tile(claim.len) {
         return;

@@ -2,6 +2,13 @@
 
 fn open_test() {}
 
+fn input_word(at: u32) -> u32 {
+    if params.copies_tested != 0u {
+        return tested[params.tested_at + at];
+    }
+    return input[params.input_at + at];
+}
+
 fn is_wide_in_span(index: u32) -> bool {
     let at = params.tested_at + 2u * index;
     let key = wide_order_key(params.kind, vec2(tested[at] & params.mask, tested[at + 1u] & params.mask_high));

@@ -6,10 +6,14 @@ fn open_test() {
     given = given_arguments();
 }
 
+fn input_word(at: u32) -> u32 {
+    return input[params.input_at + at];
+}
+
 fn is_kept(index: u32) -> bool {
     var element: array<u32, WORDS>;
     for (var word = 0u; word < WORDS; word++) { // unroll
-        element[word] = input[params.input_at + index * WORDS + word];
+        element[word] = input_word(index * WORDS + word);
     }
     return user_keep_words(element, array(params.first_index + index), given);
 }

@@ -205,7 +205,7 @@ pub(super) struct SelectKernels {
 
 impl SelectKernels {
     pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
-        let shape = Tuning::of(gpu).select;
+        let shape = Tuning::of(gpu).single_pass(|row| row.select, capacity);
         let select = with_test(Program::new(gpu, "select", shape))
             .constant("BANDS", shape.items.div_ceil(8))
             .buffers(&["output", "count"])
@@ -243,11 +243,9 @@ impl SelectKernels {
             return;
         }
         let tiles = plan::tile_count(length.bound, self.tile);
-        let state = self.chain.reset(steps, length, tiles);
         // Whole words are tested as they are loaded, unless other words are what is kept.
         let apart = test.packing > 0 || input.is_some_and(|input| !input.is_same(&tested));
-        set_test(steps.call(&self.select, tiles), test)
-            .bind("state", state)
+        set_test(self.chain.call(steps, &self.select, tiles, length), test)
             .bind("tested", apart.then_some(tested))
             .bind("input", if apart { input } else { Some(tested) })
             .bind("output", output)

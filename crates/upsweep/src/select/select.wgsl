@@ -100,7 +100,7 @@ fn replace_items_by_indices(tile: u32) {
 }
 
 fn main(group: u32) {
-    let claim = claim_tile(0u);
+    let claim = claim_tile();
     let tile = claim.tile;
     if tile > last_tile(claim.len) {
         return;

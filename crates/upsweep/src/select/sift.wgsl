@@ -1,7 +1,7 @@
 // One workgroup tests one tile of elements of any size, lists the kept ones and then the rest, and copies them a
 // word to a thread. `select.wgsl` is faster for plain words.
 //
-// Needs `open_test()` and `is_kept(index)`.
+// Needs `open_test()`, `is_kept(index)` and `input_word(at)`.
 
 var<workgroup> listed: array<u32, TILE>;
 
@@ -29,11 +29,11 @@ fn list_items(tile: u32, bits: u32, scanned: Scanned) {
 }
 
 fn listed_word(at: u32) -> u32 {
-    return input[params.input_at + listed[at / WORDS] * WORDS + at % WORDS];
+    return input_word(listed[at / WORDS] * WORDS + at % WORDS);
 }
 
 fn main(group: u32) {
-    let claim = claim_tile(0u);
+    let claim = claim_tile();
     let tile = claim.tile;
     let last_tile = (max(claim.len, 1u) - 1u) / TILE;
     if tile > last_tile {

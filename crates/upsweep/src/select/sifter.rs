@@ -57,7 +57,7 @@ impl Sifter {
         let program = match &code {
             Some(code) => code.add_to(program).include(include_str!("by_snippet.wgsl")),
             None => with_test(program)
-                .params(&["is_wide", "mask_high", "low_high", "span_high"])
+                .params(&["is_wide", "copies_tested", "mask_high", "low_high", "span_high"])
                 .include(include_str!("by_predicate.wgsl")),
         };
         Ok(Self {
@@ -95,17 +95,17 @@ impl Sifter {
         length: Length<'a>,
     ) -> &'s mut Call<'a> {
         let tiles = plan::tile_count(length.bound, SHAPE.tile());
-        let state = self.chain.reset(steps, length, tiles);
-        let call = steps
-            .call(&self.kernel, tiles)
-            .bind("state", state)
-            .bind("input", input)
-            .bind("count", count);
-        if let Some((tested, test)) = test.or(input.zip(self.own_test)) {
+        let test = test.or(input.zip(self.own_test));
+        // WebGPU refuses a slice that is bound twice.
+        let is_tested = input.zip(test).is_some_and(|(input, (tested, _))| input.is_same(&tested));
+        let call = self.chain.call(steps, &self.kernel, tiles, length);
+        call.bind("input", input.filter(|_| !is_tested)).bind("count", count);
+        if let Some((tested, test)) = test {
             let [mask, low, span] =
                 [test.mask, test.low, test.span].map(|bits| (bits >> 32) as u32);
             set_test(call.bind("tested", tested), test).set_all([
                 ("is_wide", test.is_wide.into()),
+                ("copies_tested", is_tested.into()),
                 ("mask_high", mask),
                 ("low_high", low),
                 ("span_high", span),

@@ -6,6 +6,22 @@
 // get a place in the output.
 var<workgroup> per_digit: array<atomic<u32>, RADIX>;
 
+struct Claim {
+    tile: u32,
+    len: u32,
+}
+
+var<workgroup> claimed: Claim;
+
+// The header has a counter for each sweep.
+fn claim_tile(sweep: u32) -> Claim {
+    if thread == 0u {
+        claimed = Claim(atomicAdd(&state[1u + sweep], 1u), atomicLoad(&state[0]));
+        atomicStore(&attention, 0u);
+    }
+    return workgroupUniformLoad(&claimed);
+}
+
 fn state_of(tile: u32) -> u32 {
     return HEADER + (DIGITS + tile) * RADIX + thread;
 }

@@ -150,7 +150,7 @@ pub mod on_gpu {
         // Small tiles and windows, so that short inputs need look-backs of many rounds.
         let mut stalling =
             Tuning { withhold: true, polls: 2, staging_kib: 256, ..Tuning::of(&tuned).clone() };
-        for kernel in ["scan", "select", "fold", "rle_encode", "sort", "sort_pairs"] {
+        for kernel in ["scan", "select", "short", "fold", "rle_encode", "sort", "sort_pairs"] {
             assert!(
                 stalling.set(&format!("{kernel}.items"), 4)
                     && stalling.set(&format!("{kernel}.window"), 4)
@@ -161,10 +161,12 @@ pub mod on_gpu {
             max_compute_workgroups_per_dimension: 17,
             ..Limits::default()
         };
-        let mut gpus = vec![
-            ("tiles that withhold their state", stalling.apply(&tuned)),
-            ("all features", tuned),
-        ];
+        let mut gpus = vec![("tiles that withhold their state", stalling.apply(&tuned))];
+        if Tuning::of(&tuned).short_len > 0 {
+            let usual = Tuning { short_len: 0, ..Tuning::of(&tuned).clone() };
+            gpus.push(("the shapes for long inputs", usual.apply(&tuned)));
+        }
+        gpus.push(("all features", tuned));
         if subgroup_size_under_test().is_none() {
             let plain = open(Features::empty(), Limits::default());
             let as_in_a_browser = Tuning { vector_views: false, ..Tuning::of(&plain).clone() };
@@ -184,6 +186,7 @@ pub mod on_gpu {
                 tuning.reduce,
                 tuning.scan,
                 tuning.select,
+                tuning.short,
                 tuning.rle_encode,
                 tuning.sort,
                 tuning.sort_pairs,

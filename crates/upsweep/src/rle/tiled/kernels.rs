@@ -63,10 +63,8 @@ impl EncodeKernels {
     ) {
         let (tiles, blocks) =
             (plan::tile_count(length.bound, self.tile), length.bound.div_ceil(self.block_size));
-        let state = self.chain.reset(steps, length, tiles);
-        steps
-            .call(&self.encode, tiles)
-            .bind("state", state)
+        self.chain
+            .call(steps, &self.encode, tiles, length)
             .bind("input", input.narrow_as_bytes())
             .bind("offsets", offsets)
             .bind("pairs", pairs)
