@@ -2,6 +2,7 @@
 """Runs `upsweep bench` beside a peer, and prints one Markdown table.
 
 gpu:     against CUB, which needs nvcc and an NVIDIA card.
+sizes:   lines of JSON for `curve.py`: ours, CUB and lampshade, from 2^10 to 2^28.
 cpu:     on two threads, against NumPy.
 ans-gpu: against nvCOMP at its fastest chunk size; `pip install nvidia-libnvcomp-cu13`.
 ans-cpu: on one thread, against `zstd -1`.
@@ -64,6 +65,14 @@ def cuda_peer(source: str, *flags: str, arguments: Sequence[str] = ()) -> Lines:
 
 def against_cub(bench: list[str]) -> tuple[Lines, Lines, str]:
     return json_lines([*bench, "--device", "gpu"]), cuda_peer("cub.cu"), "CUB"
+
+
+def print_sizes(bench: list[str], lampshade: str) -> None:
+    sizes = [str(log2) for log2 in range(10, 29, 2)]
+    cases = ["reduce-u32", "scan-u32", "select-u32", "sort-u32", "sort-pairs-u32"]
+    ours = [*bench, "--device", "gpu", *cases, *(f"--size={log2}" for log2 in sizes)]
+    for command in (ours, [compiled("cub.cu"), *sizes], [lampshade, *sizes]):
+        subprocess.check_call(command)
 
 
 def against_nvcomp(bench: list[str]) -> tuple[Lines, Lines, str]:
@@ -255,10 +264,14 @@ def main() -> None:
     }
     style = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=style)
-    parser.add_argument("table", choices=peers)
+    parser.add_argument("table", choices=[*peers, "sizes"])
     default = HERE.parent / "target" / "release" / "upsweep"
     parser.add_argument("--upsweep", default=str(default), help="the command to measure")
+    built = HERE / "lampshade" / "target" / "release" / "lampshade-peer"
+    parser.add_argument("--lampshade", default=str(built), help="the program in bench/lampshade")
     args = parser.parse_args()
+    if args.table == "sizes":
+        return print_sizes([args.upsweep, "bench", "--json"], args.lampshade)
     tables = {"codec": print_codec_table, "image": print_image_table}
     show = tables.get(args.table.partition("-")[0], print_table)
     show(*peers[args.table]([args.upsweep, "bench", "--json"]))

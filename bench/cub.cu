@@ -1,5 +1,6 @@
 // CUB's side of the benchmark: the cases of `upsweep bench`, on the same inputs, timed the same way.
 // Prints a line of JSON for each. Build: nvcc -O3 -arch=native -o cub cub.cu
+// With sizes as arguments, each a power of two from 8 up, it runs the cases of the plot at those.
 
 #include <cub/cub.cuh>
 #include <string>
@@ -43,7 +44,7 @@ void measure(const char* name, int n, Call call) {
     check(cudaFree(scratch));
 }
 
-void run_cases(int n) {
+void run_cases(int n, bool only_plotted) {
     u32 *input, *indices, *first, *second, *count;
     for (u32** buffer : {&input, &indices, &first, &second, &count}) {
         check(cudaMalloc(buffer, sizeof(u32) * n));
@@ -52,13 +53,13 @@ void run_cases(int n) {
         fill_kernel<<<n / 256, 256>>>(words, with);
         check(cudaGetLastError());
     };
+    auto release = [&] {
+        for (u32* buffer : {input, indices, first, second, count}) check(cudaFree(buffer));
+    };
     auto* bytes = reinterpret_cast<uint8_t*>(input);
 
     fill(input, Fill::Uniform);
     fill(indices, Fill::Indices);
-    measure("copy", n, [&](void*, size_t&) {
-        return cudaMemcpyAsync(first, input, sizeof(u32) * n, cudaMemcpyDeviceToDevice);
-    });
     measure("reduce-u32", n, [&](void* scratch, size_t& size) {
         return cub::DeviceReduce::Sum(scratch, size, input, first, n);
     });
@@ -67,6 +68,18 @@ void run_cases(int n) {
     });
     measure("select-u32", n, [&](void* scratch, size_t& size) {
         return cub::DeviceSelect::If(scratch, size, input, first, count, n, IsOdd());
+    });
+    measure("sort-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceRadixSort::SortKeys(scratch, size, input, first, n);
+    });
+    measure("sort-pairs-u32", n, [&](void* scratch, size_t& size) {
+        return cub::DeviceRadixSort::SortPairs(scratch, size, input, first, indices, second, n);
+    });
+
+    if (only_plotted) return release();
+
+    measure("copy", n, [&](void*, size_t&) {
+        return cudaMemcpyAsync(first, input, sizeof(u32) * n, cudaMemcpyDeviceToDevice);
     });
     measure("histogram-u8", n, [&](void* scratch, size_t& size) {
         return cub::DeviceHistogram::HistogramEven(scratch, size, bytes, first, 257, 0, 256, 4 * n);
@@ -77,13 +90,6 @@ void run_cases(int n) {
         return cub::DeviceHistogram::MultiHistogramEven<4, 4>(scratch, size, bytes, counts, levels,
                                                               low, high, n);
     });
-    measure("sort-u32", n, [&](void* scratch, size_t& size) {
-        return cub::DeviceRadixSort::SortKeys(scratch, size, input, first, n);
-    });
-    measure("sort-pairs-u32", n, [&](void* scratch, size_t& size) {
-        return cub::DeviceRadixSort::SortPairs(scratch, size, input, first, indices, second, n);
-    });
-
     measure("sort-u64", n / 2, [&](void* scratch, size_t& size) {
         return cub::DeviceRadixSort::SortKeys(scratch, size, (uint64_t*)input, (uint64_t*)first, n / 2);
     });
@@ -111,10 +117,13 @@ void run_cases(int n) {
         return cub::DeviceHistogram::HistogramEven(scratch, size, reinterpret_cast<float*>(input),
                                                    first, FLOAT_BINS + 1, 0.0f, 1.0f, n);
     });
-    for (u32* buffer : {input, indices, first, second, count}) check(cudaFree(buffer));
+    release();
 }
 
-int main() {
-    run_cases(1 << 28);
-    run_cases(1 << 20);
+int main(int count, char** arguments) {
+    for (int at = 1; at < count; at++) run_cases(1 << atoi(arguments[at]), true);
+    if (count == 1) {
+        run_cases(1 << 28, false);
+        run_cases(1 << 20, false);
+    }
 }

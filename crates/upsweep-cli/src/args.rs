@@ -21,6 +21,7 @@ use crate::commands::matching::MatchArgs;
 /// `-` is standard input or output. Array results are .npy; without -o, a summary is printed.
 #[derive(Parser)]
 #[command(name = "upsweep", version)]
+#[command(after_help = examples(&["demo", "sort depths.npy -o sorted.npy", "help encode"]))]
 pub struct Args {
     /// auto, cpu, gpu, or part of a name from `upsweep devices`
     #[arg(long, global = true, default_value = "auto", value_name = "auto|cpu|gpu|NAME")]
@@ -32,48 +33,78 @@ pub struct Args {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run every capability once, checked and timed
+    #[command(after_help = examples(&["demo", "--device gpu demo photo.jpg"]))]
     Demo {
         /// The picture to work on, in place of a generated one
         picture: Option<PathBuf>,
     },
     /// List the CPU and the GPUs
+    #[command(after_help = examples(&["devices"]))]
     Devices,
     /// Time the benchmark cases, and check their results
+    #[command(after_help = examples(&["bench sort-u32 scan-u32 --size 20", "--device cpu bench --json"]))]
     Bench(BenchArgs),
     /// Print the sum, the minimum or maximum, or its index
+    #[command(after_help = examples(&["reduce depths.npy --op argmax", "reduce samples.raw --dtype u16"]))]
     Reduce(ReduceArgs),
     /// Running sum, minimum or maximum
+    #[command(after_help = examples(&["scan sizes.npy --exclusive -o offsets.npy"]))]
     Scan(ScanArgs),
     /// Count the elements in each bin
+    #[command(after_help = examples(&["histogram photo.jpg --per-channel --plot levels.png", "histogram depths.npy --bins 64 --range 0 1 -o counts.npy"]))]
     Histogram(HistogramArgs),
     /// Keep the elements where a mask is not zero
+    #[command(after_help = examples(&["select depths.npy --mask visible.npy -o kept.npy"]))]
     Select(SelectArgs),
     /// Sort, stably, with NaNs last
+    #[command(after_help = examples(&["sort depths.npy --indices -o order.npy", "sort depths.npy --descending --top 10"]))]
     Sort(SortArgs),
     /// List the different elements, in order, and count them
+    #[command(after_help = examples(&["unique sizes.npy -o values.npy --counts counts.npy"]))]
     Unique(UniqueArgs),
     /// Encode runs of equal elements as values and lengths
+    #[command(after_help = examples(&["rle visible.npy --values values.npy --lengths lengths.npy"]))]
     Rle(RleArgs),
     /// Compress any file, losslessly
+    #[command(after_help = examples(&["compress samples.raw -o samples.upz", "compress samples.raw --method rle16 -o runs.upz"]))]
     Compress(CompressArgs),
     /// Restore a compressed file
+    #[command(after_help = examples(&["decompress samples.upz -o restored.raw"]))]
     Decompress(Streams),
     /// Encode a picture or a clip with the intra codec
+    #[command(after_help = examples(&["encode photo.jpg --quality 85 -o photo.ups", "encode clip.y4m --bpp 1.5 --preset best -o clip.ups"]))]
     Encode(EncodeArgs),
     /// Decode to a picture or a clip
+    #[command(after_help = examples(&["decode photo.ups -o decoded.png", "decode clip.ups -o decoded.y4m"]))]
     Decode(DecodeArgs),
     /// Check a compressed or encoded file, and say what it holds
+    #[command(after_help = examples(&["info clip.ups --json"]))]
     Info(InfoArgs),
     /// Cross-correlate two pictures, summed over their channels
+    #[command(after_help = examples(&["correlate photo.jpg icon.png --offsets 20 30 -o surface.npy"]))]
     Correlate(CorrelateArgs),
     /// Find a template in a picture
+    #[command(after_help = examples(&["match photo.jpg icon.png --top 5 --threshold 0.9 --json", "match photo.jpg icon.png --draw found.png"]))]
     Match(MatchArgs),
     /// Find how far pictures have moved from a reference
+    #[command(after_help = examples(&["register photo.jpg moved.png --json"]))]
     Register(RegisterArgs),
     /// Resize a picture, a Y4M clip or raw YUV
+    #[command(after_help = examples(&["resize photo.jpg --size 640x360 -o small.png", "resize clip.y4m --size 320x180 --filter area -o small.y4m"]))]
     Resize(ResizeArgs),
     /// Spread the levels of a picture, or of each frame of a clip, from black to white
+    #[command(after_help = examples(&["equalize photo.jpg -o spread.png"]))]
     Equalize(FrameArgs),
+    /// Print the script that completes commands and flags in a shell
+    #[command(after_help = examples(&["completions bash > ~/.local/share/bash-completion/completions/upsweep", "completions fish > ~/.config/fish/completions/upsweep.fish"]))]
+    Completions {
+        /// The shell to print it for
+        shell: clap_complete::Shell,
+    },
+}
+
+fn examples(commands: &[&str]) -> String {
+    commands.iter().fold("Examples:".to_owned(), |text, command| text + "\n  upsweep " + command)
 }
 
 #[derive(clap::Args)]

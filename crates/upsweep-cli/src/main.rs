@@ -10,8 +10,8 @@ mod progress;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 
 use crate::args::{Args, Command};
 
@@ -71,8 +71,16 @@ fn run(Args { device, command }: Args) -> anyhow::Result<ExitCode> {
         Command::Register(args) => commands::correlation::register(&device, &args),
         Command::Resize(args) => commands::frames::resize(&device, &args),
         Command::Equalize(args) => commands::frames::equalize(&device, &args),
+        Command::Completions { shell } => print_completions(shell),
     };
     outcome.map(|()| ExitCode::SUCCESS)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // Into memory first: the library panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), "upsweep", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }
 
 fn fail(message: &str) -> ExitCode {

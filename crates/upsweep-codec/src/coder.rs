@@ -1,7 +1,6 @@
 //! Frames in host memory, on any device.
 
-use pollster::block_on;
-use upsweep::parts::{cpu_of, invalid};
+use upsweep::parts::{block_on, cpu_of, invalid};
 use upsweep::{Device, Result};
 use upsweep_image::Frame;
 

@@ -2,14 +2,16 @@
 
 use wgpu::{Adapter, DeviceType, Features};
 
+use crate::guard::wait_for;
 use crate::{Gpu, GpuError, Result};
 
 impl Gpu {
     /// The adapters that run compute shaders, best first: discrete, integrated, then software.
     ///
-    /// wgpu's environment variables, such as `WGPU_BACKEND`, apply.
+    /// wgpu's environment variables, such as `WGPU_BACKEND`, apply. In a browser, only
+    /// [`Gpu::adapters_async`] finds any.
     pub fn adapters() -> Vec<Adapter> {
-        pollster::block_on(Self::adapters_async())
+        wait_for(async { Ok(Self::adapters_async().await) }).unwrap_or_default()
     }
 
     /// [`Gpu::adapters`] without blocking.
@@ -36,7 +38,7 @@ impl Gpu {
 
     /// Opens the best adapter, which is a software one if there is no other.
     pub fn new() -> Result<Self> {
-        pollster::block_on(Self::new_async())
+        wait_for(Self::new_async())
     }
 
     /// [`Gpu::new`] without blocking.
@@ -46,7 +48,7 @@ impl Gpu {
 
     /// Opens the best adapter whose name contains `name`, in any case.
     pub fn named(name: &str) -> Result<Self> {
-        pollster::block_on(Self::named_async(name))
+        wait_for(Self::named_async(name))
     }
 
     /// [`Gpu::named`] without blocking.
@@ -63,7 +65,7 @@ impl Gpu {
 
     /// Opens `adapter` with its [`Gpu::requirements`].
     pub fn from_adapter(adapter: &Adapter) -> Result<Self> {
-        pollster::block_on(Self::from_adapter_async(adapter))
+        wait_for(Self::from_adapter_async(adapter))
     }
 
     /// [`Gpu::from_adapter`] without blocking.

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use wgpu::{Features, Limits};
 
-use crate::guard::guarded;
+use crate::guard::{Unsettled, guarded};
 use crate::kernel::{Checks, IMMEDIATE_BYTES, Kernel};
 use crate::transfer::StagingPool;
 use crate::tuning::Tuning;
@@ -28,6 +28,7 @@ pub(crate) struct Shared {
     pub(crate) kernels: Mutex<HashMap<(String, Checks), Kernel>>,
     pub(crate) placeholder: OnceLock<wgpu::Buffer>,
     pub(crate) staging: StagingPool,
+    pub(crate) unsettled: Unsettled,
 }
 
 impl Gpu {
@@ -43,6 +44,7 @@ impl Gpu {
             kernels: Mutex::default(),
             placeholder: OnceLock::new(),
             staging: StagingPool::default(),
+            unsettled: Unsettled::default(),
         };
         let tuning = Tuning::for_device(&shared.info, &shared.limits);
         Self { shared: Arc::new(shared), tuning: Arc::new(tuning) }
@@ -83,11 +85,13 @@ impl Gpu {
     }
 
     pub(crate) fn has(&self, feature: Features) -> bool {
+        // A browser's WGSL has stricter rules for each of them, so its kernels use none.
         self.shared.features.contains(feature)
+            && self.info().backend != wgpu::Backend::BrowserWebGpu
     }
 
     pub(crate) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        guarded(self.device(), work)
+        guarded(self, work)
     }
 
     pub(crate) fn create_buffer(

@@ -78,6 +78,20 @@ pub enum GpuError {
         message: String,
     },
 
+    /// A blocking call would have had to wait for the GPU in a browser.
+    #[error("a browser cannot wait for the GPU: use the call that ends in `_async`")]
+    CannotBlock,
+
+    /// In a browser, two slices of one call share a block of their buffer.
+    #[error("`{slice}` and `{other}` share a 256-byte block of one buffer, which WebGPU forbids")]
+    #[non_exhaustive]
+    SharedBlock {
+        /// One argument.
+        slice: &'static str,
+        /// The other.
+        other: &'static str,
+    },
+
     /// The device could not allocate memory.
     #[error("the GPU is out of memory")]
     OutOfMemory,

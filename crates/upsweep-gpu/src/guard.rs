@@ -1,36 +1,81 @@
 //! Turns wgpu's two ways of failing, error scopes and panics, into values.
+//!
+//! Native scopes resolve at once. A browser's resolve later, so their errors come from a later call,
+//! and at the latest from the next read.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
+use std::pin::{Pin, pin};
+use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
 use wgpu::ErrorFilter;
 
-use crate::{GpuError, Result};
+use crate::device::lock;
+use crate::{Gpu, GpuError, Result};
+
+type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+
+/// Scopes that a browser has yet to resolve, oldest first.
+#[derive(Default)]
+pub(crate) struct Unsettled(Mutex<VecDeque<Verdict>>);
 
 /// Runs `work`, and reports what wgpu raised meanwhile.
-///
-/// Native scopes resolve at once. A browser's resolve later, and its errors never panic, so they
-/// are not waited for.
-pub(crate) fn guarded<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T> {
-    let [internal, validation, memory] =
-        [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory]
-            .map(|filter| device.push_error_scope(filter));
+pub(crate) fn guarded<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T> {
+    let scopes = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory]
+        .map(|filter| gpu.device().push_error_scope(filter));
     let outcome = catch_unwind(AssertUnwindSafe(work));
+    close(gpu, scopes)?;
+    outcome.map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        GpuError::failed(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic"))
+    })
+}
 
+fn close(gpu: &Gpu, [internal, validation, memory]: [wgpu::ErrorScopeGuard; 3]) -> Result<()> {
     // Memory comes first: a failed allocation makes later calls invalid as well.
-    let raised = [memory, validation, internal].map(|scope| {
-        match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(error) => error,
-            Poll::Pending => None,
-        }
-    });
-    match raised.into_iter().flatten().next() {
+    let verdicts = [memory, validation, internal].map(wgpu::ErrorScopeGuard::pop);
+    if gpu.info().backend != wgpu::Backend::BrowserWebGpu {
+        return verdicts.into_iter().try_for_each(|verdict| check(now(pin!(verdict)).flatten()));
+    }
+    let mut unsettled = lock(&gpu.shared.unsettled.0);
+    unsettled.extend(verdicts.map(|verdict| Box::pin(verdict) as Verdict));
+    while let Some(raised) = unsettled.front_mut().and_then(|verdict| now(verdict.as_mut())) {
+        unsettled.pop_front();
+        // The errors after one follow from it.
+        check(raised).inspect_err(|_| unsettled.clear())?;
+    }
+    Ok(())
+}
+
+/// Waits for the verdict on all calls so far.
+pub(crate) async fn settle(gpu: &Gpu) -> Result<()> {
+    let verdicts = std::mem::take(&mut *lock(&gpu.shared.unsettled.0));
+    for verdict in verdicts {
+        check(verdict.await)?;
+    }
+    Ok(())
+}
+
+/// Runs the asynchronous form of a call to its end. A browser cannot wait, if the call should need to.
+pub(crate) fn wait_for<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    if cfg!(target_family = "wasm") {
+        return now(pin!(work)).unwrap_or(Err(GpuError::CannotBlock));
+    }
+    pollster::block_on(work)
+}
+
+fn now<F: Future + ?Sized>(future: Pin<&mut F>) -> Option<F::Output> {
+    match future.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
+    }
+}
+
+fn check(raised: Option<wgpu::Error>) -> Result<()> {
+    match raised {
+        None => Ok(()),
         Some(wgpu::Error::OutOfMemory { .. }) => Err(GpuError::OutOfMemory),
         Some(error) => Err(GpuError::failed(error)),
-        None => outcome.map_err(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            GpuError::failed(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic"))
-        }),
     }
 }

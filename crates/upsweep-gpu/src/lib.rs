@@ -4,6 +4,18 @@
 //! Depend on `upsweep`, not on this crate. What `upsweep` re-exports is stable. The modules here
 //! serve the project's own crates and change with them.
 
+#![cfg(any(feature = "wgpu-30", feature = "wgpu-31"))]
+
+// Of the versions asked for, the newest is the one in use.
+#[cfg(not(feature = "wgpu-31"))]
+pub extern crate naga30 as naga;
+#[cfg(feature = "wgpu-31")]
+pub extern crate naga31 as naga;
+#[cfg(not(feature = "wgpu-31"))]
+pub extern crate wgpu30 as wgpu;
+#[cfg(feature = "wgpu-31")]
+pub extern crate wgpu31 as wgpu;
+
 mod adapters;
 mod device;
 mod error;
@@ -27,6 +39,5 @@ pub mod wgsl;
 pub use device::Gpu;
 pub use error::GpuError;
 pub use slice::{Len, Slice};
-pub use wgpu;
 
 type Result<T> = std::result::Result<T, GpuError>;

@@ -109,7 +109,7 @@ impl<'a> Program<'a> {
         self = self.buffers(names);
         for (slot, name) in (first..).zip(names) {
             let vectors =
-                self.gpu.tuning.vector_views && self.storage_bindings() < crate::steps::MAX_BUFFERS;
+                self.gpu.tuning.may_alias && self.storage_bindings() < crate::steps::MAX_BUFFERS;
             self.viewed.extend(vectors.then_some(slot));
             self = self.include_for(name, if vectors { wgsl::QUADS } else { wgsl::QUADS_BY_WORD });
         }

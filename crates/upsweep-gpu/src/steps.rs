@@ -206,6 +206,9 @@ fn bindings<'a, 'spans: 'a>(
         _ => Ok(slot_of(placeholder, slot as u64)),
     });
     let mut bindings: Vec<_> = bindings.collect::<Result<_>>()?;
+    if !gpu.tuning.may_alias {
+        check_apart(call, &bindings)?;
+    }
     for &slot in &call.kernel.0.viewed {
         let whole_vector = bindings[slot].size.is_some_and(|size| size.get() >= 16);
         bindings.push(if whole_vector {
@@ -215,6 +218,20 @@ fn bindings<'a, 'spans: 'a>(
         });
     }
     Ok(bindings)
+}
+
+fn check_apart(call: &Call, bindings: &[wgpu::BufferBinding]) -> Result<()> {
+    let end = |binding: &wgpu::BufferBinding| binding.offset + binding.size.map_or(0, u64::from);
+    let name = |slot: usize| call.spans[slot].map_or("", |span| span.name());
+    for (slot, own) in bindings.iter().enumerate() {
+        let meets = |other: &wgpu::BufferBinding| {
+            own.buffer == other.buffer && own.offset.max(other.offset) < end(own).min(end(other))
+        };
+        if let Some(other) = bindings[..slot].iter().position(meets) {
+            return Err(GpuError::SharedBlock { slice: name(other), other: name(slot) });
+        }
+    }
+    Ok(())
 }
 
 fn slot_of(buffer: &wgpu::Buffer, slot: u64) -> wgpu::BufferBinding<'_> {

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use wgpu::{BufferUsages, MapMode};
 
 use crate::device::lock;
+use crate::guard::{self, wait_for};
 use crate::scratch::DATA;
 use crate::span::Span;
 use crate::{Gpu, GpuError, Result, Slice};
@@ -30,7 +31,7 @@ impl Gpu {
     /// Copies `data` into a new buffer with the usages `STORAGE`, `COPY_SRC` and `COPY_DST`, padded
     /// with zeros to a multiple of four bytes.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<wgpu::Buffer> {
-        pollster::block_on(self.upload_async(data))
+        wait_for(self.upload_async(data))
     }
 
     /// [`Gpu::upload`] without blocking.
@@ -43,7 +44,7 @@ impl Gpu {
 
     /// Reads `slice` once all submitted work has run. Its buffer needs the usage `COPY_SRC`.
     pub fn download<'a, T: Pod>(&self, slice: impl Into<Slice<'a, T>>) -> Result<Vec<T>> {
-        pollster::block_on(self.download_async(slice))
+        wait_for(self.download_async(slice))
     }
 
     /// [`Gpu::download`] without blocking.
@@ -183,6 +184,7 @@ impl Mapping {
         // Natively this runs the callback. In a browser it returns at once, and the event loop does.
         let wait = wgpu::PollType::Wait { submission_index: Some(self.submission), timeout: None };
         gpu.guarded(|| gpu.device().poll(wait))?.map_err(GpuError::failed)?;
+        guard::settle(gpu).await?;
         self.mapped.await.map_err(GpuError::failed)?.map_err(GpuError::failed)?;
         Ok(self.staging)
     }

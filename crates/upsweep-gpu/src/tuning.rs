@@ -66,8 +66,8 @@ pub struct Tuning {
     pub staging_kib: u32,
     /// Whether the rANS encoder goes without bounds checks. The format fixes its shape.
     pub unchecked_rans: bool,
-    /// Whether a buffer is bound a second time, as vectors. WebGPU forbids that.
-    pub vector_views: bool,
+    /// Whether bindings may overlap, as they do where a buffer is bound again as vectors. WebGPU forbids it.
+    pub may_alias: bool,
     /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
     pub withhold: bool,
 }
@@ -94,7 +94,7 @@ pub const PORTABLE: Tuning = Tuning {
     polls: 64,
     staging_kib: 16 << 10,
     unchecked_rans: false,
-    vector_views: true,
+    may_alias: true,
     withhold: false,
 };
 
@@ -120,6 +120,7 @@ pub const NVIDIA: Tuning = Tuning {
     // The largest tile that fits: 32 items are 15% slower. So is a window of 8. Checks cost 2%.
     sort: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
     sort_pairs: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
+    // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
     histogram_words: 12288,
@@ -136,10 +137,7 @@ impl Tuning {
         let roomy = threads.min(limits.max_compute_workgroup_size_x) >= 1024
             && limits.max_compute_workgroup_storage_size >= 48 << 10;
         let row = if info.vendor == NVIDIA_VENDOR && roomy { NVIDIA } else { PORTABLE };
-        Self {
-            vector_views: row.vector_views && info.backend != wgpu::Backend::BrowserWebGpu,
-            ..row
-        }
+        Self { may_alias: row.may_alias && info.backend != wgpu::Backend::BrowserWebGpu, ..row }
     }
 
     /// The row that `gpu` uses.
@@ -164,7 +162,7 @@ impl Tuning {
             match name {
                 "histogram_words" => self.histogram_words = value,
                 "unchecked_rans" => self.unchecked_rans = value != 0,
-                "vector_views" => self.vector_views = value != 0,
+                "may_alias" => self.may_alias = value != 0,
                 "direct_area" => self.direct_area = value,
                 "fft_line" => self.fft_line = value,
                 "short_len" => self.short_len = value,

@@ -23,7 +23,7 @@
 //!
 //! # Features
 //!
-//! `gpu`, on by default, brings in wgpu and the plans. Without it, all runs on the CPU.
+//! Those of [`upsweep`]: `wgpu-30`, on by default, or `wgpu-31` brings in the plans. With neither, all runs on the CPU.
 
 mod affine;
 mod colour;

@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::span::Span;
 use upsweep_gpu::transfer;
 
 use crate::cpu::{BLOCK, allocate};
 use crate::element::Scalar;
+use crate::threads::OnThreads;
 use crate::{Gpu, Item, Result};
 
 /// The most words in a chunk of streamed work: enough to hide a round trip, and little of any card.
@@ -88,10 +88,13 @@ impl Chunk {
         }
         let (stride, mut bytes) =
             (4 * words_of::<T>(), allocate::<u8>(4 * words_of::<T>() * data.len())?);
-        let pairs = bytes.par_chunks_mut(stride).zip(data).with_min_len(BLOCK);
-        pairs.for_each(|(words, element)| {
-            words[spare_bytes::<T>()..].copy_from_slice(bytemuck::bytes_of(element))
-        });
+        bytes.chunks_mut(stride * BLOCK).zip(data.chunks(BLOCK)).for_each_on_threads(
+            |(bytes, data)| {
+                for (words, element) in bytes.chunks_exact_mut(4 * words_of::<T>()).zip(data) {
+                    words[spare_bytes::<T>()..].copy_from_slice(bytemuck::bytes_of(element));
+                }
+            },
+        );
         Ok(self.put_packed(&bytes).await?.reinterpret(stride))
     }
 
@@ -109,10 +112,14 @@ impl Chunk {
         let (stride, mut bytes) =
             (4 * words_of::<T>(), allocate::<u8>(4 * words_of::<T>() * data.len())?);
         self.get_packed(&mut bytes).await?;
-        let pairs = data.par_iter_mut().zip(bytes.par_chunks(stride)).with_min_len(BLOCK);
-        pairs.for_each(|(element, words)| {
-            *element = bytemuck::pod_read_unaligned(&words[spare_bytes::<T>()..])
-        });
+        data.chunks_mut(BLOCK).zip(bytes.chunks(stride * BLOCK)).for_each_on_threads(
+            |(data, bytes)| {
+                for (element, words) in data.iter_mut().zip(bytes.chunks_exact(4 * words_of::<T>()))
+                {
+                    *element = bytemuck::pod_read_unaligned(&words[spare_bytes::<T>()..]);
+                }
+            },
+        );
         Ok(())
     }
 

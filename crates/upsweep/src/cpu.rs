@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
 
+use crate::threads::OnThreads;
 use crate::{Error, Result};
 
 /// Elements that a thread takes at a time. It is fixed, so that float sums do not depend on the
@@ -102,7 +102,7 @@ pub(crate) fn filled<T: bytemuck::Pod + Send>(
     element: impl Fn(usize) -> T + Sync,
 ) -> Result<Vec<T>> {
     let mut output = allocate(len)?;
-    output.par_chunks_mut(BLOCK).enumerate().for_each(|(block, slots)| {
+    output.chunks_mut(BLOCK).enumerate().for_each_on_threads(|(block, slots)| {
         slots.iter_mut().zip(block * BLOCK..).for_each(|(slot, index)| *slot = element(index));
     });
     Ok(output)

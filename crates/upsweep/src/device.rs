@@ -3,12 +3,13 @@ use std::sync::{Arc, OnceLock};
 
 use crate::cpu::Cpu;
 #[cfg(feature = "gpu")]
-use crate::{Gpu, Result, cost::Job, wgpu::DeviceType};
+use crate::{Gpu, GpuError, Result, blocking::may_wait, cost::Job, wgpu::DeviceType};
 
 /// Where slices in host memory are worked on. The results are the same on every device.
 ///
-/// Each blocking method wraps one that ends in `_async`, for browsers. On the CPU, work runs on the
-/// current rayon pool. On a GPU, slices of any length go through in chunks.
+/// Each blocking method wraps one that ends in `_async`, which a browser needs for its GPU. On the CPU,
+/// work runs on the current rayon pool.
+/// On a GPU, slices of any length go through in chunks.
 ///
 /// Clones are cheap, and share one GPU.
 #[derive(Clone, Debug)]
@@ -69,8 +70,9 @@ impl Device {
     /// The GPU to do `job` on `len` elements, or `None` for the CPU.
     pub(crate) async fn gpu_for(&self, job: Job, len: usize) -> Result<Option<&Gpu>> {
         match &self.choice {
-            Choice::Gpu(gpu) => Ok(Some(gpu)),
-            Choice::Auto(slot) => {
+            Choice::Gpu(gpu) if may_wait() => Ok(Some(gpu)),
+            Choice::Gpu(_) => Err(GpuError::CannotBlock.into()),
+            Choice::Auto(slot) if may_wait() => {
                 let gains = |kind| job.gains_from_gpu(len, rayon::current_num_threads(), kind);
                 if slot.get().is_none() && gains(None) {
                     let opened = open_hardware().await;
@@ -79,7 +81,7 @@ impl Device {
                 let gpu = slot.get().and_then(Option::as_ref);
                 Ok(gpu.filter(|gpu| gains(Some(gpu.info().device_type))))
             }
-            Choice::Cpu => Ok(None),
+            Choice::Auto(_) | Choice::Cpu => Ok(None),
         }
     }
 }

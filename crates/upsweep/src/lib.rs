@@ -52,9 +52,18 @@
 //!
 //! # Features
 //!
-//! `gpu`, on by default, brings in wgpu and the plans. Without it, [`Device`] runs on the CPU.
+//! | | |
+//! |---|---|
+//! | `wgpu-30` (default), `wgpu-31` | The GPU path and the plans, on that version of wgpu. Of several, the newest is used |
+//! | `gpu` | The same, for a library that leaves the version to the program |
+//!
+//! With none of them, [`Device`] runs on the CPU.
+
+#[cfg(all(feature = "gpu", not(any(feature = "wgpu-30", feature = "wgpu-31"))))]
+compile_error!("upsweep's feature `gpu` needs a version of wgpu: turn on `wgpu-30` or `wgpu-31`");
 
 mod ans;
+mod blocking;
 mod container;
 mod cpu;
 mod custom;
@@ -74,6 +83,7 @@ mod search;
 mod segments;
 mod select;
 mod sort;
+mod threads;
 mod top;
 
 #[doc(hidden)]

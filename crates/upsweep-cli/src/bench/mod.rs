@@ -247,7 +247,7 @@ fn portable(gpu: &Gpu) -> Result<Gpu> {
         adapter.request_device(&DeviceDescriptor { required_features, ..Default::default() }),
     )?;
     let opened = Gpu::from_wgpu(&device, &queue);
-    Ok(Tuning { vector_views: false, ..Tuning::of(&opened).clone() }.apply(&opened))
+    Ok(Tuning { may_alias: false, ..Tuning::of(&opened).clone() }.apply(&opened))
 }
 
 fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {

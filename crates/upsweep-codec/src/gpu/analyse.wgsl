@@ -62,12 +62,12 @@ fn weigh(log: u32) {
 }
 
 // Tries every size, from the smallest up. Returns the size that this thread's values end up in.
-fn choose(samples: vec4<i32>) -> u32 {
+fn choose(samples: vec4<i32>, largest_log: u32) -> u32 {
     if thread < TILE / 16u {
         atomicStore(&trial_costs[thread], 0);
     }
     var own_log = 2u;
-    for (var log = 2u; log <= side_log; log++) {
+    for (var log = 2u; log <= largest_log; log++) {
         let trial = transform(samples, log, false);
         let corner = node(own - within(log));
         let has_corner = all(within(log) == vec2(0u));
@@ -147,7 +147,7 @@ fn main(group: u32) {
     let four = unpack_four(vec2(samples[at / 2u], samples[at / 2u + 1u]));
     var log = 3u;
     if has_sizes() {
-        log = choose(four);
+        log = choose(four, side_log_of(group));
     } else {
         transform_blocks(four);
     }

@@ -27,7 +27,7 @@ fn read_states(is_sound: bool) {
 
 // Finds the symbol in two rounds of four.
 fn take(table: u32) -> u32 {
-    let limit = (state % SLOTS << 16u) | 0xffffu;
+    let limit = ((state % SLOTS) << 16u) | 0xffffu;
     let first = table * SYMBOLS / 4u;
     let quad = u32(ranges[first + 1u].x <= limit) + u32(ranges[first + 2u].x <= limit) + u32(ranges[first + 3u].x <= limit);
     let four = ranges[first + quad];
@@ -104,7 +104,7 @@ fn store_string(first_bit: u32, present: u32) {
 
 // Gives each cell the sum of the first values of the tiles before.
 fn sum_means(first_bit: u32) {
-    for (var number = 0u; number < params.tile_blocks; number += 1u << (2u * tile_logs(block_of(number).plane).x - 6u)) {
+    for (var number = 0u; number < params.tile_blocks; number += 1u << (2u * tile_logs(plane_of_block(number)).x - 6u)) {
         let row = block_of(number).row;
         var first = 0;
         if is_present {

@@ -26,7 +26,7 @@ fn main(group: u32) {
     load_blocks(at, step);
     let cell_start = (at >> (2u * side_log)) << (2u * side_log);
     let own_log = log_at(cell_start + 64u * block_at(within(side_log)));
-    for (var log = side_log; log > select(3u, 2u, has_sizes()); log--) {
+    for (var log = side_log_of(group); log > select(3u, 2u, has_sizes()); log--) {
         workgroupBarrier();
         if own_log < log && all(within(log) == vec2(0u)) {
             haar(log);

@@ -45,10 +45,15 @@ struct Block {
     row: u32,
 }
 
+fn plane_of_block(number: u32) -> u32 {
+    let luma = 1u << (area_log(0u) - 6u);
+    return select(min(1u + ((number - luma) >> (area_log(1u) - 6u)), 3u), 0u, number < luma);
+}
+
 fn block_of(number: u32) -> Block {
     let luma = 1u << (area_log(0u) - 6u);
     let chroma_log = area_log(1u) - 6u;
-    let plane = select(min(1u + ((number - luma) >> chroma_log), 3u), 0u, number < luma);
+    let plane = plane_of_block(number);
     let within = number - select(luma + ((plane - 1u) << chroma_log), 0u, plane == 0u);
     let cell_log = 2u * tile_logs(plane).x - 6u;
     return Block(plane, within >> cell_log, within & ((1u << cell_log) - 1u), tile_start(plane, tile) / 8u + 8u * within);

@@ -10,10 +10,15 @@ var<private> side_log: u32;
 // Of this thread's first value.
 var<private> own: vec2<u32>;
 
+// WGSL takes no private variable as uniform, so a loop with barriers is bounded by this.
+fn side_log_of(group: u32) -> u32 {
+    return tile_logs(plane_of(group * TILE)).x;
+}
+
 fn locate(group: u32) {
     plane = plane_of(group * TILE);
-    side_log = tile_logs(plane).x;
-    own = vec2(4u * thread & ((1u << side_log) - 1u), (4u * thread) >> side_log);
+    side_log = side_log_of(group);
+    own = vec2((4u * thread) & ((1u << side_log) - 1u), (4u * thread) >> side_log);
 }
 
 fn index_of(place: vec2<u32>) -> u32 {

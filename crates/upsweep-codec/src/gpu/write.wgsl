@@ -63,7 +63,7 @@ fn put_raw(bits: u32, count: u32) {
         } else {
             atomicStore(&raw[packet * params.raw_words + raw_end / 32u], pending);
         }
-        pending = bits >> 1u >> (31u - filled);
+        pending = (bits >> 1u) >> (31u - filled);
     }
     raw_end += count;
 }

@@ -16,5 +16,5 @@ fn put_bytes(byte: u32, word: u32, count: u32) {
     }
     let mask = 0xffffffffu >> (32u - 8u * count);
     put_masked(byte / 4u, word << shift, mask << shift);
-    put_masked(byte / 4u + 1u, word >> 1u >> (31u - shift), mask >> 1u >> (31u - shift));
+    put_masked(byte / 4u + 1u, (word >> 1u) >> (31u - shift), (mask >> 1u) >> (31u - shift));
 }

@@ -46,5 +46,5 @@ struct Chosen {
 fn chosen_at(quad: u32) -> Chosen {
     let stretch = quad / ROWS;
     let shift = quad % ROWS * 4u;
-    return Chosen(choices[stretch] >> shift, choices[stretch] << 1u << (31u - shift), before_stretch[stretch]);
+    return Chosen(choices[stretch] >> shift, (choices[stretch] << 1u) << (31u - shift), before_stretch[stretch]);
 }

@@ -8,7 +8,7 @@ pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod kernels;
 
-use upsweep::parts::{cpu_of, invalid};
+use upsweep::parts::{block_on, cpu_of, invalid};
 use upsweep::{Device, Result};
 
 use crate::{Intensity, Picture, Size, Surface};
@@ -92,7 +92,7 @@ pub fn correlate<T: Intensity, M: Intensity>(
     mask: Picture<M>,
     extent: Extent,
 ) -> Result<Surface> {
-    pollster::block_on(correlate_async(device, base, mask, extent))
+    block_on(correlate_async(device, base, mask, extent))
 }
 
 /// [`correlate`] without blocking.

@@ -4,6 +4,7 @@
 pub(crate) mod gpu;
 
 use rayon::prelude::*;
+use upsweep::parts::block_on;
 use upsweep::{Bins, Device, HistogramOptions, Result};
 
 use crate::{Format, Frame, Range};
@@ -79,7 +80,7 @@ impl Levels {
 /// # Ok::<(), upsweep_image::Error>(())
 /// ```
 pub fn equalize(device: &Device, frame: &Frame) -> Result<Frame> {
-    pollster::block_on(equalize_async(device, frame))
+    block_on(equalize_async(device, frame))
 }
 
 /// [`equalize`] without blocking.

@@ -14,8 +14,7 @@ mod peaks;
 mod template;
 mod windows;
 
-use pollster::block_on;
-use upsweep::parts::{cpu_of, invalid};
+use upsweep::parts::{block_on, cpu_of, invalid};
 use upsweep::{Device, Result};
 
 pub use self::method::MatchMethod;

@@ -9,8 +9,7 @@ mod cpu;
 pub(crate) mod gpu;
 mod grey;
 
-use pollster::block_on;
-use upsweep::parts::{Cpu, cpu_of, invalid};
+use upsweep::parts::{Cpu, block_on, cpu_of, invalid};
 use upsweep::{Device, Result};
 
 use self::grey::Grey;

@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions};
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate, invalid};
+use upsweep::parts::{Cpu, OnThreads, allocate, invalid};
 
 use super::Filter;
 use super::geometry::{Alpha, Axis, Part};
 use crate::Frame;
+
+/// New rows that a thread makes at a time. It is fixed, since the library rounds each band's weights apart.
+const BAND: usize = 64;
 
 thread_local! {
     /// The filter and the scale of the pass on this thread. The library takes a filter as a plain function,
@@ -256,18 +260,25 @@ fn both_passes<T: Level>(
     let mut between = allocate::<T>(across.from * down.to * lanes)?;
     let row_len = across.from * lanes;
     let padded = with_margins(from, down, row_len)?;
-    pass(
-        part.filter,
-        1,
-        down,
-        across.from,
-        pixel,
-        cast_slice(&padded),
-        cast_slice_mut(&mut between),
-    )?;
+    let bands = between.chunks_mut(BAND * row_len).zip((0..).step_by(BAND));
+    let outcomes = bands.map_on_threads(|(band, first)| {
+        let rows = (down, first..first + band.len() / row_len);
+        pass(part.filter, 1, rows, across.from, pixel, cast_slice(&padded), cast_slice_mut(band))
+    });
+    outcomes.into_iter().collect::<Result<()>>()?;
     clamp(&mut between);
+
+    // Each band computes all the weights again, so there is one for each thread.
     let padded = with_margins(&between, across, lanes)?;
-    pass(part.filter, 0, across, down.to, pixel, cast_slice(&padded), cast_slice_mut(to))
+    let rows = down.to.div_ceil(rayon::current_num_threads()).max(BAND);
+    let (old_len, new_len) = (padded.len() / down.to, across.to * lanes);
+    let outcomes = padded.chunks(rows * old_len).zip(to.chunks_mut(rows * new_len)).map_on_threads(
+        |(from, to)| {
+            let (columns, rows) = ((across, 0..across.to), to.len() / new_len);
+            pass(part.filter, 0, columns, rows, pixel, cast_slice(from), cast_slice_mut(to))
+        },
+    );
+    outcomes.into_iter().collect()
 }
 
 /// Each line of `samples` is the axis's old places, each of `unit` samples.
@@ -287,11 +298,11 @@ fn with_margins<T: Level>(samples: &[T], axis: Axis, unit: usize) -> Result<Cow<
     Ok(padded.into())
 }
 
-/// Resizes along one axis, 0 being across. The other has `other` places.
+/// Makes some of the new places along one axis, 0 being across. The other has `other` places.
 fn pass(
     filter: Filter,
     along: usize,
-    axis: Axis,
+    (axis, new): (Axis, Range<usize>),
     other: usize,
     pixel: PixelType,
     from: &[u8],
@@ -302,9 +313,13 @@ fn pass(
     }
     let refused = |cause: &dyn std::fmt::Display| invalid("frame", cause.to_string());
     let [before, after] = axis.margins();
-    let (places, start) = (before + axis.from + after, before as f64 + axis.start);
-    let ((old_width, old_height), (width, height)) =
-        (ordered(along, places as u32, other as u32), ordered(along, axis.to as u32, other as u32));
+    let places = before + axis.from + after;
+    let [start, end] =
+        [new.start, new.end].map(|at| before as f64 + axis.start + at as f64 * axis.scale());
+    let ((old_width, old_height), (width, height)) = (
+        ordered(along, places as u32, other as u32),
+        ordered(along, new.len() as u32, other as u32),
+    );
     let from =
         ImageRef::new(old_width, old_height, from, pixel).map_err(|cause| refused(&cause))?;
     let mut to = Image::from_slice_u8(width, height, to, pixel).map_err(|cause| refused(&cause))?;
@@ -312,10 +327,8 @@ fn pass(
     let weight = |distance| KERNEL.get().0.weight(KERNEL.get().1, distance);
     let kernel = fast_image_resize::Filter::new("upsweep", weight, filter.support(axis.scale()))
         .map_err(|cause| refused(&cause))?;
-    let ((left, top), (wide, high)) = (
-        ordered(along, start, 0.0),
-        ordered(along, axis.extent.min(places as f64 - start), other as f64),
-    );
+    let ((left, top), (wide, high)) =
+        (ordered(along, start, 0.0), ordered(along, end.min(places as f64) - start, other as f64));
     let options =
         ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Custom(kernel)));
     KERNEL.set((filter, axis.scale()));

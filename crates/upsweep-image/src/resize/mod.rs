@@ -9,8 +9,7 @@ pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 mod kernels;
 
-use pollster::block_on;
-use upsweep::parts::{Cpu, cpu_of};
+use upsweep::parts::{Cpu, block_on, cpu_of};
 use upsweep::{Device, Result};
 
 use self::geometry::Part;

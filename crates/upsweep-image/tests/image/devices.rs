@@ -6,12 +6,13 @@ use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use upsweep::Device;
 
-/// The GPU with all its features; then with none, and bindings so small that frames need bands.
+/// The GPU with all its features; then as in a browser, with bindings so small that frames need bands.
 /// A repeat at another subgroup size has only the first.
 #[cfg(feature = "gpu")]
 pub static GPUS: LazyLock<Vec<upsweep::Gpu>> = LazyLock::new(|| {
     use upsweep::Gpu;
     use upsweep::wgpu::{DeviceDescriptor, Limits};
+    use upsweep_gpu::tuning::Tuning;
 
     let adapters = Gpu::adapters();
     let adapter =
@@ -25,7 +26,8 @@ pub static GPUS: LazyLock<Vec<upsweep::Gpu>> = LazyLock::new(|| {
         };
         let descriptor = DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-        gpus.push(Gpu::from_wgpu(&device, &queue));
+        let plain = Gpu::from_wgpu(&device, &queue);
+        gpus.push(Tuning { may_alias: false, ..Tuning::of(&plain).clone() }.apply(&plain));
     }
     gpus
 });

@@ -49,5 +49,5 @@ fn pop(state: u32, symbol: Popping) -> u32 {
 
 // Where this thread's word goes among those of one step.
 fn place_among(votes: u32) -> u32 {
-    return countOneBits(votes * (1u << (LANES - 1u - thread % LANES) << 1u));
+    return countOneBits(votes * ((1u << (LANES - 1u - thread % LANES)) << 1u));
 }

@@ -15,8 +15,6 @@ mod chunked;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use pollster::block_on;
-
 use self::block::{Coded, Plain};
 use self::coder::{BATCH, Coder};
 pub use self::damage::Damage;
@@ -24,6 +22,7 @@ use self::format::BLOCK_LEN;
 pub use self::format::max_compressed_len;
 pub use self::info::CompressedInfo;
 use self::walk::{InMemory, Index, Walk};
+use crate::blocking::block_on;
 use crate::cpu::allocate;
 use crate::{Device, Error, Result};
 

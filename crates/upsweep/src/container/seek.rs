@@ -3,11 +3,10 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use pollster::block_on;
-
 use super::Damage;
 use super::format::{BLOCK_LEN, CHECK_BYTES, ENTRY_BYTES, HEAD_BYTES, HEADER_BYTES, trailer_bytes};
 use super::walk::{Buffering, Found, Walk};
+use crate::blocking::block_on;
 use crate::{Device, Error, Result};
 
 /// # Random access to compressed files

@@ -6,13 +6,12 @@
 use std::io::{Read, Write};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use pollster::block_on;
-
 use super::block::Plain;
 use super::coder::{BATCH, Coder};
 use super::format::{self, BLOCK_LEN};
 use super::walk::{Buffering, Index, Source, Walk};
 use super::{CompressOptions, content_len};
+use crate::blocking::block_on;
 use crate::{Device, Error, Result};
 
 const WORKERS: usize = 3;

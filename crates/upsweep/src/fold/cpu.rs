@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Operator, Prefix};
 use crate::cpu::{BLOCK, allocate, split_by};
 use crate::custom::on_cpu;
+use crate::threads::OnThreads;
 use crate::{Item, Result, segments};
 
 /// A result for each element, or without a `prefix` for each segment.
@@ -35,9 +34,7 @@ pub(super) fn fold<I: Item, V: Item>(
         goes_on(index).then(|| run(part(covering[index].end - 1, &blocks[index]), identity, None))
     };
     let (mut carries, mut carry) = (Vec::new(), identity);
-    for (own, segments) in
-        (0..blocks.len()).into_par_iter().map(own).collect::<Vec<_>>().into_iter().zip(&covering)
-    {
+    for (own, segments) in (0..blocks.len()).map_on_threads(own).into_iter().zip(&covering) {
         carries.push(carry);
         carry = own.map_or(identity, |own| {
             if segments.len() == 1 { (closures.combine)(carry, own) } else { own }
@@ -49,7 +46,7 @@ pub(super) fn fold<I: Item, V: Item>(
 
     if let Some(prefix) = prefix {
         let mut output = allocate(input.len())?;
-        output.par_chunks_mut(BLOCK).enumerate().for_each(|(index, mut output)| {
+        output.chunks_mut(BLOCK).enumerate().for_each_on_threads(|(index, mut output)| {
             for segment in covering[index].clone() {
                 let part = part(segment, &blocks[index]);
                 let results = output.split_off_mut(..part.len()).map(|results| (results, prefix));
@@ -64,7 +61,7 @@ pub(super) fn fold<I: Item, V: Item>(
     let firsts: Vec<_> =
         covering.iter().map(|segments| segments.start).chain([output.len()]).collect();
     let parts = split_by(&mut output[firsts[0]..], firsts.windows(2).map(|pair| pair[1] - pair[0]));
-    parts.into_par_iter().enumerate().for_each(|(index, results)| {
+    parts.into_iter().enumerate().for_each_on_threads(|(index, results)| {
         for (segment, result) in covering[index].clone().zip(results) {
             *result = run(part(segment, &blocks[index]), start_of(segment, index), None);
         }

@@ -14,9 +14,8 @@ mod operator;
 pub(crate) mod recipe;
 mod unique;
 
-use pollster::block_on;
-
 pub use self::operator::Operator;
+use crate::blocking::block_on;
 use crate::select::bitmap::Bitmap;
 use crate::{Device, Element, Error, Item, Result, segments};
 

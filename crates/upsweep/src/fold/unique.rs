@@ -1,3 +1,4 @@
+use crate::blocking::block_on;
 use crate::element::Scalar;
 use crate::{Device, Element, Result, Runs, SortOptions};
 
@@ -12,7 +13,7 @@ impl Device {
     /// The different elements in ascending order, and how often each occurs. All zeros are one, and so are all
     /// NaNs; the first of each stands for them.
     pub fn unique<T: Element>(&self, input: &[T]) -> Result<Runs<T>> {
-        pollster::block_on(self.unique_async(input))
+        block_on(self.unique_async(input))
     }
 
     /// [`Device::unique`] without blocking.

@@ -37,7 +37,7 @@ fn split(value: Value) -> array<u32, PIECES> {
     pieces[PIECES - 1u] = value.heads;
     for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
         pieces[word] = value.words[word] & PAYLOAD;
-        pieces[VALUE_WORDS] |= value.words[word] >> FLAG_SHIFT << (3u * word);
+        pieces[VALUE_WORDS] |= (value.words[word] >> FLAG_SHIFT) << (3u * word);
     }
     return pieces;
 }
@@ -45,7 +45,7 @@ fn split(value: Value) -> array<u32, PIECES> {
 fn join(pieces: array<u32, PIECES>) -> Value {
     var value = Value(Words(), select(0u, pieces[PIECES - 1u], SEGMENTED));
     for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
-        value.words[word] = pieces[word] | (pieces[VALUE_WORDS] >> (3u * word) << FLAG_SHIFT);
+        value.words[word] = pieces[word] | ((pieces[VALUE_WORDS] >> (3u * word)) << FLAG_SHIFT);
     }
     return value;
 }

@@ -3,10 +3,11 @@
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use pollster::block_on;
 use rayon::prelude::*;
 
+use crate::blocking::block_on;
 use crate::cpu::{BLOCK, filled};
+use crate::threads::OnThreads;
 use crate::{Device, Error, Item, Result};
 
 fn check_indices(indices: &[usize], len: usize) -> Result<()> {
@@ -66,7 +67,7 @@ impl Device {
         }
         // Each thread reads all indices, in order, and writes only its own part: it is the writes that miss the cache.
         let share = output.len().div_ceil(rayon::current_num_threads()).max(BLOCK);
-        output.par_chunks_mut(share).enumerate().for_each(|(part, output)| {
+        output.chunks_mut(share).enumerate().for_each_on_threads(|(part, output)| {
             for (&element, index) in input.iter().zip(indices) {
                 output
                     .get_mut(index.wrapping_sub(part * share))

@@ -1,11 +1,10 @@
 //! Each thread counts a piece of the input into counters of its own.
 
-use rayon::prelude::*;
-
 use super::layout::Layout;
 use crate::Element;
 use crate::cpu::{BLOCK, Cpu};
 use crate::element::{Bits, Kind, Scalar};
+use crate::threads::OnThreads;
 
 /// Samples whose bins are guessed at a time: a multiple of every channel count.
 const BATCH: usize = 384;
@@ -31,8 +30,8 @@ pub(super) fn finite_range<T: Element>(cpu: Cpu, input: &[T], layout: Layout) ->
             },
         )
     };
-    let ranges = layout.pieces(input, BLOCK).into_par_iter().map(piece_range);
-    let [low, high] = ranges.reduce(|| nothing, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+    let ranges = layout.pieces(input, BLOCK).into_iter().map_on_threads(piece_range);
+    let [low, high] = ranges.into_iter().fold(nothing, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
     (low <= high).then(|| [low, high].map(|key| T::from_order_key(key.into())))
 }
 
@@ -43,7 +42,8 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
     let most = input.len().div_ceil(rayon::current_num_threads()).max(BLOCK).max(slots);
     let by_value = T::WIDTH == 8 || (T::WIDTH == 16 && input.len() > 4 * BLOCK);
     let guesser = Guesser::new(edges, layout.channels);
-    let count_piece = |mut counts: Vec<u64>, piece| {
+    let count_piece = |piece| {
+        let mut counts = vec![0_u64; slots];
         if by_value {
             count_by_value(piece, edges, layout, &mut counts);
         } else {
@@ -55,8 +55,8 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
         sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
         sums
     };
-    let pieces = layout.pieces(input, most).into_par_iter();
-    pieces.fold(|| vec![0; slots], count_piece).reduce_with(add).unwrap_or_else(|| vec![0; slots])
+    let pieces = layout.pieces(input, most).into_iter().map_on_threads(count_piece);
+    pieces.into_iter().reduce(add).unwrap_or_else(|| vec![0; slots])
 }
 
 /// Counts each value of a narrow type, and only then finds the values' bins.

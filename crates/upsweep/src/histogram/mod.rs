@@ -12,10 +12,9 @@ pub(crate) mod layout;
 #[cfg(feature = "gpu")]
 mod table;
 
-use pollster::block_on;
-
 pub use self::bins::Bins;
 use self::layout::Layout;
+use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::{Device, Element, Result};

@@ -30,13 +30,13 @@ fn wide_negation(a: Wide) -> Wide {
 fn shifted_up(a: Wide, by: u32) -> Wide {
     var x = select(a, Wide(0u, 0u, a.xy), (by & 64u) != 0u);
     x = select(x, Wide(0u, x.xyz), (by & 32u) != 0u);
-    return (x << Wide(by % 32u)) | (Wide(0u, x.xyz) >> Wide(1u) >> Wide(31u - by % 32u));
+    return (x << Wide(by % 32u)) | ((Wide(0u, x.xyz) >> Wide(1u)) >> Wide(31u - by % 32u));
 }
 
 fn shifted_down(a: Wide, by: u32) -> Wide {
     var x = select(a, Wide(a.zw, 0u, 0u), (by & 64u) != 0u);
     x = select(x, Wide(x.yzw, 0u), (by & 32u) != 0u);
-    x = (x >> Wide(by % 32u)) | (Wide(x.yzw, 0u) << Wide(1u) << Wide(31u - by % 32u));
+    x = (x >> Wide(by % 32u)) | ((Wide(x.yzw, 0u) << Wide(1u)) << Wide(31u - by % 32u));
     return select(x, Wide(), by >= 128u);
 }
 

@@ -3,11 +3,10 @@
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use pollster::block_on;
-use rayon::prelude::*;
-
+use crate::blocking::block_on;
 use crate::cpu::{BLOCK, allocate};
 use crate::sort::order::Order;
+use crate::threads::OnThreads;
 use crate::{Device, Element, Error, Item, Result, SortOptions};
 
 /// How many of the first `count` merged keys come from `left`. `merge.wgsl` has its twin.
@@ -31,7 +30,7 @@ pub(crate) fn on_cpu<K: Element, V: Item>(
     (merged, moved): (&mut [K], &mut [V]),
     order: Order,
 ) {
-    merged.par_chunks_mut(BLOCK).zip(moved.par_chunks_mut(BLOCK)).enumerate().for_each(
+    merged.chunks_mut(BLOCK).zip(moved.chunks_mut(BLOCK)).enumerate().for_each_on_threads(
         |(block, (merged, moved))| {
             let left = taken_from_left(keys, block * BLOCK, order);
             let mut next = [left, block * BLOCK - left];

@@ -18,5 +18,5 @@ fn is_below(a: Key, b: Key) -> bool {
 
 fn bits_from(rank: Key, shift: u32) -> u32 {
     let within = shift & 31u;
-    return select((rank.x >> within) | (rank.y << 1u << (31u - within)), rank.y >> within, shift >= 32u);
+    return select((rank.x >> within) | ((rank.y << 1u) << (31u - within)), rank.y >> within, shift >= 32u);
 }

@@ -3,9 +3,9 @@
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use rayon::prelude::*;
-
+use crate::blocking::block_on;
 use crate::cpu::{BLOCK, allocate};
+use crate::threads::OnThreads;
 use crate::{Device, Error, Item, Result, segments};
 
 /// # Records
@@ -24,7 +24,7 @@ impl Device {
         offsets: &[usize],
         mask: &[bool],
     ) -> Result<(Vec<T>, Vec<usize>)> {
-        pollster::block_on(self.select_records_async(data, offsets, mask))
+        block_on(self.select_records_async(data, offsets, mask))
     }
 
     /// [`Device::select_records`] without blocking.
@@ -49,7 +49,7 @@ impl Device {
                 .await
                 .map(|()| (output, new_offsets));
         }
-        output.par_chunks_mut(BLOCK).enumerate().for_each(|(block, output)| {
+        output.chunks_mut(BLOCK).enumerate().for_each_on_threads(|(block, output)| {
             let block = block * BLOCK..block * BLOCK + output.len();
             for record in segments::covering(&new_offsets, &block) {
                 let (start, end) =

@@ -1,7 +1,6 @@
-use rayon::prelude::*;
-
 use crate::cpu::{BLOCK, Cpu};
 use crate::element::{Kind, Scalar};
+use crate::threads::OnThreads;
 use crate::{Element, Op};
 
 /// Separate running sums for floats, which the compiler may not regroup. The number is fixed, so
@@ -9,7 +8,7 @@ use crate::{Element, Op};
 const FLOAT_LANES: usize = 16;
 
 pub(super) fn wide_sum<T: Element>(cpu: Cpu, input: &[T]) -> T::Sum {
-    let sums: Vec<_> = input.par_chunks(BLOCK).map(|block| block_sum(cpu, block)).collect();
+    let sums = input.chunks(BLOCK).map_on_threads(|block| block_sum(cpu, block));
     sums.into_iter().fold(T::Sum::default(), |total, sum| total + sum)
 }
 
@@ -39,8 +38,8 @@ pub(crate) fn block_sum<T: Element>(cpu: Cpu, block: &[T]) -> T::Sum {
 }
 
 pub(super) fn arg_extreme<T: Element>(cpu: Cpu, input: &[T], op: Op) -> Option<usize> {
-    let blocks = input.par_chunks(BLOCK).enumerate();
-    let (rank, block) = blocks.map(|(index, block)| (best_rank(cpu, block, op), index)).min()?;
+    let ranks = input.chunks(BLOCK).map_on_threads(|block| best_rank(cpu, block, op));
+    let (rank, block) = ranks.into_iter().zip(0..).min()?;
     let start = block * BLOCK;
     Some(start + input[start..].iter().position(|&element| op.rank(element) == rank)?)
 }

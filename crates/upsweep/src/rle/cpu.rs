@@ -1,8 +1,7 @@
-use rayon::prelude::*;
-
 use super::Runs;
 use crate::cpu::{BLOCK, Cpu, split_by};
 use crate::select::bitmap::Bitmap;
+use crate::threads::OnThreads;
 use crate::{Element, Result};
 
 /// Selects the last element of each run. The gaps between their indices are the lengths.
@@ -23,7 +22,7 @@ pub(super) fn encode<T: Element>(cpu: Cpu, input: &[T]) -> Result<Runs<T>> {
     )?;
     let mut lengths = tails.indices()?;
     let starts: Vec<_> = lengths.chunks(BLOCK).map(|block| block[block.len() - 1] + 1).collect();
-    lengths.par_chunks_mut(BLOCK).enumerate().for_each(|(index, block)| {
+    lengths.chunks_mut(BLOCK).enumerate().for_each_on_threads(|(index, block)| {
         let mut start = index.checked_sub(1).map_or(0, |previous| starts[previous]);
         for tail in block {
             (*tail, start) = (*tail + 1 - start, *tail + 1);
@@ -33,11 +32,11 @@ pub(super) fn encode<T: Element>(cpu: Cpu, input: &[T]) -> Result<Runs<T>> {
 }
 
 pub(super) fn decode<T: Element>(values: &[T], lengths: &[usize], output: &mut [T]) {
-    let totals: Vec<usize> = lengths.par_chunks(BLOCK).map(|block| block.iter().sum()).collect();
-    let blocks = values.par_chunks(BLOCK).zip(lengths.par_chunks(BLOCK));
+    let totals: Vec<usize> = lengths.chunks(BLOCK).map_on_threads(|block| block.iter().sum());
+    let blocks = values.chunks(BLOCK).zip(lengths.chunks(BLOCK));
     blocks
         .zip(split_by(output, totals))
-        .for_each(|((values, lengths), part)| fill(values, lengths, part));
+        .for_each_on_threads(|((values, lengths), part)| fill(values, lengths, part));
 }
 
 /// Halves the work until it is small, by runs while there are several and then within the run.
@@ -49,13 +48,12 @@ fn fill<T: Element>(values: &[T], lengths: &[usize], output: &mut [T]) {
             start += length;
         }
     } else if let [value] = *values {
-        output.par_chunks_mut(BLOCK).for_each(|block| block.fill(value));
+        output.chunks_mut(BLOCK).for_each_on_threads(|block| block.fill(value));
     } else {
         let half = values.len() / 2;
         let (left, right) = output.split_at_mut(lengths[..half].iter().sum());
-        rayon::join(
-            || fill(&values[..half], &lengths[..half], left),
-            || fill(&values[half..], &lengths[half..], right),
-        );
+        let halves = [(0..half, left), (half..values.len(), right)].into_iter();
+        halves
+            .for_each_on_threads(|(runs, part)| fill(&values[runs.clone()], &lengths[runs], part));
     }
 }

@@ -45,7 +45,7 @@ fn fill_between(start: u32, end: u32) {
     for (var index = start - start % 4u + 4u * thread; index < end; index += 4u * WORKGROUP) {
         var run = 0u;
         for (var step = 0u; step < BISECTIONS; step++) { // unroll
-            run += select(0u, TILE / 2u >> step, run_ends[run + (TILE / 2u >> step) - 1u] <= index);
+            run += select(0u, (TILE / 2u) >> step, run_ends[run + ((TILE / 2u) >> step) - 1u] <= index);
         }
         var values = vec4(run_values[run]);
         if run_ends[run] < index + 4u {

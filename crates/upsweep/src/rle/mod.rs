@@ -11,8 +11,7 @@ pub(crate) mod encode;
 pub(crate) mod parts;
 pub(crate) mod tiled;
 
-use pollster::block_on;
-
+use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::cpu::allocate;

@@ -1,12 +1,12 @@
 //! Threads find each block's total, and then scan the blocks from those totals.
 
 use fearless_simd::{Select, Simd, SimdBase, dispatch};
-use rayon::prelude::*;
 
 use super::ScanOptions;
 use crate::cpu::{BLOCK, Cpu};
 use crate::element::{Kind, Scalar, Widened};
 use crate::reduce::cpu::{block_extreme, block_sum};
+use crate::threads::OnThreads;
 use crate::{Element, Op};
 
 /// Elements copied and then scanned while they are still in the first-level cache.
@@ -50,12 +50,12 @@ fn scan_blocks<T: Scalar, Carry: Scalar>(
     block_total: impl Fn(&[T]) -> Carry + Sync,
     scan_piece: impl Fn(&mut [T], Carry) -> Carry + Sync,
 ) -> Carry {
-    let mut carries: Vec<_> = input.unwrap_or(output).par_chunks(BLOCK).map(&block_total).collect();
+    let mut carries = input.unwrap_or(output).chunks(BLOCK).map_on_threads(&block_total);
     let mut total = op.identity();
     for carry in &mut carries {
         (*carry, total) = (total, op.combine(total, *carry));
     }
-    output.par_chunks_mut(BLOCK).zip(carries).enumerate().for_each(
+    output.chunks_mut(BLOCK).zip(carries).enumerate().for_each_on_threads(
         |(index, (block, mut carry))| {
             for (piece, start) in block.chunks_mut(PIECE).zip((index * BLOCK..).step_by(PIECE)) {
                 if let Some(input) = input {

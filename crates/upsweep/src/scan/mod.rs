@@ -8,8 +8,7 @@ pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod kernels;
 
-use pollster::block_on;
-
+use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::cpu::allocate;

@@ -3,8 +3,7 @@
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use pollster::block_on;
-
+use crate::blocking::block_on;
 use crate::cpu::filled;
 use crate::sort::order::Order;
 use crate::{Device, Element, Result, SortOptions};

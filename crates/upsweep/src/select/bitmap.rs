@@ -2,11 +2,11 @@
 //! block where its output goes; then they pack the marked elements with vector shuffles.
 
 use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, u8x64};
-use rayon::prelude::*;
 
 use crate::Result;
 use crate::cpu::{BLOCK, Cpu, allocate, split_by};
 use crate::element::Scalar;
+use crate::threads::OnThreads;
 
 const WORD: usize = u64::BITS as usize;
 /// Elements flagged at a time: enough for the compiler's vector loops to get going.
@@ -23,10 +23,9 @@ impl Bitmap {
     /// `flag(start, flags)` sets a byte to 1 or 0 for each element from `start` on. It must be inlined.
     pub fn new(cpu: Cpu, len: usize, flag: impl Fn(usize, &mut [u8]) + Sync) -> Result<Self> {
         let mut words = allocate(len.div_ceil(WORD))?;
-        let blocks = words.par_chunks_mut(BLOCK / WORD).enumerate();
+        let blocks = words.chunks_mut(BLOCK / WORD).enumerate();
         let counts = blocks
-            .map(|(block, words)| dispatch!(cpu.level, simd => mark(simd, words, block * BLOCK, len, &flag)))
-            .collect();
+            .map_on_threads(|(block, words)| dispatch!(cpu.level, simd => mark(simd, words, block * BLOCK, len, &flag)));
         Ok(Self { cpu, words, counts })
     }
 
@@ -69,8 +68,8 @@ impl Bitmap {
     ) -> Result<Vec<T>> {
         let mut output = allocate(self.counts.iter().sum())?;
         let parts = split_by(&mut output, self.counts.iter().copied());
-        let blocks = self.words.par_chunks(BLOCK / WORD).zip(parts).enumerate();
-        blocks.for_each(|(block, (words, part))| fill(block * BLOCK, words, part));
+        let blocks = self.words.chunks(BLOCK / WORD).zip(parts).enumerate();
+        blocks.for_each_on_threads(|(block, (words, part))| fill(block * BLOCK, words, part));
         Ok(output)
     }
 }

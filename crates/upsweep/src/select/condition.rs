@@ -1,10 +1,8 @@
 use std::sync::Arc;
 
-use pollster::block_on;
-use rayon::prelude::*;
-
 use super::Bitmap;
-use crate::cpu::Cpu;
+use crate::blocking::block_on;
+use crate::cpu::{Cpu, filled};
 use crate::custom::{Source, on_cpu};
 use crate::{Device, Element, Item, Predicate, Result};
 
@@ -154,8 +152,8 @@ impl Device {
         }
         let marked = on_cpu(condition.mark)?(self.cpu, input)?;
         let pick = |marks: &Bitmap| {
-            Ok(marks.indices()?.into_par_iter().map(|index| input[index]).collect())
-                as Result<Vec<_>>
+            let indices = marks.indices()?;
+            filled(indices.len(), |at| input[indices[at]])
         };
         Ok((
             pick(&marked)?,

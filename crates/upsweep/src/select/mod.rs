@@ -12,11 +12,10 @@ pub(crate) mod predicate;
 #[cfg(feature = "gpu")]
 pub(crate) mod sifter;
 
-use pollster::block_on;
-
 use self::bitmap::Bitmap;
 pub use self::condition::Condition;
 pub use self::predicate::Predicate;
+use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::{Device, Element, Error, Result};

@@ -1,13 +1,12 @@
 //! Splits by the top digit, on all threads, until a part fits a core's cache; then sorts each part
 //! from its lowest digit up. Parts move back and forth between the input and one spare copy.
 
-use rayon::prelude::*;
-
 use super::Pairs;
 use super::order::Order;
 use super::scatter::{WIDEST, scatter};
 use crate::Item;
 use crate::cpu::{BLOCK, Cpu, allocate};
+use crate::threads::OnThreads;
 use crate::{Element, Result};
 
 /// Up to this many pairs, moving them one by one beats setting up counters.
@@ -78,7 +77,7 @@ fn varying_bits<K: Element>(cpu: Cpu, keys: &[K], order: Order) -> u32 {
     if bits_in(&keys[..INSERTION_LEN]) == order.bits {
         return order.bits;
     }
-    keys.par_chunks(BLOCK).map(bits_in).max().unwrap_or(0)
+    keys.chunks(BLOCK).map_on_threads(bits_in).into_iter().max().unwrap_or(0)
 }
 
 fn split_by_top_digit<'a, K: Element, V: Item>(
@@ -101,7 +100,7 @@ fn split_by_top_digit<'a, K: Element, V: Item>(
         _ => sort_part(cpu, bucket, other, rest, !into_spare),
     };
     if threaded {
-        buckets.collect::<Vec<_>>().into_par_iter().for_each(finish);
+        buckets.for_each_on_threads(finish);
     } else {
         buckets.for_each(finish);
     }

@@ -15,9 +15,8 @@ pub(crate) mod segmented;
 
 use std::ops::Range;
 
-use pollster::block_on;
-
 use self::order::Order;
+use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::cpu::filled;

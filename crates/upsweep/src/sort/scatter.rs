@@ -1,13 +1,12 @@
 //! One stable counting pass on the CPU. Digits are worked out a batch at a time with vectors, which
 //! leaves the scalar loops only loads and stores.
 
-use rayon::prelude::*;
-
 use super::Pairs;
 use super::order::Order;
 use crate::Element;
 use crate::Item;
 use crate::cpu::{BLOCK, Cpu, prefetch_next_line};
+use crate::threads::OnThreads;
 
 /// The widest digit. With 11 bits there are fewer passes, but their writes miss the first cache.
 pub(super) const WIDEST: u32 = 8;
@@ -34,11 +33,10 @@ pub(super) fn scatter<K: Element, V: Item>(
         return Some(sizes);
     }
     let block = from.len().div_ceil(4 * rayon::current_num_threads()).max(BLOCK);
-    let mut slots: Vec<_> =
-        from.keys.par_chunks(block).map(|keys| count(cpu, keys, digit)).collect();
+    let mut slots = from.keys.chunks(block).map_on_threads(|keys| count(cpu, keys, digit));
     let sizes = assign_slots(&mut slots, from.len())?;
-    let blocks = from.keys.par_chunks(block).zip(from.values.par_chunks(block));
-    blocks.zip(slots).for_each(|((keys, values), mut slots)| {
+    let blocks = from.keys.chunks(block).zip(from.values.chunks(block));
+    blocks.zip(slots).for_each_on_threads(|((keys, values), mut slots)| {
         // SAFETY: as above, and each block has a range of its own in each bucket.
         unsafe { target.fill(cpu, keys, values, digit, &mut slots) };
     });

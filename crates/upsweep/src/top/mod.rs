@@ -6,10 +6,10 @@
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use rayon::prelude::*;
-
+use crate::blocking::block_on;
 use crate::cpu::{BLOCK, filled};
 use crate::sort::order::Order;
+use crate::threads::OnThreads;
 use crate::{Device, Element, Result, SortOptions};
 
 fn block_len(len: usize, top: usize) -> usize {
@@ -33,7 +33,7 @@ impl Device {
         top: usize,
         options: SortOptions,
     ) -> Result<(Vec<K>, Vec<usize>)> {
-        pollster::block_on(self.top_k_async(keys, top, options))
+        block_on(self.top_k_async(keys, top, options))
     }
 
     /// [`Device::top_k`] without blocking.
@@ -69,16 +69,13 @@ impl Device {
                 || block.iter().map(|&key| order.rank(key)).fold(u64::MAX, u64::min),
             )
         };
-        let mut blocks: Vec<_> = keys
-            .par_chunks(len)
-            .with_min_len(BLOCK / len.min(BLOCK))
-            .map(best)
-            .zip(0..keys.len())
-            .collect();
+        let tasks = keys.chunks(len.max(BLOCK));
+        let bests = tasks.map_on_threads(|task| task.chunks(len).map(best).collect::<Vec<_>>());
+        let mut blocks: Vec<(u64, usize)> = bests.into_iter().flatten().zip(0..).collect();
         if top < blocks.len() {
             blocks.select_nth_unstable(top);
             blocks.truncate(top);
-            blocks.par_sort_unstable_by_key(|&(_, block)| block);
+            blocks.sort_unstable_by_key(|&(_, block)| block);
         }
         Ok(blocks
             .into_iter()

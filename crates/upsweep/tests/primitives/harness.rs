@@ -169,7 +169,7 @@ pub mod on_gpu {
         gpus.push(("all features", tuned));
         if subgroup_size_under_test().is_none() {
             let plain = open(Features::empty(), Limits::default());
-            let as_in_a_browser = Tuning { vector_views: false, ..Tuning::of(&plain).clone() };
+            let as_in_a_browser = Tuning { may_alias: false, ..Tuning::of(&plain).clone() };
             gpus.push(("no features, default limits", as_in_a_browser.apply(&plain)));
             gpus.push((
                 "shrunken limits",

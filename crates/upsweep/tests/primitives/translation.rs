@@ -1,10 +1,14 @@
 //! Kernels as text: that they fit their device, and translate for other back ends.
 
-use naga::back::{hlsl, msl};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::fs;
+use std::path::Path;
+
+use upsweep::wgpu::{self, DeviceDescriptor, Features, Limits};
 use upsweep::{Gpu, Result};
+use upsweep_gpu::naga;
+use upsweep_gpu::naga::back::{hlsl, msl};
+use upsweep_gpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use upsweep_gpu::tuning::{NVIDIA, PORTABLE, Tuning};
-use wgpu::{DeviceDescriptor, Features, Limits};
 
 /// A device that compiles nothing, so that every row of the table can be built on any machine.
 fn idle_gpu(required_features: Features, required_limits: Limits, row: Tuning) -> Gpu {
@@ -24,6 +28,18 @@ fn workgroup_bytes(module: &naga::Module) -> u32 {
         .sum()
 }
 
+/// `scripts/browser.py` gives these to Chromium, whose rules are stricter than naga's.
+fn save_for_a_browser(gpu: &Gpu) {
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernels").join(env!("CARGO_PKG_NAME"));
+    let _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(&folder).unwrap();
+    for (number, (name, source)) in upsweep_gpu::kernel::sources(gpu).into_iter().enumerate() {
+        fs::write(folder.join(format!("{}-{number}.wgsl", name.replace(' ', "-"))), source)
+            .unwrap();
+    }
+}
+
 /// Checks every kernel that `build` compiles, of which there are at least `fewest`.
 pub fn check_kernels(build: fn(&Gpu) -> Result<()>, fewest: usize) {
     let all = Features::SUBGROUP | Features::SUBGROUP_BARRIER | Features::IMMEDIATES;
@@ -34,12 +50,15 @@ pub fn check_kernels(build: fn(&Gpu) -> Result<()>, fewest: usize) {
         max_immediate_size: 128,
         ..Limits::default()
     };
-    let in_a_browser = Tuning { vector_views: false, ..PORTABLE };
+    let in_a_browser = Tuning { may_alias: false, ..PORTABLE };
     let mut sources = Vec::new();
     for gpu in
         [idle_gpu(Features::empty(), Limits::default(), in_a_browser), idle_gpu(all, roomy, NVIDIA)]
     {
         build(&gpu).unwrap();
+        if !Tuning::of(&gpu).may_alias {
+            save_for_a_browser(&gpu);
+        }
         let room = gpu.device().limits().max_compute_workgroup_storage_size;
         sources.extend(upsweep_gpu::kernel::sources(&gpu).into_iter().map(|source| (source, room)));
     }

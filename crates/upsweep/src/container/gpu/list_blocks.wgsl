@@ -58,7 +58,7 @@ fn fault_of(file: File) -> u32 {
         return FOREIGN;
     } else if (settings & 0xffffu) > VERSION {
         return NEWER;
-    } else if !has_header || (settings & 0xffffu) == 0u || (settings >> 16u & 0xffu) >= METHODS || settings >> 24u > 1u {
+    } else if !has_header || (settings & 0xffffu) == 0u || ((settings >> 16u) & 0xffu) >= METHODS || settings >> 24u > 1u {
         return BAD_HEADER;
     } else if !has_trailer || offset_of(file, 0u) != HEADER_WORDS {
         return BAD_INDEX;

@@ -11,9 +11,9 @@ mod kernels;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use pollster::block_on;
 use rayon::prelude::*;
 
+use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::cpu::allocate;

@@ -3,12 +3,11 @@
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use pollster::block_on;
-use rayon::prelude::*;
-
 use super::order::Order;
 use super::{Pairs, cpu};
+use crate::blocking::block_on;
 use crate::cpu::{BLOCK, Cpu};
+use crate::threads::OnThreads;
 use crate::{Device, Element, Error, Item, Result, SortOptions, segments};
 
 /// Up to this, comparing is faster than counting digits.
@@ -24,7 +23,7 @@ fn on_cpu<K: Element, V: Item>(
         let first = std::mem::replace(start, ends[ends.len() - 1]);
         Some((first, ends, pairs.split_off(*start - first)))
     });
-    batches.collect::<Vec<_>>().into_par_iter().try_for_each(|(mut start, ends, mut batch)| {
+    let outcomes = batches.map_on_threads(|(mut start, ends, mut batch)| {
         let mut few = Vec::new();
         for &end in ends {
             let segment = batch.split_off(end - std::mem::replace(&mut start, end));
@@ -41,7 +40,8 @@ fn on_cpu<K: Element, V: Item>(
             }
         }
         Ok(())
-    })
+    });
+    outcomes.into_iter().collect()
 }
 
 /// # Segmented sort

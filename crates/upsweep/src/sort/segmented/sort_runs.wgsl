@@ -1,25 +1,33 @@
-// One workgroup sorts the runs that start in one tile. Each key counts those of its run that go before it.
+// One workgroup sorts the runs that start in one tile. Each key counts those of its run that are below it.
+// Equal keys then claim the same place, and only they count again, which halves the work of a comparison.
 
 const SLOTS = ITEMS * WORKGROUP;
 
 var<workgroup> ranks: array<Key, SLOTS>;
+var<workgroup> claims: array<atomic<u32>, SLOTS>;
 var<workgroup> most_rounds: atomic<u32>;
 
-fn goes_before(other: u32, slot: u32, own: Key) -> u32 {
-    return u32(select(is_below(ranks[other], own), !is_below(own, ranks[other]), other < slot));
-}
-
-fn keys_before(slot: u32, start: u32, end: u32) -> u32 {
-    let own = ranks[slot];
-    var before = 0u;
+fn keys_below(own: Key, start: u32, end: u32) -> u32 {
+    var below = 0u;
     var at = start;
     for (; at + 4u <= end; at += 4u) {
-        before += goes_before(at, slot, own) + goes_before(at + 1u, slot, own) + goes_before(at + 2u, slot, own) + goes_before(at + 3u, slot, own);
+        for (var ahead = 0u; ahead < 4u; ahead++) { // unroll
+            below += u32(is_below(ranks[at + ahead], own));
+        }
     }
     for (; at < end; at++) {
-        before += goes_before(at, slot, own);
+        below += u32(is_below(ranks[at], own));
     }
-    return before;
+    return below;
+}
+
+fn equal_keys_before(slot: u32, start: u32) -> u32 {
+    let own = ranks[slot];
+    var equal = 0u;
+    for (var at = start; at < slot; at++) {
+        equal += u32(all(ranks[at] == own));
+    }
+    return equal;
 }
 
 fn main(tile: u32) {
@@ -35,6 +43,7 @@ fn main(tile: u32) {
         let index = min(first + item * WORKGROUP + thread, max(len, 1u) - 1u);
         held_keys[item] = own_keys[params.own_keys_at + index];
         ranks[item * WORKGROUP + thread] = rank_of(held_keys[item]);
+        atomicStore(&claims[item * WORKGROUP + thread], 0u);
         if WITH_VALUES {
             held_values[item] = values[params.values_at + index];
         }
@@ -43,16 +52,23 @@ fn main(tile: u32) {
     workgroupBarrier();
 
     var rounds = 0u;
+    // Each key's run and claim, as slots. A run from STARTS on is another workgroup's.
+    var starts: array<u32, ITEMS>;
+    var claimed: array<u32, ITEMS>;
+    var into_spare: array<bool, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unroll
         let slot = item * WORKGROUP + thread;
+        starts[item] = STARTS;
         if first + slot < len {
             let bounds = bounds_of(first + slot, tile + slot / STARTS);
-            let start = first + slot - (first + slot - bounds.x) % RUN;
+            let start = slot - (first + slot - bounds.x) % RUN;
             let own_rounds = rounds_for(bounds.y - bounds.x);
             rounds = max(rounds, select(0u, own_rounds, slot < STARTS));
-            if start - first < STARTS {
-                let place = start + keys_before(slot, start - first, min(start + RUN, bounds.y) - first);
-                put(own_rounds % 2u == 1u, place, held_keys[item], held_values[item]);
+            starts[item] = start;
+            into_spare[item] = own_rounds % 2u == 1u;
+            if start < STARTS {
+                claimed[item] = start + keys_below(ranks[slot], start, min(start + RUN, bounds.y - first));
+                atomicAdd(&claims[claimed[item]], 1u);
             }
         }
     }
@@ -60,6 +76,16 @@ fn main(tile: u32) {
         atomicMax(&most_rounds, rounds);
     }
     workgroupBarrier();
+
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        if starts[item] < STARTS {
+            var place = claimed[item];
+            if atomicLoad(&claims[place]) > 1u {
+                place += equal_keys_before(item * WORKGROUP + thread, starts[item]);
+            }
+            put(into_spare[item], first + place, held_keys[item], held_values[item]);
+        }
+    }
     if thread == 0u {
         tile_rounds[tile] = atomicLoad(&most_rounds);
     }
