@@ -267,7 +267,7 @@ def main() -> None:
     parser.add_argument("table", choices=[*peers, "sizes"])
     default = HERE.parent / "target" / "release" / "upsweep"
     parser.add_argument("--upsweep", default=str(default), help="the command to measure")
-    built = HERE / "lampshade" / "target" / "release" / "lampshade-peer"
+    built = default.parent / "examples" / "lampshade"
     parser.add_argument("--lampshade", default=str(built), help="the program in bench/lampshade")
     args = parser.parse_args()
     if args.table == "sizes":

@@ -44,12 +44,13 @@ impl Encoder {
     }
 
     /// Codes the next frame. Frames are numbered from 0.
-    pub fn encode(&mut self, frame: &Frame, rate: Rate) -> Result<Vec<u8>> {
+    pub fn encode(&mut self, frame: &Frame<impl AsRef<[u8]>>, rate: Rate) -> Result<Vec<u8>> {
         block_on(self.encode_async(frame, rate))
     }
 
     /// [`Encoder::encode`] without blocking.
-    pub async fn encode_async(&mut self, frame: &Frame, rate: Rate) -> Result<Vec<u8>> {
+    pub async fn encode_async(&mut self, frame: &Frame<impl AsRef<[u8]>>, rate: Rate) -> Result<Vec<u8>> {
+        let frame = &frame.view();
         check_format(&self.stream, frame)?;
         let (goal, number) = (Goal::new(&self.stream, rate)?, self.number);
         self.number = number.wrapping_add(1);
@@ -150,7 +151,7 @@ impl Decoder {
     }
 }
 
-fn check_format(stream: &Stream, frame: &Frame) -> Result<()> {
+fn check_format(stream: &Stream, frame: &Frame<impl AsRef<[u8]>>) -> Result<()> {
     let describe = |format: upsweep_image::Format| {
         format!("{}x{} {:?} at {} bits", format.width, format.height, format.layout, format.depth)
     };

@@ -74,7 +74,7 @@ pub fn allocate<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 
 /// Faulting in a large result 4 KiB at a time takes longer than computing most of them.
 #[cfg(target_os = "linux")]
-fn prefer_huge_pages<T>(memory: &mut [T]) {
+pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
     let start = memory.as_mut_ptr().cast::<u8>();
     let skipped = start.align_offset(HUGE_PAGE);
@@ -86,7 +86,7 @@ fn prefer_huge_pages<T>(memory: &mut [T]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages<T>(_: &mut [T]) {}
+pub fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// Cuts `slice` into consecutive parts of the given lengths, for threads to fill.
 pub(crate) fn split_by<T>(

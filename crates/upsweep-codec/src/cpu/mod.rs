@@ -80,7 +80,7 @@ impl Tiles {
 pub(crate) fn encode(
     cpu: Cpu,
     stream: &Stream,
-    frame: &Frame,
+    frame: &Frame<&[u8]>,
     step: u32,
     number: u32,
 ) -> Vec<Vec<u8>> {

@@ -64,7 +64,7 @@ impl<'a> Strip<'a> {
 pub(super) fn load(
     cpu: Cpu,
     geometry: &Geometry,
-    frame: &Frame,
+    frame: &Frame<&[u8]>,
     range: Range<usize>,
     lossless: bool,
     tiles: &mut Tiles,

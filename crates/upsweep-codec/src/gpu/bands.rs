@@ -98,7 +98,7 @@ impl Bands {
         })
     }
 
-    async fn upload(&self, frame: &Frame, parts: &[Range<usize>]) -> Result<()> {
+    async fn upload(&self, frame: &Frame<&[u8]>, parts: &[Range<usize>]) -> Result<()> {
         if self.bands.len() == 1 {
             return Ok(transfer::write(&self.gpu, self.frame.buffer(), frame.bytes()).await?);
         }
@@ -124,7 +124,7 @@ impl BandEncoder {
         })
     }
 
-    pub async fn encode(&self, frame: &Frame, goal: Goal, number: u32) -> Result<Vec<u8>> {
+    pub async fn encode(&self, frame: &Frame<&[u8]>, goal: Goal, number: u32) -> Result<Vec<u8>> {
         if let [(band, parts)] = &self.bands.bands[..] {
             return self.encode_band(band, parts, frame, goal, number).await;
         }
@@ -150,7 +150,7 @@ impl BandEncoder {
         &self,
         band: &Band,
         parts: &[Range<usize>],
-        frame: &Frame,
+        frame: &Frame<&[u8]>,
         goal: Goal,
         number: u32,
     ) -> Result<Vec<u8>> {
@@ -209,7 +209,7 @@ impl BandDecoder {
             );
             transfer::write(gpu, coded_on_gpu.buffer(), &own).await?;
             if concealment == Concealment::Keep {
-                self.bands.upload(frame, parts).await?;
+                self.bands.upload(&frame.view(), parts).await?;
             }
             let (coded, lost, mut steps) =
                 (coded_on_gpu.span().take(own.len() / 4), self.lost.span(), Steps::default());

@@ -154,7 +154,7 @@ impl Equalize {
 }
 
 /// `None` for the CPU, and for a frame above a binding, of which a GPU takes only the histogram.
-pub(super) async fn whole_frame(device: &Device, frame: &Frame) -> Result<Option<Frame>> {
+pub(super) async fn whole_frame(device: &Device, frame: &Frame<&[u8]>) -> Result<Option<Frame>> {
     let (format, len) = (frame.format(), frame.bytes().len());
     let gpu = gpu_for(device, Job::RESIZE, len).await?;
     let Some(gpu) = gpu.filter(|gpu| len as u64 <= max_bytes(gpu).min(1 << 30)) else {

@@ -79,19 +79,20 @@ impl Levels {
 /// assert_eq!(equalize(&Device::auto(), &frame)?.bytes(), [0, 85, 170, 255]);
 /// # Ok::<(), upsweep_image::Error>(())
 /// ```
-pub fn equalize(device: &Device, frame: &Frame) -> Result<Frame> {
+pub fn equalize(device: &Device, frame: &Frame<impl AsRef<[u8]>>) -> Result<Frame> {
     block_on(equalize_async(device, frame))
 }
 
 /// [`equalize`] without blocking.
-pub async fn equalize_async(device: &Device, frame: &Frame) -> Result<Frame> {
+pub async fn equalize_async(device: &Device, frame: &Frame<impl AsRef<[u8]>>) -> Result<Frame> {
     #[cfg(feature = "gpu")]
-    if let Some(equalized) = gpu::whole_frame(device, frame).await? {
+    if let Some(equalized) = gpu::whole_frame(device, &frame.view()).await? {
         return Ok(equalized);
     }
     let (levels, sample_len) = (Levels::of(&frame.format()), frame.format().sample_len());
     let options = HistogramOptions::new(Bins::per_value()).channels(levels.step);
-    let (mut equalized, len) = (frame.clone(), levels.samples * sample_len);
+    let (mut equalized, len) = (Frame::zeroed(frame.format())?, levels.samples * sample_len);
+    equalized.bytes_mut().copy_from_slice(frame.bytes());
     let bytes = &mut equalized.bytes_mut()[..len];
     let counts = if sample_len == 1 {
         device.histogram_async(bytes, options).await?

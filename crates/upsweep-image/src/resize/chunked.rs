@@ -82,7 +82,7 @@ impl Bands {
         })
     }
 
-    pub async fn resize(&self, from: &Frame, to: &mut Frame) -> Result<()> {
+    pub async fn resize(&self, from: &Frame<&[u8]>, to: &mut Frame) -> Result<()> {
         let [samples, alpha, output] =
             [&self.samples, &self.alpha, &self.output].map(|own| own.span().reinterpret(1));
         for (kernels, band) in

@@ -94,7 +94,7 @@ impl Whole for u16 {
     }
 }
 
-pub(super) fn resize(cpu: Cpu, part: &Part, from: &Frame, to: &mut Frame) -> Result<()> {
+pub(super) fn resize(cpu: Cpu, part: &Part, from: &Frame<&[u8]>, to: &mut Frame) -> Result<()> {
     let to = &mut to.bytes_mut()[part.bytes_of(&part.to, 0..part.to.height)];
     match part.sample_len() {
         1 => u8::write(to, |to| resize_part(cpu, part, from, to)),
@@ -102,7 +102,7 @@ pub(super) fn resize(cpu: Cpu, part: &Part, from: &Frame, to: &mut Frame) -> Res
     }
 }
 
-fn resize_part<T: Whole>(cpu: Cpu, part: &Part, frame: &Frame, to: &mut [T]) -> Result<()> {
+fn resize_part<T: Whole>(cpu: Cpu, part: &Part, frame: &Frame<&[u8]>, to: &mut [T]) -> Result<()> {
     let read =
         |plane| T::read(&frame.bytes()[part.bytes_of(plane, 0..plane.height)], part.largest());
     let (from, step, largest) =

@@ -234,6 +234,11 @@ fn blocks_of(file: &[u8]) -> Result<Vec<Coded<'_>>> {
     Ok(found.iter().map(|block| block.within(file)).collect())
 }
 
+/// The bytes that a compressed file holds.
+pub fn content_len_of(file: &[u8]) -> Result<usize> {
+    Ok(content_len(&blocks_of(file)?))
+}
+
 fn content_len(blocks: &[Coded]) -> usize {
     blocks.iter().fold(0, |len, block| len.saturating_add(block.head.len))
 }

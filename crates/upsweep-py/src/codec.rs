@@ -1,0 +1,105 @@
+//! Arrays to and from the files of the intra codec.
+
+use std::io::Cursor;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use upsweep::Result;
+use upsweep::parts::invalid;
+use upsweep_codec::{ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream};
+
+use crate::device::{Device, choice, exception, run};
+use crate::numbers::{Array, Object};
+use crate::pictures::{LAYOUTS, frame_array, on_frame};
+
+#[pyclass(module = "upsweep._native")]
+pub struct ClipEncoder {
+    device: upsweep::Device,
+    preset: Preset,
+    rate: Rate,
+    bpp: Option<f64>,
+    /// The first frame gives the format.
+    started: Option<(Encoder, ClipWriter<Vec<u8>>)>,
+}
+
+impl ClipEncoder {
+    fn add(&mut self, frame: &Frame<&[u8]>) -> Result<()> {
+        let (format, mut overhead) = (frame.format(), ClipWriter::FRAME_OVERHEAD);
+        let (encoder, clip) = match &mut self.started {
+            Some(started) => started,
+            empty => {
+                let stream = Stream::new(format, self.preset)?;
+                overhead += ClipWriter::FILE_OVERHEAD;
+                empty.insert((Encoder::new(&self.device, &stream), ClipWriter::new(Vec::new(), &stream)?))
+            }
+        };
+        let pixels = f64::from(format.width) * f64::from(format.height);
+        let cap = |bpp| Rate::MaxBytes(((bpp * pixels / 8.0) as usize).saturating_sub(overhead));
+        clip.write(&encoder.encode(frame, self.bpp.map_or(self.rate, cap))?)
+    }
+}
+
+#[pymethods]
+impl ClipEncoder {
+    #[new]
+    fn new(device: &Device, quality: Option<u32>, bpp: Option<f64>, lossless: bool, preset: &str) -> PyResult<Self> {
+        Ok(Self {
+            device: device.inner.clone(),
+            preset: choice("preset", preset, &[("fast", Preset::Fast), ("best", Preset::Best)])?,
+            rate: if lossless { Rate::Lossless } else { quality.map(Rate::Quality).unwrap_or_default() },
+            bpp,
+            started: None,
+        })
+    }
+
+    fn write(&mut self, frame: Array, depth: u32) -> PyResult<()> {
+        on_frame(&frame, depth, |frame| self.add(frame))
+    }
+
+    fn finish(&mut self) -> PyResult<Vec<u8>> {
+        let started = self.started.take().ok_or_else(|| invalid("frames", "there are none"));
+        started.and_then(|(_, clip)| clip.finish()).map_err(exception)
+    }
+}
+
+#[pyclass(module = "upsweep._native")]
+pub struct ClipDecoder {
+    clip: ClipReader<Cursor<PyBackedBytes>>,
+    decoder: Decoder,
+    /// What conceals a lost area of the next frame.
+    last: Option<Frame>,
+}
+
+impl ClipDecoder {
+    fn next(&mut self) -> Result<Option<(Frame, bool)>> {
+        let Some(stored) = self.clip.read()? else { return Ok(None) };
+        let concealment = if self.last.is_some() { Concealment::Keep } else { Concealment::Interpolate };
+        let format = self.clip.stream().format();
+        let frame = match &mut self.last {
+            Some(frame) => frame,
+            empty => empty.insert(Frame::zeroed(format)?),
+        };
+        let lost = self.decoder.decode_into(&stored.coded, frame, concealment)?;
+        let mut shown = format.with_layout(LAYOUTS[format.layout.components() - 1]);
+        shown.colour.range = Range::Full;
+        Ok(Some((if shown == format { frame.clone() } else { frame.convert(shown)? }, lost.is_empty())))
+    }
+}
+
+#[pymethods]
+impl ClipDecoder {
+    #[new]
+    fn new(device: &Device, file: PyBackedBytes) -> PyResult<Self> {
+        let clip = ClipReader::new(Cursor::new(file)).map_err(exception)?;
+        Ok(Self { decoder: Decoder::new(&device.inner, clip.stream()), clip, last: None })
+    }
+
+    /// The next frame, and whether it was intact.
+    fn read<'py>(&mut self, py: Python<'py>) -> PyResult<Option<(Object<'py>, bool)>> {
+        run(py, || self.next())?.map(|(frame, is_intact)| Ok((frame_array(py, frame)?, is_intact))).transpose()
+    }
+
+    fn is_complete(&self) -> bool {
+        self.clip.is_complete()
+    }
+}

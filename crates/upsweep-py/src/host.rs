@@ -1,0 +1,171 @@
+//! The primitives on a NumPy array. [`crate::resident::Resident`] has the same methods.
+
+use numpy::PyUntypedArray;
+use pyo3::prelude::*;
+use upsweep::parts::allocate;
+use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortOptions};
+
+use crate::axis::{Axis, plus};
+use crate::device::{Device, run};
+use crate::numbers::{Array, Number, Object, borrow, dtype_of, flat, indices, typed};
+
+type Pair<'py> = (Object<'py>, Object<'py>);
+
+#[pyclass(frozen, module = "upsweep._native")]
+pub struct Host {
+    device: upsweep::Device,
+    on_gpu: bool,
+    array: Py<PyUntypedArray>,
+    dtype: &'static str,
+}
+
+impl Host {
+    fn run<T: Number, R: Send>(&self, py: Python, work: impl FnOnce(&upsweep::Device, &[T]) -> Result<R> + Send) -> PyResult<R> {
+        let borrowed = borrow::<T>(self.array.bind(py))?;
+        let input = borrowed.as_slice()?;
+        run(py, || work(&self.device, input))
+    }
+}
+
+#[pymethods]
+impl Host {
+    #[new]
+    fn new(device: &Device, array: Array) -> Self {
+        Self { device: device.inner.clone(), on_gpu: device.gpu.is_some(), dtype: dtype_of(&array), array: array.unbind() }
+    }
+
+    fn sum<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(flat(py, self.run(py, |device, input: &[T]| {
+            if axis.0 == input.len() { Ok(vec![T::from_sum(device.wide_sum(input)?)]) } else { axis.sums(input) }
+        })?)))
+    }
+
+    fn extreme<'py>(&self, py: Python<'py>, axis: Axis, highest: bool) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(flat(py, self.run(py, |device, input: &[T]| match highest {
+            _ if axis.0 < input.len() => axis.extremes(input, highest),
+            true => device.max(input).map(Vec::from_iter),
+            false => device.min(input).map(Vec::from_iter),
+        })?)))
+    }
+
+    fn place<'py>(&self, py: Python<'py>, axis: Axis, highest: bool) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(indices(py, self.run(py, |device, input: &[T]| match highest {
+            _ if axis.0 < input.len() => axis.places(input, highest),
+            true => device.arg_max(input).map(Vec::from_iter),
+            false => device.arg_min(input).map(Vec::from_iter),
+        })?)))
+    }
+
+    fn cumsum<'py>(&self, py: Python<'py>, axis: Axis, widen: bool) -> PyResult<Object<'py>> {
+        if widen {
+            return typed!(self.dtype, [u8, u16, u32, i8, i16, i32], T => {
+                Ok(flat(py, self.run(py, |device, input: &[T]| wide_running_sums(device, self.on_gpu, input, axis))?))
+            });
+        }
+        typed!(self.dtype, T => Ok(flat(py, self.run(py, |device, input: &[T]| {
+            if axis.0 == input.len() { device.inclusive_scan(input) } else { axis.running_sums::<T, T>(input) }
+        })?)))
+    }
+
+    fn sort<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(flat(py, self.run(py, |device, input: &[T]| sorted(device, input, axis))?)))
+    }
+
+    fn argsort<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(indices(py, self.run(py, |device, input: &[T]| order(device, input, axis))?)))
+    }
+
+    fn top_k<'py>(&self, py: Python<'py>, top: usize, largest: bool) -> PyResult<Pair<'py>> {
+        let options = if largest { SortOptions::new().descending() } else { SortOptions::new() };
+        typed!(self.dtype, T => {
+            let (values, places) = self.run(py, |device, input: &[T]| device.top_k(input, top, options))?;
+            Ok((flat(py, values), indices(py, places)))
+        })
+    }
+
+    fn search<'py>(&self, py: Python<'py>, queries: &Self, right: bool) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => {
+            let borrowed = borrow::<T>(queries.array.bind(py))?;
+            let (queries, bound) = (borrowed.as_slice()?, if right { upsweep::Device::upper_bound } else { upsweep::Device::lower_bound });
+            Ok(indices(py, self.run(py, |device, sorted| bound(device, sorted, queries, SortOptions::new()))?))
+        })
+    }
+
+    fn flatnonzero<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(indices(py, self.run(py, |device, input| {
+            device.select_indices_if(input, Predicate::not_equal(T::default()))
+        })?)))
+    }
+
+    fn histogram<'py>(&self, py: Python<'py>, edges: numpy::PyReadonlyArray1<f64>) -> PyResult<Object<'py>> {
+        let bins = Bins::edges(edges.as_slice()?);
+        let found = typed!(self.dtype, T => self.run(py, |device, input: &[T]| device.histogram(input, bins)))?;
+        Ok(flat(py, found.counts().to_vec()))
+    }
+
+    /// The counts and edges of even bins from the lowest finite element to the highest.
+    fn spanning_histogram<'py>(&self, py: Python<'py>, bins: usize) -> PyResult<Pair<'py>> {
+        let found = typed!(self.dtype, T => self.run(py, |device, input: &[T]| device.histogram(input, Bins::spanning(bins))))?;
+        Ok((flat(py, found.counts().to_vec()), flat(py, found.edges().to_vec())))
+    }
+
+    fn unique<'py>(&self, py: Python<'py>) -> PyResult<Pair<'py>> {
+        typed!(self.dtype, T => {
+            let runs = self.run(py, |device, input: &[T]| device.unique(input))?;
+            Ok((flat(py, runs.values), indices(py, runs.lengths)))
+        })
+    }
+
+    fn rle_encode<'py>(&self, py: Python<'py>) -> PyResult<Pair<'py>> {
+        typed!(self.dtype, [u8, u16, u32, u64], T => {
+            let runs = self.run(py, |device, input: &[T]| device.rle_encode(input))?;
+            Ok((flat(py, runs.values), indices(py, runs.lengths)))
+        })
+    }
+
+    fn rle_decode<'py>(&self, py: Python<'py>, lengths: numpy::PyReadonlyArray1<usize>) -> PyResult<Object<'py>> {
+        let lengths = lengths.as_slice()?;
+        typed!(self.dtype, [u8, u16, u32, u64], T => Ok(flat(py, self.run(py, |device, values: &[T]| device.rle_decode(values, lengths))?)))
+    }
+}
+
+fn wide_running_sums<T: Number>(device: &upsweep::Device, on_gpu: bool, input: &[T], axis: Axis) -> Result<Vec<T::Wide>> {
+    if axis.0 < input.len() {
+        return axis.running_sums(input);
+    }
+    if on_gpu {
+        let mut wide: Vec<T::Wide> = input.iter().map(|&value| value.into()).collect();
+        return device.scan_in_place(&mut wide, upsweep::ScanOptions::new()).map(|_| wide);
+    }
+    let sum = Operator::with_transform("", bytemuck::Zeroable::zeroed(), |value: T, _| T::Wide::from(value), plus);
+    upsweep::Device::cpu().scan_with(input, sum, Prefix::Inclusive)
+}
+
+fn line_offsets(total: usize, axis: Axis) -> Vec<usize> {
+    (0..=total).step_by(axis.0).collect()
+}
+
+/// Undoes [`Axis::transposed`].
+fn restored<T: bytemuck::Pod + Send + Sync>(lines: Vec<T>, axis: Axis) -> Result<Vec<T>> {
+    if axis.1 == 1 { Ok(lines) } else { axis.across().transposed(&lines) }
+}
+
+fn sorted<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result<Vec<T>> {
+    let mut keys = axis.transposed(input)?;
+    if axis.0 == input.len() {
+        device.sort(&mut keys)?;
+    } else {
+        device.segmented_sort(&mut keys, &line_offsets(input.len(), axis), SortOptions::new())?;
+    }
+    restored(keys, axis)
+}
+
+fn order<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result<Vec<usize>> {
+    if axis.0 == input.len() {
+        return device.argsort(input);
+    }
+    let (mut keys, mut places) = (axis.transposed(input)?, allocate::<u64>(input.len())?);
+    places.iter_mut().zip((0..axis.0 as u64).cycle()).for_each(|(place, row)| *place = row);
+    device.segmented_sort_pairs(&mut keys, &mut places, &line_offsets(input.len(), axis), SortOptions::new())?;
+    Ok(restored(places, axis)?.into_iter().map(|place| place as usize).collect())
+}

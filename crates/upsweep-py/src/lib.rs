@@ -1,0 +1,29 @@
+//! The module `upsweep._native`. The Python half checks arguments and shapes, and hands over
+//! contiguous arrays of the machine's byte order.
+
+mod axis;
+mod bytes;
+mod codec;
+mod device;
+mod host;
+mod numbers;
+mod pictures;
+mod resident;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        bytes::{compress, decompress, decompress_into},
+        codec::{ClipDecoder, ClipEncoder},
+        device::{Device, adapters},
+        host::Host,
+        pictures::{Matcher, Registrar, correlate, equalize, resize},
+        resident::Resident,
+    };
+
+    #[pymodule_export]
+    const MAX_BINS: usize = upsweep::Bins::MAX;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
