@@ -1,0 +1,71 @@
+"""Sorting, scans, histograms, compression and picture tools on any GPU or CPU.
+
+Functions named as in NumPy take its arguments and give its values and dtypes. Every function
+takes `device`: "auto" for the faster one, "cpu", "gpu", or part of a name from `devices()`.
+"""
+
+from upsweep._codec import decode, decode_clip, encode, encode_clip
+from upsweep._compress import compress, decompress
+from upsweep._counting import bincount, histogram
+from upsweep._devices import devices
+from upsweep._gpu_array import GpuArray, to_gpu
+from upsweep._native import VERSION as __version__
+from upsweep._order import argsort, searchsorted, sort, top_k
+from upsweep._pictures import (
+    Place,
+    Shift,
+    correlate,
+    equalize,
+    find_template,
+    match_template,
+    register,
+    register_stack,
+    resize,
+)
+from upsweep._reductions import argmax, argmin, max, min
+from upsweep._selection import flatnonzero, rle_decode, rle_encode
+from upsweep._sums import cumsum, sum
+from upsweep._unique import unique
+
+__all__ = [
+    "GpuArray",
+    "Place",
+    "Shift",
+    "__version__",
+    "argmax",
+    "argmin",
+    "argsort",
+    "bincount",
+    "compress",
+    "correlate",
+    "cumsum",
+    "decode",
+    "decode_clip",
+    "decompress",
+    "devices",
+    "encode",
+    "encode_clip",
+    "equalize",
+    "find_template",
+    "flatnonzero",
+    "histogram",
+    "match_template",
+    "max",
+    "min",
+    "register",
+    "register_stack",
+    "resize",
+    "rle_decode",
+    "rle_encode",
+    "searchsorted",
+    "sort",
+    "sum",
+    "to_gpu",
+    "top_k",
+    "unique",
+]
+
+# Pickles name the module, and the private ones may move.
+for _name in __all__:
+    if callable(_public := globals()[_name]):
+        _public.__module__ = __name__

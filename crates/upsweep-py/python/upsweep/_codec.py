@@ -1,0 +1,97 @@
+"""Pictures and clips to and from the `.ups` files of the intra codec."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Literal
+
+from numpy.typing import ArrayLike
+
+from upsweep import _native
+from upsweep._compress import bytes_of
+from upsweep._devices import open_device
+from upsweep._host import Array, count
+from upsweep._pictures import frame_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+Preset = Literal["fast", "best"]
+
+
+def encode(
+    image: ArrayLike,
+    *,
+    quality: int | None = None,
+    bpp: float | None = None,
+    lossless: bool = False,
+    preset: Preset = "fast",
+    depth: int | None = None,
+    device: str = "auto",
+) -> bytes:
+    """The file for a picture of uint8 or uint16: grey or RGB, with or without alpha.
+
+    Give one of `quality`, from 1 to 100; `bpp`, a cap in bits per pixel; and `lossless`. `depth` is
+    the number of bits in use, if not all.
+    """
+    return encode_clip(
+        [image],
+        quality=quality,
+        bpp=bpp,
+        lossless=lossless,
+        preset=preset,
+        depth=depth,
+        device=device,
+    )
+
+
+def encode_clip(
+    frames: Iterable[ArrayLike],
+    *,
+    quality: int | None = None,
+    bpp: float | None = None,
+    lossless: bool = False,
+    preset: Preset = "fast",
+    depth: int | None = None,
+    device: str = "auto",
+) -> bytes:
+    """As `encode`, for frames of one shape and dtype, which are taken one at a time."""
+    if (quality is not None) + (bpp is not None) + bool(lossless) > 1:
+        raise ValueError("give only one of quality, bpp and lossless")
+    if bpp is not None and not 0 < bpp < math.inf:
+        raise ValueError(f"bpp must be a number above 0, not {bpp}")
+    quality = None if quality is None else count("quality", quality, 2**32 - 1)
+    encoder = _native.ClipEncoder(open_device(device), quality, bpp, lossless, preset)
+    for frame in frames:
+        encoder.write(*frame_of(frame, depth))
+    return encoder.finish()
+
+
+def decode(data: "Buffer | Array", *, conceal: bool = False, device: str = "auto") -> Array:
+    """The picture in a file of one frame. Grey has two axes, and YUV becomes RGB.
+
+    Damage raises `ValueError`, or with `conceal` is filled in.
+    """
+    frames = decode_clip(data, conceal=conceal, device=device)
+    first = next(frames, None)
+    if first is None:
+        raise ValueError("the file has no complete frame")
+    if next(frames, None) is not None:
+        raise ValueError("the file has more than one frame: use decode_clip")
+    return first
+
+
+def decode_clip(
+    data: "Buffer | Array", *, conceal: bool = False, device: str = "auto"
+) -> Iterator[Array]:
+    """As `decode`, a frame at a time. With `conceal`, a truncated file gives the frames it has."""
+    file = data if isinstance(data, bytes) else bytes_of(data).tobytes()
+    return _frames(_native.ClipDecoder(open_device(device), file), conceal)
+
+
+def _frames(decoder: _native.ClipDecoder, conceal: bool) -> Iterator[Array]:
+    for number, (frame, is_intact) in enumerate(iter(decoder.read, None)):
+        if not (is_intact or conceal):
+            raise ValueError(f"frame {number} is damaged: conceal=True fills it in")
+        yield frame[..., 0] if frame.shape[2] == 1 else frame
+    if not (decoder.is_complete() or conceal):
+        raise ValueError("the file is truncated: conceal=True reads what it has")

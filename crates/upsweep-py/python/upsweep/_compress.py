@@ -1,0 +1,58 @@
+"""Lossless compression, in the format of the command."""
+
+from typing import TYPE_CHECKING, Literal, overload
+
+import numpy as np
+
+from upsweep import _native
+from upsweep._devices import open_device
+from upsweep._gpu_array import GpuArray
+from upsweep._host import Array, unmasked
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+Method = Literal["ans", "rle", "rle16", "rle32"]
+
+
+def bytes_of(data: "Buffer | Array | GpuArray") -> Array:
+    array = unmasked(data if isinstance(data, np.ndarray | GpuArray) else memoryview(data))
+    if array.dtype.hasobject:
+        raise TypeError(f"an array of {array.dtype} holds references, not its data")
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def compress(
+    data: "Buffer | Array | GpuArray",
+    method: Method = "ans",
+    *,
+    checksums: bool = True,
+    device: str = "auto",
+) -> bytes:
+    """Compresses bytes, or an array's bytes in C order. Its shape and dtype are not stored.
+
+    "ans" suits bytes of uneven frequency, and the others runs of equal 8-, 16- or 32-bit elements.
+    """
+    return _native.compress(open_device(device), bytes_of(data), method, checksums)
+
+
+@overload
+def decompress(data: "Buffer | Array", *, out: None = None, device: str = "auto") -> bytes: ...
+@overload
+def decompress(data: "Buffer | Array", *, out: Array, device: str = "auto") -> Array: ...
+def decompress(
+    data: "Buffer | Array", *, out: Array | None = None, device: str = "auto"
+) -> bytes | Array:
+    """The bytes that were compressed, or `out`, a contiguous array of their size, filled with them.
+
+    Damaged data raises `ValueError`.
+    """
+    opened, file = open_device(device), bytes_of(data)
+    if out is None:
+        return _native.decompress(opened, file)
+    if not isinstance(out, np.ndarray):
+        raise TypeError("out must be a NumPy array")
+    if not (out.flags.c_contiguous and out.flags.writeable) or np.may_share_memory(out, file):
+        raise ValueError("out must be writable, in C order, and apart from data")
+    _native.decompress_into(opened, file, bytes_of(out))
+    return out

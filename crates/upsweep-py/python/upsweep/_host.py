@@ -1,0 +1,63 @@
+"""From whatever the caller gave to what the native half takes."""
+
+import operator
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+DType = np.dtype[Any]
+
+
+def supported(dtype: DType) -> DType:
+    if dtype.kind not in "biuf" or dtype.itemsize > 8:
+        raise TypeError(f"{dtype} is not supported: only bool, integers and floats to 64 bits are")
+    return dtype
+
+
+def unmasked(a: ArrayLike) -> Array:
+    if isinstance(a, np.ma.MaskedArray):
+        raise TypeError("masked arrays are not supported: pass a.compressed() or a.filled()")
+    return np.asarray(a)
+
+
+def numbers(a: ArrayLike) -> Array:
+    array = unmasked(a)
+    supported(array.dtype)
+    return array
+
+
+def native_order(dtype: DType) -> DType:
+    return np.dtype(f"{dtype.kind}{dtype.itemsize}")
+
+
+def contiguous(array: Array, dtype: DType | None = None) -> Array:
+    """`array` itself if it is aligned, in C order and of that type, and otherwise a copy."""
+    dtype = native_order(array.dtype if dtype is None else dtype)
+    return np.require(array, dtype, ["C", "A"])
+
+
+def converted(array: Array, dtype: DType) -> Array:
+    """Like `astype`, but bytes of 0 and 1 become bool without a copy."""
+    if dtype == bool and array.dtype == np.uint8:
+        return array.view(bool)
+    return array.astype(dtype, copy=False)
+
+
+def count(name: str, value: SupportsIndex, most: int = 2**63 - 1) -> int:
+    whole = operator.index(value)
+    if not 0 <= whole <= most:
+        raise ValueError(f"{name} must be from 0 to {most}, not {whole}")
+    return whole
+
+
+def stored(result: Any, out: Array | None) -> Any:
+    if out is None:
+        return result
+    if not isinstance(out, np.ndarray):
+        raise TypeError("out must be a NumPy array")
+    if out.shape != result.shape:
+        raise ValueError(f"out has the shape {out.shape}, and the result {result.shape}")
+    np.copyto(out, result, casting="unsafe")
+    return out

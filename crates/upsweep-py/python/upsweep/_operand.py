@@ -1,0 +1,120 @@
+"""An array argument, on the host or a GPU, and the way back for what is computed from it."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.typing import ArrayLike
+
+from upsweep import _native
+from upsweep._devices import open_device
+from upsweep._gpu_array import GpuArray, to_gpu
+from upsweep._host import Array, DType, contiguous, converted, numbers
+
+Axes = int | tuple[int, ...] | None
+Engine = _native.Host | _native.Resident
+Flat = Array | _native.Resident
+# The length of each line, and the distance between its elements.
+Lines = tuple[int, int]
+
+
+def located(a: ArrayLike) -> Array | GpuArray:
+    return a if isinstance(a, GpuArray) else numbers(a)
+
+
+def host_only(a: ArrayLike, **is_given: bool) -> None:
+    for name in is_given:
+        if is_given[name] and isinstance(a, GpuArray):
+            raise TypeError(f"{name} is not supported with a GpuArray")
+
+
+class Operand:
+    """With `any_order`, an array in Fortran order is taken as its transpose, and not copied."""
+
+    def __init__(self, a: ArrayLike, device: str, *, any_order: bool = False) -> None:
+        self.array = located(a)
+        self.shape: tuple[int, ...] = self.array.shape
+        self.dtype: DType = self.array.dtype
+        self.size = self.array.size
+        self.device = device
+        self.is_mirrored = False
+        if isinstance(self.array, GpuArray):
+            self.device = self.array.device
+            if device not in ("auto", self.device):
+                raise ValueError(f"the array is on {self.device!r}, and device is {device!r}")
+        else:
+            self.is_mirrored = any_order and self.array.flags.fnc
+        self.opened = open_device(self.device)
+
+    @cached_property
+    def engine(self) -> Engine:
+        """Not for an empty array."""
+        if isinstance(self.array, GpuArray):
+            assert self.array._data is not None
+            return self.array._data
+        array = self._in_memory_order()
+        if self.dtype == bool:
+            array = array.view(np.uint8)
+        is_half = array.dtype.char == "e"
+        return self._engine_of(contiguous(array, np.dtype(np.float32) if is_half else None))
+
+    def _in_memory_order(self) -> Array:
+        return np.asarray(self.array).T if self.is_mirrored else np.asarray(self.array)
+
+    def _engine_of(self, flat: Flat) -> Engine:
+        return flat if isinstance(flat, _native.Resident) else _native.Host(self.opened, flat)
+
+    def engine_along(self, lines: Lines) -> Engine:
+        """`Host` folds several lines only on the CPU, so for a GPU the array is sent first."""
+        is_whole = lines[0] == self.size
+        if is_whole or self.opened.adapter is None or isinstance(self.array, GpuArray):
+            return self.engine
+        return Operand(to_gpu(self._in_memory_order(), self.device), self.device).engine
+
+    def lines(self, axis: int | None) -> Lines:
+        if axis is None:
+            return self.size, 1
+        at = normalize_axis_index(axis, len(self.shape))
+        inner = self.shape[:at] if self.is_mirrored else self.shape[at + 1 :]
+        return self.shape[at], math.prod(inner)
+
+    def reduce(
+        self, axis: Axes, keepdims: bool, dtype: DType, fold: Callable[[Engine, Lines], Flat]
+    ) -> Any:
+        """Folds each run of neighbouring axes in one call, the innermost first."""
+        every = range(len(self.shape))
+        is_whole = axis is None or (not every and axis in (0, -1))
+        axes = every if is_whole or axis is None else normalize_axis_tuple(axis, len(every))
+        runs = [[1, 1]]
+        for at in every if self.is_mirrored else reversed(every):
+            if at in axes:
+                runs[-1][0] *= self.shape[at]
+            elif runs[-1][0] == 1:
+                runs[-1][1] *= self.shape[at]
+            else:
+                runs.append([1, runs[-1][1] * self.shape[at]])
+        first, *others = ((length, inner) for length, inner in runs)
+        result = fold(self.engine_along(first), first)
+        for lines in others:
+            if lines[0] > 1:
+                result = fold(self._engine_of(result), lines)
+        kept = [at for at in every if keepdims or at not in axes]
+        return self.result(result, dtype, tuple(1 if at in axes else self.shape[at] for at in kept))
+
+    def result(self, flat: Flat, dtype: DType, shape: tuple[int, ...] | None = None) -> Any:
+        """Gives `flat` its type and shape, where the operand lives. A scalar comes to the host."""
+        shape = (len(flat),) if shape is None else shape
+        if isinstance(flat, _native.Resident):
+            if isinstance(self.array, GpuArray) and shape:
+                return GpuArray(flat if len(flat) else None, shape, dtype, self.device)
+            flat = flat.download()
+        array = converted(flat, dtype)
+        return (array.reshape(shape[::-1]).T if self.is_mirrored else array.reshape(shape))[()]
+
+    def placed(self, array: Any) -> Any:
+        """Moves a result that NumPy made, for an empty operand, to where that lives."""
+        is_resident = isinstance(self.array, GpuArray) and array.ndim > 0
+        return to_gpu(array, self.device) if is_resident else array

@@ -1,0 +1,116 @@
+"""Sorting, and searching what is sorted."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from upsweep._gpu_array import GpuArray, to_gpu
+from upsweep._host import Array, DType, count, native_order, numbers
+from upsweep._operand import Operand, located
+
+Kind = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
+INDEX = np.dtype(np.intp)
+
+
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: Kind = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    device: str = "auto",
+) -> Any:
+    """`numpy.sort`. It is stable for every `kind`."""
+    np.sort([], kind=kind, order=order, stable=stable)
+    operand = Operand(a, device, any_order=axis is not None)
+    if operand.size == 0:
+        return operand.placed(np.sort(np.asarray(a), axis))
+    keys = operand.engine.sort(operand.lines(axis))
+    return operand.result(keys, operand.dtype, None if axis is None else operand.shape)
+
+
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: Kind = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    device: str = "auto",
+) -> Any:
+    """`numpy.argsort`. It is stable for every `kind`."""
+    np.argsort([], kind=kind, order=order, stable=stable)
+    array = located(a)
+    operand = Operand(array if array.ndim else array.reshape(1), device, any_order=axis is not None)
+    if operand.size == 0:
+        return operand.placed(np.argsort(np.asarray(array), axis))
+    places = operand.engine.argsort(operand.lines(axis))
+    return operand.result(places, INDEX, None if axis is None else operand.shape)
+
+
+def top_k(a: ArrayLike, k: int, *, largest: bool = True, device: str = "auto") -> tuple[Any, Any]:
+    """The `k` largest or smallest elements of the flattened array, in order, and their indices.
+
+    NaN counts as largest, and of equal elements the earlier comes first. An array with fewer than
+    `k` gives them all.
+    """
+    operand = Operand(a, device)
+    top = min(count("k", k), operand.size)
+    if top == 0:
+        return operand.placed(np.empty(0, operand.dtype)), operand.placed(np.empty(0, INDEX))
+    values, places = operand.engine.top_k(top, bool(largest))
+    return operand.result(values, operand.dtype), operand.result(places, INDEX)
+
+
+def _compared_as(dtype: DType, queries: Array | GpuArray) -> DType:
+    """NumPy's common type, or the sorted array's own if that gives the same order with no copy."""
+    common = np.result_type(dtype, queries.dtype)
+    is_rounded = dtype.kind in "iu" and dtype.itemsize == 8 and common.kind == "f"
+    if common == dtype or is_rounded or isinstance(queries, GpuArray):
+        return common
+    with np.errstate(all="ignore"):
+        fits = np.array_equal(queries.astype(dtype), queries)
+    return dtype if fits else common
+
+
+def searchsorted(
+    a: ArrayLike,
+    v: ArrayLike,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+    *,
+    device: str = "auto",
+) -> Any:
+    """`numpy.searchsorted`. If `a` or `v` is a `GpuArray`, the other is sent to its GPU."""
+    np.searchsorted([], [], side)
+    array, queries = located(a), located(v)
+    if array.ndim != 1:
+        raise ValueError(f"a must have one axis, not {array.ndim}")
+    if sorter is not None:
+        array = _ordered(array, located(sorter))
+    dtype = _compared_as(native_order(array.dtype), queries)
+    array, queries = (side if side.dtype == dtype else side.astype(dtype) for side in (array, queries))
+    if resident := [side.device for side in (array, queries) if isinstance(side, GpuArray)]:
+        array, queries = to_gpu(array, resident[0]), to_gpu(queries, resident[0])
+    within, sought = Operand(array, device), Operand(queries, device, any_order=True)
+    if within.size == 0 or sought.size == 0:
+        return sought.placed(np.zeros(sought.shape, INDEX)[()])
+    engine: Any = within.engine
+    return sought.result(engine.search(sought.engine, side == "right"), INDEX, sought.shape)
+
+
+def _ordered(array: Array | GpuArray, sorter: Array | GpuArray) -> Array | GpuArray:
+    if sorter.shape != array.shape:
+        raise ValueError(f"sorter has the shape {sorter.shape}, and a {array.shape}")
+    if array.size == 0:
+        return array
+    if sorter.dtype.kind not in "iu":
+        raise TypeError(f"sorter must hold integers, not {sorter.dtype}")
+    if isinstance(array, GpuArray):
+        return array.take(sorter)
+    places = numbers(sorter)
+    if places.min() < 0 or places.max() >= array.size:
+        raise ValueError("an index in sorter is out of range")
+    return array[places]
