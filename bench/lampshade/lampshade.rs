@@ -53,30 +53,46 @@ fn run_cases(gpu: &Gpu, ballast: &dyn Fn() -> Result<()>, n: u32) -> Result<()> 
     let (input, output, count) = (gpu.upload(&words)?, gpu.upload(&words)?, gpu.upload(&[0_u32])?);
 
     let mut reducer = Reducer::new(device, queue);
-    let sum = |encoder: &mut _| reducer.record_reduce(encoder, &input, &count, n, U32Reduction::Sum);
+    let sum =
+        |encoder: &mut _| reducer.record_reduce(encoder, &input, &count, n, U32Reduction::Sum);
     report("reduce-u32", median(gpu, ballast, sum));
     let mut scanner = Scanner::new_for_adapter(device, queue, info);
-    report("scan-u32", median(gpu, ballast, |encoder| scanner.record_scan(encoder, &input, &output, n)));
+    report(
+        "scan-u32",
+        median(gpu, ballast, |encoder| scanner.record_scan(encoder, &input, &output, n)),
+    );
 
     // It takes a mask, which is made here, untimed.
     let odd = gpu.upload(&words.iter().map(|word| word & 1).collect::<Vec<_>>())?;
-    let context = lampshade::Context { adapter_info: info.clone(), device: device.clone(), queue: queue.clone() };
+    let context = lampshade::Context {
+        adapter_info: info.clone(),
+        device: device.clone(),
+        queue: queue.clone(),
+    };
     let mut compactor = Compactor::from_context(&context);
-    let select = |encoder: &mut _| compactor.record_compact(encoder, &input, &odd, &output, &count, n);
+    let select =
+        |encoder: &mut _| compactor.record_compact(encoder, &input, &odd, &output, &count, n);
     report("select-u32", median(gpu, ballast, select));
 
     let mut sorter = Sorter::new_for_adapter(device, queue, info);
-    report("sort-u32", median(gpu, ballast, |encoder| sorter.record_sort(encoder, &input, &output, n)));
+    report(
+        "sort-u32",
+        median(gpu, ballast, |encoder| sorter.record_sort(encoder, &input, &output, n)),
+    );
     let pairs: Vec<_> = (0..n).map(|index| [hash(index), index]).collect();
     let (input, output) = (gpu.upload(&pairs)?, gpu.upload(&pairs)?);
     let mut sorter = KeyValueSorter::new_for_adapter(device, queue, info);
-    report("sort-pairs-u32", median(gpu, ballast, |encoder| sorter.record_sort(encoder, &input, &output, n)));
+    report(
+        "sort-pairs-u32",
+        median(gpu, ballast, |encoder| sorter.record_sort(encoder, &input, &output, n)),
+    );
     Ok(())
 }
 
 fn main() -> Result<()> {
     let adapter = Gpu::adapters().into_iter().next().ok_or("no GPU")?;
-    let wanted = Features::SUBGROUP | Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
+    let wanted =
+        Features::SUBGROUP | Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
     let (device, queue) = pollster::block_on(adapter.request_device(&DeviceDescriptor {
         required_features: adapter.features() & wanted,
         required_limits: adapter.limits(),
@@ -90,5 +106,7 @@ fn main() -> Result<()> {
             Ok(())
         })
     };
-    std::env::args().skip(1).try_for_each(|log2| run_cases(&gpu, &ballast, 1 << log2.parse::<u32>()?))
+    std::env::args()
+        .skip(1)
+        .try_for_each(|log2| run_cases(&gpu, &ballast, 1 << log2.parse::<u32>()?))
 }

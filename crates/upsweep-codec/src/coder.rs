@@ -49,7 +49,11 @@ impl Encoder {
     }
 
     /// [`Encoder::encode`] without blocking.
-    pub async fn encode_async(&mut self, frame: &Frame<impl AsRef<[u8]>>, rate: Rate) -> Result<Vec<u8>> {
+    pub async fn encode_async(
+        &mut self,
+        frame: &Frame<impl AsRef<[u8]>>,
+        rate: Rate,
+    ) -> Result<Vec<u8>> {
         let frame = &frame.view();
         check_format(&self.stream, frame)?;
         let (goal, number) = (Goal::new(&self.stream, rate)?, self.number);

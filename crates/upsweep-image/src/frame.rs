@@ -83,29 +83,28 @@ impl<Bytes: AsRef<[u8]>> Frame<Bytes> {
             }
         }
     }
-
 }
 
 fn check(format: Format, bytes: &[u8]) -> Result<()> {
-        format.check()?;
-        let Format { width, height, layout, depth, .. } = format;
-        if bytes.len() != format.frame_len() {
-            let (found, needed) = (bytes.len(), format.frame_len());
-            let reason = format!(
-                "it has {found} bytes, but {width}x{height} {layout:?} at {depth} bits has {needed}"
-            );
-            return Err(invalid("frame", reason));
+    format.check()?;
+    let Format { width, height, layout, depth, .. } = format;
+    if bytes.len() != format.frame_len() {
+        let (found, needed) = (bytes.len(), format.frame_len());
+        let reason = format!(
+            "it has {found} bytes, but {width}x{height} {layout:?} at {depth} bits has {needed}"
+        );
+        return Err(invalid("frame", reason));
+    }
+    if !depth.is_multiple_of(8) {
+        let largest = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).max();
+        if let Some(sample) = largest.filter(|sample| sample >> depth > 0) {
+            return Err(invalid(
+                "frame",
+                format!("a sample of {sample} does not fit {depth} bits"),
+            ));
         }
-        if !depth.is_multiple_of(8) {
-            let largest = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).max();
-            if let Some(sample) = largest.filter(|sample| sample >> depth > 0) {
-                return Err(invalid(
-                    "frame",
-                    format!("a sample of {sample} does not fit {depth} bits"),
-                ));
-            }
-        }
-Ok(())
+    }
+    Ok(())
 }
 
 impl<Bytes> std::fmt::Debug for Frame<Bytes> {

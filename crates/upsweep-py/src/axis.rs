@@ -30,10 +30,16 @@ impl Axis {
     }
 
     /// The result of `work` for each of the long lines.
-    pub fn map_lines<T: Sync, R: Send>(self, input: &[T], work: &(dyn Fn(&Device, &[T]) -> Result<R> + Sync)) -> Result<Vec<R>> {
+    pub fn map_lines<T: Sync, R: Send>(
+        self,
+        input: &[T],
+        work: &(dyn Fn(&Device, &[T]) -> Result<R> + Sync),
+    ) -> Result<Vec<R>> {
         let cpu = Device::cpu();
         let tasks = input.chunks(self.0 * self.matrices_in_task());
-        let results = tasks.map_on_threads(|task| task.chunks(self.0).map(|line| work(&cpu, line)).collect::<Vec<_>>());
+        let results = tasks.map_on_threads(|task| {
+            task.chunks(self.0).map(|line| work(&cpu, line)).collect::<Vec<_>>()
+        });
         results.into_iter().flatten().collect()
     }
 
@@ -51,7 +57,9 @@ impl Axis {
             held.clear();
             held.extend(matrix[first..][..results.len()].iter().map(|&value| start(value)));
             for (row, values) in matrix.chunks_exact(inner).enumerate().skip(1) {
-                held.iter_mut().zip(&values[first..]).for_each(|(held, &value)| *held = step(*held, value, row));
+                held.iter_mut()
+                    .zip(&values[first..])
+                    .for_each(|(held, &value)| *held = step(*held, value, row));
             }
             results.iter_mut().zip(&*held).for_each(|(result, &held)| *result = finish(held));
         };
@@ -63,7 +71,9 @@ impl Axis {
                     strip(matrix, 0, results, &mut held);
                 } else {
                     let strips = results.chunks_mut(STRIP).enumerate();
-                    strips.for_each_on_threads(|(at, results)| strip(matrix, at * STRIP, results, &mut Vec::new()));
+                    strips.for_each_on_threads(|(at, results)| {
+                        strip(matrix, at * STRIP, results, &mut Vec::new())
+                    });
                 }
             }
         });
@@ -83,7 +93,9 @@ impl Axis {
             let place = if highest { Device::arg_max::<T> } else { Device::arg_min::<T> };
             return self.map_lines(input, &|cpu, line| Ok(place(cpu, line)?.unwrap_or(0)));
         }
-        let step = |best: (T, usize), value, row| if beats(value, best.0, highest) { (value, row) } else { best };
+        let step = |best: (T, usize), value, row| {
+            if beats(value, best.0, highest) { (value, row) } else { best }
+        };
         self.fold(input, |value| (value, 0), step, |best| best.1)
     }
 
@@ -92,7 +104,12 @@ impl Axis {
             let extreme = if highest { Device::max::<T> } else { Device::min::<T> };
             return self.map_lines(input, &|cpu, line| Ok(extreme(cpu, line)?.unwrap_or(line[0])));
         }
-        self.fold(input, |value| value, |best, value, _| if beats(value, best, highest) { value } else { best }, |best| best)
+        self.fold(
+            input,
+            |value| value,
+            |best, value, _| if beats(value, best, highest) { value } else { best },
+            |best| best,
+        )
     }
 
     pub fn running_sums<T: Number, S: Number + From<T>>(self, input: &[T]) -> Result<Vec<S>> {
@@ -113,7 +130,10 @@ impl Axis {
     pub fn transposed<T: bytemuck::Pod + Send + Sync>(self, input: &[T]) -> Result<Vec<T>> {
         let (Self(len, inner), mut output) = (self, allocate::<T>(input.len())?);
         if len == 1 || inner == 1 {
-            output.chunks_mut(TASK).zip(input.chunks(TASK)).for_each_on_threads(|(to, from)| to.copy_from_slice(from));
+            output
+                .chunks_mut(TASK)
+                .zip(input.chunks(TASK))
+                .for_each_on_threads(|(to, from)| to.copy_from_slice(from));
             return Ok(output);
         }
         // Neighbouring columns are read together, since they share cache lines.

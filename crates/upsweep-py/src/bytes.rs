@@ -3,16 +3,28 @@
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use upsweep::parts::{content_len_of, prefer_huge_pages};
+use upsweep::parts::{content_len_of, invalid, prefer_huge_pages};
 use upsweep::{CompressOptions, Method};
 
 use crate::device::{Device, choice, run};
 
-const METHODS: [(&str, Method); 4] = [("ans", Method::Ans), ("rle", Method::Rle), ("rle16", Method::Rle16), ("rle32", Method::Rle32)];
+const METHODS: [(&str, Method); 4] = [
+    ("ans", Method::Ans),
+    ("rle", Method::Rle),
+    ("rle16", Method::Rle16),
+    ("rle32", Method::Rle32),
+];
 
 #[pyfunction]
-pub fn compress<'py>(py: Python<'py>, device: &Device, data: PyReadonlyArray1<u8>, method: &str, checksums: bool) -> PyResult<Bound<'py, PyBytes>> {
-    let (data, options) = (data.as_slice()?, CompressOptions::new(choice("method", method, &METHODS)?));
+pub fn compress<'py>(
+    py: Python<'py>,
+    device: &Device,
+    data: PyReadonlyArray1<u8>,
+    method: &str,
+    checksums: bool,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let (data, options) =
+        (data.as_slice()?, CompressOptions::new(choice("method", method, &METHODS)?));
     let options = if checksums { options } else { options.without_checksums() };
     let file = run(py, || device.inner.compress(data, options))?;
     filled_bytes(py, file.len(), |output| {
@@ -22,24 +34,42 @@ pub fn compress<'py>(py: Python<'py>, device: &Device, data: PyReadonlyArray1<u8
 }
 
 #[pyfunction]
-pub fn decompress<'py>(py: Python<'py>, device: &Device, file: PyReadonlyArray1<u8>) -> PyResult<Bound<'py, PyBytes>> {
+pub fn decompress<'py>(
+    py: Python<'py>,
+    device: &Device,
+    file: PyReadonlyArray1<u8>,
+) -> PyResult<Bound<'py, PyBytes>> {
     let file = file.as_slice()?;
     let len = run(py, || content_len_of(file))?;
     filled_bytes(py, len, |output| device.inner.decompress_into(file, output).map(drop))
 }
 
 #[pyfunction]
-pub fn decompress_into(py: Python, device: &Device, file: PyReadonlyArray1<u8>, mut output: PyReadwriteArray1<u8>) -> PyResult<usize> {
+pub fn decompress_into(
+    py: Python,
+    device: &Device,
+    file: PyReadonlyArray1<u8>,
+    mut output: PyReadwriteArray1<u8>,
+) -> PyResult<()> {
     let (file, output) = (file.as_slice()?, output.as_slice_mut()?);
-    run(py, || device.inner.decompress_into(file, output))
+    run(py, || match content_len_of(file)? {
+        len if len == output.len() => device.inner.decompress_into(file, output).map(drop),
+        len => Err(invalid("out", format!("it has {} bytes, and the content {len}", output.len()))),
+    })
 }
 
 /// Unlike `PyBytes::new_with`, this leaves the first touch of each page to `fill`, without the GIL.
-fn filled_bytes<'py>(py: Python<'py>, len: usize, fill: impl FnOnce(&mut [u8]) -> upsweep::Result<()> + Send) -> PyResult<Bound<'py, PyBytes>> {
+fn filled_bytes<'py>(
+    py: Python<'py>,
+    len: usize,
+    fill: impl FnOnce(&mut [u8]) -> upsweep::Result<()> + Send,
+) -> PyResult<Bound<'py, PyBytes>> {
     let bytes = py.get_type::<PyBytes>().call1((len,))?.cast_into::<PyBytes>()?;
     // SAFETY: `bytes(len)` made a new object of `len` zeros, which nothing else has seen and which
     // outlives the slice. Only the empty one is shared.
-    let output = unsafe { std::slice::from_raw_parts_mut(pyo3::ffi::PyBytes_AsString(bytes.as_ptr()).cast(), len) };
+    let output = unsafe {
+        std::slice::from_raw_parts_mut(pyo3::ffi::PyBytes_AsString(bytes.as_ptr()).cast(), len)
+    };
     prefer_huge_pages(output);
     run(py, || fill(output))?;
     Ok(bytes)

@@ -6,7 +6,9 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use upsweep::Result;
 use upsweep::parts::invalid;
-use upsweep_codec::{ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream};
+use upsweep_codec::{
+    ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream,
+};
 
 use crate::device::{Device, choice, exception, run};
 use crate::numbers::{Array, Object};
@@ -30,7 +32,10 @@ impl ClipEncoder {
             empty => {
                 let stream = Stream::new(format, self.preset)?;
                 overhead += ClipWriter::FILE_OVERHEAD;
-                empty.insert((Encoder::new(&self.device, &stream), ClipWriter::new(Vec::new(), &stream)?))
+                empty.insert((
+                    Encoder::new(&self.device, &stream),
+                    ClipWriter::new(Vec::new(), &stream)?,
+                ))
             }
         };
         let pixels = f64::from(format.width) * f64::from(format.height);
@@ -42,11 +47,21 @@ impl ClipEncoder {
 #[pymethods]
 impl ClipEncoder {
     #[new]
-    fn new(device: &Device, quality: Option<u32>, bpp: Option<f64>, lossless: bool, preset: &str) -> PyResult<Self> {
+    fn new(
+        device: &Device,
+        quality: Option<u32>,
+        bpp: Option<f64>,
+        lossless: bool,
+        preset: &str,
+    ) -> PyResult<Self> {
         Ok(Self {
             device: device.inner.clone(),
             preset: choice("preset", preset, &[("fast", Preset::Fast), ("best", Preset::Best)])?,
-            rate: if lossless { Rate::Lossless } else { quality.map(Rate::Quality).unwrap_or_default() },
+            rate: if lossless {
+                Rate::Lossless
+            } else {
+                quality.map(Rate::Quality).unwrap_or_default()
+            },
             bpp,
             started: None,
         })
@@ -73,7 +88,8 @@ pub struct ClipDecoder {
 impl ClipDecoder {
     fn next(&mut self) -> Result<Option<(Frame, bool)>> {
         let Some(stored) = self.clip.read()? else { return Ok(None) };
-        let concealment = if self.last.is_some() { Concealment::Keep } else { Concealment::Interpolate };
+        let concealment =
+            if self.last.is_some() { Concealment::Keep } else { Concealment::Interpolate };
         let format = self.clip.stream().format();
         let frame = match &mut self.last {
             Some(frame) => frame,
@@ -82,7 +98,10 @@ impl ClipDecoder {
         let lost = self.decoder.decode_into(&stored.coded, frame, concealment)?;
         let mut shown = format.with_layout(LAYOUTS[format.layout.components() - 1]);
         shown.colour.range = Range::Full;
-        Ok(Some((if shown == format { frame.clone() } else { frame.convert(shown)? }, lost.is_empty())))
+        Ok(Some((
+            if shown == format { frame.clone() } else { frame.convert(shown)? },
+            lost.is_empty(),
+        )))
     }
 }
 
@@ -96,7 +115,9 @@ impl ClipDecoder {
 
     /// The next frame, and whether it was intact.
     fn read<'py>(&mut self, py: Python<'py>) -> PyResult<Option<(Object<'py>, bool)>> {
-        run(py, || self.next())?.map(|(frame, is_intact)| Ok((frame_array(py, frame)?, is_intact))).transpose()
+        run(py, || self.next())?
+            .map(|(frame, is_intact)| Ok((frame_array(py, frame)?, is_intact)))
+            .transpose()
     }
 
     fn is_complete(&self) -> bool {

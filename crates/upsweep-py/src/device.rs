@@ -64,7 +64,9 @@ fn on_pool(py: Python, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
-        Error::OutOfMemory { .. } | Error::Gpu(GpuError::OutOfMemory) => PyMemoryError::new_err(message),
+        Error::OutOfMemory { .. } | Error::Gpu(GpuError::OutOfMemory) => {
+            PyMemoryError::new_err(message)
+        }
         Error::UnsupportedOnGpu { .. } => PyTypeError::new_err(message),
         Error::Gpu(GpuError::NoAdapter | GpuError::Failed(_)) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),

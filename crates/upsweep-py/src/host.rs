@@ -2,7 +2,7 @@
 
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use upsweep::parts::allocate;
+use upsweep::parts::{OnThreads, allocate};
 use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortOptions};
 
 use crate::axis::{Axis, plus};
@@ -20,7 +20,11 @@ pub struct Host {
 }
 
 impl Host {
-    fn run<T: Number, R: Send>(&self, py: Python, work: impl FnOnce(&upsweep::Device, &[T]) -> Result<R> + Send) -> PyResult<R> {
+    fn run<T: Number, R: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&upsweep::Device, &[T]) -> Result<R> + Send,
+    ) -> PyResult<R> {
         let borrowed = borrow::<T>(self.array.bind(py))?;
         let input = borrowed.as_slice()?;
         run(py, || work(&self.device, input))
@@ -31,7 +35,12 @@ impl Host {
 impl Host {
     #[new]
     fn new(device: &Device, array: Array) -> Self {
-        Self { device: device.inner.clone(), on_gpu: device.gpu.is_some(), dtype: dtype_of(&array), array: array.unbind() }
+        Self {
+            device: device.inner.clone(),
+            on_gpu: device.gpu.is_some(),
+            dtype: dtype_of(&array),
+            array: array.unbind(),
+        }
     }
 
     fn sum<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
@@ -46,6 +55,11 @@ impl Host {
             true => device.max(input).map(Vec::from_iter),
             false => device.min(input).map(Vec::from_iter),
         })?)))
+    }
+
+    /// The lowest and the highest element, from one pass through memory.
+    fn bounds<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        typed!(self.dtype, T => Ok(flat(py, self.run(py, |_, input: &[T]| bounds(input))?)))
     }
 
     fn place<'py>(&self, py: Python<'py>, axis: Axis, highest: bool) -> PyResult<Object<'py>> {
@@ -97,16 +111,14 @@ impl Host {
         })?)))
     }
 
-    fn histogram<'py>(&self, py: Python<'py>, edges: numpy::PyReadonlyArray1<f64>) -> PyResult<Object<'py>> {
+    fn histogram<'py>(
+        &self,
+        py: Python<'py>,
+        edges: numpy::PyReadonlyArray1<f64>,
+    ) -> PyResult<Object<'py>> {
         let bins = Bins::edges(edges.as_slice()?);
         let found = typed!(self.dtype, T => self.run(py, |device, input: &[T]| device.histogram(input, bins)))?;
         Ok(flat(py, found.counts().to_vec()))
-    }
-
-    /// The counts and edges of even bins from the lowest finite element to the highest.
-    fn spanning_histogram<'py>(&self, py: Python<'py>, bins: usize) -> PyResult<Pair<'py>> {
-        let found = typed!(self.dtype, T => self.run(py, |device, input: &[T]| device.histogram(input, Bins::spanning(bins))))?;
-        Ok((flat(py, found.counts().to_vec()), flat(py, found.edges().to_vec())))
     }
 
     fn unique<'py>(&self, py: Python<'py>) -> PyResult<Pair<'py>> {
@@ -123,13 +135,30 @@ impl Host {
         })
     }
 
-    fn rle_decode<'py>(&self, py: Python<'py>, lengths: numpy::PyReadonlyArray1<usize>) -> PyResult<Object<'py>> {
+    fn rle_decode<'py>(
+        &self,
+        py: Python<'py>,
+        lengths: numpy::PyReadonlyArray1<usize>,
+    ) -> PyResult<Object<'py>> {
         let lengths = lengths.as_slice()?;
         typed!(self.dtype, [u8, u16, u32, u64], T => Ok(flat(py, self.run(py, |device, values: &[T]| device.rle_decode(values, lengths))?)))
     }
 }
 
-fn wide_running_sums<T: Number>(device: &upsweep::Device, on_gpu: bool, input: &[T], axis: Axis) -> Result<Vec<T::Wide>> {
+fn bounds<T: Number>(input: &[T]) -> Result<Vec<T>> {
+    const CACHED: usize = 1 << 14;
+    let cpu = upsweep::Device::cpu();
+    let of = |values: &[T]| Ok([cpu.min(values)?, cpu.max(values)?].map(|end| end.unwrap_or(values[0])));
+    let pieces = input.chunks(CACHED).map_on_threads(of).into_iter().collect::<Result<Vec<_>>>()?;
+    of(pieces.as_flattened()).map(Vec::from)
+}
+
+fn wide_running_sums<T: Number>(
+    device: &upsweep::Device,
+    on_gpu: bool,
+    input: &[T],
+    axis: Axis,
+) -> Result<Vec<T::Wide>> {
     if axis.0 < input.len() {
         return axis.running_sums(input);
     }
@@ -137,7 +166,12 @@ fn wide_running_sums<T: Number>(device: &upsweep::Device, on_gpu: bool, input: &
         let mut wide: Vec<T::Wide> = input.iter().map(|&value| value.into()).collect();
         return device.scan_in_place(&mut wide, upsweep::ScanOptions::new()).map(|_| wide);
     }
-    let sum = Operator::with_transform("", bytemuck::Zeroable::zeroed(), |value: T, _| T::Wide::from(value), plus);
+    let sum = Operator::with_transform(
+        "",
+        bytemuck::Zeroable::zeroed(),
+        |value: T, _| T::Wide::from(value),
+        plus,
+    );
     upsweep::Device::cpu().scan_with(input, sum, Prefix::Inclusive)
 }
 
@@ -166,6 +200,11 @@ fn order<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result
     }
     let (mut keys, mut places) = (axis.transposed(input)?, allocate::<u64>(input.len())?);
     places.iter_mut().zip((0..axis.0 as u64).cycle()).for_each(|(place, row)| *place = row);
-    device.segmented_sort_pairs(&mut keys, &mut places, &line_offsets(input.len(), axis), SortOptions::new())?;
+    device.segmented_sort_pairs(
+        &mut keys,
+        &mut places,
+        &line_offsets(input.len(), axis),
+        SortOptions::new(),
+    )?;
     Ok(restored(places, axis)?.into_iter().map(|place| place as usize).collect())
 }

@@ -4,7 +4,10 @@ use numpy::{PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods}
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use upsweep::Result;
-use upsweep_image::{Extent, Filter, FindOptions, Format, Frame, Intensity, Layout, MatchMethod, Picture, Range, Resizer, Size, Surface, Template};
+use upsweep_image::{
+    Extent, Filter, FindOptions, Format, Frame, Intensity, Layout, MatchMethod, Picture, Range,
+    Resizer, Size, Surface, Template,
+};
 
 use crate::device::{Device, choice, run};
 use crate::numbers::{Array, Number, Object, borrow, dtype_of, typed};
@@ -15,11 +18,16 @@ pub const LAYOUTS: [Layout; 4] = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, 
 fn size_of(array: &Array) -> PyResult<Size> {
     match *array.shape() {
         [height, width, channels @ 1..=4] => Ok(Size::new(width, height, channels)),
-        ref shape => Err(PyValueError::new_err(format!("a picture has 1 to 4 channels, and this has the shape {shape:?}"))),
+        ref shape => Err(PyValueError::new_err(format!(
+            "a picture has 1 to 4 channels, and this has the shape {shape:?}"
+        ))),
     }
 }
 
-fn on_picture<T: Intensity + Number, R: Send>(array: &Array, work: impl FnOnce(Picture<T>) -> Result<R> + Send) -> PyResult<R> {
+fn on_picture<T: Intensity + Number, R: Send>(
+    array: &Array,
+    work: impl FnOnce(Picture<T>) -> Result<R> + Send,
+) -> PyResult<R> {
     let (size, borrowed) = (size_of(array)?, borrow::<T>(array)?);
     let samples = borrowed.as_slice()?;
     run(array.py(), || work(Picture::new(samples, size)?))
@@ -37,9 +45,25 @@ fn matrix(py: Python<'_>, Surface { width, height, values, .. }: Surface) -> PyR
 }
 
 #[pyfunction]
-pub fn correlate<'py>(device: &Device, base: Array<'py>, mask: Array, mode: &str, offsets: Option<(usize, usize)>) -> PyResult<Object<'py>> {
-    let forward = offsets.map_or(Extent::Forward, |(rows, columns)| Extent::Offsets { rows, columns });
-    let extent = choice("mode", mode, &[("forward", forward), ("full", Extent::Full), ("same", Extent::Same), ("valid", Extent::Valid)])?;
+pub fn correlate<'py>(
+    device: &Device,
+    base: Array<'py>,
+    mask: Array,
+    mode: &str,
+    offsets: Option<(usize, usize)>,
+) -> PyResult<Object<'py>> {
+    let forward =
+        offsets.map_or(Extent::Forward, |(rows, columns)| Extent::Offsets { rows, columns });
+    let extent = choice(
+        "mode",
+        mode,
+        &[
+            ("forward", forward),
+            ("full", Extent::Full),
+            ("same", Extent::Same),
+            ("valid", Extent::Valid),
+        ],
+    )?;
     let surface = typed!(dtype_of(&mask), [u8, u16, f32], M => {
         let (size, borrowed) = (size_of(&mask)?, borrow::<M>(&mask)?);
         let mask = borrowed.as_slice()?;
@@ -63,8 +87,16 @@ pub struct Matcher(upsweep_image::Matcher);
 #[pymethods]
 impl Matcher {
     #[new]
-    fn new(device: &Device, template: Array, method: &str, mask: Option<PyReadonlyArrayDyn<bool>>) -> PyResult<Self> {
-        let (method, mask) = (choice("method", method, &METHODS)?, mask.as_ref().map(|mask| mask.as_slice()).transpose()?);
+    fn new(
+        device: &Device,
+        template: Array,
+        method: &str,
+        mask: Option<PyReadonlyArrayDyn<bool>>,
+    ) -> PyResult<Self> {
+        let (method, mask) = (
+            choice("method", method, &METHODS)?,
+            mask.as_ref().map(|mask| mask.as_slice()).transpose()?,
+        );
         let template = with_picture!(picture = &template => match mask {
             Some(mask) => Template::masked(picture, mask),
             None => Template::new(picture),
@@ -77,11 +109,19 @@ impl Matcher {
     }
 
     #[allow(clippy::type_complexity, reason = "the fields of Python's `Place`")]
-    fn find(&mut self, image: Array, top: usize, threshold: Option<f32>) -> PyResult<Vec<(u32, u32, f32, f32, f32)>> {
+    fn find(
+        &mut self,
+        image: Array,
+        top: usize,
+        threshold: Option<f32>,
+    ) -> PyResult<Vec<(u32, u32, f32, f32, f32)>> {
         let options = FindOptions::new().top(top);
         let options = threshold.map_or(options, |threshold| options.threshold(threshold));
         let places = with_picture!(picture = &image => self.0.find(picture, options))?;
-        Ok(places.iter().map(|place| (place.row, place.column, place.y, place.x, place.score)).collect())
+        Ok(places
+            .iter()
+            .map(|place| (place.row, place.column, place.y, place.x, place.score))
+            .collect())
     }
 }
 
@@ -92,7 +132,8 @@ pub struct Registrar(upsweep_image::Registrar);
 impl Registrar {
     #[new]
     fn new(device: &Device, reference: Array) -> PyResult<Self> {
-        with_picture!(picture = &reference => upsweep_image::Registrar::new(&device.inner, picture)).map(Self)
+        with_picture!(picture = &reference => upsweep_image::Registrar::new(&device.inner, picture))
+            .map(Self)
     }
 
     fn register(&mut self, moving: Array) -> PyResult<(f32, f32, f32)> {
@@ -101,7 +142,11 @@ impl Registrar {
     }
 }
 
-pub fn on_frame<R: Send>(array: &Array, depth: u32, work: impl FnOnce(&Frame<&[u8]>) -> Result<R> + Send) -> PyResult<R> {
+pub fn on_frame<R: Send>(
+    array: &Array,
+    depth: u32,
+    work: impl FnOnce(&Frame<&[u8]>) -> Result<R> + Send,
+) -> PyResult<R> {
     let Size { width, height, channels, .. } = size_of(array)?;
     let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
     let mut format = Format::new(width, height, LAYOUTS[channels - 1]).with_depth(depth);
@@ -116,18 +161,34 @@ pub fn on_frame<R: Send>(array: &Array, depth: u32, work: impl FnOnce(&Frame<&[u
 /// The frame must have one of [`LAYOUTS`].
 pub fn frame_array(py: Python<'_>, frame: Frame) -> PyResult<Object<'_>> {
     let Format { width, height, layout, depth, .. } = frame.format();
-    let samples = PyArray1::from_vec(py, frame.into_bytes()).call_method1("view", (if depth > 8 { "<u2" } else { "u1" },))?;
+    let samples = PyArray1::from_vec(py, frame.into_bytes())
+        .call_method1("view", (if depth > 8 { "<u2" } else { "u1" },))?;
     samples.call_method1("reshape", (height, width, layout.components()))
 }
 
 #[pyfunction]
-pub fn resize<'py>(device: &Device, image: Array<'py>, depth: u32, width: u32, height: u32, filter: &str) -> PyResult<Object<'py>> {
-    let filters = [("nearest", Filter::Nearest), ("area", Filter::Area), ("bilinear", Filter::Bilinear), ("lanczos", Filter::Lanczos)];
+pub fn resize<'py>(
+    device: &Device,
+    image: Array<'py>,
+    depth: u32,
+    width: u32,
+    height: u32,
+    filter: &str,
+) -> PyResult<Object<'py>> {
+    let filters = [
+        ("nearest", Filter::Nearest),
+        ("area", Filter::Area),
+        ("bilinear", Filter::Bilinear),
+        ("lanczos", Filter::Lanczos),
+    ];
     let mut resizer = Resizer::new(&device.inner, choice("filter", filter, &filters)?);
     frame_array(image.py(), on_frame(&image, depth, |frame| resizer.resize(frame, width, height))?)
 }
 
 #[pyfunction]
 pub fn equalize<'py>(device: &Device, image: Array<'py>, depth: u32) -> PyResult<Object<'py>> {
-    frame_array(image.py(), on_frame(&image, depth, |frame| upsweep_image::equalize(&device.inner, frame))?)
+    frame_array(
+        image.py(),
+        on_frame(&image, depth, |frame| upsweep_image::equalize(&device.inner, frame))?,
+    )
 }

@@ -75,17 +75,31 @@ impl Resizer {
     }
 
     /// The same picture with other sides.
-    pub fn resize(&mut self, frame: &Frame<impl AsRef<[u8]>>, width: u32, height: u32) -> Result<Frame> {
+    pub fn resize(
+        &mut self,
+        frame: &Frame<impl AsRef<[u8]>>,
+        width: u32,
+        height: u32,
+    ) -> Result<Frame> {
         block_on(self.resize_async(frame, width, height))
     }
 
     /// Half the frame, half of that, and so on: `levels` of them, or fewer if one is 1×1. Odd sides round up.
-    pub fn pyramid(&mut self, frame: &Frame<impl AsRef<[u8]>>, levels: usize) -> Result<Vec<Frame>> {
+    pub fn pyramid(
+        &mut self,
+        frame: &Frame<impl AsRef<[u8]>>,
+        levels: usize,
+    ) -> Result<Vec<Frame>> {
         block_on(self.pyramid_async(frame, levels))
     }
 
     /// [`Resizer::resize`] without blocking.
-    pub async fn resize_async(&mut self, frame: &Frame<impl AsRef<[u8]>>, width: u32, height: u32) -> Result<Frame> {
+    pub async fn resize_async(
+        &mut self,
+        frame: &Frame<impl AsRef<[u8]>>,
+        width: u32,
+        height: u32,
+    ) -> Result<Frame> {
         let frame = &frame.view();
         let mut resized = Frame::zeroed(Part::target(frame.format(), width, height)?)?;
         #[cfg(feature = "gpu")]
@@ -101,7 +115,11 @@ impl Resizer {
     }
 
     /// [`Resizer::pyramid`] without blocking.
-    pub async fn pyramid_async(&mut self, frame: &Frame<impl AsRef<[u8]>>, levels: usize) -> Result<Vec<Frame>> {
+    pub async fn pyramid_async(
+        &mut self,
+        frame: &Frame<impl AsRef<[u8]>>,
+        levels: usize,
+    ) -> Result<Vec<Frame>> {
         let mut frames: Vec<Frame> = Vec::new();
         for level in levels_below(frame.format(), levels) {
             let above = frames.last().map_or(frame.view(), Frame::view);

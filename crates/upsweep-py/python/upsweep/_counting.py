@@ -54,8 +54,7 @@ def _edges(
 def _is_native(edges: Array) -> bool:
     """Whether the histogram primitive takes these edges, which it holds as float64."""
     is_exact = edges.dtype.kind == "f" or bool(np.all(np.abs(edges.astype(float)) < 2**53))
-    is_rising = bool(np.all(edges[:-1] < edges[1:]) and np.all(np.isfinite(edges)))
-    return is_exact and is_rising and 1 < len(edges) <= _native.MAX_BINS + 1
+    return is_exact and not np.isnan(edges).any() and 1 < len(edges) <= _native.MAX_BINS + 1
 
 
 def _places(operand: Operand, edges: Array) -> Array:

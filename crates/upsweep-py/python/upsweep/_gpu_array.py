@@ -70,8 +70,7 @@ class GpuArray:
             return GpuArray(None, places.shape, self.dtype, self.device)
         if places.dtype.kind not in "iu":
             raise TypeError(f"indices must be integers, not {places.dtype}")
-        whole = (places.size, 1)
-        low, high = (places._data.extreme(whole, end).download()[0] for end in (False, True))
+        low, high = places._data.bounds()
         if self._data is None or low < 0 or high >= self.size:
             raise IndexError(f"indices from {low} to {high} are not within {self.size} elements")
         return GpuArray(self._data.take(places._data), places.shape, self.dtype, self.device)

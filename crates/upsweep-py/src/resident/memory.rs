@@ -62,13 +62,22 @@ impl Memory {
             ("output_words", output.words),
             ("is_signed", usize::from(self.dtype == i32::DTYPE)),
         ];
-        self.for_each("rearrange", include_str!("rearrange.wgsl"), &[("input", self), ("output", &output)], &params)?;
+        self.for_each(
+            "rearrange",
+            include_str!("rearrange.wgsl"),
+            &[("input", self), ("output", &output)],
+            &params,
+        )?;
         Ok(output)
     }
 
     /// [`Memory::copy_as`], unless that would change nothing.
     pub fn lines_as<T: Number>(&self, axis: Axis) -> Result<Self> {
-        if self.dtype == T::DTYPE && axis.0.min(axis.1) == 1 { Ok(self.clone()) } else { self.copy_as::<T>(axis) }
+        if self.dtype == T::DTYPE && axis.0.min(axis.1) == 1 {
+            Ok(self.clone())
+        } else {
+            self.copy_as::<T>(axis)
+        }
     }
 
     /// Where the lines of `len` elements start and end.
@@ -82,7 +91,12 @@ impl Memory {
     }
 
     fn counting(self, period: usize, step: usize) -> Result<Self> {
-        self.for_each("count", include_str!("count.wgsl"), &[("output", &self)], &[("period", period), ("step", step)])?;
+        self.for_each(
+            "count",
+            include_str!("count.wgsl"),
+            &[("output", &self)],
+            &[("period", period), ("step", step)],
+        )?;
         Ok(self)
     }
 
@@ -91,21 +105,39 @@ impl Memory {
         let places = self.beside::<i64>(wanted.len)?;
         let is_float = usize::from([f32::DTYPE, f64::DTYPE].contains(&self.dtype));
         for round in 0..2 {
-            let params = [("line", len), ("words", self.words), ("is_float", is_float), ("round", round)];
-            self.for_each("locate", include_str!("locate.wgsl"), &[("input", self), ("wanted", wanted), ("places", &places)], &params)?;
+            let params =
+                [("line", len), ("words", self.words), ("is_float", is_float), ("round", round)];
+            self.for_each(
+                "locate",
+                include_str!("locate.wgsl"),
+                &[("input", self), ("wanted", wanted), ("places", &places)],
+                &params,
+            )?;
         }
         Ok(places)
     }
 
     /// Runs a kernel with a thread for each element. A buffer named `places` is atomic.
-    fn for_each(&self, name: &'static str, wgsl: &str, buffers: &[(&'static str, &Self)], params: &[(&'static str, usize)]) -> Result<()> {
+    fn for_each(
+        &self,
+        name: &'static str,
+        wgsl: &str,
+        buffers: &[(&'static str, &Self)],
+        params: &[(&'static str, usize)],
+    ) -> Result<()> {
         let mut program = Program::new(&self.gpu, name, SHAPE).params(&["elements"]);
         for &(name, _) in buffers {
-            program = if name == "places" { program.atomics(name) } else { program.buffers(&[name]) };
+            program =
+                if name == "places" { program.atomics(name) } else { program.buffers(&[name]) };
         }
-        let kernel = params.iter().fold(program, |program, &(name, _)| program.params(&[name])).include(wgsl).compile()?;
+        let kernel = params
+            .iter()
+            .fold(program, |program, &(name, _)| program.params(&[name]))
+            .include(wgsl)
+            .compile()?;
         let mut steps = Steps::default();
-        let call = steps.call(&kernel, self.len.div_ceil(SHAPE.tile())).set("elements", self.len as u32);
+        let call =
+            steps.call(&kernel, self.len.div_ceil(SHAPE.tile())).set("elements", self.len as u32);
         for &(name, memory) in buffers {
             call.bind(name, Span::new(name, Slice::<u32>::new(&memory.buffer))?);
         }

@@ -55,6 +55,13 @@ impl Resident {
         on_gpu!(py, &self.0, T => plans::extreme::<T>(&self.0, axis, highest)).map(Self)
     }
 
+    fn bounds<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        typed!(self.0.dtype, [u32, i32, f32, u64, i64, f64], T => {
+            let end = |highest| plans::extreme::<T>(&self.0, Axis(self.0.len, 1), highest)?.download::<T>();
+            Ok(flat(py, run(py, || Ok([end(false)?, end(true)?].concat()))?))
+        })
+    }
+
     fn place(&self, py: Python, axis: Axis, highest: bool) -> PyResult<Self> {
         on_gpu!(py, &self.0, T => plans::place::<T>(&self.0, axis, highest)).map(Self)
     }
@@ -89,7 +96,11 @@ impl Resident {
         on_gpu!(py, &self.0, T => plans::flatnonzero::<T>(&self.0)).map(Self)
     }
 
-    fn histogram<'py>(&self, py: Python<'py>, edges: numpy::PyReadonlyArray1<f64>) -> PyResult<Object<'py>> {
+    fn histogram<'py>(
+        &self,
+        py: Python<'py>,
+        edges: numpy::PyReadonlyArray1<f64>,
+    ) -> PyResult<Object<'py>> {
         let edges = edges.as_slice()?;
         let (bins, count) = (Bins::edges(edges), edges.len().saturating_sub(1));
         Ok(flat(py, on_gpu!(py, &self.0, T => plans::histogram::<T>(&self.0, bins, count))?))

@@ -1,8 +1,8 @@
 //! Each operation as a plan that is built, recorded and submitted. No input is empty.
 
 use upsweep::{
-    Bins, Gather, Histogram, Keep, Len, Op, Predicate, Reduce, Result, Scan, Search, SegmentedReduce, SegmentedScan,
-    SegmentedSort, Select, Sort, TopK, Unique, Word,
+    Bins, Gather, Histogram, Keep, Len, Op, Predicate, Reduce, Result, Scan, Search,
+    SegmentedReduce, SegmentedScan, SegmentedSort, Select, Sort, TopK, Unique, Word,
 };
 use upsweep_gpu::steps::submit;
 
@@ -22,8 +22,13 @@ fn reduce<T: Stored>(lines: &Memory, line: usize, op: Op) -> Result<Memory> {
         let plan = Reduce::<T>::builder().op(op).capacity(*len).build(gpu)?;
         submit(gpu, |encoder| plan.record(encoder, lines.slice(), output.slice(), Len::All))?;
     } else {
-        let (plan, offsets) = (SegmentedReduce::<T>::builder(op).capacity(*len).build(gpu)?, lines.line_offsets(line)?);
-        submit(gpu, |encoder| plan.record(encoder, lines.slice(), offsets.slice(), output.slice(), Len::All))?;
+        let (plan, offsets) = (
+            SegmentedReduce::<T>::builder(op).capacity(*len).build(gpu)?,
+            lines.line_offsets(line)?,
+        );
+        submit(gpu, |encoder| {
+            plan.record(encoder, lines.slice(), offsets.slice(), output.slice(), Len::All)
+        })?;
     }
     Ok(output)
 }
@@ -49,13 +54,19 @@ pub fn place<T: Stored>(input: &Memory, axis: Axis, highest: bool) -> Result<Mem
 
 /// The sums are of type `T`, to which the input is widened.
 pub fn cumsum<T: Stored>(input: &Memory, axis: Axis) -> Result<Memory> {
-    let (Memory { gpu, len, .. }, lines, sums) = (input, input.lines_as::<T>(axis)?, input.beside::<T>(input.len)?);
+    let (Memory { gpu, len, .. }, lines, sums) =
+        (input, input.lines_as::<T>(axis)?, input.beside::<T>(input.len)?);
     if axis.0 == *len {
         let plan = Scan::<T>::builder().capacity(*len).build(gpu)?;
         submit(gpu, |encoder| plan.record(encoder, lines.slice(), sums.slice(), Len::All))?;
     } else {
-        let (plan, offsets) = (SegmentedScan::<T>::builder(Op::Sum).capacity(*len).build(gpu)?, lines.line_offsets(axis.0)?);
-        submit(gpu, |encoder| plan.record(encoder, lines.slice(), offsets.slice(), sums.slice(), Len::All))?;
+        let (plan, offsets) = (
+            SegmentedScan::<T>::builder(Op::Sum).capacity(*len).build(gpu)?,
+            lines.line_offsets(axis.0)?,
+        );
+        submit(gpu, |encoder| {
+            plan.record(encoder, lines.slice(), offsets.slice(), sums.slice(), Len::All)
+        })?;
     }
     sums.lines_as::<T>(axis.across())
 }
@@ -66,21 +77,25 @@ pub fn sort<T: Stored>(input: &Memory, axis: Axis) -> Result<Memory> {
         let plan = Sort::<T>::builder().capacity(*len).build(gpu)?;
         submit(gpu, |encoder| plan.record(encoder, keys.slice(), Len::All))?;
     } else {
-        let (plan, offsets) = (SegmentedSort::<T>::builder().capacity(*len).build(gpu)?, keys.line_offsets(axis.0)?);
+        let (plan, offsets) =
+            (SegmentedSort::<T>::builder().capacity(*len).build(gpu)?, keys.line_offsets(axis.0)?);
         submit(gpu, |encoder| plan.record(encoder, keys.slice(), offsets.slice(), Len::All))?;
     }
     keys.lines_as::<T>(axis.across())
 }
 
 pub fn argsort<T: Stored>(input: &Memory, axis: Axis) -> Result<Memory> {
-    let (Memory { gpu, len, .. }, keys, places) = (input, input.copy_as::<T>(axis)?, input.line_places(axis.0)?);
+    let (Memory { gpu, len, .. }, keys, places) =
+        (input, input.copy_as::<T>(axis)?, input.line_places(axis.0)?);
     if axis.0 == *len {
         let plan = Sort::<T>::builder().values::<u32>().capacity(*len).build(gpu)?;
         submit(gpu, |encoder| plan.record(encoder, keys.slice(), places.slice(), Len::All))?;
     } else {
         let plan = SegmentedSort::<T>::builder().values::<u32>().capacity(*len).build(gpu)?;
         let offsets = keys.line_offsets(axis.0)?;
-        submit(gpu, |encoder| plan.record(encoder, keys.slice(), places.slice(), offsets.slice(), Len::All))?;
+        submit(gpu, |encoder| {
+            plan.record(encoder, keys.slice(), places.slice(), offsets.slice(), Len::All)
+        })?;
     }
     places.copy_as::<i64>(axis.across())
 }
@@ -89,7 +104,9 @@ pub fn top_k<T: Stored>(input: &Memory, top: usize, largest: bool) -> Result<(Me
     let builder = TopK::<T>::builder(top).capacity(input.len);
     let plan = if largest { builder.descending() } else { builder }.build(&input.gpu)?;
     let (values, indices) = (input.beside::<T>(top)?, input.beside::<u32>(top)?);
-    submit(&input.gpu, |encoder| plan.record(encoder, input.slice(), values.slice(), indices.slice(), Len::All))?;
+    submit(&input.gpu, |encoder| {
+        plan.record(encoder, input.slice(), values.slice(), indices.slice(), Len::All)
+    })?;
     Ok((values, indices.copy_as::<i64>(FLAT)?))
 }
 
@@ -97,14 +114,18 @@ pub fn search<T: Stored>(sorted: &Memory, queries: &Memory, right: bool) -> Resu
     let plan = Search::<T>::builder().capacity(sorted.len.max(queries.len)).build(&sorted.gpu)?;
     let places = sorted.beside::<u32>(queries.len)?;
     let bound = if right { Search::record_upper_bound } else { Search::record_lower_bound };
-    submit(&sorted.gpu, |encoder| bound(&plan, encoder, sorted.slice(), queries.slice(), places.slice(), [Len::All; 2]))?;
+    submit(&sorted.gpu, |encoder| {
+        bound(&plan, encoder, sorted.slice(), queries.slice(), places.slice(), [Len::All; 2])
+    })?;
     places.copy_as::<i64>(FLAT)
 }
 
 pub fn take<T: Stored>(input: &Memory, indices: &Memory) -> Result<Memory> {
     let plan = Gather::<T>::builder().capacity(indices.len).build(&input.gpu)?;
     let (indices, output) = (indices.copy_as::<u32>(FLAT)?, input.beside::<T>(indices.len)?);
-    submit(&input.gpu, |encoder| plan.record(encoder, input.slice(), indices.slice(), output.slice(), Len::All))?;
+    submit(&input.gpu, |encoder| {
+        plan.record(encoder, input.slice(), indices.slice(), output.slice(), Len::All)
+    })?;
     Ok(output)
 }
 
@@ -112,7 +133,9 @@ pub fn flatnonzero<T: Stored>(input: &Memory) -> Result<Memory> {
     let plan = Select::<u32>::builder().capacity(input.len).build(&input.gpu)?;
     let (indices, count) = (input.beside::<u32>(input.len)?, input.beside::<u32>(1)?);
     let keep = Keep::when(input.slice(), Predicate::not_equal(T::zeroed()));
-    submit(&input.gpu, |encoder| plan.record_indices(encoder, keep, indices.slice(), count.slice(), Len::All))?;
+    submit(&input.gpu, |encoder| {
+        plan.record_indices(encoder, keep, indices.slice(), count.slice(), Len::All)
+    })?;
     indices.trimmed::<i64>(&count)
 }
 
@@ -124,8 +147,21 @@ pub fn histogram<T: Stored>(input: &Memory, bins: Bins, count: usize) -> Result<
 }
 
 pub fn unique<T: Stored>(input: &Memory) -> Result<(Memory, Memory)> {
-    let (sorted, plan) = (sort::<T>(input, Axis(input.len, 1))?, Unique::<T>::builder().capacity(input.len).build(&input.gpu)?);
-    let (values, lengths, count) = (input.beside::<T>(input.len)?, input.beside::<u32>(input.len)?, input.beside::<u32>(1)?);
-    submit(&input.gpu, |encoder| plan.record(encoder, sorted.slice(), values.slice(), lengths.slice(), count.slice(), Len::All))?;
+    let (sorted, plan) = (
+        sort::<T>(input, Axis(input.len, 1))?,
+        Unique::<T>::builder().capacity(input.len).build(&input.gpu)?,
+    );
+    let (values, lengths, count) =
+        (input.beside::<T>(input.len)?, input.beside::<u32>(input.len)?, input.beside::<u32>(1)?);
+    submit(&input.gpu, |encoder| {
+        plan.record(
+            encoder,
+            sorted.slice(),
+            values.slice(),
+            lengths.slice(),
+            count.slice(),
+            Len::All,
+        )
+    })?;
     Ok((values.trimmed::<T>(&count)?, lengths.trimmed::<i64>(&count)?))
 }
