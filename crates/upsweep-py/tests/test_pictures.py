@@ -1,0 +1,107 @@
+"""Against SciPy and scikit-image."""
+
+import numpy as np
+import pytest
+import scipy.ndimage
+import scipy.signal
+import skimage
+from hypothesis import given
+from hypothesis import strategies as st
+from support import FORMS, assert_same, textured
+
+import upsweep
+
+SIDES = st.tuples(st.integers(8, 50), st.integers(8, 50))
+SMALL = st.tuples(st.integers(2, 8), st.integers(2, 8))
+
+
+@given(SIDES, SMALL, st.sampled_from(["full", "same", "valid"]), st.sampled_from(FORMS))
+def test_correlate(device, shape, mask_shape, mode, form):
+    random = np.random.default_rng(0)
+    base, mask = form(random.normal(size=shape)), random.normal(size=mask_shape)
+    found = upsweep.correlate(base, mask, mode, device=device)
+    assert found.dtype == np.float32
+    np.testing.assert_allclose(found, scipy.signal.correlate(base, mask, mode), atol=1e-4)
+
+
+def test_forward_correlation_sums_the_channels():
+    base, mask = textured((20, 30, 3)) / 255, textured((20, 30, 3), 1) / 255
+    full = sum(scipy.signal.correlate(base[..., c], mask[..., c]) for c in range(3))
+    found = upsweep.correlate(base, mask, "forward", offsets=(5, 7))
+    np.testing.assert_allclose(found, full[19:24, 29:36], rtol=1e-5)
+
+
+@given(SIDES, SMALL, st.sampled_from(FORMS))
+def test_match_template(device, shape, template_shape, form):
+    image, template = form(textured(shape)), textured(template_shape, 1)
+    expected = skimage.feature.match_template(image.astype(float), template.astype(float))
+    found = upsweep.match_template(image, template, device=device)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_find_template_lists_every_copy_and_heeds_the_mask():
+    image, icon = textured((60, 90, 3)), textured((9, 12, 3), 1)
+    image[5:14, 70:82] = image[40:49, 8:20] = icon
+    places = upsweep.find_template(image, icon, threshold=0.99)
+    assert {place[:2] for place in places} == {(5, 70), (40, 8)}
+    assert len(upsweep.find_template(image, icon, top=3)) == 3
+    mask = np.ones((9, 12), bool)
+    mask[:4], image[40:44, 8:20], image[13, 70] = False, 0, 0
+    (best,) = upsweep.find_template(image, icon, "ssd", mask=mask)
+    assert (best.row, best.column, best.score) == (40, 8, 0)
+
+
+@given(st.tuples(st.floats(-9, 9), st.floats(-9, 9)))
+def test_register(shift):
+    reference = textured((96, 128)).astype(float)
+    moving = np.fft.ifft2(scipy.ndimage.fourier_shift(np.fft.fft2(reference), shift)).real
+    back = skimage.registration.phase_cross_correlation(reference, moving, upsample_factor=50)[0]
+    np.testing.assert_allclose(upsweep.register(reference, moving)[:2], -back, atol=0.1)
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((24, 36), np.uint16), ((24, 36, 3), np.uint8)])
+def test_resize_by_area_takes_means(shape, dtype):
+    image = textured(shape, dtype=dtype)
+    found = upsweep.resize(image, (12, 12), "area")
+    assert found.dtype == dtype
+    means = skimage.transform.downscale_local_mean(image, (2, 3, 1)[: len(shape)])
+    np.testing.assert_allclose(found, means, atol=1)
+
+
+def test_equalize():
+    image = textured((80, 100)) // 3
+    expected = 255 * skimage.exposure.equalize_hist(image)
+    np.testing.assert_allclose(upsweep.equalize(image), expected, atol=1)
+
+
+@given(
+    SIDES,
+    st.sampled_from([(), (2,), (3,), (4,)]),
+    st.sampled_from([np.uint8, np.uint16]),
+    st.sampled_from(FORMS),
+)
+def test_lossless_pictures_come_back(shape, channels, dtype, form):
+    image = form(textured(shape + channels, dtype=dtype))
+    assert_same(upsweep.decode(upsweep.encode(image, lossless=True)), image.astype(dtype))
+
+
+def test_quality_and_cap_set_the_size():
+    image = textured((128, 192, 3))
+    rough, fine = (upsweep.encode(image, quality=quality) for quality in (30, 90))
+    psnr = [skimage.metrics.peak_signal_noise_ratio(image, upsweep.decode(f)) for f in (rough, fine)]
+    assert len(rough) < len(fine) and 22 < psnr[0] < psnr[1] - 3
+    assert 0.7 < 8 * len(upsweep.encode(image, bpp=1, preset="best")) / (128 * 192) < 1.05
+
+
+def test_clips_and_their_damage():
+    frames = [textured((32, 48), seed, np.uint16) >> 6 for seed in range(3)]
+    file = upsweep.encode_clip(iter(frames), lossless=True, depth=10)
+    assert_same(tuple(upsweep.decode_clip(file)), tuple(frames))
+    with pytest.raises(ValueError, match="decode_clip"):
+        upsweep.decode(file)
+    damaged = bytearray(file)
+    damaged[len(file) // 2] ^= 1
+    for bad, cause in ((damaged, "frame 1 is damaged"), (file[: len(file) // 2], "damaged|trunc")):
+        with pytest.raises(ValueError, match=cause):
+            list(upsweep.decode_clip(bad))
+        assert_same(next(upsweep.decode_clip(bad, conceal=True)), frames[0])
