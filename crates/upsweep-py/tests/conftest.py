@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+
 from support import FULL, WAYS
 
 settings.register_profile(

@@ -7,10 +7,10 @@ import pytest
 import zarr
 from hypothesis import given
 from hypothesis import strategies as st
-from support import EVERY_DTYPE, arrays, assert_same
 
 import upsweep
 import upsweep.zarr
+from support import EVERY_DTYPE, arrays, assert_same
 
 SKEWED = np.random.default_rng(0).geometric(0.2, (300, 400)).astype(np.uint8)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CPU, EVERY_DTYPE, any_axes, arrays, assert_same, one_axis
 
 import upsweep
+from support import CPU, EVERY_DTYPE, any_axes, arrays, assert_same, one_axis
 
 
 @given(st.data())

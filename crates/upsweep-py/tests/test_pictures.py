@@ -7,9 +7,9 @@ import scipy.signal
 import skimage
 from hypothesis import given
 from hypothesis import strategies as st
-from support import FORMS, assert_same, textured
 
 import upsweep
+from support import FORMS, assert_same, textured
 
 SIDES = st.tuples(st.integers(8, 50), st.integers(8, 50))
 SMALL = st.tuples(st.integers(2, 8), st.integers(2, 8))
@@ -88,7 +88,9 @@ def test_lossless_pictures_come_back(shape, channels, dtype, form):
 def test_quality_and_cap_set_the_size():
     image = textured((128, 192, 3))
     rough, fine = (upsweep.encode(image, quality=quality) for quality in (30, 90))
-    psnr = [skimage.metrics.peak_signal_noise_ratio(image, upsweep.decode(f)) for f in (rough, fine)]
+    psnr = [
+        skimage.metrics.peak_signal_noise_ratio(image, upsweep.decode(f)) for f in (rough, fine)
+    ]
     assert len(rough) < len(fine) and 22 < psnr[0] < psnr[1] - 3
     assert 0.7 < 8 * len(upsweep.encode(image, bpp=1, preset="best")) / (128 * 192) < 1.05
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import assert_same
 
 import upsweep
+from support import assert_same
 
 VALUES = np.random.default_rng(0).integers(0, 1000, 1 << 20, np.int32)
 

@@ -4,6 +4,7 @@ mod arrays;
 mod codec;
 mod compression;
 mod failures;
+mod help;
 mod images;
 mod npy_forms;
 mod pictures;

@@ -40,7 +40,7 @@ def contiguous(array: Array, dtype: DType | None = None) -> Array:
 
 def converted(array: Array, dtype: DType) -> Array:
     """Like `astype`, but bytes of 0 and 1 become bool without a copy."""
-    if dtype == bool and array.dtype == np.uint8:
+    if dtype.kind == "b" and array.dtype == np.uint8:
         return array.view(bool)
     return array.astype(dtype, copy=False)
 

@@ -43,7 +43,9 @@ class Resident(_Engine[Resident]):
 
 @final
 class Matcher:
-    def __new__(cls, device: Device, template: _Array, method: str, mask: _Array | None) -> Self: ...
+    def __new__(
+        cls, device: Device, template: _Array, method: str, mask: _Array | None
+    ) -> Self: ...
     def scores(self, image: _Array) -> _Array: ...
     def find(
         self, image: _Array, top: int, threshold: float | None

@@ -91,7 +91,9 @@ def searchsorted(
     if sorter is not None:
         array = _ordered(array, located(sorter))
     dtype = _compared_as(native_order(array.dtype), queries)
-    array, queries = (side if side.dtype == dtype else side.astype(dtype) for side in (array, queries))
+    array, queries = (
+        side if side.dtype == dtype else side.astype(dtype) for side in (array, queries)
+    )
     if resident := [side.device for side in (array, queries) if isinstance(side, GpuArray)]:
         array, queries = to_gpu(array, resident[0]), to_gpu(queries, resident[0])
     within, sought = Operand(array, device), Operand(queries, device, any_order=True)

@@ -80,4 +80,6 @@ def cumsum(
     widen = total.kind != "f" and terms.dtype.itemsize < 8 and not keeps_type
     sums = operand.engine_along(lines).cumsum(lines, widen)
     kept = total if keeps_type else _summed_in(total, terms)
-    return stored(_cut(operand.result(sums, kept, None if axis is None else operand.shape), total), out)
+    return stored(
+        _cut(operand.result(sums, kept, None if axis is None else operand.shape), total), out
+    )
