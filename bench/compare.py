@@ -4,6 +4,7 @@
 gpu:     against CUB, which needs nvcc and an NVIDIA card.
 sizes:   lines of JSON for `curve.py`: ours, CUB and lampshade, from 2^10 to 2^28.
 cpu:     on two threads, against NumPy.
+python:  on two threads, against the same calls through the installed Python package.
 ans-gpu: against nvCOMP at its fastest chunk size; `pip install nvidia-libnvcomp-cu13`.
 ans-cpu: on one thread, against `zstd -1`.
 codec-gpu: against nvJPEG at the nearest size.
@@ -95,6 +96,15 @@ def against_numpy(bench: list[str]) -> tuple[Lines, Lines, str]:
 
     peer = {(case, 1 << CPU_LOG2): {"ms": ms} for case, ms in numpy_peer.measure(1 << CPU_LOG2)}
     return on_cpu(bench, 2), peer, "NumPy"
+
+
+def against_python(bench: list[str]) -> tuple[Lines, Lines, str]:
+    import python_package
+
+    os.environ["RAYON_NUM_THREADS"] = "2"
+    times = python_package.measure(1 << CPU_LOG2)
+    peer = {(case, 1 << CPU_LOG2): {"ms": ms} for case, ms in times.items()}
+    return on_cpu(bench, 2, *times), peer, "Python"
 
 
 def against_zstd(bench: list[str]) -> tuple[Lines, Lines, str]:
@@ -247,7 +257,7 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
         print(f"| {case} | 2^{n.bit_length() - 1} | {speed} | {scratch} | {versus} |")
     for who, lines in (("upsweep", ours), (peer_name, peer)):
         for (case, n), line in lines.items():
-            if case == "ans-encode":
+            if case == "ans-encode" and "compressed_bytes" in line:
                 print(f"\n{who}: {8 * line['compressed_bytes'] / n:.3f} bits a byte of {n}")
 
 
@@ -255,6 +265,7 @@ def main() -> None:
     peers = {
         "gpu": against_cub,
         "cpu": against_numpy,
+        "python": against_python,
         "ans-gpu": against_nvcomp,
         "ans-cpu": against_zstd,
         "codec-gpu": against_nvjpeg,
