@@ -148,7 +148,8 @@ impl Host {
 fn bounds<T: Number>(input: &[T]) -> Result<Vec<T>> {
     const CACHED: usize = 1 << 14;
     let cpu = upsweep::Device::cpu();
-    let of = |values: &[T]| Ok([cpu.min(values)?, cpu.max(values)?].map(|end| end.unwrap_or(values[0])));
+    let of =
+        |values: &[T]| Ok([cpu.min(values)?, cpu.max(values)?].map(|end| end.unwrap_or(values[0])));
     let pieces = input.chunks(CACHED).map_on_threads(of).into_iter().collect::<Result<Vec<_>>>()?;
     of(pieces.as_flattened()).map(Vec::from)
 }

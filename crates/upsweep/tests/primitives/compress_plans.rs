@@ -195,25 +195,23 @@ fn tiled_runs_stay_within_their_slices() {
     for (path, gpu) in gpus() {
         let encode = TiledRleEncode::<u32>::builder(4).capacity(4).build(gpu).unwrap();
         let decode = TiledRleDecode::<u32>::builder(4).build(gpu).unwrap();
-        let (input, counts, pairs) = (
-            gpu.upload(&[1_u32, 2, 3, 4]).unwrap(),
-            Placed::blank(gpu, 0, 3),
-            Placed::blank(gpu, 1, 5),
-        );
-        let (wild, output) =
-            (gpu.upload(&[0, u32::MAX, 9, u32::MAX]).unwrap(), Placed::blank(gpu, 1, 3));
+        let input = gpu.upload(&[1_u32, 2, 3, 4]).unwrap();
+        let [sizes, offsets, pairs, output] = [1, 2, 5, 3].map(|len| Placed::blank(gpu, 1, len));
+        let [wild_offsets, wild_pairs] =
+            [0, 9].map(|first| gpu.upload(&[first, u32::MAX]).unwrap());
         submit(gpu, |encoder| {
             encode.record(
                 encoder,
                 &input,
-                counts.slice().at(0),
-                counts.slice().range(1..),
+                sizes.slice(),
+                offsets.slice(),
                 pairs.slice(),
                 Len::All,
             )?;
-            decode.record(encoder, &wild, Slice::new(&wild).range(2..), output.slice(), Len::All)
+            decode.record(encoder, &wild_offsets, &wild_pairs, output.slice(), Len::All)
         });
-        counts.expect(path, &[8, 0, 8]);
+        sizes.expect(path, &[8]);
+        offsets.expect(path, &[0, 8]);
         pairs.expect(path, &[1, 1, 2, 1]);
         output.expect(path, &[9, 9, 9]);
     }

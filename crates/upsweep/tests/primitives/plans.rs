@@ -1,9 +1,10 @@
 //! Recording into the caller's encoder: slices anywhere in a buffer, and lengths of every kind.
 
 use upsweep::{
-    Device, Gpu, Histogram, Indirect, IndirectArgs, Keep, Len, Op, Predicate, Reduce, RleDecode,
-    RleEncode, Sample, Scan, Select, Slice, Sort,
+    Device, Error, Gpu, GpuError, Histogram, Indirect, IndirectArgs, Keep, Len, Op, Predicate,
+    Reduce, RleDecode, RleEncode, Sample, Scan, Select, Slice, Sort,
 };
+use upsweep_gpu::tuning::Tuning;
 
 use crate::harness::for_all_types;
 use crate::harness::on_gpu::gpus;
@@ -263,20 +264,25 @@ fn indirect_arguments() {
 fn input_output_and_count_may_share_a_buffer() {
     for (path, gpu) in gpus() {
         let select = Select::<u32>::builder().capacity(3).build(gpu).unwrap();
-        let all = Placed::new(gpu, 0, &[5_u32, 6, 7, 0, 0, 0, 0]);
-        let (input, output, count) =
-            (all.slice().range(..3), all.slice().range(3..6), all.slice().at(6));
-        submit(gpu, |encoder| {
-            select.record(
-                encoder,
-                input,
-                Keep::when(input, Predicate::any_bits(1)),
-                output,
-                count,
-                Len::All,
-            )
-        });
-        all.expect(path, &[5, 6, 7, 5, 7, 0, 2]);
+        // Side by side, and then a block of 256 bytes apart, as a browser needs.
+        for step in [3, 64] {
+            let laid_out = |parts: [[u32; 3]; 3]| {
+                parts.map(|part| [&part[..], &vec![0; step - 3]].concat()).concat()
+            };
+            let all = Placed::new(gpu, 0, &laid_out([[5, 6, 7], [0; 3], [0; 3]]));
+            let [input, output] = [0, step].map(|start| all.slice().range(start..start + 3));
+            let (keep, count) =
+                (Keep::when(input, Predicate::any_bits(1)), all.slice().at(2 * step));
+            let outcome = upsweep_gpu::steps::submit(gpu, |encoder| {
+                select.record(encoder, input, keep, output, count, Len::All)
+            });
+            if step == 3 && !Tuning::of(gpu).may_alias {
+                assert!(matches!(outcome, Err(Error::Gpu(GpuError::SharedBlock { .. }))));
+            } else {
+                outcome.unwrap();
+                all.expect(path, &laid_out([[5, 6, 7], [5, 7, 0], [2, 0, 0]]));
+            }
+        }
     }
 }
 

@@ -38,6 +38,7 @@ impl Sorter {
                 .buffers(&["tile_rounds"])
                 .params(&["round"])
                 .constant("RUN", RUN as u32)
+                .constant("AT_ONCE", 4)
                 .constant("STARTS", STARTS as u32)
                 .flag("WITH_VALUES", value_words > 0)
                 .include(&format!("alias Payload = {};\n", type_of(value_words)))

@@ -10,8 +10,8 @@ var<workgroup> most_rounds: atomic<u32>;
 fn keys_below(own: Key, start: u32, end: u32) -> u32 {
     var below = 0u;
     var at = start;
-    for (; at + 4u <= end; at += 4u) {
-        for (var ahead = 0u; ahead < 4u; ahead++) { // unroll
+    for (; at + AT_ONCE <= end; at += AT_ONCE) {
+        for (var ahead = 0u; ahead < AT_ONCE; ahead++) { // unroll
             below += u32(is_below(ranks[at + ahead], own));
         }
     }
