@@ -2,6 +2,7 @@
 
 use wgpu::BufferUsages;
 
+use crate::steps::ALIGNMENT;
 use crate::{GpuError, Result, Slice};
 
 /// A named, untyped slice that lies within its buffer.
@@ -98,6 +99,13 @@ impl<'a> Span<'a> {
     pub fn is_same(&self, other: &Span) -> bool {
         self.buffer == other.buffer
             && (self.start, self.end, self.element) == (other.start, other.end, other.element)
+    }
+
+    /// If `later` follows so closely that a browser could not bind both: one span over the two, and the bytes before `later` in it.
+    pub fn joined_with(self, later: Span) -> Option<(Self, usize)> {
+        let is_close =
+            self.buffer == later.buffer && (self.end..self.end + ALIGNMENT).contains(&later.start);
+        is_close.then(|| (Self { end: later.end, ..self }, (later.start - self.start) as usize))
     }
 
     fn overlaps(&self, other: &Span) -> bool {

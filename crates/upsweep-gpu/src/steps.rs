@@ -10,7 +10,7 @@ use crate::{Gpu, GpuError, Result};
 /// The storage buffers that default limits allow a kernel.
 pub(crate) const MAX_BUFFERS: usize = 8;
 /// The coarsest binding alignment that a device may have.
-const ALIGNMENT: u64 = 256;
+pub(crate) const ALIGNMENT: u64 = 256;
 
 type Params = [u32; IMMEDIATE_BYTES as usize / 4];
 

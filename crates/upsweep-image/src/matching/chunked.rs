@@ -16,6 +16,8 @@ use crate::{Intensity, Picture, Size, Surface};
 const LARGEST_INTEGRALS: u64 = 1 << 30;
 /// Places are picked one after another. For more than this, the host is faster.
 const MOST_PLACES: usize = 256;
+/// The room of so many places holds their count. A browser needs the two in different blocks of 256 bytes.
+const HEAD: usize = 64;
 
 #[derive(Default)]
 pub(super) struct OnGpu {
@@ -85,7 +87,7 @@ impl Blocks {
             picker: Picker::new(gpu, template, method, places)?,
             samples: Scratch::new(gpu, "picture", (block.samples() * sample_len).div_ceil(4))?,
             scores: Scratch::new(gpu, "scores", places[0] * places[1])?,
-            found: Scratch::new(gpu, "places", (1 + MOST_PLACES) * size_of::<Place>() / 4)?,
+            found: Scratch::new(gpu, "places", (HEAD + MOST_PLACES) * size_of::<Place>() / 4)?,
         })
     }
 
@@ -135,14 +137,14 @@ impl Blocks {
             &mut steps,
             self.scores.span(),
             options,
-            found.skip(size_of::<Place>() / 4),
+            found.skip(HEAD * size_of::<Place>() / 4),
             found.take(1),
         );
         steps.submit(&self.gpu)?;
         let found = self
             .gpu
-            .download_async(Slice::<Place>::new(self.found.buffer()).range(..=options.top))
+            .download_async(Slice::<Place>::new(self.found.buffer()).range(..HEAD + options.top))
             .await?;
-        Ok(Some(found[1..=found[0].column as usize].to_vec()))
+        Ok(Some(found[HEAD..][..found[0].column as usize].to_vec()))
     }
 }

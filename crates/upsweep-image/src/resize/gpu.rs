@@ -92,12 +92,13 @@ impl Resize {
         ResizeBuilder { from: format, targets: vec![format], filter: Filter::default() }
     }
 
-    /// The format of each frame that it makes, and its bytes in the output. Each starts at a multiple of 256.
+    /// The format of each frame that it makes, and its bytes in the output. Each starts at a multiple of 256,
+    /// and at least that far after the last, as a browser needs.
     pub fn outputs(&self) -> impl Iterator<Item = (Format, Range<usize>)> {
-        self.levels.iter().scan(0_usize, |end, &(format, _)| {
-            let start = end.next_multiple_of(256);
-            *end = start + format.frame_len();
-            Some((format, start..*end))
+        self.levels.iter().scan(0_usize, |next, &(format, _)| {
+            let bytes = *next..*next + format.frame_len();
+            *next = bytes.end.next_multiple_of(256) + 256;
+            Some((format, bytes))
         })
     }
 

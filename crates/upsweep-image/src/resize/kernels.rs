@@ -73,7 +73,7 @@ fn program<'a>(gpu: &'a Gpu, name: &'static str, part: &Part) -> Program<'a> {
             "new_samples",
             "new_rows",
         ])
-        .params(&["alpha_width", "alpha_height", "halved_across", "halved_down"])
+        .params(&["alpha_in_input", "alpha_width", "alpha_height", "halved_across", "halved_down"])
         .constant("LANES", lanes(part) as u32)
         .constant("QUAD", 4)
         .flag("WEIGHTED", part.alpha != Alpha::None)
@@ -225,8 +225,13 @@ impl PartKernels {
         let (Part { from, to, alpha, neutral, .. }, threads) =
             (self.part, SHAPE.workgroup as usize);
         let set = |call: &mut Call<'a>| {
-            call.bind_all([("input", old.samples), ("output", output)])
-                .bind("alpha", old.alpha)
+            match old.alpha.and_then(|alpha| old.samples.joined_with(alpha)) {
+                Some((both, before)) => {
+                    call.bind("input", both).set("alpha_in_input", before as u32)
+                }
+                None => call.bind("input", old.samples).bind("alpha", old.alpha),
+            };
+            call.bind("output", output)
                 .set_all([("largest", self.part.largest().into()), ("neutral", neutral as u32)])
                 .set_sizes([
                     ("quads", quads(&self.part)),

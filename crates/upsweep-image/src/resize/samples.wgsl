@@ -13,8 +13,16 @@ fn load_samples(index: u32) -> vec4<f32> {
 
 fn alpha_at(x: u32, y: u32) -> f32 {
     let index = (min(y, params.alpha_height - 1u) - (params.first_row << params.halved_down)) * params.alpha_width;
-    let byte = params.alpha_at + (index + min(x, params.alpha_width - 1u)) * WIDTH;
-    return f32(min((alpha[byte / 4u] >> (byte % 4u * 8u)) & (0xffffu >> (16u - 8u * WIDTH)), params.largest));
+    var byte = (index + min(x, params.alpha_width - 1u)) * WIDTH;
+    var word: u32;
+    if params.alpha_in_input == 0u {
+        byte += params.alpha_at;
+        word = alpha[byte / 4u];
+    } else {
+        byte += params.input_at + params.alpha_in_input;
+        word = input[byte / 4u];
+    }
+    return f32(min((word >> (byte % 4u * 8u)) & (0xffffu >> (16u - 8u * WIDTH)), params.largest));
 }
 
 fn alpha_under(x: u32, y: u32) -> f32 {

@@ -168,17 +168,13 @@ pub mod on_gpu {
         }
         gpus.push(("all features", tuned));
         if subgroup_size_under_test().is_none() {
+            // These two have the same kernels, which the driver then finds in its cache.
+            let as_in_a_browser =
+                |gpu: Gpu| Tuning { may_alias: false, ..Tuning::of(&gpu).clone() }.apply(&gpu);
             let plain = open(Features::empty(), Limits::default());
-            let as_in_a_browser = Tuning { may_alias: false, ..Tuning::of(&plain).clone() };
-            gpus.push(("no features, default limits", as_in_a_browser.apply(&plain)));
-            gpus.push((
-                "shrunken limits",
-                open(
-                    adapter.features()
-                        & (Features::SUBGROUP | Features::SHADER_F64 | Features::SHADER_INT64),
-                    shrunk,
-                ),
-            ));
+            let wide = adapter.features() & (Features::SHADER_F64 | Features::SHADER_INT64);
+            gpus.push(("no features, default limits", as_in_a_browser(plain)));
+            gpus.push(("shrunken limits", as_in_a_browser(open(wide, shrunk))));
         }
         let path = |(name, gpu): (&str, Gpu)| {
             let tuning = Tuning::of(&gpu);
