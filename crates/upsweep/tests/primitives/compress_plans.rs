@@ -1,8 +1,8 @@
 //! Compression and tiled run lengths, recorded into the caller's encoder.
 
 use upsweep::{
-    Compress, Damage, Decompress, Device, Error, Gpu, Len, Method, Report, Sample, Slice,
-    TiledRleDecode, TiledRleEncode, max_compressed_len,
+    Compress, Damage, Decompress, Device, Error, Gpu, Len, Method, Report, Sample, TiledRleDecode,
+    TiledRleEncode, max_compressed_len,
 };
 
 use crate::compress::mixed;
