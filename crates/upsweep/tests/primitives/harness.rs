@@ -20,6 +20,11 @@ pub struct Path {
 }
 
 impl Path {
+    /// Whether cases spare this path their costliest parts: lavapipe, unless `UPSWEEP_TEST_FULL` is set.
+    pub fn is_spared(&self) -> bool {
+        self.name.contains("llvmpipe") && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
+    }
+
     /// Lengths around every boundary, and one that spans many tiles, blocks and chunks.
     pub fn lengths(&self) -> Vec<usize> {
         let around = self
@@ -88,11 +93,10 @@ pub fn paths<T>() -> Vec<&'static Path> {
 }
 
 /// For a case that compiles a kernel for every type and operator. That takes lavapipe seconds each, so
-/// there it runs only on the path whose tiles withhold their state, unless `UPSWEEP_TEST_FULL` is set.
+/// there it runs only on the path whose tiles withhold their state.
 pub fn paths_for_variants<T>() -> Vec<&'static Path> {
-    let full = std::env::var_os("UPSWEEP_TEST_FULL").is_some();
-    let is_quick = |path: &&Path| !path.name.contains("llvmpipe") || path.name.contains("withhold");
-    paths::<T>().into_iter().filter(|path| full || is_quick(path)).collect()
+    let is_taken = |path: &&Path| !path.is_spared() || path.name.contains("withhold");
+    paths::<T>().into_iter().filter(is_taken).collect()
 }
 
 /// Calls `$test::<T>()` for each element type.

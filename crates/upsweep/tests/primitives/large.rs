@@ -45,8 +45,7 @@ mod on_gpu {
     #[test]
     #[ignore = "takes many minutes on a software adapter; run with --include-ignored on a real GPU"]
     fn more_than_2_to_the_26_and_27_keys() {
-        // With all features, and with default limits.
-        for (path, _) in gpus().skip(1).take(2) {
+        for (path, _) in gpus().filter(|(path, _)| path.name.contains("features")) {
             sort_scan_and_select(&path.device, (1 << 26) + 5);
             sort_scan_and_select(&path.device, (1 << 27) + 5);
         }

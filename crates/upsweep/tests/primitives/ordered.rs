@@ -75,10 +75,17 @@ fn each_segment_is_sorted_stably() {
 
 #[test]
 fn the_top_keys_are_the_first_of_a_sort() {
+    fn tops(path: &Path) -> &[usize] {
+        if path.is_spared() && !path.name.contains("shrunken") {
+            &[100]
+        } else {
+            &[0, 1, 100, 5000]
+        }
+    }
     fn test<K: Number>(paths: Vec<&Path>, keys: Vec<K>, _: u64, descending: bool) {
         let (expected, indices) = sorted(&keys, &[0, keys.len()], descending);
         for (path, top) in
-            paths.into_iter().flat_map(|path| [0, 1, 100, 5000].map(|top| (path, top)))
+            paths.into_iter().flat_map(|path| tops(path).iter().map(move |&top| (path, top)))
         {
             let ((found, places), len) =
                 (path.device.top_k(&keys, top, options(descending)).unwrap(), top.min(keys.len()));

@@ -28,7 +28,7 @@ fn check_extremes<T: Number>(path: &Path, input: &[T]) {
 #[test]
 fn integer_sums_wrap_and_wide_ones_do_not() {
     fn test<T: Number + Into<i128>>() {
-        for path in paths::<T>() {
+        for path in if size_of::<T>() == 4 { paths::<T>() } else { paths_for_variants::<T>() } {
             for len in path.lengths() {
                 let input = Pattern::AnyBits.make::<T>(len, 1);
                 let wrapped = input.iter().fold(T::default(), |sum, &x| sum.add_wrapping(x));
