@@ -29,8 +29,9 @@ CHROMIUM = [
     # Without it, a headless browser ends once the page has loaded.
     "--remote-debugging-port=0",
 ]
-# wgpu offers a browser no subgroups, and Python has no browser.
-NATIVE_ONLY = re.compile(r"subgroup[A-Z]|builtin\(subgroup")
+LIBRARIES = ["upsweep", "upsweep-gpu", "upsweep-image", "upsweep-codec"]
+# A browser gets no subgroups, no f64, and no second binding of a buffer.
+NATIVE_ONLY = re.compile(r"subgroup[A-Z]|builtin\(subgroup|bitcast<f64>|_as_vectors")
 REPORTS: queue.Queue[list[str]] = queue.Queue()
 
 
@@ -45,14 +46,13 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 def unused_files(kernels: dict[str, str]) -> list[str]:
-    """WGSL files that are part of no saved kernel, going by their longest line."""
+    """WGSL files that are part of no saved kernel, going by their first line."""
     everything, faults = "".join(kernels.values()), []
-    for path in ROOT.glob("crates/*/src/**/*.wgsl"):
+    for path in (path for name in LIBRARIES for path in ROOT.glob(f"crates/{name}/src/**/*.wgsl")):
         text = path.read_text()
-        if "upsweep-py" not in path.parts and not NATIVE_ONLY.search(text):
-            lines = [line.strip() for line in text.splitlines() if "for (" not in line]
-            if max(lines, key=len) not in everything:
-                faults.append(f"{path.relative_to(ROOT)} is in no kernel that the tests saved")
+        first = re.sub("BUFFER|SIDE|side", ".+", re.escape(text.splitlines()[0]))
+        if not NATIVE_ONLY.search(text) and not re.search(first, everything):
+            faults.append(f"{path.relative_to(ROOT)} is in no kernel that the tests saved")
     return faults
 
 

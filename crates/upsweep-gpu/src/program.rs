@@ -165,11 +165,12 @@ impl<'a> Program<'a> {
             .include(wgsl::LENGTH)
     }
 
-    /// Adds `second_length()`, which [`crate::steps::Call::second_length`] feeds.
-    pub fn with_second_length(self) -> Self {
-        self.buffers(&["second_word"])
-            .params(&["second_bound", "second_on_gpu"])
-            .include(&wgsl::LENGTH.replace("length_", "second_").replace("given_", "second_"))
+    /// Adds `given_length()` and `second_length()`, which [`crate::steps::Call::two_lengths`] feeds.
+    pub fn with_two_lengths(self) -> Self {
+        self.with_length()
+            .buffers(&["second_word"])
+            .params(&["second_bound", "second_on_gpu", "second_beside"])
+            .include(wgsl::SECOND_LENGTH)
     }
 
     /// Adds `scan_workgroup()`, over the `Value`, `identity()` and `combine()` of another file.

@@ -74,12 +74,18 @@ impl<'a> Call<'a> {
             .set("length_on_gpu", length.on_gpu.is_some().into())
     }
 
-    /// Sets what `second_length()` returns.
-    pub fn second_length(&mut self, length: Length<'a>) -> &mut Self {
-        self.bind("second_word", length.on_gpu).set_all([
-            ("second_bound", length.bound as u32),
-            ("second_on_gpu", length.on_gpu.is_some().into()),
-        ])
+    /// Sets what `given_length()` and `second_length()` return.
+    pub fn two_lengths(&mut self, [mut first, mut second]: [Length<'a>; 2]) -> &mut Self {
+        self.set("second_bound", second.bound as u32)
+            .set("second_on_gpu", second.on_gpu.is_some().into());
+        // A browser cannot bind one block twice.
+        if let (Some(one), Some(other)) = (&mut first.on_gpu, second.on_gpu)
+            && (one.buffer, one.start / ALIGNMENT) == (other.buffer, other.start / ALIGNMENT)
+        {
+            (one.end, second.on_gpu) = (one.end.max(other.end), None);
+            self.set("second_beside", 1 + (other.start % ALIGNMENT / 4) as u32);
+        }
+        self.length(first).bind("second_word", second.on_gpu)
     }
 }
 

@@ -150,19 +150,20 @@ fn give_back(pool: &Mutex<Vec<wgpu::Buffer>>, staging: wgpu::Buffer) {
 fn submit(
     gpu: &Gpu,
     record: impl FnOnce(&mut wgpu::CommandEncoder),
-) -> Result<wgpu::SubmissionIndex> {
+) -> Result<Option<wgpu::SubmissionIndex>> {
     let commands = gpu.guarded(|| {
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
         record(&mut encoder);
         encoder.finish()
     })?;
-    gpu.guarded(|| gpu.queue().submit([commands]))
+    // From wgpu 31 on, the index is an option already.
+    gpu.guarded(|| gpu.queue().submit([commands])).map(Into::into)
 }
 
 /// A staging buffer on its way to being mapped.
 struct Mapping {
     staging: wgpu::Buffer,
-    submission: wgpu::SubmissionIndex,
+    submission: Option<wgpu::SubmissionIndex>,
     mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
 }
 
@@ -182,7 +183,7 @@ impl Mapping {
 
     async fn finish(self, gpu: &Gpu) -> Result<wgpu::Buffer> {
         // Natively this runs the callback. In a browser it returns at once, and the event loop does.
-        let wait = wgpu::PollType::Wait { submission_index: Some(self.submission), timeout: None };
+        let wait = wgpu::PollType::Wait { submission_index: self.submission, timeout: None };
         gpu.guarded(|| gpu.device().poll(wait))?.map_err(GpuError::failed)?;
         guard::settle(gpu).await?;
         self.mapped.await.map_err(GpuError::failed)?.map_err(GpuError::failed)?;

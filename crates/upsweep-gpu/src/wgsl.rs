@@ -3,6 +3,7 @@
 pub(crate) const ENTRY: &str = include_str!("wgsl/entry.wgsl");
 pub(crate) const ENTRY_SUBGROUPS: &str = include_str!("wgsl/entry_subgroups.wgsl");
 pub(crate) const LENGTH: &str = include_str!("wgsl/length.wgsl");
+pub(crate) const SECOND_LENGTH: &str = include_str!("wgsl/second_length.wgsl");
 pub(crate) const SCAN_IN_MEMORY: &str = include_str!("wgsl/scan_in_memory.wgsl");
 pub(crate) const SCAN_SUBGROUPS: &str = include_str!("wgsl/scan_subgroups.wgsl");
 pub(crate) const SCAN_NO_SUBGROUPS: &str = include_str!("wgsl/scan_no_subgroups.wgsl");

@@ -85,6 +85,7 @@ pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     }
 }
 
+/// Only Linux takes this advice.
 #[cfg(not(target_os = "linux"))]
 pub fn prefer_huge_pages<T>(_: &mut [T]) {}
 

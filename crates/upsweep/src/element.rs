@@ -71,7 +71,7 @@ pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
 
     #[inline(always)]
     fn from_raw(bits: u64) -> Self {
-        bytemuck::cast(Self::Bits::truncate(bits))
+        bytemuck::cast(Self::Bits::from_low_bits(bits))
     }
 
     /// The number that has this [`Scalar::order_key`].
@@ -96,7 +96,7 @@ pub trait Bits:
     + BitOr<Output = Self>
     + BitXor<Output = Self>
 {
-    fn truncate(bits: u64) -> Self;
+    fn from_low_bits(bits: u64) -> Self;
     /// Subtraction that wraps.
     fn minus(self, other: Self) -> Self;
 }
@@ -185,7 +185,7 @@ macro_rules! bits {
     ($($type:ident)*) => {$(
         impl Bits for $type {
             #[inline(always)]
-            fn truncate(bits: u64) -> Self {
+            fn from_low_bits(bits: u64) -> Self {
                 bits as Self
             }
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! What `main.js` calls. A browser cannot block, so these are the `_async` forms.
 
-use upsweep::{Device, Gpu};
+use upsweep::{Device, Gpu, SortOptions};
 use upsweep_codec::{Decoder, Encoder, Format, Frame, Layout, Preset, Rate, Stream};
 use wasm_bindgen::prelude::*;
 
@@ -31,7 +31,7 @@ impl Upsweep {
 
     /// Gives the keys in ascending order.
     pub async fn sort(&self, mut keys: Vec<f32>) -> Result<Vec<f32>, JsError> {
-        self.0.sort_async(&mut keys).await?;
+        self.0.sort_async(&mut keys, SortOptions::new()).await?;
         Ok(keys)
     }
 

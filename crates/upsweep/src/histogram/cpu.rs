@@ -124,7 +124,7 @@ impl<'a> Guesser<'a> {
         let inside = if place > 0.0 { place } else { 0.0 };
         let rounded = if inside < last { inside } else { last } + ROUNDER;
         let certain = (place - (rounded - ROUNDER)).abs() < certain_within;
-        u32::truncate(rounded.to_bits()) | if certain { 0 } else { Self::DOUBTFUL }
+        u32::from_low_bits(rounded.to_bits()) | if certain { 0 } else { Self::DOUBTFUL }
     }
 
     fn count_row<T: Element>(&self, cpu: Cpu, row: &[T], counts: &mut [u64]) {

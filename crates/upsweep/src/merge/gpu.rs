@@ -26,7 +26,7 @@ impl Merger {
             "right_values",
             "moved",
         ]);
-        let program = program.params(&["value_words"]).with_length().with_second_length();
+        let program = program.params(&["value_words"]).with_two_lengths();
         Ok(Self { kernel: program.include(include_str!("merge.wgsl")).compile()?, value_words })
     }
 
@@ -41,8 +41,7 @@ impl Merger {
         let call =
             steps.call(&self.kernel, (lengths[0].bound + lengths[1].bound).div_ceil(SHAPE.tile()));
         call.bind_all([("left", keys[0]), ("right", keys[1]), ("merged", keys[2])])
-            .length(lengths[0])
-            .second_length(lengths[1]);
+            .two_lengths(lengths);
         if let Some([left, right, moved]) = values {
             call.bind_all([("left_values", left), ("right_values", right), ("moved", moved)])
                 .set("value_words", self.value_words as u32);

@@ -22,13 +22,7 @@ impl Searcher {
             .program(gpu, "search", SHAPE, &["keys", "queries"])
             .buffers(&["places"])
             .params(&["counts_equals"]);
-        Ok(Self(
-            program
-                .with_length()
-                .with_second_length()
-                .include(include_str!("search.wgsl"))
-                .compile()?,
-        ))
+        Ok(Self(program.with_two_lengths().include(include_str!("search.wgsl")).compile()?))
     }
 
     fn steps<'a>(
@@ -42,8 +36,7 @@ impl Searcher {
             .call(&self.0, queries.len().div_ceil(SHAPE.tile()))
             .bind_all([("keys", keys), ("queries", queries), ("places", places)])
             .set("counts_equals", counts_equals.into())
-            .second_length(lengths[0])
-            .length(lengths[1]);
+            .two_lengths([lengths[1], lengths[0]]);
         steps
     }
 

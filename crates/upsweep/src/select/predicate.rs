@@ -40,7 +40,7 @@ impl<T: Element> Predicate<T> {
         let all = T::Bits::HIGHEST;
         match (key(range.start_bound(), T::LOWEST, 1), key(range.end_bound(), T::HIGHEST, -1)) {
             (Some(low), Some(high)) if low <= high => {
-                let [low, span] = [low, high - low].map(|key| T::Bits::truncate(key as u64));
+                let [low, span] = [low, high - low].map(|key| T::Bits::from_low_bits(key as u64));
                 Self { mask: all, low, span, inverted: false }
             }
             _ => Self { mask: all, low: T::Bits::LOWEST, span: all, inverted: true },

@@ -155,7 +155,7 @@ impl Device {
         options: SortOptions,
     ) -> Result<Vec<usize>> {
         let mut copy = filled(keys.len(), |index| keys[index])?;
-        let mut indices = filled(keys.len(), |index| Index::truncate(index as u64))?;
+        let mut indices = filled(keys.len(), |index| Index::from_low_bits(index as u64))?;
         self.sort_pairs_async(&mut copy, &mut indices, options).await?;
         drop(copy);
         filled(keys.len(), |index| indices[index].into() as usize)

@@ -242,3 +242,26 @@ fn keys_are_ranked_merged_searched_gathered_and_scattered() {
         })
     });
 }
+
+#[test]
+fn two_lengths_may_lie_anywhere_in_one_buffer() {
+    for (path, gpu) in crate::harness::on_gpu::gpus() {
+        let merge = Merge::<u32>::builder().capacity(8).build(gpu).unwrap();
+        let sides = [[1_u32, 3, 5], [2, 4, 6]].map(|keys| Placed::new(gpu, 0, &keys));
+        let counts = gpu.upload(&[1_u32, 2].repeat(40)).unwrap();
+        let cases: [(_, &[u32]); 4] = [
+            ([0, 1], &[1, 2, 4]),
+            ([5, 2], &[1, 2, 3]),
+            ([3, 3], &[1, 2, 3, 4]),
+            ([63, 64], &[1, 2, 3]),
+        ];
+        for (places, expected) in cases {
+            let lengths = places.map(|at| upsweep::Len::OnGpu(upsweep::Slice::new(&counts).at(at)));
+            let merged = Placed::blank(gpu, 0, 6);
+            crate::recording::submit(gpu, |encoder| {
+                merge.record(encoder, sides.each_ref().map(Placed::slice), merged.slice(), lengths)
+            });
+            merged.expect(path, expected);
+        }
+    }
+}

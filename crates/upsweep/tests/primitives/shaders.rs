@@ -53,12 +53,13 @@ fn build_every_variant(gpu: &Gpu) -> Result<()> {
     .capacity(1)
     .build(gpu)?;
     ReduceByKey::<f64, f32>::builder(Op::Sum).capacity(1).build(gpu)?;
-    SelectWith::<u32>::builder(Condition::from_wgsl("fn keep(a: u32) -> bool { return a > 1; }"))
-        .capacity(1)
-        .build(gpu)?;
+    let above =
+        Condition::from_wgsl("fn keep(a: u32, at: u32, low: u32) -> bool { return a > low; }");
+    SelectWith::<u32>::builder(above.arguments(&gpu.upload(&[1_u32])?)).capacity(1).build(gpu)?;
     SelectRecords::<[u32; 3]>::builder(1).capacity(1).build(gpu)?;
     SegmentedSort::<f64>::builder().values::<u32>().capacity(1).build(gpu)?;
     TopK::<f64>::builder(1).capacity(1).build(gpu)?;
+    Unique::<u32>::builder().capacity(1).build(gpu)?;
     Merge::<u64>::builder().capacity(1).build(gpu)?;
     Search::<f32>::builder().capacity(1).build(gpu)?;
     Gather::<u32>::builder().capacity(1).build(gpu)?;
