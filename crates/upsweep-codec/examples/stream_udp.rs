@@ -131,6 +131,8 @@ impl Scene {
             format: TEXTURE_FORMAT,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
+            #[cfg(feature = "wgpu-31")]
+            texture_binding_view_dimension: None,
         });
         let module = &device.create_shader_module(wgpu::include_wgsl!("stream_udp.wgsl"));
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {

@@ -125,6 +125,8 @@ impl Painter {
             format,
             usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
             view_formats: &[],
+            #[cfg(feature = "wgpu-31")]
+            texture_binding_view_dimension: None,
         });
         let buffers = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,

@@ -24,6 +24,8 @@ fn texture(gpu: &Gpu, format: TextureFormat, usage: TextureUsages, texels: &[u8]
         format,
         usage,
         view_formats: &[],
+        #[cfg(feature = "wgpu-31")]
+        texture_binding_view_dimension: None,
     };
     gpu.device().create_texture_with_data(gpu.queue(), &descriptor, Default::default(), texels)
 }
