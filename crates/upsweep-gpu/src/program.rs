@@ -242,7 +242,10 @@ impl<'a> Program<'a> {
     }
 
     pub(crate) fn source(&self, immediates: bool) -> String {
-        let mut text = String::from("struct Params {\n");
+        // naga 31 needs this directive, and naga 30 refuses it.
+        let asks_for_f64 = cfg!(feature = "wgpu-31") && self.body.contains("bitcast<f64>");
+        let mut text = String::from(if asks_for_f64 { "enable wgpu_f64;\n" } else { "" });
+        text.push_str("struct Params {\n");
         for (name, _) in &self.buffers {
             let _ = writeln!(text, "    {name}_at: u32,");
         }
