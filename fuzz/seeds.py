@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Fills fuzz/corpus with small valid inputs for each target."""
+
+import io
+import re
+import struct
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+RANDOM = np.random.default_rng(1)
+
+
+def upsweep(data: bytes, command: str, *flags: str) -> bytes:
+    line = [sys.argv[1], "--device", "cpu", command, "-", "-o", "-", *flags]
+    return subprocess.run(line, input=data, capture_output=True, check=True).stdout
+
+
+def y4m_clips() -> Iterator[bytes]:
+    for sampling, samples in [("420", 1.5), ("422", 2), ("444alpha", 4), ("mono", 1)]:
+        frame = b"FRAME\n" + bytes(at // 9 % 40 for at in range(int(36 * 20 * samples)))
+        yield f"YUV4MPEG2 W36 H20 F25:1 A1:1 C{sampling} XCOLORRANGE=FULL\n".encode() + 3 * frame
+    noise = RANDOM.integers(0, 1024, 3 * 64, "<u2").tobytes()
+    yield b"YUV4MPEG2 W8 H8 It C444p10\nFRAME\n" + noise
+
+
+def coded_clips() -> Iterator[bytes]:
+    for clip in y4m_clips():
+        for flags in [["--lossless"], ["--quality", "40"], ["--preset", "best"]]:
+            yield upsweep(clip, "encode", *flags)
+
+
+def compressed_files() -> Iterator[bytes]:
+    skewed = RANDOM.geometric(0.3, 900).astype("u1").tobytes()
+    for data, method in [(skewed, "ans"), (bytes(9000) + b"a", "ans"), (bytes(140_000), "rle")]:
+        file = upsweep(data, "compress", "--method", method)
+        yield file
+        # The coding, the length and the payload of its first block.
+        yield file[19:23] + file[24:][: 4 * int.from_bytes(file[16:19], "little")]
+    for coding in [4, 5]:
+        yield struct.pack("<BHx4I", coding, 64, 7, 15, 9, 0)
+
+
+def arrays() -> Iterator[bytes]:
+    cube = np.arange(24).reshape(2, 3, 4)
+    for array in [cube.astype("u1"), cube.T.astype(">f4"), cube > 3, np.float64(1), cube[:0]]:
+        file = io.BytesIO()
+        np.save(file, array)
+        yield file.getvalue()
+
+
+def snippets() -> Iterator[bytes]:
+    for source in ROOT.glob("crates/upsweep/**/*.rs"):
+        yield from re.findall(rb'"([^"]*fn (?:combine|keep)\([^"]*)"', source.read_bytes())
+    yield b"""/* a /* b */ */ struct P { m: mat2x2f, a: array<u32, 2> } alias Q = P; // c
+        const K = 1u; fn combine(a: Q, b: P) -> P { return P(a.m * b.m, array(K, b.a[1])); }"""
+
+
+SEEDS = {
+    "clip": [*coded_clips()],
+    "frame": [*coded_clips()],
+    "compressed": [*compressed_files()],
+    "files": [*arrays(), *y4m_clips()],
+    "snippet": [*snippets()],
+}
+for target, inputs in SEEDS.items():
+    folder = ROOT / "fuzz/corpus" / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(inputs):
+        (folder / f"seed-{number}").write_bytes(data)
