@@ -5,13 +5,16 @@ mod array;
 mod bench;
 mod commands;
 mod files;
+mod interrupt;
+mod messages;
+mod overwrite;
 mod progress;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::args::{Args, Command};
 
@@ -23,8 +26,8 @@ fn main() -> ExitCode {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    let args = match Args::try_parse() {
-        Ok(args) => args,
+    let matches = match Args::command().try_get_matches() {
+        Ok(matches) => matches,
         Err(usage)
             if usage.use_stderr()
                 && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
@@ -35,7 +38,8 @@ fn main() -> ExitCode {
         }
         Err(help) => help.exit(),
     };
-    match run(args) {
+    messages::show_warnings();
+    match run(&matches) {
         Ok(status) => status,
         // The reader has all that it wanted, as with `| head`.
         Err(error)
@@ -49,7 +53,11 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Args { device, command }: Args) -> anyhow::Result<ExitCode> {
+fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
+    let Args { device, command } = Args::from_arg_matches(matches)?;
+    overwrite::refuse(matches)?;
+    #[cfg(unix)]
+    interrupt::watch()?;
     let outcome = match command {
         Command::Demo { picture } => commands::demo::run(&device, picture.as_deref()),
         Command::Devices => commands::devices::list(),
@@ -84,18 +92,6 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
 }
 
 fn fail(message: &str) -> ExitCode {
-    report(message);
+    messages::report(message);
     ExitCode::from(FAILURE)
-}
-
-/// Tells of something about `input` that did not stop the command.
-fn warn(input: &std::path::Path, message: &str) {
-    report(&format!("warning: {}: {message}", files::input_name(input)));
-}
-
-/// Prints `message` on one line, whatever line breaks a library or a file's name put in it.
-fn report(message: &str) {
-    let parts: Vec<_> =
-        message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
-    let _ = writeln!(io::stderr(), "upsweep: {}", parts.join(" "));
 }

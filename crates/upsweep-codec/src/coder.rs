@@ -1,5 +1,7 @@
 //! Frames in host memory, on any device.
 
+#[cfg(feature = "gpu")]
+use upsweep::parts::recover;
 use upsweep::parts::{block_on, cpu_of, invalid};
 use upsweep::{Device, Result};
 use upsweep_image::Frame;
@@ -59,8 +61,10 @@ impl Encoder {
         let (goal, number) = (Goal::new(&self.stream, rate)?, self.number);
         self.number = number.wrapping_add(1);
         #[cfg(feature = "gpu")]
-        if let Some(bands) = self.on_gpu.get(&self.device, &self.stream, BandEncoder::new).await? {
-            return bands.encode(frame, goal, number).await;
+        if let Some(bands) = self.on_gpu.get(&self.device, &self.stream, BandEncoder::new).await?
+            && let Some(coded) = recover(&self.device, bands.encode(frame, goal, number).await)?
+        {
+            return Ok(coded);
         }
         let mut coded = Vec::new();
         let code = async |step| {
@@ -148,8 +152,11 @@ impl Decoder {
         concealment: Concealment,
     ) -> Result<Vec<bool>> {
         #[cfg(feature = "gpu")]
-        if let Some(bands) = self.on_gpu.get(&self.device, &self.stream, BandDecoder::new).await? {
-            return bands.decode(coded, frame, concealment).await;
+        if let Some(bands) = self.on_gpu.get(&self.device, &self.stream, BandDecoder::new).await?
+            && let Some(lost) =
+                recover(&self.device, bands.decode(coded, frame, concealment).await)?
+        {
+            return Ok(lost);
         }
         Ok(cpu::decode(cpu_of(&self.device), &self.stream, coded, concealment, frame))
     }

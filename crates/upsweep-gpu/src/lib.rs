@@ -20,6 +20,7 @@ mod adapters;
 mod device;
 mod error;
 mod guard;
+mod names;
 mod slice;
 mod unroll;
 

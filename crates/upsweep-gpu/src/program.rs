@@ -27,6 +27,7 @@ pub struct Program<'a> {
     pub(crate) viewed: Vec<usize>,
     constants: Vec<(&'static str, u32)>,
     body: String,
+    uses_f64: bool,
     pub(crate) checks: Checks,
 }
 
@@ -36,13 +37,24 @@ impl<'a> Program<'a> {
     pub fn new(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Self {
         let entry = if gpu.has(Features::SUBGROUP) { wgsl::ENTRY_SUBGROUPS } else { wgsl::ENTRY };
         let checks = if shape.unchecked { Checks::None } else { Checks::Bounds };
-        let (buffers, viewed, constants, body) = Default::default();
-        Self { gpu, name, shape, buffers, params: vec!["groups"], viewed, constants, body, checks }
-            .include(entry)
-            .constant("WORKGROUP", shape.workgroup)
-            .constant("ITEMS", shape.items)
-            .constant("ROWS", shape.items / 4)
-            .constant("TILE", shape.workgroup * shape.items)
+        let (buffers, viewed, constants, body, uses_f64) = Default::default();
+        Self {
+            gpu,
+            name,
+            shape,
+            buffers,
+            params: vec!["groups"],
+            viewed,
+            constants,
+            body,
+            uses_f64,
+            checks,
+        }
+        .include(entry)
+        .constant("WORKGROUP", shape.workgroup)
+        .constant("ITEMS", shape.items)
+        .constant("ROWS", shape.items / 4)
+        .constant("TILE", shape.workgroup * shape.items)
     }
 
     /// Declares `const name: u32`.
@@ -153,6 +165,11 @@ impl<'a> Program<'a> {
         self
     }
 
+    /// Says whether its files use `f64`.
+    pub fn with_f64(self, uses_f64: bool) -> Self {
+        Self { uses_f64, ..self }
+    }
+
     /// WGSL cannot pass a buffer to a function, so a file is written for one called `BUFFER`.
     fn include_for(self, buffer: &str, file: &str) -> Self {
         self.include(&file.replace("BUFFER", buffer))
@@ -243,7 +260,7 @@ impl<'a> Program<'a> {
 
     pub(crate) fn source(&self, immediates: bool) -> String {
         // naga 31 needs this directive, and naga 30 refuses it.
-        let asks_for_f64 = cfg!(feature = "wgpu-31") && self.body.contains("bitcast<f64>");
+        let asks_for_f64 = cfg!(feature = "wgpu-31") && self.uses_f64;
         let mut text = String::from(if asks_for_f64 { "enable wgpu_f64;\n" } else { "" });
         text.push_str("struct Params {\n");
         for (name, _) in &self.buffers {

@@ -9,6 +9,7 @@ use naga::common::wgsl::TypeContext;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner};
 
+use crate::names::{prefixed, tokens};
 use crate::{GpuError, Result};
 
 /// A snippet, and the wrappers made for it so far.
@@ -115,15 +116,18 @@ impl<'a> Snippet<'a> {
         }
         let leaves = |ty: Handle<Type>, words: usize| {
             let (mut leaves, spelt) = (Vec::new(), self.module.to_ctx().type_to_string(ty));
-            match (self.find_leaves(ty, String::new(), 0, &mut leaves), 4 * self.words(ty)) {
-                (None, _) => {
+            // The size comes first, since a huge array has as many leaves.
+            if self.words(ty) != words {
+                let (own, other) = (4 * self.words(ty), 4 * words);
+                return Err(refuse(format!(
+                    "has a `{spelt}` of {own} bytes, where Rust's type has {other}"
+                )));
+            }
+            match self.find_leaves(ty, String::new(), 0, &mut leaves) {
+                Some(()) => Ok((leaves, spelt)),
+                None => {
                     Err(refuse(format!("has a `{spelt}`, which is not made of u32, i32 and f32")))
                 }
-                (_, own) if own != 4 * words => Err(refuse(format!(
-                    "has a `{spelt}` of {own} bytes, where Rust's type has {}",
-                    4 * words
-                ))),
-                _ => Ok((leaves, spelt)),
             }
         };
 
@@ -175,23 +179,7 @@ impl<'a> Snippet<'a> {
 
     /// The snippet and its wrappers, with `user_` before each name that they declare.
     pub fn finish(self) -> String {
-        let text = format!("{}\n{}", self.source, self.wrappers);
-        let solid: Vec<_> = tokens(&text).filter(|token| !token.trim().is_empty()).collect();
-        let declares = |pair: &&[&str]| ["fn", "struct", "alias", "const"].contains(&pair[0]);
-        let declared: Vec<_> = solid.windows(2).filter(declares).map(|pair| pair[1]).collect();
-
-        let (mut renamed, mut in_struct, mut index) = (String::new(), false, 0_usize);
-        for token in tokens(&text) {
-            if !token.trim().is_empty() {
-                in_struct = token == "struct" || in_struct && token != "}";
-                let is_member = index > 0 && solid[index - 1] == "."
-                    || in_struct && solid.get(index + 1) == Some(&":");
-                renamed += if declared.contains(&token) && !is_member { "user_" } else { "" };
-                index += 1;
-            }
-            renamed += token;
-        }
-        renamed
+        prefixed(&format!("{}\n{}", self.source, self.wrappers))
     }
 
     fn function(&self, name: &str) -> Result<(&naga::Function, SourceLocation)> {
@@ -256,30 +244,4 @@ impl<'a> Snippet<'a> {
         }
         Some(())
     }
-}
-
-/// Words and single other characters. A comment becomes a space.
-fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let (first, mut depth) = (text.chars().next()?, 0);
-        while depth > 0 && !text.is_empty() || text.starts_with("/*") {
-            let step = i32::from(text.starts_with("/*")) - i32::from(text.starts_with("*/"));
-            (depth, text) = (
-                depth + step,
-                &text[if step == 0 { text.chars().next()?.len_utf8() } else { 2 }..],
-            );
-            if depth == 0 {
-                return Some(" ");
-            }
-        }
-        if text.starts_with("//") {
-            text = &text[text.find('\n').unwrap_or(text.len())..];
-            return Some(" ");
-        }
-        let word =
-            text.find(|other: char| !other.is_alphanumeric() && other != '_').unwrap_or(text.len());
-        let token;
-        (token, text) = text.split_at_checked(word.max(first.len_utf8()))?;
-        Some(token)
-    })
 }

@@ -101,11 +101,16 @@ impl<'a> Span<'a> {
             && (self.start, self.end, self.element) == (other.start, other.end, other.element)
     }
 
-    /// If `later` follows so closely that a browser could not bind both: one span over the two, and the bytes before `later` in it.
+    /// If `later` follows within this one's last block: one span over the two, and the bytes before `later` in it.
     pub fn joined_with(self, later: Span) -> Option<(Self, usize)> {
-        let is_close =
-            self.buffer == later.buffer && (self.end..self.end + ALIGNMENT).contains(&later.start);
-        is_close.then(|| (Self { end: later.end, ..self }, (later.start - self.start) as usize))
+        (self.end <= later.start && self.shares_a_block(&later))
+            .then(|| (Self { end: later.end, ..self }, (later.start - self.start) as usize))
+    }
+
+    /// Whether their bindings, which start at multiples of [`ALIGNMENT`], would overlap. A browser forbids that.
+    pub(crate) fn shares_a_block(&self, other: &Span) -> bool {
+        let later = self.start.max(other.start);
+        self.buffer == other.buffer && later - later % ALIGNMENT < self.end.min(other.end)
     }
 
     fn overlaps(&self, other: &Span) -> bool {

@@ -10,7 +10,7 @@ use crate::{Gpu, GpuError, Result};
 /// The storage buffers that default limits allow a kernel.
 pub(crate) const MAX_BUFFERS: usize = 8;
 /// The coarsest binding alignment that a device may have.
-pub(crate) const ALIGNMENT: u64 = 256;
+pub const ALIGNMENT: u64 = 256;
 
 type Params = [u32; IMMEDIATE_BYTES as usize / 4];
 
@@ -80,7 +80,7 @@ impl<'a> Call<'a> {
             .set("second_on_gpu", second.on_gpu.is_some().into());
         // A browser cannot bind one block twice.
         if let (Some(one), Some(other)) = (&mut first.on_gpu, second.on_gpu)
-            && (one.buffer, one.start / ALIGNMENT) == (other.buffer, other.start / ALIGNMENT)
+            && one.shares_a_block(&other)
         {
             (one.end, second.on_gpu) = (one.end.max(other.end), None);
             self.set("second_beside", 1 + (other.start % ALIGNMENT / 4) as u32);

@@ -54,12 +54,17 @@ pub struct Tuning {
     pub short: Shape,
     /// The largest capacity that takes `short`.
     pub short_len: u32,
+    /// How many pieces a segmented sort merges in one round, up to 2^22 keys: 2, 4 or 8. Above that it is 2.
+    pub short_ways: u32,
     /// Words of workgroup memory for a histogram's counters and edges.
     pub histogram_words: u32,
     /// The most pixels of a mask that is faster applied directly than through transforms.
     pub direct_area: u32,
     /// The longest line of a transform, unless a mask needs more.
     pub fft_line: u32,
+    /// Whether a transform's kernels are compiled for its lengths.
+    pub fixed_fft: bool,
+    pub unchecked_fft: bool,
     /// Failed reads of an earlier tile's state before its total is computed instead.
     pub polls: u32,
     /// The size of one staging buffer.
@@ -86,11 +91,14 @@ pub const PORTABLE: Tuning = Tuning {
     utility: Shape::new(256, 8),
     short: Shape::new(128, 24),
     short_len: 0,
+    short_ways: 2,
     histogram_words: 4096,
     // On an H100, the two ways tie at 16×16.
     direct_area: 256,
     // 512 is no faster there, and from 1,024 on, the rounding puts more windows in doubt.
     fft_line: 256,
+    fixed_fft: false,
+    unchecked_fft: false,
     polls: 64,
     staging_kib: 16 << 10,
     unchecked_rans: false,
@@ -123,7 +131,9 @@ pub const NVIDIA: Tuning = Tuning {
     // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
+    short_ways: 4,
     histogram_words: 12288,
+    fixed_fft: true,
     polls: 256,
     // Checks cost 4%.
     unchecked_rans: true,
@@ -155,6 +165,11 @@ impl Tuning {
         Gpu { shared: gpu.shared.clone(), tuning: Arc::new(self) }
     }
 
+    /// The same device as `gpu`, keeping to a browser's rule that bindings do not overlap.
+    pub fn as_in_a_browser(gpu: &Gpu) -> Gpu {
+        Self { may_alias: false, ..Self::of(gpu).clone() }.apply(gpu)
+    }
+
     /// Sets the entry called `name`, such as `polls` or `scan.items`, and says whether there is one.
     #[must_use]
     pub fn set(&mut self, name: &str, value: u32) -> bool {
@@ -165,7 +180,10 @@ impl Tuning {
                 "may_alias" => self.may_alias = value != 0,
                 "direct_area" => self.direct_area = value,
                 "fft_line" => self.fft_line = value,
+                "fixed_fft" => self.fixed_fft = value != 0,
+                "unchecked_fft" => self.unchecked_fft = value != 0,
                 "short_len" => self.short_len = value,
+                "short_ways" => self.short_ways = value,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,
                 _ => return false,

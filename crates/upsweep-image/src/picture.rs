@@ -48,8 +48,13 @@ impl Size {
         Self { width, height, ..self }
     }
 
+    /// Checks that it has 1 to 4 channels, and 1 to [`MAX_SAMPLES`] samples.
+    pub fn check(&self) -> Result<()> {
+        self.check_as("picture")
+    }
+
     /// Errors call it `name`.
-    pub(crate) fn check(&self, name: &'static str) -> Result<()> {
+    pub(crate) fn check_as(&self, name: &'static str) -> Result<()> {
         let Self { width, height, channels } = *self;
         let fault = match self.samples() {
             _ if !(1..=4).contains(&channels) => format!("it has {channels} channels, not 1 to 4"),
@@ -61,7 +66,7 @@ impl Size {
     }
 
     pub(crate) fn check_filled_by(&self, name: &'static str, len: usize) -> Result<()> {
-        self.check(name)?;
+        self.check_as(name)?;
         let Self { width, height, channels } = *self;
         let fault =
             || invalid(name, format!("{len} samples do not make {width}x{height}x{channels}"));

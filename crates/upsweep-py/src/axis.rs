@@ -90,7 +90,7 @@ impl Axis {
     /// The row of each column's first lowest or highest element.
     pub fn places<T: Number>(self, input: &[T], highest: bool) -> Result<Vec<usize>> {
         if self.has_long_lines() {
-            let place = if highest { Device::arg_max::<T> } else { Device::arg_min::<T> };
+            let place = if highest { Device::argmax::<T> } else { Device::argmin::<T> };
             return self.map_lines(input, &|cpu, line| Ok(place(cpu, line)?.unwrap_or(0)));
         }
         let step = |best: (T, usize), value, row| {

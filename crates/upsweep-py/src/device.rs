@@ -18,6 +18,7 @@ pub struct Device {
 impl Device {
     #[new]
     fn new(py: Python, name: &str) -> PyResult<Self> {
+        crate::warnings::listen();
         let gpu = match name {
             "auto" => return Ok(Self { inner: upsweep::Device::auto(), gpu: None }),
             "cpu" => return Ok(Self { inner: upsweep::Device::cpu(), gpu: None }),
@@ -58,7 +59,7 @@ fn on_pool(py: Python, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
     };
     drop(slot);
     py.detach(|| pool.install(work));
-    Ok(())
+    crate::warnings::raise(py)
 }
 
 pub fn exception(error: Error) -> PyErr {

@@ -65,8 +65,8 @@ impl Host {
     fn place<'py>(&self, py: Python<'py>, axis: Axis, highest: bool) -> PyResult<Object<'py>> {
         typed!(self.dtype, T => Ok(indices(py, self.run(py, |device, input: &[T]| match highest {
             _ if axis.0 < input.len() => axis.places(input, highest),
-            true => device.arg_max(input).map(Vec::from_iter),
-            false => device.arg_min(input).map(Vec::from_iter),
+            true => device.argmax(input).map(Vec::from_iter),
+            false => device.argmin(input).map(Vec::from_iter),
         })?)))
     }
 

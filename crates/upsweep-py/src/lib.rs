@@ -9,6 +9,7 @@ mod host;
 mod numbers;
 mod pictures;
 mod resident;
+mod warnings;
 
 #[pyo3::pymodule]
 mod _native {

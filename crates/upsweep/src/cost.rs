@@ -22,11 +22,11 @@ pub struct Job {
 
 impl Job {
     /// Reduce, scan, select and run lengths. The CPU does these as fast as it could copy the input
-    /// to a staging buffer.
+    /// to a staging buffer, so `auto` never gives them to a GPU, and they need not recover from one.
     pub(crate) const STREAM: Self = Self { cpu: 0.0, gpu: 0.03, moved: 4.0 };
     pub(crate) const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
-    pub(crate) const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
-    pub(crate) const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
+    const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
+    const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
     pub(crate) const COMPRESS: Self = Self { cpu: 1.2, gpu: 0.02, moved: 2.5 };
     pub(crate) const DECOMPRESS: Self = Self { cpu: 0.5, gpu: 0.02, moved: 2.5 };
     /// A sample of a frame, through the codec either way.
@@ -37,6 +37,10 @@ impl Job {
     pub const REGISTER: Self = Self { cpu: 50.0, gpu: 3.0, moved: 12.0 };
     /// A byte of a frame that is resized or equalised.
     pub const RESIZE: Self = Self { cpu: 0.7, gpu: 0.03, moved: 1.5 };
+
+    pub(crate) const fn sort_with_values_of<V>() -> Self {
+        if size_of::<V>() == 0 { Self::SORT } else { Self::SORT_PAIRS }
+    }
 
     /// Whether a GPU of this kind is faster. `None` is one that is yet to be opened.
     pub fn gains_from_gpu(self, len: usize, threads: usize, kind: Option<DeviceType>) -> bool {

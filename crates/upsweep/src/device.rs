@@ -1,17 +1,16 @@
 #[cfg(feature = "gpu")]
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::cpu::Cpu;
 #[cfg(feature = "gpu")]
-use crate::{Gpu, GpuError, Result, blocking::may_wait, cost::Job, wgpu::DeviceType};
+use crate::{Gpu, GpuError, Result, auto::Auto, blocking::may_wait, cost::Job};
 
 /// Where slices in host memory are worked on. The results are the same on every device.
 ///
-/// Each blocking method wraps one that ends in `_async`, which a browser needs for its GPU. On the CPU,
-/// work runs on the current rayon pool.
-/// On a GPU, slices of any length go through in chunks.
+/// A method that ends in `_async` takes the arguments of its blocking twin, and is what a browser needs for its
+/// GPU. On the CPU, work runs on the current rayon pool. On a GPU, slices of any length go through in chunks.
 ///
-/// Clones are cheap, and share one GPU.
+/// Clones are cheap, and share one GPU. Any number of threads may use a device at once.
 #[derive(Clone, Debug)]
 pub struct Device {
     pub(crate) cpu: Cpu,
@@ -24,13 +23,15 @@ pub struct Device {
 enum Choice {
     Cpu,
     Gpu(Gpu),
-    /// The GPU is looked for the first time that a job could gain from one.
-    Auto(Arc<OnceLock<Option<Gpu>>>),
+    Auto(Arc<Auto>),
 }
 
 impl Device {
     /// Takes whichever device is faster for each call, counting transfers and the time to open a
     /// GPU. Scans and other light work therefore stay on the CPU. It never takes a software adapter.
+    ///
+    /// If its GPU is lost or out of memory, the call finishes on the CPU, a warning goes to the `log` crate, and
+    /// this device and its clones keep to the CPU.
     pub fn auto() -> Self {
         Self {
             cpu: Cpu::best(),
@@ -44,13 +45,7 @@ impl Device {
         Self::on_cpu(Cpu::best())
     }
 
-    /// The CPU once for each instruction set that it has, for the project's tests.
-    #[doc(hidden)]
-    pub fn cpu_instruction_sets() -> Vec<Self> {
-        Cpu::all().into_iter().map(Self::on_cpu).collect()
-    }
-
-    fn on_cpu(cpu: Cpu) -> Self {
+    pub(crate) fn on_cpu(cpu: Cpu) -> Self {
         Self {
             cpu,
             #[cfg(feature = "gpu")]
@@ -72,25 +67,22 @@ impl Device {
         match &self.choice {
             Choice::Gpu(gpu) if may_wait() => Ok(Some(gpu)),
             Choice::Gpu(_) => Err(GpuError::CannotBlock.into()),
-            Choice::Auto(slot) if may_wait() => {
-                let gains = |kind| job.gains_from_gpu(len, rayon::current_num_threads(), kind);
-                if slot.get().is_none() && gains(None) {
-                    let opened = open_hardware().await;
-                    slot.get_or_init(|| opened);
-                }
-                let gpu = slot.get().and_then(Option::as_ref);
-                Ok(gpu.filter(|gpu| gains(Some(gpu.info().device_type))))
-            }
+            Choice::Auto(auto) if may_wait() => Ok(auto.gpu_for(job, len).await),
             Choice::Auto(_) | Choice::Cpu => Ok(None),
         }
     }
-}
 
-#[cfg(feature = "gpu")]
-async fn open_hardware() -> Option<Gpu> {
-    let adapters = Gpu::adapters_async().await;
-    let best = adapters.iter().find(|adapter| adapter.get_info().device_type != DeviceType::Cpu)?;
-    Gpu::from_adapter_async(best).await.ok()
+    /// The outcome of work on the GPU, or `None` if the CPU is to do it instead.
+    pub(crate) fn recover<R>(&self, outcome: Result<R>) -> Result<Option<R>> {
+        match (outcome, &self.choice) {
+            (Err(error), Choice::Auto(auto)) => auto.forgive(error).map(|()| None),
+            (outcome, _) => outcome.map(Some),
+        }
+    }
+
+    pub(crate) fn preferring(gpu: Gpu) -> Self {
+        Self { cpu: Cpu::best(), choice: Choice::Auto(Arc::new(Auto::preferring(gpu))) }
+    }
 }
 
 #[cfg(feature = "gpu")]

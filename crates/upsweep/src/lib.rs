@@ -104,6 +104,8 @@ pub use select::{Condition, Predicate};
 pub use sort::SortOptions;
 
 #[cfg(feature = "gpu")]
+mod auto;
+#[cfg(feature = "gpu")]
 mod chunks;
 #[cfg(feature = "gpu")]
 mod cost;

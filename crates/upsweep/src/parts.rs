@@ -26,6 +26,23 @@ pub async fn gpu_for(device: &Device, job: Job, len: usize) -> crate::Result<Opt
     device.gpu_for(job, len).await
 }
 
+/// The outcome of work on the GPU, or `None` if the CPU is to do it instead.
+#[cfg(feature = "gpu")]
+pub fn recover<R>(device: &Device, outcome: crate::Result<R>) -> crate::Result<Option<R>> {
+    device.recover(outcome)
+}
+
+/// For tests: [`Device::auto`], if every job but the lightest were large enough for this GPU.
+#[cfg(feature = "gpu")]
+pub fn auto_preferring(gpu: crate::Gpu) -> Device {
+    Device::preferring(gpu)
+}
+
+/// For tests: the CPU once for each instruction set that it has.
+pub fn instruction_sets() -> Vec<Device> {
+    Cpu::all().into_iter().map(Device::on_cpu).collect()
+}
+
 /// The work so far of something that does one job again and again.
 #[cfg(feature = "gpu")]
 #[derive(Debug, Default)]

@@ -31,7 +31,7 @@ impl Upsweep {
 
     /// Gives the keys in ascending order.
     pub async fn sort(&self, mut keys: Vec<f32>) -> Result<Vec<f32>, JsError> {
-        self.0.sort_async(&mut keys, SortOptions::new()).await?;
+        self.0.sort_with_async(&mut keys, SortOptions::new()).await?;
         Ok(keys)
     }
 

@@ -246,8 +246,7 @@ fn portable(gpu: &Gpu) -> Result<Gpu> {
     let (device, queue) = pollster::block_on(
         adapter.request_device(&DeviceDescriptor { required_features, ..Default::default() }),
     )?;
-    let opened = Gpu::from_wgpu(&device, &queue);
-    Ok(Tuning { may_alias: false, ..Tuning::of(&opened).clone() }.apply(&opened))
+    Ok(Tuning::as_in_a_browser(&Gpu::from_wgpu(&device, &queue)))
 }
 
 fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {

@@ -64,12 +64,12 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
             alone(repeat(|| (), |()| device.rle_decode(&values, &lengths))?)
         }
         Case::RleTiledU32 => {
-            let (times, runs) = repeat(|| (), |()| device.rle_encode_tiled(input, BLOCK_SIZE))?;
+            let (times, runs) = repeat(|| (), |()| device.tiled_rle_encode(input, BLOCK_SIZE))?;
             (times, [words(runs.offsets().to_vec()), runs.pairs().to_vec()])
         }
         Case::RleTiledDecodeU32 => {
-            let runs = device.rle_encode_tiled(input, BLOCK_SIZE)?;
-            alone(repeat(|| (), |()| device.rle_decode_tiles(&runs, ..))?)
+            let runs = device.tiled_rle_encode(input, BLOCK_SIZE)?;
+            alone(repeat(|| (), |()| device.tiled_rle_decode(&runs, ..))?)
         }
         Case::AnsEncode => {
             let (times, file) = repeat(|| (), |()| device.compress(bytes, Method::Ans))?;

@@ -22,8 +22,8 @@ pub fn reduce(device: &DeviceName, args: &ReduceArgs) -> Result<()> {
             ReduceOp::Sum => Some(format!("{:?}", device.wide_sum(elements)?)),
             ReduceOp::Min => device.min(elements)?.map(|element| format!("{element:?}")),
             ReduceOp::Max => device.max(elements)?.map(|element| format!("{element:?}")),
-            ReduceOp::Argmin => device.arg_min(elements)?.map(|index| index.to_string()),
-            ReduceOp::Argmax => device.arg_max(elements)?.map(|index| index.to_string()),
+            ReduceOp::Argmin => device.argmin(elements)?.map(|index| index.to_string()),
+            ReduceOp::Argmax => device.argmax(elements)?.map(|index| index.to_string()),
         };
         answer.context("the array is empty, so it has no minimum or maximum")
     }

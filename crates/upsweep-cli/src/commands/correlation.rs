@@ -13,6 +13,7 @@ use super::{decimals, refuse_terminal};
 use crate::args::Output;
 use crate::files::images::{Image, viewed};
 use crate::files::input_name;
+use crate::files::limit::Limit;
 use crate::files::output::Outputs;
 use crate::progress;
 
@@ -51,7 +52,11 @@ pub fn correlate(device: &DeviceName, args: &CorrelateArgs) -> Result<()> {
         (None, _) => Extent::Forward,
     };
     args.output.path.as_deref().map_or(Ok(()), refuse_terminal)?;
-    let (base, mask, device) = (Image::read(&args.base)?, Image::read(&args.mask)?, device.open()?);
+    let (base, mask, device) = (
+        Image::read(&args.base, Limit::Picture)?,
+        Image::read(&args.mask, Limit::Picture)?,
+        device.open()?,
+    );
     let (weights, progress) = (mask.floats().collect::<Vec<_>>(), progress::spinner("correlating"));
     let surface = viewed!(base, base => upsweep_image::correlate(&device, base, Picture::new(&weights, mask.size)?, extent));
     let surface = surface
@@ -74,7 +79,8 @@ pub struct RegisterArgs {
 }
 
 pub fn register(device: &DeviceName, args: &RegisterArgs) -> Result<()> {
-    let (reference, device) = (Image::read(&args.reference)?.without_alpha(), device.open()?);
+    let (reference, device) =
+        (Image::read(&args.reference, Limit::Picture)?.without_alpha(), device.open()?);
     let mut registrar = viewed!(reference, reference => Registrar::new(&device, reference))?;
     let (progress, mut rows) = (progress::spinner("registering"), Vec::new());
     for path in

@@ -54,7 +54,7 @@ pub fn run(device: &DeviceName, args: &DecodeArgs) -> Result<()> {
             decode(&device, args, kind, clip, writer)
         })?
     };
-    warnings.iter().for_each(|warning| crate::warn(&args.input, warning));
+    warnings.iter().for_each(|warning| crate::messages::warn(&args.input, warning));
     Ok(())
 }
 

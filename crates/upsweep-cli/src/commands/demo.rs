@@ -45,7 +45,7 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
     let place = |index: usize| format!("x {}, y {}", index % width, index / width);
     show(
         "arg-max",
-        || device.arg_max(&grey),
+        || device.argmax(&grey),
         brightest,
         |index| format!("brightest at {}", place(index.unwrap_or(0))),
     )?;

@@ -137,10 +137,11 @@ pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
     let raw = args.size.map(|size| args.raw.format(size));
     let mut frames =
         Frames::open(reader, raw, "--size").with_context(|| input_name(&args.input))?;
-    let warning = write_from(&args.input, &args.output, Outputs::growing(), |writer| {
-        encode(&device, args, &mut frames, writer)
-    })?;
-    warning.inspect(|warning| crate::warn(&args.input, warning));
+    let warning =
+        write_from(&args.input, &args.output, Outputs::growing_from(&args.input), |writer| {
+            encode(&device, args, &mut frames, writer)
+        })?;
+    warning.inspect(|warning| crate::messages::warn(&args.input, warning));
     Ok(())
 }
 

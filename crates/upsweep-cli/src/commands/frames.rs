@@ -77,6 +77,6 @@ fn change_each(
         }
         Ok([frames.finish()?, writer.warning()])
     })?;
-    warnings.iter().flatten().for_each(|warning| crate::warn(input, warning));
+    warnings.iter().flatten().for_each(|warning| crate::messages::warn(input, warning));
     Ok(())
 }

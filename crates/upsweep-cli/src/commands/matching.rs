@@ -15,6 +15,7 @@ use upsweep_image::{
 use super::devices::DeviceName;
 use super::{decimals, refuse_terminal};
 use crate::files::images::{Image, viewed};
+use crate::files::limit::Limit;
 use crate::files::output::Outputs;
 use crate::files::{input_name, is_standard_stream, picture};
 use crate::progress;
@@ -82,7 +83,7 @@ impl MatchArgs {
 
     /// In the levels of `image`, where both are pictures of different depths.
     fn template(&self, image: &Image) -> Result<Template> {
-        let mut own = Image::read(&self.template)?;
+        let mut own = Image::read(&self.template, Limit::Template)?;
         let mask = self.mask.as_ref().map(|path| Image::read_mask(path, own.size)).transpose()?;
         // An array has no way to say that its last channel is alpha, but for having one more.
         let extra =
@@ -109,7 +110,7 @@ pub fn run(device: &DeviceName, args: &MatchArgs) -> Result<ExitCode> {
             "--json takes standard output: name a file"
         );
     }
-    let image = Image::read(&args.image)?.without_alpha();
+    let image = Image::read(&args.image, Limit::Picture)?.without_alpha();
     let (template, progress) = (args.template(&image)?, progress::spinner("matching"));
     let mut matcher = Matcher::new(&device.open()?, &template, args.method());
     let found = viewed!(image, picture => match args.scores {

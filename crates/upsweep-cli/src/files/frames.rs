@@ -7,6 +7,7 @@ use image::ImageFormat;
 use upsweep_codec::{Format, Frame, Ratio, Stream};
 
 use super::frames_out::Kind;
+use super::limit::Limit;
 use super::{npy, picture, y4m};
 
 /// The most bytes of a line of Y4M.
@@ -48,10 +49,6 @@ impl Frames {
     pub fn open(reader: Reader, raw: Option<Format>, size_flag: &'static str) -> Result<Self> {
         let (start, mut reader) = sniff(reader)?;
         ensure!(!start.is_empty(), "the file is empty");
-        let mut whole = || {
-            let mut file = Vec::new();
-            reader.read_to_end(&mut file).map(|size| (Cursor::new(file), size as u64))
-        };
         let single = |kind, frame: Frame| {
             (kind, frame.format(), Ratio::default(), Source::Picture(Some(frame)))
         };
@@ -66,11 +63,18 @@ impl Frames {
             }
             (Some(format), _) => (Kind::Raw, format, Ratio::default(), Source::Raw(reader)),
             (None, Ok(kind)) => {
-                single(Kind::Picture(ImageFormat::Png), picture::read_frame(whole()?.0, kind)?)
+                let mut file = Vec::new();
+                reader.read_to_end(&mut file)?;
+                let samples = picture::read(Cursor::new(file), kind, Limit::Frame)?;
+                single(Kind::Picture(ImageFormat::Png), picture::to_frame(samples)?)
             }
             _ if start.starts_with(npy::MAGIC) => {
-                let (file, size) = whole()?;
-                single(Kind::Array, picture::to_frame(npy::read(file, size)?)?)
+                let mut file = Vec::new();
+                (&mut reader).take(npy::MAX_START).read_to_end(&mut file)?;
+                npy::read_header(&mut &file[..], Limit::Frame)?;
+                reader.read_to_end(&mut file)?;
+                let samples = npy::read(Cursor::new(&file), file.len() as u64, Limit::Frame)?;
+                single(Kind::Array, picture::to_frame(samples)?)
             }
             _ if Stream::starts(&start) => bail!("it is encoded already: use `upsweep decode`"),
             _ => bail!("neither a picture nor a Y4M clip: give {size_flag} to read it as raw YUV"),

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use image::ImageFormat;
 use upsweep_image::Size;
 
+use super::limit::Limit;
 use super::pages::Pages;
 use super::{Otherwise, input_name, npy};
 use crate::array::{Array, Data, typed};
@@ -56,10 +57,10 @@ pub fn size_of(shape: &[usize]) -> Result<Size> {
 
 impl Image {
     /// The first page, if it has several.
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path, limit: Limit) -> Result<Self> {
         super::with_file(path, |size, file| {
             let is_picture = !file.fill_buf()?.starts_with(npy::MAGIC);
-            Self::new(super::decode(size, file, Otherwise::PictureOnly)?, is_picture)
+            Self::new(super::decode(size, file, Otherwise::PictureOnly, limit)?, is_picture)
         })
     }
 
@@ -72,7 +73,7 @@ impl Image {
             let is_picture = !file.fill_buf()?.starts_with(npy::MAGIC);
             if image::guess_format(file.fill_buf()?).is_ok_and(|format| format == ImageFormat::Tiff)
             {
-                let mut pages = Pages::open(&mut *file)?;
+                let mut pages = Pages::open(&mut *file, Limit::Picture)?;
                 if pages.has_more() {
                     let mut one = |page| {
                         pages
@@ -88,7 +89,13 @@ impl Image {
                 }
                 file.rewind()?;
             }
-            each(None, Self::new(super::decode(size, file, Otherwise::PictureOnly)?, is_picture)?)
+            each(
+                None,
+                Self::new(
+                    super::decode(size, file, Otherwise::PictureOnly, Limit::Picture)?,
+                    is_picture,
+                )?,
+            )
         })
     }
 
@@ -147,7 +154,7 @@ impl Image {
 
     /// Which pixels are not 0, or if some are transparent, which are not. It is for a template of `size`.
     pub fn read_mask(path: &Path, size: Size) -> Result<Vec<bool>> {
-        let mask = Self::read(path)?;
+        let mask = Self::read(path, Limit::Template)?;
         let (Size { width, height, channels, .. }, samples) =
             (mask.size, mask.floats().collect::<Vec<_>>());
         ensure!(

@@ -3,6 +3,7 @@
 pub mod frames;
 pub mod frames_out;
 pub mod images;
+pub mod limit;
 pub mod npy;
 pub mod output;
 mod pages;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use self::limit::Limit;
 use crate::array::{Array, Data, Dtype};
 use crate::progress;
 
@@ -51,7 +53,7 @@ pub enum Otherwise {
 /// Reads a file by what it holds, whatever its name.
 pub fn read(path: &Path, otherwise: Otherwise) -> Result<Array> {
     let _progress = progress::spinner("reading");
-    with_file(path, |size, file| decode(size, file, otherwise))
+    with_file(path, |size, file| decode(size, file, otherwise, Limit::None))
 }
 
 trait Seekable: BufRead + Seek {}
@@ -65,7 +67,12 @@ fn with_file<R>(path: &Path, work: impl FnOnce(u64, &mut dyn Seekable) -> Result
         if !is_standard_stream(path) {
             let file = File::open(path)?;
             match file.metadata()? {
-                about if about.is_file() => return work(about.len(), &mut BufReader::new(file)),
+                about if about.is_file() => {
+                    return work(
+                        about.len(),
+                        &mut BufReader::with_capacity(npy::MAX_START as usize, file),
+                    );
+                }
                 _ => stream = Box::new(file),
             }
         }
@@ -76,10 +83,15 @@ fn with_file<R>(path: &Path, work: impl FnOnce(u64, &mut dyn Seekable) -> Result
     open().with_context(|| input_name(path))
 }
 
-fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Result<Array> {
+fn decode(
+    size: u64,
+    mut file: impl BufRead + Seek,
+    otherwise: Otherwise,
+    limit: Limit,
+) -> Result<Array> {
     let start = file.fill_buf()?;
     if start.starts_with(npy::MAGIC) {
-        let array = npy::read(file, size)?;
+        let array = npy::read(file, size, limit)?;
         let found = array.data.dtype();
         if let Otherwise::Raw(asked) = otherwise {
             ensure!(
@@ -93,7 +105,7 @@ fn decode(size: u64, mut file: impl BufRead + Seek, otherwise: Otherwise) -> Res
     }
     match (otherwise, image::guess_format(start)) {
         (Otherwise::Raw(dtype), _) => read_raw(file, size, dtype),
-        (_, Ok(format)) => picture::read(file, format),
+        (_, Ok(format)) => picture::read(file, format, limit),
         (Otherwise::PictureOrBytes, _) => read_raw(file, size, Dtype::U8),
         _ if size == 0 => bail!("the file is empty"),
         _ if start.starts_with(b"PK") => {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
+use super::limit::Limit;
 use super::read_elements;
 use crate::array::{Array, Dtype, typed};
 
@@ -13,9 +14,11 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy's own limit. An array of numbers needs a few hundred bytes.
 const MAX_HEADER: u32 = 10_000;
+/// The most bytes before the elements.
+pub const MAX_START: u64 = 12 + MAX_HEADER as u64;
 
-pub fn read(mut file: impl BufRead + Seek, size: u64) -> Result<Array> {
-    let header = read_header(&mut file)?;
+pub fn read(mut file: impl BufRead + Seek, size: u64, limit: Limit) -> Result<Array> {
+    let header = read_header(&mut file, limit)?;
     let DType::Plain(element) = header.dtype() else {
         bail!("structured arrays are not supported: save one field");
     };
@@ -47,7 +50,7 @@ pub fn read(mut file: impl BufRead + Seek, size: u64) -> Result<Array> {
     Ok(Array { data, shape })
 }
 
-fn read_header(file: &mut impl BufRead) -> Result<NpyHeader> {
+pub fn read_header(file: &mut impl BufRead, limit: Limit) -> Result<NpyHeader> {
     const TRUNCATED: &str = "the file is truncated within its .npy header";
     let start = file.fill_buf()?;
     let (len, text) = match start[MAGIC.len()..] {
@@ -60,10 +63,12 @@ fn read_header(file: &mut impl BufRead) -> Result<NpyHeader> {
     // The parser takes exponential time in the depth of brackets, and a plain array has two pairs.
     let brackets = text.iter().take(len as usize).filter(|byte| b"([{".contains(byte)).count();
     ensure!(brackets <= 2, "structured arrays are not supported: save one field");
-    match NpyHeader::from_reader(file) {
+    let header = match NpyHeader::from_reader(file) {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!(TRUNCATED),
-        header => header.context("the .npy header is damaged"),
-    }
+        header => header.context("the .npy header is damaged")?,
+    };
+    limit.check(&header.shape().iter().map(|&side| side as usize).collect::<Vec<_>>())?;
+    Ok(header)
 }
 
 fn to_c_order<T: Copy>(fortran: &[T], shape: &[usize]) -> Vec<T> {

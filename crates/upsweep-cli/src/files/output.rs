@@ -7,22 +7,25 @@ use tempfile::NamedTempFile;
 
 use super::{is_standard_stream, npy};
 use crate::array::Array;
-use crate::progress;
+use crate::{interrupt, progress};
 
 /// A command's output files. Each is written beside its place, and all are moved in once all are
 /// whole, so a failure leaves existing files as they were.
 #[derive(Default)]
 pub struct Outputs {
     grows_in_place: bool,
+    outlives_interrupt: bool,
     taken: Vec<PathBuf>,
     finished: Vec<(NamedTempFile, PathBuf)>,
 }
 
 impl Outputs {
     /// For a file that is of use however much of it is written. A new one is written under its own name,
-    /// so that it outlives a command that is killed. A failure still removes it.
-    pub fn growing() -> Self {
-        Self { grows_in_place: true, ..Self::default() }
+    /// so that it outlives a command that is killed. A failure still removes it, and so does Ctrl-C unless
+    /// `input` is a pipe, which cannot be read again.
+    pub fn growing_from(input: &Path) -> Self {
+        let outlives_interrupt = is_standard_stream(input) || !input.is_file();
+        Self { grows_in_place: true, outlives_interrupt, ..Self::default() }
     }
 
     /// Writes `array` to `path`, or without one prints a summary of it after `label`.
@@ -64,6 +67,8 @@ impl Outputs {
     }
 
     pub fn commit(self) -> Result<()> {
+        let mut unfinished = interrupt::unfinished();
+        unfinished.clear();
         for (file, place) in self.finished {
             file.persist(&place)
                 .map_err(|failure| failure.error)
@@ -92,18 +97,28 @@ impl Outputs {
         self.take(&place)?;
         let folder = place.parent().context("not a file's name")?;
         let (name, mut builder) = (place.file_name().unwrap_or_default(), tempfile::Builder::new());
-        if self.grows_in_place && existing.is_none() && !place.is_symlink() {
+        let in_place = self.grows_in_place && existing.is_none() && !place.is_symlink();
+        if in_place {
             builder.prefix(name).rand_bytes(0);
         } else {
             builder.prefix(".upsweep-");
         }
+        let mut unfinished = interrupt::unfinished();
         // Made as any file is, so that the umask sets its permissions.
         let mut staged = builder.make_in(folder, |path| File::create_new(path))?;
-        if let Some(about) = existing {
+        if !(in_place && self.outlives_interrupt) {
+            unfinished.push(staged.path().to_owned());
+        }
+        drop(unfinished);
+        if let Some(about) = &existing {
             ensure!(!about.permissions().readonly(), "the file is read-only");
             staged.as_file().set_permissions(about.permissions())?;
         }
         let result = write(staged.as_file_mut())?;
+        if existing.is_some() {
+            // A full disk may show only now, and must before the old file goes.
+            staged.as_file().sync_data()?;
+        }
         self.finished.push((staged, place));
         Ok(result)
     }

@@ -7,21 +7,23 @@ use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
-use super::picture::MAX_BYTES;
+use super::limit::{Limit, MAX_PICTURE_BYTES};
 use crate::array::{Array, Data};
 
 pub struct Pages<R: Read + Seek> {
     decoder: Decoder<R>,
+    limit: Limit,
     has_begun: bool,
 }
 
 impl<R: Read + Seek> Pages<R> {
-    pub fn open(file: R) -> Result<Self> {
+    pub fn open(file: R, limit: Limit) -> Result<Self> {
         let mut limits = Limits::default();
         (limits.decoding_buffer_size, limits.intermediate_buffer_size) =
-            (MAX_BYTES as usize, MAX_BYTES as usize);
+            (MAX_PICTURE_BYTES as usize, MAX_PICTURE_BYTES as usize);
         Ok(Self {
             decoder: Decoder::new(file).context("cannot read the picture")?.with_limits(limits),
+            limit,
             has_begun: false,
         })
     }
@@ -61,7 +63,8 @@ impl<R: Read + Seek> Pages<R> {
     }
 
     fn read(&mut self) -> Result<Array> {
-        let channels = match self.decoder.colortype()? {
+        let colour = self.decoder.colortype()?;
+        let channels = match colour {
             ColorType::Gray(8..) => 1,
             ColorType::GrayA(8..) => 2,
             ColorType::RGB(8..) => 3,
@@ -69,6 +72,10 @@ impl<R: Read + Seek> Pages<R> {
             other => bail!("pages of type {other:?} are not supported: save them as grey or RGB"),
         };
         let (width, height) = self.decoder.dimensions()?;
+        let shape = vec![height as usize, width as usize, channels];
+        let pixel_bytes = channels as u64 * u64::from(colour.bit_depth().div_ceil(8));
+        let pixels = u64::from(width) * u64::from(height);
+        self.limit.check_picture(&shape, pixels.saturating_mul(pixel_bytes))?;
         let data: Data = match self.decoder.read_image()? {
             DecodingResult::U8(samples) => samples.into(),
             DecodingResult::U16(samples) => samples.into(),
@@ -84,7 +91,6 @@ impl<R: Read + Seek> Pages<R> {
             DecodingResult::F32(samples) => samples.into(),
             DecodingResult::F64(samples) => samples.into(),
         };
-        let shape = vec![height as usize, width as usize, channels];
         ensure!(
             data.len() == shape.iter().product::<usize>(),
             "pages with a plane for each colour are not supported"

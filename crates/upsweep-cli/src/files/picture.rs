@@ -3,34 +3,25 @@ use std::io::{BufRead, Cursor, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Limits};
-use upsweep_image::{Format, Frame, Layout, MAX_SIDE, Range, Size};
+use upsweep_image::{Format, Frame, Layout, Range, Size};
 
 use super::images::size_of;
+use super::limit::{Limit, MAX_PICTURE_BYTES};
 use super::pages::Pages;
 use crate::array::{Array, Data};
 
-/// The most bytes that a picture may decode to.
-pub const MAX_BYTES: u64 = 4 << 30;
 const JPEG_QUALITY: u8 = 92;
 
 /// The samples as height × width × channels, turned as a viewer shows them. A palette is looked up.
-pub fn read(file: impl BufRead + Seek, format: ImageFormat) -> Result<Array> {
-    read_within(file, format, u32::MAX)
-}
-
-fn read_within(
-    mut file: impl BufRead + Seek,
-    format: ImageFormat,
-    most_side: u32,
-) -> Result<Array> {
+pub fn read(mut file: impl BufRead + Seek, format: ImageFormat, limit: Limit) -> Result<Array> {
     if format == ImageFormat::Tiff {
-        let mut pages = Pages::open(&mut file)?;
+        let mut pages = Pages::open(&mut file, limit)?;
         if pages.is_scientific()? {
             return pages.next().context("cannot read the picture")?.context("it has no page");
         }
         file.rewind()?;
     }
-    let picture = decode(file, format, most_side).context("cannot read the picture")?;
+    let picture = decode(file, format, limit).context("cannot read the picture")?;
     let channels = picture.color().channel_count().into();
     let shape = vec![picture.height() as usize, picture.width() as usize, channels];
     let data: Data = match picture {
@@ -51,11 +42,6 @@ fn read_within(
 
 /// For one to four channels.
 pub const LAYOUTS: [Layout; 4] = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba];
-
-/// The picture as a frame, turned as a viewer shows it.
-pub fn read_frame(file: impl BufRead + Seek, format: ImageFormat) -> Result<Frame> {
-    to_frame(read_within(file, format, MAX_SIDE)?)
-}
 
 pub fn to_frame(Array { data, shape }: Array) -> Result<Frame> {
     let (Size { width, height, channels, .. }, dtype) = (size_of(&shape)?, data.dtype());
@@ -97,31 +83,20 @@ pub fn to_array(frame: &Frame) -> Array {
 pub fn to_file(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>> {
     let (Format { width, height, layout, .. }, mut file) =
         (frame.format(), Cursor::new(Vec::new()));
+    macro_rules! picture {
+        ($samples:ident as $kind:ident) => {
+            ImageBuffer::from_raw(width, height, $samples).map(DynamicImage::$kind)
+        };
+    }
     let picture = match (to_array(frame).data, layout) {
-        (Data::U8(own), Layout::Grey) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLuma8)
-        }
-        (Data::U8(own), Layout::GreyAlpha) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLumaA8)
-        }
-        (Data::U8(own), Layout::Rgb) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgb8)
-        }
-        (Data::U8(own), Layout::Rgba) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgba8)
-        }
-        (Data::U16(own), Layout::Grey) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLuma16)
-        }
-        (Data::U16(own), Layout::GreyAlpha) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageLumaA16)
-        }
-        (Data::U16(own), Layout::Rgb) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgb16)
-        }
-        (Data::U16(own), Layout::Rgba) => {
-            ImageBuffer::from_raw(width, height, own).map(DynamicImage::ImageRgba16)
-        }
+        (Data::U8(own), Layout::Grey) => picture!(own as ImageLuma8),
+        (Data::U8(own), Layout::GreyAlpha) => picture!(own as ImageLumaA8),
+        (Data::U8(own), Layout::Rgb) => picture!(own as ImageRgb8),
+        (Data::U8(own), Layout::Rgba) => picture!(own as ImageRgba8),
+        (Data::U16(own), Layout::Grey) => picture!(own as ImageLuma16),
+        (Data::U16(own), Layout::GreyAlpha) => picture!(own as ImageLumaA16),
+        (Data::U16(own), Layout::Rgb) => picture!(own as ImageRgb16),
+        (Data::U16(own), Layout::Rgba) => picture!(own as ImageRgba16),
         _ => None,
     };
     let picture = picture.context("a picture cannot hold its samples")?;
@@ -152,7 +127,7 @@ fn jpeg_has_its_end(file: &[u8]) -> bool {
 fn decode(
     mut file: impl BufRead + Seek,
     format: ImageFormat,
-    most_side: u32,
+    limit: Limit,
 ) -> Result<DynamicImage> {
     if format == ImageFormat::Jpeg {
         let mut bytes = Vec::new();
@@ -161,18 +136,13 @@ fn decode(
         file.rewind()?;
     }
     let mut limits = Limits::default();
-    limits.max_alloc = Some(MAX_BYTES);
+    limits.max_alloc = Some(MAX_PICTURE_BYTES);
     let mut reader = ImageReader::with_format(file, format);
     reader.limits(limits);
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
-    ensure!(
-        width.max(height) <= most_side,
-        "it is {width}x{height}, above the limit of {most_side} a side"
-    );
-    if decoder.total_bytes() > MAX_BYTES {
-        bail!("it has {} bytes of samples, above the limit of {MAX_BYTES}", decoder.total_bytes());
-    }
+    let shape = [height as usize, width as usize, decoder.color_type().channel_count().into()];
+    limit.check_picture(&shape, decoder.total_bytes())?;
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);

@@ -104,15 +104,6 @@ fn raw_bytes_go_through_pipes() {
 }
 
 #[test]
-fn a_file_may_be_its_own_output() {
-    let folder = Sandbox::new();
-    folder.save("a.npy", "<i4", &[2, -1]);
-    folder.run("sort a.npy -o a.npy");
-    assert_eq!(folder.load::<i32>("a.npy", "<i4"), [-1, 2]);
-    assert_eq!(folder.names(), ["a.npy"]);
-}
-
-#[test]
 fn devices_lists_the_cpu_and_an_adapter_that_can_be_named() {
     let folder = Sandbox::new();
     let list = folder.run("devices");

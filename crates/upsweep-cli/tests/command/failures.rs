@@ -70,3 +70,30 @@ fn without_an_adapter_only_auto_and_the_cpu_work() {
     );
     assert_eq!(folder.command("reduce a.npy").envs(no_driver).output().unwrap().stdout, b"6\n");
 }
+
+#[test]
+fn an_output_that_is_an_input_is_refused() {
+    let folder = Sandbox::new();
+    folder.save("a.npy", "|u1", &[3_u8, 1, 2]);
+    std::fs::hard_link(folder.path("a.npy"), folder.path("link.npy")).unwrap();
+    let (before, words) = (folder.read("a.npy"), ["also an input"]);
+    for line in [
+        "sort a.npy -o a.npy",
+        "histogram ./a.npy --plot link.npy",
+        "unique a.npy --counts a.npy",
+        "rle a.npy --values a.npy",
+        "rle a.npy --lengths a.npy",
+        "select link.npy --mask a.npy -o a.npy",
+        "compress - -o a.npy < a.npy",
+        "encode a.npy -o a.npy",
+        "resize a.npy -o a.npy --size 1x1",
+        "correlate a.npy a.npy -o a.npy",
+        "match a.npy a.npy --scores a.npy",
+        "match a.npy a.npy --draw a.npy",
+    ] {
+        folder.fails(line, &words);
+    }
+    let appended = std::fs::File::options().append(true).open(folder.path("a.npy")).unwrap();
+    folder.expect_failure(folder.command("compress a.npy -o -").stdout(appended), &words);
+    assert_eq!(folder.read("a.npy"), before);
+}

@@ -9,3 +9,5 @@ mod images;
 mod npy_forms;
 mod pictures;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod system;

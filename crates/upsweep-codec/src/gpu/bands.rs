@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use upsweep::parts::{Job, Workload};
+use upsweep::parts::{Job, Workload, recover};
 use upsweep::{Device, Gpu, Result, Slice};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -41,9 +41,10 @@ impl<T> OnGpu<T> {
         make: fn(&Gpu, &Stream) -> Result<T>,
     ) -> Result<Option<&T>> {
         let samples = stream.format().frame_len() / stream.format().sample_len();
-        if self.coder.is_none() {
-            let gpu = self.workload.gpu_for(device, Job::CODEC, samples).await?;
-            self.coder = gpu.map(|gpu| make(gpu, stream)).transpose()?;
+        match self.workload.gpu_for(device, Job::CODEC, samples).await? {
+            Some(gpu) if self.coder.is_none() => self.coder = recover(device, make(gpu, stream))?,
+            Some(_) => {}
+            None => self.coder = None,
         }
         Ok(self.coder.as_ref())
     }

@@ -43,8 +43,8 @@ impl DecodeBuilder {
     }
 
     /// Compiles the kernels and allocates the scratch.
-    pub fn build(self, gpu: &Gpu) -> Result<Decode> {
-        let Self { stream, concealment, texture } = self;
+    pub fn build(&self, gpu: &Gpu) -> Result<Decode> {
+        let Self { stream, concealment, texture } = *self;
         let texels =
             texture.map(|texture| Texels::new(gpu, &stream.format(), texture, true)).transpose()?;
         Ok(Decode {

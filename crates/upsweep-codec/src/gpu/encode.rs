@@ -57,8 +57,8 @@ impl EncodeBuilder {
     }
 
     /// Compiles the kernels and allocates the scratch.
-    pub fn build(self, gpu: &Gpu) -> Result<Encode> {
-        let Self { stream, texture } = self;
+    pub fn build(&self, gpu: &Gpu) -> Result<Encode> {
+        let Self { stream, texture } = *self;
         let texels = texture
             .map(|texture| Texels::new(gpu, &stream.format(), texture, false))
             .transpose()?;

@@ -1,10 +1,18 @@
 // The samples of the frame in `output`, from the working ones. `cpu/pixels.rs` and `cpu/conceal.rs` are
 // its twins.
 
-// A row of the plane, and the step of the packet that has it.
+// A row of the plane, within the column of tiles that has the word.
 struct Source {
     y: u32,
+    // Of the packet that has it.
     step: u32,
+    // Takes an x to its sample in a plane of `samples`. The components of one word have planes of one size.
+    origin: u32,
+}
+
+fn source_at(logs: vec2<u32>, column: u32, y: u32, step: u32) -> Source {
+    let tile = (y >> logs.y) * params.across + column;
+    return Source(y, step, ((tile << logs.y) + (y & ((1u << logs.y) - 1u)) - column) << logs.x);
 }
 
 // In a lost tile, the nearest good rows of its strip. Otherwise the first is the word's own.
@@ -14,8 +22,8 @@ var<private> below: Source;
 fn open_word(component: u32, place: vec2<u32>) -> bool {
     let logs = tile_logs(component);
     let tile = place >> logs;
-    above = Source(place.y, steps[packet_at(tile.x, tile.y)]);
-    below = Source(0u, LOST);
+    above = source_at(logs, tile.x, place.y, steps[packet_at(tile.x, tile.y)]);
+    below = Source(0u, LOST, 0u);
     if above.step != LOST {
         return true;
     }
@@ -23,24 +31,21 @@ fn open_word(component: u32, place: vec2<u32>) -> bool {
     for (var row = first; row < min(first + STRIP_ROWS, params.down); row++) {
         let step = steps[packet_at(tile.x, row)];
         if step != LOST && row < tile.y {
-            above = Source(((row + 1u) << logs.y) - 1u, step);
+            above = source_at(logs, tile.x, ((row + 1u) << logs.y) - 1u, step);
         } else if step != LOST && below.step == LOST {
-            below = Source(row << logs.y, step);
+            below = source_at(logs, tile.x, row << logs.y, step);
         }
     }
     return params.keeps == 0u;
 }
 
-fn working(plane: u32, place: vec2<u32>) -> i32 {
-    let logs = tile_logs(plane);
-    let tile = place >> logs;
-    let within = place - (tile << logs);
-    let at = tile_start(plane, tile.y * params.across + tile.x) + (within.y << logs.x) + within.x;
+fn working(plane: u32, place: u32) -> i32 {
+    let at = plane_start(plane) + place;
     return unpack_one(samples[at / 2u], at);
 }
 
 fn decoded(component: u32, x: u32, source: Source) -> u32 {
-    let place = vec2(x, source.y);
+    let place = source.origin + x;
     let lossless = source.step == LOSSLESS;
     var value: i32;
     if IS_RGB && component < 3u {

@@ -1,10 +1,7 @@
 // Each thread makes eight working samples from the frame in `input`. `cpu/pixels.rs` is its twin.
 
 fn centred(component: u32, place: vec2<u32>) -> vec4<i32> {
-    var four: vec4<u32>;
-    for (var x = 0u; x < 4u; x++) {
-        four[x] = sample_in(component, place + vec2(x, 0u));
-    }
+    let four = four_samples_in(component, place);
     let scale = select(WORKING_DEPTH - params.depth, 0u, params.step == LOSSLESS);
     return (vec4<i32>(four) - (1 << (params.depth - 1u))) << vec4(scale);
 }

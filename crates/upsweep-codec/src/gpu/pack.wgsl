@@ -35,7 +35,6 @@ fn main(group: u32) {
     carried = rooms[room + 1u];
     raw_end = head_end + rooms[room + 2u];
     rans_start = raw_end + (raw_end + rooms[room + 3u]) % 2u;
-    load_strides();
     if thread == 0u {
         packet_words = lengths[packet];
     }

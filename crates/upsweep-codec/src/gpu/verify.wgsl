@@ -25,7 +25,6 @@ fn main(group: u32) {
         bounds = find_packet(group);
         steps[group] = LOST;
     }
-    load_strides();
     let found = workgroupUniformLoad(&bounds);
     if found.y == 0u {
         return;

@@ -8,7 +8,7 @@ use crate::harness::{PRESETS, agreed, decode, decode_everywhere, encode};
 use crate::pictures::{draw, errors, hash, noise, patchwork, samples};
 
 /// A coded frame, with each packet changed by `change`.
-fn altered(stream: &Stream, coded: &[u8], change: impl Fn(usize, &mut Vec<u8>)) -> Vec<u8> {
+pub fn altered(stream: &Stream, coded: &[u8], change: impl Fn(usize, &mut Vec<u8>)) -> Vec<u8> {
     let (mut index, mut body) = (Vec::new(), Vec::new());
     for (number, mut packet) in stream.packets(coded).map(Vec::from).enumerate() {
         change(number, &mut packet);
@@ -20,7 +20,7 @@ fn altered(stream: &Stream, coded: &[u8], change: impl Fn(usize, &mut Vec<u8>)) 
 
 /// Checks that `found` is `inside` within the areas, if that is given, and `outside` elsewhere.
 #[track_caller]
-fn assert_patched(found: &Frame, areas: &[Area], inside: Option<&Frame>, outside: &Frame) {
+pub fn assert_patched(found: &Frame, areas: &[Area], inside: Option<&Frame>, outside: &Frame) {
     let format = found.format();
     for (component, plane) in format.planes().enumerate() {
         let [across, down] = format.layout.subsampling(component);

@@ -4,6 +4,11 @@ mod clips;
 mod damage;
 #[path = "../../../upsweep-image/tests/image/devices.rs"]
 mod devices;
+#[cfg(feature = "gpu")]
+#[path = "../../../upsweep/tests/primitives/endurance.rs"]
+mod endurance;
+#[cfg(feature = "gpu")]
+mod faults;
 mod harness;
 mod network;
 mod pictures;

@@ -47,8 +47,8 @@ pub(crate) struct Sweep {
 
 impl Sweep {
     pub fn new(base: Size, mask: Size, extent: Extent) -> Result<Self> {
-        base.check("picture")?;
-        mask.check("mask")?;
+        base.check_as("picture")?;
+        mask.check_as("mask")?;
         mask.check_channels("mask", base)?;
         let (lead, outputs) = match extent {
             Extent::Forward => ([0; 2], base.sides()),
@@ -60,7 +60,7 @@ impl Sweep {
             Extent::Same => (mask.sides().map(|side| side / 2), base.sides()),
             Extent::Valid => ([0; 2], mask.places_in("mask", base)?),
         };
-        Size::new(outputs[0], outputs[1], 1).check("extent")?;
+        Size::new(outputs[0], outputs[1], 1).check_as("extent")?;
         Ok(Self { base, mask, first: lead.map(|lead| -(lead as isize)), outputs })
     }
 
@@ -129,9 +129,12 @@ async fn centred<T: Intensity, M: Intensity>(
 ) -> Result<Surface> {
     #[cfg(feature = "gpu")]
     {
-        use upsweep::parts::{Job, gpu_for};
-        if let Some(gpu) = gpu_for(device, Job::CORRELATE, sweep.base.samples()).await? {
-            return chunked::correlate(gpu, sweep, base, anchors, mask).await;
+        use upsweep::parts::{Job, gpu_for, recover};
+        if let Some(gpu) = gpu_for(device, Job::CORRELATE, sweep.base.samples()).await?
+            && let Some(surface) =
+                recover(device, chunked::correlate(gpu, sweep, base, anchors, mask).await)?
+        {
+            return Ok(surface);
         }
     }
     cpu::correlate(cpu_of(device), sweep, base, anchors, mask)

@@ -1,4 +1,4 @@
-use upsweep::parts::{Job, gpu_for};
+use upsweep::parts::{Job, gpu_for, recover};
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Device, Gpu, Histogram, Len, Result, Sample, Slice};
 use upsweep_gpu::kernel::Kernel;
@@ -155,15 +155,20 @@ impl Equalize {
 
 /// `None` for the CPU, and for a frame above a binding, of which a GPU takes only the histogram.
 pub(super) async fn whole_frame(device: &Device, frame: &Frame<&[u8]>) -> Result<Option<Frame>> {
-    let (format, len) = (frame.format(), frame.bytes().len());
+    let len = frame.bytes().len();
     let gpu = gpu_for(device, Job::RESIZE, len).await?;
     let Some(gpu) = gpu.filter(|gpu| len as u64 <= max_bytes(gpu).min(1 << 30)) else {
         return Ok(None);
     };
+    recover(device, round_trip(gpu, frame).await)
+}
+
+async fn round_trip(gpu: &Gpu, frame: &Frame<&[u8]>) -> Result<Frame> {
+    let (format, len) = (frame.format(), frame.bytes().len());
     let (plan, mut equalized) = (Equalize::builder(format).build(gpu)?, Frame::zeroed(format)?);
     let (input, output) =
         (gpu.upload_async(frame.bytes()).await?, Scratch::new(gpu, "output", len.div_ceil(4))?);
     submit(gpu, |encoder| plan.record(encoder, &input, output.buffer()))?;
     transfer::read(gpu, output.buffer(), 0, equalized.bytes_mut()).await?;
-    Ok(Some(equalized))
+    Ok(equalized)
 }

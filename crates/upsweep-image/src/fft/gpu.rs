@@ -1,6 +1,7 @@
 //! A product of spectra in three dispatches: rows, columns there and back, and rows back.
 //!
-//! Planes are complex. The lengths are parameters, so one set of kernels serves them all.
+//! Planes are complex. The lengths are parameters, so that one set of kernels serves them all, unless the tuning
+//! has them compiled in.
 
 use std::f64::consts::TAU;
 
@@ -10,7 +11,7 @@ use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Steps};
-use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::tuning::{Shape, Tuning};
 
 use super::LONGEST_LINE;
 
@@ -59,25 +60,32 @@ impl Fft {
         };
         let roots: Vec<_> =
             circles(2 * LONGEST_LINE, 1.0).chain(circles(LONGEST_LINE / 2, 3.0)).collect();
-        let program = |name, file| {
-            Program::new(gpu, name, SHAPE)
+        let tuning = Tuning::of(gpu);
+        let program = |axis: usize, name, file| {
+            let fixed = if tuning.fixed_fft { sides[axis] } else { 0 };
+            // Lines of 3 × 2^n values fill three quarters of a tile.
+            let items = if fixed.is_power_of_two() || fixed == 0 { 8 } else { 6 };
+            Program::new(gpu, name, Shape { items, unchecked: tuning.unchecked_fft, ..SHAPE })
                 .typed("roots", "vec2<f32>")
                 .typed("spectra", "vec2<f32>")
                 .params(&["factor", "log", "across", "rows", "planes"])
+                .constant("FIXED_LENGTH", fixed as u32)
                 .constant("THIRDS", 2 * LONGEST_LINE as u32)
                 .include(include_str!("lines.wgsl"))
                 .include(file)
         };
-        let columns = |name, file| program(name, file).include(include_str!("columns.wgsl"));
+        let columns = |name, file| program(1, name, file).include(include_str!("columns.wgsl"));
         let product = columns("product of spectra", include_str!("product.wgsl"));
         Ok(Self {
             sides,
             roots: Scratch::with_words(gpu, "roots of unity", bytemuck::cast_slice(&roots))?,
-            rows: (hooks.load)(program("transform rows", include_str!("rows.wgsl"))).compile()?,
+            rows: (hooks.load)(program(0, "transform rows", include_str!("rows.wgsl")))
+                .compile()?,
             spectrum: columns("transform columns", include_str!("spectrum.wgsl")).compile()?,
             product: (hooks.product)(product.typed("others", "vec2<f32>").params(&["kept_rows"]))
                 .compile()?,
             rows_back: (hooks.store)(program(
+                0,
                 "transform rows back",
                 include_str!("rows_back.wgsl"),
             ))

@@ -11,12 +11,20 @@ fn at(slot: u32) -> u32 {
 }
 
 fn line_length() -> u32 {
-    return params.factor << params.log;
+    return select(params.factor << params.log, FIXED_LENGTH, FIXED_LENGTH > 0u);
+}
+
+fn has_thirds() -> bool {
+    return select(params.factor == 3u, FIXED_LENGTH % 3u == 0u, FIXED_LENGTH > 0u);
+}
+
+fn length_log() -> u32 {
+    return select(params.log, countTrailingZeros(FIXED_LENGTH), FIXED_LENGTH > 0u);
 }
 
 // There are a power of two of them.
 fn line_count_log() -> u32 {
-    return select(11u, 9u, params.factor == 3u) - params.log;
+    return select(11u, 9u, has_thirds()) - length_log();
 }
 
 fn slots_used() -> u32 {
@@ -25,7 +33,7 @@ fn slots_used() -> u32 {
 
 // The place in its line, and the line.
 fn place_of(slot: u32) -> vec2<u32> {
-    let line = select(slot >> params.log, (slot >> params.log) / 3u, params.factor == 3u);
+    let line = select(slot >> length_log(), (slot >> length_log()) / 3u, has_thirds());
     return vec2(slot - line * line_length(), line);
 }
 
@@ -108,8 +116,8 @@ fn radix8(stride: u32, back: bool) {
 
 // The stage of two or four that the stages of eight leave over.
 fn radix2_or_4(back: bool) {
-    let log = params.log % 3u;
-    let stride = 1u << (params.log - log);
+    let log = length_log() % 3u;
+    let stride = 1u << (length_log() - log);
     let steps = vec2(at(stride), at(2u * stride));
     workgroupBarrier();
     for (var index = thread; index < (slots_used() >> log); index += WORKGROUP) {
@@ -138,9 +146,9 @@ fn radix2_or_4(back: bool) {
 
 fn radix3(back: bool) {
     const SINE = 0.8660254;
-    let stride = 1u << params.log;
+    let stride = 1u << length_log();
     workgroupBarrier();
-    for (var index = thread; index < TILE / 4u; index += WORKGROUP) {
+    for (var index = thread; index < 2u * WORKGROUP; index += WORKGROUP) {
         let part = index & (stride - 1u);
         let first = 3u * (index - part) + part;
         let places = vec3(at(first), at(first + stride), at(first + 2u * stride));
@@ -159,13 +167,13 @@ fn radix3(back: bool) {
 
 // Starts and ends with a barrier.
 fn transform() {
-    if params.factor == 3u {
+    if has_thirds() {
         radix3(false);
     }
-    if params.log % 3u > 0u {
+    if length_log() % 3u > 0u {
         radix2_or_4(false);
     }
-    for (var stage = params.log / 3u; stage > 0u; stage--) {
+    for (var stage = length_log() / 3u; stage > 0u; stage--) {
         radix8(1u << (3u * stage - 3u), false);
     }
     workgroupBarrier();
@@ -173,13 +181,13 @@ fn transform() {
 
 // The same transform, from scrambled to natural order. It is the inverse between two conjugations, unscaled.
 fn transform_back() {
-    for (var stage = 0u; stage < params.log / 3u; stage++) {
+    for (var stage = 0u; stage < length_log() / 3u; stage++) {
         radix8(1u << (3u * stage), true);
     }
-    if params.log % 3u > 0u {
+    if length_log() % 3u > 0u {
         radix2_or_4(true);
     }
-    if params.factor == 3u {
+    if has_thirds() {
         radix3(true);
     }
     workgroupBarrier();

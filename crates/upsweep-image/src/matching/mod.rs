@@ -14,6 +14,8 @@ mod peaks;
 mod template;
 mod windows;
 
+#[cfg(feature = "gpu")]
+use upsweep::parts::recover;
 use upsweep::parts::{block_on, cpu_of, invalid};
 use upsweep::{Device, Result};
 
@@ -148,8 +150,9 @@ impl Matcher {
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
+            && let Some(scores) = recover(&self.device, blocks.scores(picture).await)?
         {
-            return blocks.scores(picture).await;
+            return Ok(scores);
         }
         self.scores_on_cpu(picture)
     }
@@ -165,12 +168,14 @@ impl Matcher {
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
+            && let Some(places) = recover(&self.device, blocks.find(picture, options).await)?
         {
-            if let Some(places) = blocks.find(picture, options).await? {
+            if let Some(places) = places {
                 return Ok(places);
             }
-            let scores = blocks.scores(picture).await?;
-            return self.find_in(&scores, options);
+            if let Some(scores) = recover(&self.device, blocks.scores(picture).await)? {
+                return self.find_in(&scores, options);
+            }
         }
         let scores = self.scores_on_cpu(picture)?;
         self.find_in(&scores, options)

@@ -106,7 +106,7 @@ fn checked(size: Size) -> Result<Size> {
 impl Prepared {
     /// How many places it has in a picture, across and down.
     pub fn places_in(&self, picture: Size) -> Result<[usize; 2]> {
-        picture.check("picture")?;
+        picture.check_as("picture")?;
         self.size.check_channels("template", picture)?;
         self.size.places_in("template", picture)
     }

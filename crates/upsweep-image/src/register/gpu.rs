@@ -47,7 +47,7 @@ pub struct Register<T> {
     steps: [usize; 2],
     fft: Fft,
     sharpen: Kernel,
-    arg_max: Reduce<f32, u32>,
+    argmax: Reduce<f32, u32>,
     fit: Kernel,
     /// Of the reference, and of the moving picture.
     sharp: [Scratch; 2],
@@ -79,7 +79,7 @@ impl<T: Intensity> RegisterBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Register<T>> {
         let Self { size, sample } = *self;
-        size.check("picture")?;
+        size.check_as("picture")?;
         let hooks = Hooks {
             load: |program| {
                 let program = with_shift(program).typed("sharp", "f32").params(&[
@@ -113,10 +113,7 @@ impl<T: Intensity> RegisterBuilder<T> {
             size,
             steps: size.sides().map(|side| side.div_ceil(longest(gpu))),
             sharpen: sharpen.include(include_str!("sharpen.wgsl")).compile()?,
-            arg_max: Reduce::builder()
-                .arg_max()
-                .capacity(fft.sides[0] * fft.sides[1])
-                .build(gpu)?,
+            argmax: Reduce::builder().argmax().capacity(fft.sides[0] * fft.sides[1]).build(gpu)?,
             fit: fit.include(include_str!("fit.wgsl")).compile()?,
             sharp: [sharp()?, sharp()?],
             spectra: [spectrum()?, spectrum()?, spectrum()?],
@@ -179,7 +176,7 @@ impl<T: Intensity> Register<T> {
             self.fft.rows_back(&mut steps, planes).bind("surface", surface.span());
             steps.record(&self.gpu, encoder)?;
 
-            self.arg_max.record(
+            self.argmax.record(
                 encoder,
                 surface.buffer(),
                 self.highest.buffer(),
@@ -214,7 +211,7 @@ impl<T: Intensity> Register<T> {
         let own = self.sharp.iter().chain(&self.spectra).chain([&self.highest]);
         own.map(Scratch::bytes).sum::<u64>()
             + self.fft.scratch_bytes()
-            + self.arg_max.scratch_bytes()
+            + self.argmax.scratch_bytes()
     }
 
     fn add_sharpen<'a>(

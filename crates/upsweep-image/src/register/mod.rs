@@ -10,6 +10,8 @@ pub(crate) mod gpu;
 mod grey;
 
 use upsweep::parts::{Cpu, block_on, cpu_of, invalid};
+#[cfg(feature = "gpu")]
+use upsweep::parts::{Job, Workload, recover};
 use upsweep::{Device, Result};
 
 use self::grey::Grey;
@@ -68,7 +70,7 @@ pub struct Registrar {
     /// For the reference, at the lower resolution if it is large.
     prepared: Option<Prepared>,
     #[cfg(feature = "gpu")]
-    workload: upsweep::parts::Workload,
+    workload: Workload,
 }
 
 enum Prepared {
@@ -115,7 +117,20 @@ impl Registrar {
                 format!("the {what} differ: it is {own}, and the reference {other}"),
             ));
         }
-        let (site, moving) = (self.site().await?, Grey::of(moving)?);
+        let moving = Grey::of(moving)?;
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) =
+            self.workload.gpu_for(&self.device, Job::REGISTER, moving.samples.len()).await?
+        {
+            let outcome = self.register_on(Site::Gpu(gpu.clone()), &moving).await;
+            if let Some(shift) = recover(&self.device, outcome)? {
+                return Ok(shift);
+            }
+        }
+        self.register_on(Site::Cpu(cpu_of(&self.device)), &moving).await
+    }
+
+    async fn register_on(&mut self, site: Site, moving: &Grey) -> Result<Shift> {
         let (sides, longest) = (self.size.sides(), site.longest());
         let steps = sides.map(|side| side.div_ceil(longest));
         let prepared = match self.prepared.take() {
@@ -145,18 +160,6 @@ impl Registrar {
             dy: whole[1] as f32 + fine.dy,
             score: fine.score,
         })
-    }
-
-    async fn site(&mut self) -> Result<Site> {
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = self
-            .workload
-            .gpu_for(&self.device, upsweep::parts::Job::REGISTER, self.reference.samples.len())
-            .await?
-        {
-            return Ok(Site::Gpu(gpu.clone()));
-        }
-        Ok(Site::Cpu(cpu_of(&self.device)))
     }
 }
 

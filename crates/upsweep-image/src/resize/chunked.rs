@@ -1,6 +1,6 @@
 //! Frames in host memory through a GPU, in bands of rows that fit a binding.
 
-use upsweep::parts::{Job, Workload};
+use upsweep::parts::{Job, Workload, recover};
 use upsweep::{Device, Gpu, Result};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -26,22 +26,23 @@ impl OnGpu {
         Self { device: device.clone(), workload: Workload::default(), bands: None }
     }
 
-    /// What is prepared for such frames, or `None` for the CPU.
-    pub async fn get(
+    /// Fills `to`, or gives `None` if the CPU is to.
+    pub async fn resize(
         &mut self,
-        from: &Format,
-        to: &Format,
+        from: &Frame<&[u8]>,
+        to: &mut Frame,
         filter: Filter,
-    ) -> Result<Option<&Bands>> {
-        let len = from.frame_len() + to.frame_len();
+    ) -> Result<Option<()>> {
+        let (formats, len) = ([from.format(), to.format()], from.bytes().len() + to.bytes().len());
         let Some(gpu) = self.workload.gpu_for(&self.device, Job::RESIZE, len).await? else {
             return Ok(None);
         };
-        if self.bands.as_ref().is_none_or(|bands| bands.formats != [*from, *to]) {
-            self.bands = None;
-            self.bands = Some(Bands::new(gpu, [*from, *to], filter)?);
-        }
-        Ok(self.bands.as_ref())
+        let known = self.bands.take().filter(|bands| bands.formats == formats);
+        let on_gpu = async {
+            let bands = known.map_or_else(|| Bands::new(gpu, formats, filter), Ok)?;
+            self.bands.insert(bands).resize(from, to).await
+        };
+        recover(&self.device, on_gpu.await)
     }
 }
 

@@ -1,48 +1,15 @@
 //! Resizing on the CPU: fast_image_resize down and then across, or plain means of squares.
 
 use std::borrow::Cow;
-use std::cell::Cell;
-use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions};
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, OnThreads, allocate, invalid};
+use upsweep::parts::{Cpu, allocate};
 
 use super::Filter;
-use super::geometry::{Alpha, Axis, Part};
+use super::convolve::{Level, both_passes};
+use super::geometry::{Alpha, Part};
 use crate::Frame;
-
-/// New rows that a thread makes at a time. It is fixed, since the library rounds each band's weights apart.
-const BAND: usize = 64;
-
-thread_local! {
-    /// The filter and the scale of the pass on this thread. The library takes a filter as a plain function,
-    /// and its own box picks samples where ours weighs their areas.
-    static KERNEL: Cell<(Filter, f64)> = const { Cell::new((Filter::Area, 1.0)) };
-}
-
-trait Level: Pod + Send + Sync + Into<f32> {
-    /// For one to four components.
-    const PIXELS: [PixelType; 4];
-}
-
-impl Level for u8 {
-    const PIXELS: [PixelType; 4] =
-        [PixelType::U8, PixelType::U8x2, PixelType::U8x3, PixelType::U8x4];
-}
-
-impl Level for u16 {
-    const PIXELS: [PixelType; 4] =
-        [PixelType::U16, PixelType::U16x2, PixelType::U16x3, PixelType::U16x4];
-}
-
-impl Level for f32 {
-    const PIXELS: [PixelType; 4] =
-        [PixelType::F32, PixelType::F32x2, PixelType::F32x3, PixelType::F32x4];
-}
 
 trait Whole: Level + Ord {
     /// Holds sixteen of them.
@@ -247,95 +214,4 @@ fn weighted<T: Whole>(part: &Part, from: &[T], apart: &[T], to: &mut [T]) -> Res
         }
     });
     Ok(())
-}
-
-fn both_passes<T: Level>(
-    part: &Part,
-    lanes: usize,
-    from: &[T],
-    clamp: impl Fn(&mut [T]),
-    to: &mut [T],
-) -> Result<()> {
-    let ([across, down], pixel) = (part.axes, T::PIXELS[lanes - 1]);
-    let mut between = allocate::<T>(across.from * down.to * lanes)?;
-    let row_len = across.from * lanes;
-    let padded = with_margins(from, down, row_len)?;
-    let bands = between.chunks_mut(BAND * row_len).zip((0..).step_by(BAND));
-    let outcomes = bands.map_on_threads(|(band, first)| {
-        let rows = (down, first..first + band.len() / row_len);
-        pass(part.filter, 1, rows, across.from, pixel, cast_slice(&padded), cast_slice_mut(band))
-    });
-    outcomes.into_iter().collect::<Result<()>>()?;
-    clamp(&mut between);
-
-    // Each band computes all the weights again, so there is one for each thread.
-    let padded = with_margins(&between, across, lanes)?;
-    let rows = down.to.div_ceil(rayon::current_num_threads()).max(BAND);
-    let (old_len, new_len) = (padded.len() / down.to, across.to * lanes);
-    let outcomes = padded.chunks(rows * old_len).zip(to.chunks_mut(rows * new_len)).map_on_threads(
-        |(from, to)| {
-            let (columns, rows) = ((across, 0..across.to), to.len() / new_len);
-            pass(part.filter, 0, columns, rows, pixel, cast_slice(from), cast_slice_mut(to))
-        },
-    );
-    outcomes.into_iter().collect()
-}
-
-/// Each line of `samples` is the axis's old places, each of `unit` samples.
-fn with_margins<T: Level>(samples: &[T], axis: Axis, unit: usize) -> Result<Cow<'_, [T]>> {
-    let [before, after] = axis.margins();
-    if before + after == 0 {
-        return Ok(samples.into());
-    }
-    let places = before + axis.from + after;
-    let mut padded = allocate(samples.len() / axis.from * places)?;
-    for (padded, line) in padded.chunks_mut(places * unit).zip(samples.chunks(axis.from * unit)) {
-        padded[before * unit..][..line.len()].copy_from_slice(line);
-        for at in (0..before).chain(places - after..places) {
-            padded[at * unit..][..unit].copy_from_slice(&line[axis.mirrored(at) * unit..][..unit]);
-        }
-    }
-    Ok(padded.into())
-}
-
-/// Makes some of the new places along one axis, 0 being across. The other has `other` places.
-fn pass(
-    filter: Filter,
-    along: usize,
-    (axis, new): (Axis, Range<usize>),
-    other: usize,
-    pixel: PixelType,
-    from: &[u8],
-    to: &mut [u8],
-) -> Result<()> {
-    fn ordered<T>(along: usize, own: T, other: T) -> (T, T) {
-        if along == 0 { (own, other) } else { (other, own) }
-    }
-    let refused = |cause: &dyn std::fmt::Display| invalid("frame", cause.to_string());
-    let [before, after] = axis.margins();
-    let places = before + axis.from + after;
-    let [start, end] =
-        [new.start, new.end].map(|at| before as f64 + axis.start + at as f64 * axis.scale());
-    let ((old_width, old_height), (width, height)) = (
-        ordered(along, places as u32, other as u32),
-        ordered(along, new.len() as u32, other as u32),
-    );
-    let from =
-        ImageRef::new(old_width, old_height, from, pixel).map_err(|cause| refused(&cause))?;
-    let mut to = Image::from_slice_u8(width, height, to, pixel).map_err(|cause| refused(&cause))?;
-
-    let weight = |distance| KERNEL.get().0.weight(KERNEL.get().1, distance);
-    let kernel = fast_image_resize::Filter::new("upsweep", weight, filter.support(axis.scale()))
-        .map_err(|cause| refused(&cause))?;
-    let ((left, top), (wide, high)) =
-        (ordered(along, start, 0.0), ordered(along, end.min(places as f64) - start, other as f64));
-    let options =
-        ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Custom(kernel)));
-    KERNEL.set((filter, axis.scale()));
-    let outcome = fast_image_resize::Resizer::new().resize(
-        &from,
-        &mut to,
-        &options.use_alpha(false).crop(left, top, wide, high),
-    );
-    outcome.map_err(|cause| refused(&cause))
 }

@@ -4,7 +4,7 @@ use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Result, Slice};
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::{Span, check_disjoint};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::steps::{ALIGNMENT, Steps};
 
 use super::geometry::Part;
 use super::kernels::{PartKernels, Rows};
@@ -97,7 +97,7 @@ impl Resize {
     pub fn outputs(&self) -> impl Iterator<Item = (Format, Range<usize>)> {
         self.levels.iter().scan(0_usize, |next, &(format, _)| {
             let bytes = *next..*next + format.frame_len();
-            *next = bytes.end.next_multiple_of(256) + 256;
+            *next = bytes.end.next_multiple_of(ALIGNMENT as usize) + ALIGNMENT as usize;
             Some((format, bytes))
         })
     }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "gpu")]
 mod chunked;
+mod convolve;
 mod cpu;
 mod geometry;
 #[cfg(feature = "gpu")]
@@ -103,10 +104,8 @@ impl Resizer {
         let frame = &frame.view();
         let mut resized = Frame::zeroed(Part::target(frame.format(), width, height)?)?;
         #[cfg(feature = "gpu")]
-        if let Some(bands) =
-            self.on_gpu.get(&frame.format(), &resized.format(), self.filter).await?
-        {
-            return bands.resize(frame, &mut resized).await.map(|()| resized);
+        if self.on_gpu.resize(frame, &mut resized, self.filter).await?.is_some() {
+            return Ok(resized);
         }
         for part in Part::all(&frame.format(), &resized.format(), self.filter) {
             cpu::resize(self.cpu, &part, frame, &mut resized)?;

@@ -26,14 +26,13 @@ pub static GPUS: LazyLock<Vec<upsweep::Gpu>> = LazyLock::new(|| {
         };
         let descriptor = DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-        let plain = Gpu::from_wgpu(&device, &queue);
-        gpus.push(Tuning { may_alias: false, ..Tuning::of(&plain).clone() }.apply(&plain));
+        gpus.push(Tuning::as_in_a_browser(&Gpu::from_wgpu(&device, &queue)));
     }
     gpus
 });
 
 pub static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
-    let devices = Device::cpu_instruction_sets().into_iter();
+    let devices = upsweep::parts::instruction_sets().into_iter();
     #[cfg(feature = "gpu")]
     let devices = devices.chain(GPUS.iter().cloned().map(Device::from));
     devices.collect()

@@ -3,7 +3,12 @@
 mod convert;
 mod correlate;
 mod devices;
+#[cfg(feature = "gpu")]
+#[path = "../../../upsweep/tests/primitives/endurance.rs"]
+mod endurance;
 mod equalize;
+#[cfg(feature = "gpu")]
+mod faults;
 mod matching;
 mod pictures;
 mod places;

@@ -44,8 +44,10 @@ impl<'a> Coder<'a> {
     ) -> Result<()> {
         coded.resize(blocks.len(), Vec::new());
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.device.gpu_for(Job::COMPRESS, job_len).await? {
-            return self.on_gpu.encode(gpu, blocks, options, coded).await;
+        if let Some(gpu) = self.device.gpu_for(Job::COMPRESS, job_len).await?
+            && self.device.recover(self.on_gpu.encode(gpu, blocks, options, coded).await)?.is_some()
+        {
+            return Ok(());
         }
         let cpu = self.device.cpu;
         blocks.par_iter().zip(coded).for_each(|(block, output)| block.encode(cpu, options, output));
@@ -63,9 +65,10 @@ impl<'a> Coder<'a> {
         #[cfg(feature = "gpu")]
         if let Some(gpu) =
             self.device.gpu_for(Job::DECOMPRESS, job_len).await.map_err(|error| (None, error))?
+            && let Some(damaged) =
+                (self.device.recover(self.on_gpu.decode(gpu, blocks, output).await))
+                    .map_err(|error| (None, error))?
         {
-            let damaged =
-                self.on_gpu.decode(gpu, blocks, output).await.map_err(|error| (None, error))?;
             return damaged.map_or(Ok(()), |(at, damage)| {
                 Err((Some(at), damage.in_block(blocks[at].number)))
             });

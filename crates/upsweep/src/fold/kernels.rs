@@ -102,6 +102,7 @@ impl FoldKernels {
                 .constant("TOTAL_WORDS", recipe.total_words as u32)
                 .flag("READS", recipe.input_words > 0)
                 .flag("EXACT", recipe.is_exact)
+                .with_f64(recipe.uses_f64)
                 .flag("SEGMENTED", matches!(heads, Heads::Offsets | Heads::Keys(_)))
                 .flag("SCANS", prefix.is_some())
                 .flag("EXCLUSIVE", prefix == Some(Prefix::Exclusive))
@@ -225,7 +226,7 @@ impl<K> ByWidth<K> {
         Ok(Self::Wide(Box::new(FoldKernels::new(gpu, recipe, heads, prefix, capacity)?)))
     }
 
-    pub fn scratch_bytes(&self, of_own: impl FnOnce(&K) -> u64) -> u64 {
+    pub fn scratch_bytes_by(&self, of_own: impl FnOnce(&K) -> u64) -> u64 {
         match self {
             Self::Word(kernels) => of_own(kernels),
             Self::Wide(kernels) => kernels.scratch_bytes(),

@@ -26,6 +26,7 @@ pub(crate) struct Recipe {
     pub total_words: usize,
     /// Whether regrouping leaves every bit the same.
     pub is_exact: bool,
+    pub uses_f64: bool,
 }
 
 impl Recipe {
@@ -53,6 +54,7 @@ impl Recipe {
             identity: as_words(operator.identity),
             total_words: words,
             is_exact: false,
+            uses_f64: false,
         })
     }
 
@@ -66,15 +68,16 @@ impl Recipe {
             (Kind::Float, _) => as_words(op.identity::<f64>()),
         };
         let is_float_sum = (kind, op) == (Kind::Float, Op::Sum);
-        let combine =
-            if is_float_sum && words == 2 { include_str!("sum_f64.wgsl") } else { BUILT_IN };
-        if combine != BUILT_IN
+        let uses_f64 = is_float_sum && words == 2;
+        let combine = if uses_f64 { include_str!("sum_f64.wgsl") } else { BUILT_IN };
+        if uses_f64
             && !gpu.device().features().contains(Features::SHADER_F64 | Features::SHADER_INT64)
         {
             return Err(Error::UnsupportedOnGpu { element: "f64" });
         }
         Ok(Self {
             is_exact: !is_float_sum,
+            uses_f64,
             ..Self::new(kind, op, &[combine, UNCHANGED], words, identity)
         })
     }
@@ -115,6 +118,7 @@ impl Recipe {
             total_words: identity.len(),
             identity,
             is_exact: true,
+            uses_f64: false,
         }
     }
 }

@@ -20,7 +20,7 @@ impl Device {
     pub async fn unique_async<T: Element>(&self, input: &[T]) -> Result<Runs<T>> {
         let mut sorted = crate::cpu::allocate(input.len())?;
         sorted.copy_from_slice(input);
-        self.sort_async(&mut sorted, SortOptions::new()).await?;
+        self.sort_with_async(&mut sorted, SortOptions::new()).await?;
         // Runs compare bits, so zeros and NaNs may come as several.
         let (runs, mut unique) = (
             self.rle_encode_async(&sorted).await?,

@@ -136,9 +136,13 @@ impl Device {
             // The GPU finds the range of words only.
             let bins = match bins.spans_data() && T::WIDTH == 64 {
                 true => Bins::edges(bins.edges_for(find_range())),
-                false => bins,
+                false => bins.clone(),
             };
-            return chunked::histogram(gpu, input, &bins, layout).await;
+            if let Some(counts) =
+                self.recover(chunked::histogram(gpu, input, &bins, layout).await)?
+            {
+                return Ok(counts);
+            }
         }
         let edges = bins.edges_for(bins.spans_data().then(find_range).flatten());
         Ok(Counts { counts: cpu::count(self.cpu, input, &edges, layout), edges })

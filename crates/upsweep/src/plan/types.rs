@@ -15,6 +15,7 @@ macro_rules! plan_types {
         #[derive(Clone, Debug)]
         #[must_use]
         pub struct $builder<$($name $(= $default)?),*> {
+            #[allow(dead_code, reason = "some plans have none")]
             settings: $settings,
             capacity: Option<usize>,
             types: std::marker::PhantomData<($($name,)*)>,

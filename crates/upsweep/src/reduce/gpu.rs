@@ -67,12 +67,12 @@ impl<T: Word, R> ReduceBuilder<T, R> {
     }
 
     /// Gives the first index of the minimum.
-    pub fn arg_min(self) -> ReduceBuilder<T, u32> {
+    pub fn argmin(self) -> ReduceBuilder<T, u32> {
         self.with_goal(Goal::IndexOf(Op::Min))
     }
 
     /// Gives the first index of the maximum.
-    pub fn arg_max(self) -> ReduceBuilder<T, u32> {
+    pub fn argmax(self) -> ReduceBuilder<T, u32> {
         self.with_goal(Goal::IndexOf(Op::Max))
     }
 
@@ -142,7 +142,7 @@ impl<T: Word, R> Reduce<T, R> {
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.scratch_bytes(|own| own.partials.bytes())
+        self.kernels.scratch_bytes_by(|own| own.partials.bytes())
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{Device, Element, Op, Result};
 /// assert_eq!(device.sum(&[200_u8, 100])?, 44);
 /// assert_eq!(device.wide_sum(&[200_u8, 100])?, 300);
 /// assert_eq!(device.min(&[4, -2, 7, -2])?, Some(-2));
-/// assert_eq!(device.arg_min(&[4, -2, 7, -2])?, Some(1));
+/// assert_eq!(device.argmin(&[4, -2, 7, -2])?, Some(1));
 /// assert_eq!(device.max::<f32>(&[])?, None);
 /// # Ok::<(), upsweep::Error>(())
 /// ```
@@ -46,13 +46,13 @@ impl Device {
     }
 
     /// The first index of what [`Device::min`] gives.
-    pub fn arg_min<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
-        block_on(self.arg_min_async(input))
+    pub fn argmin<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
+        block_on(self.argmin_async(input))
     }
 
     /// The first index of what [`Device::max`] gives.
-    pub fn arg_max<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
-        block_on(self.arg_max_async(input))
+    pub fn argmax<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
+        block_on(self.argmax_async(input))
     }
 
     /// [`Device::sum`] without blocking.
@@ -71,21 +71,21 @@ impl Device {
 
     /// [`Device::min`] without blocking.
     pub async fn min_async<T: Element>(&self, input: &[T]) -> Result<Option<T>> {
-        Ok(self.arg_min_async(input).await?.map(|index| input[index]))
+        Ok(self.argmin_async(input).await?.map(|index| input[index]))
     }
 
     /// [`Device::max`] without blocking.
     pub async fn max_async<T: Element>(&self, input: &[T]) -> Result<Option<T>> {
-        Ok(self.arg_max_async(input).await?.map(|index| input[index]))
+        Ok(self.argmax_async(input).await?.map(|index| input[index]))
     }
 
-    /// [`Device::arg_min`] without blocking.
-    pub async fn arg_min_async<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
+    /// [`Device::argmin`] without blocking.
+    pub async fn argmin_async<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
         self.arg_extreme(input, Op::Min).await
     }
 
-    /// [`Device::arg_max`] without blocking.
-    pub async fn arg_max_async<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
+    /// [`Device::argmax`] without blocking.
+    pub async fn argmax_async<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
         self.arg_extreme(input, Op::Max).await
     }
 

@@ -1,5 +1,3 @@
-use std::marker::PhantomData;
-
 use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
@@ -13,59 +11,41 @@ use crate::element::Kind;
 use crate::fold::kernels::{Arguments, Bounds, ByWidth, Heads};
 use crate::fold::recipe::Recipe;
 use crate::plan::keys::Keys;
+use crate::plan::types::plan_types;
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
 
-/// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
-///
-/// ```
-/// use upsweep::{Gpu, Len, RleEncode};
-///
-/// let gpu = Gpu::new()?;
-/// let encode = RleEncode::<u32>::builder().capacity(3).build(&gpu)?;
-/// let (input, count) = (gpu.upload(&[7_u32, 7, 2])?, gpu.upload(&[0_u32])?);
-/// let (values, lengths) = (gpu.upload(&[0_u32; 3])?, gpu.upload(&[0_u32; 3])?);
-///
-/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
-/// encode.record(&mut encoder, &input, &values, &lengths, &count, Len::All)?;
-/// gpu.queue().submit([encoder.finish()]);
-/// assert_eq!(gpu.download::<u32>(&count)?, [2]);
-/// assert_eq!(gpu.download::<u32>(&lengths)?, [2, 1, 0]);
-/// # Ok::<(), upsweep::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct RleEncode<T> {
-    gpu: Gpu,
-    capacity: usize,
-    kernels: EncodeKernels,
-    element: PhantomData<T>,
-}
-
-/// The settings of an [`RleEncode`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct RleEncodeBuilder<T> {
-    capacity: Option<usize>,
-    element: PhantomData<T>,
+plan_types! {
+    /// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
+    ///
+    /// ```
+    /// use upsweep::{Gpu, Len, RleEncode};
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let encode = RleEncode::<u32>::builder().capacity(3).build(&gpu)?;
+    /// let (input, count) = (gpu.upload(&[7_u32, 7, 2])?, gpu.upload(&[0_u32])?);
+    /// let (values, lengths) = (gpu.upload(&[0_u32; 3])?, gpu.upload(&[0_u32; 3])?);
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// encode.record(&mut encoder, &input, &values, &lengths, &count, Len::All)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<u32>(&count)?, [2]);
+    /// assert_eq!(gpu.download::<u32>(&lengths)?, [2, 1, 0]);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    RleEncode<T>(EncodeKernels), RleEncodeBuilder(())
 }
 
 impl<T: Word> RleEncodeBuilder<T> {
-    /// The most elements that one recording takes. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
-    }
-
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<RleEncode<T>> {
-        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        let kernels = EncodeKernels::new(gpu, words_of::<T>(), capacity)?;
-        Ok(RleEncode { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
+        self.finish(gpu, |capacity| EncodeKernels::new(gpu, words_of::<T>(), capacity))
     }
 }
 
 impl<T: Word> RleEncode<T> {
     /// Starts a plan.
     pub fn builder() -> RleEncodeBuilder<T> {
-        RleEncodeBuilder { capacity: None, element: PhantomData }
+        RleEncodeBuilder::with(())
     }
 
     /// Records the writing of each run's element to `values`, its length to `lengths`, and the
@@ -91,17 +71,16 @@ impl<T: Word> RleEncode<T> {
         self.kernels.add(&mut steps, input, outputs, length);
         Ok(steps.record(&self.gpu, encoder)?)
     }
-
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.0.scratch_bytes(|own| own.chain.bytes())
-    }
 }
 
 #[derive(Debug)]
 pub(super) struct EncodeKernels(ByWidth<OfWords>);
 
 impl EncodeKernels {
+    fn scratch_bytes(&self) -> u64 {
+        self.0.scratch_bytes_by(|own| own.chain.bytes())
+    }
+
     pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
         // Unsigned keys are equal when their bits are.
         Ok(Self(match words {

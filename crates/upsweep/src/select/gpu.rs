@@ -1,5 +1,3 @@
-use std::marker::PhantomData;
-
 use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
@@ -12,6 +10,7 @@ use super::Predicate;
 use super::predicate::Test;
 use super::sifter::{Outputs, Sifter};
 use crate::chunks::words_of;
+use crate::plan::types::plan_types;
 use crate::{Element, Gpu, GpuError, Item, Len, Result, Slice, plan, wgpu};
 
 /// Which elements a [`Select`] keeps.
@@ -44,60 +43,40 @@ impl<'a, K: Element> Keep<'a, K> {
     }
 }
 
-/// A plan that packs chosen elements of type `T`, or their indices, together in order, in one pass.
-///
-/// The count stays on the GPU, for [`Len::OnGpu`] or [`IndirectArgs`](crate::IndirectArgs).
-///
-/// ```
-/// use upsweep::{Gpu, Keep, Len, Select};
-///
-/// let gpu = Gpu::new()?;
-/// let select = Select::<u32>::builder().capacity(4).build(&gpu)?;
-/// let (ids, mask) = (gpu.upload(&[10_u32, 11, 12, 13])?, gpu.upload(&[0_u8, 1, 0, 1])?);
-/// let (kept, count) = (gpu.upload(&[0_u32; 4])?, gpu.upload(&[0_u32])?);
-///
-/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
-/// select.record(&mut encoder, &ids, Keep::<u8>::mask(&mask), &kept, &count, Len::All)?;
-/// gpu.queue().submit([encoder.finish()]);
-/// assert_eq!(gpu.download::<u32>(&kept)?, [11, 13, 0, 0]);
-/// assert_eq!(gpu.download::<u32>(&count)?, [2]);
-/// # Ok::<(), upsweep::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Select<T> {
-    gpu: Gpu,
-    capacity: usize,
-    kernels: SelectKernels,
-    element: PhantomData<T>,
-}
-
-/// The settings of a [`Select`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct SelectBuilder<T> {
-    capacity: Option<usize>,
-    element: PhantomData<T>,
+plan_types! {
+    /// A plan that packs chosen elements of type `T`, or their indices, together in order, in one pass.
+    ///
+    /// The count stays on the GPU, for [`Len::OnGpu`] or [`IndirectArgs`](crate::IndirectArgs).
+    ///
+    /// ```
+    /// use upsweep::{Gpu, Keep, Len, Select};
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let select = Select::<u32>::builder().capacity(4).build(&gpu)?;
+    /// let (ids, mask) = (gpu.upload(&[10_u32, 11, 12, 13])?, gpu.upload(&[0_u8, 1, 0, 1])?);
+    /// let (kept, count) = (gpu.upload(&[0_u32; 4])?, gpu.upload(&[0_u32])?);
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// select.record(&mut encoder, &ids, Keep::<u8>::mask(&mask), &kept, &count, Len::All)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<u32>(&kept)?, [11, 13, 0, 0]);
+    /// assert_eq!(gpu.download::<u32>(&count)?, [2]);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    Select<T>(SelectKernels), SelectBuilder(())
 }
 
 impl<T: Item> SelectBuilder<T> {
-    /// The most elements that one recording takes. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
-    }
-
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Select<T>> {
-        plan::check_whole_words::<T>()?;
-        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        let kernels = SelectKernels::new(gpu, words_of::<T>(), capacity)?;
-        Ok(Select { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
+        self.finish(gpu, |capacity| SelectKernels::new(gpu, words_of::<T>(), capacity))
     }
 }
 
 impl<T: Item> Select<T> {
     /// Starts a plan.
     pub fn builder() -> SelectBuilder<T> {
-        SelectBuilder { capacity: None, element: PhantomData }
+        SelectBuilder::with(())
     }
 
     /// Records the copying of the kept elements of `input` to the start of `output`, and of their
@@ -165,11 +144,6 @@ impl<T: Item> Select<T> {
         self.kernels.sifter.add(&mut steps, Some(input), Some(test), (outputs, count), length);
         Ok(steps.record(&self.gpu, encoder)?)
     }
-
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.chain.bytes() + self.kernels.sifter.scratch_bytes()
-    }
 }
 
 /// Adds `tested`, and what [`set_test`] feeds.
@@ -204,6 +178,10 @@ pub(super) struct SelectKernels {
 }
 
 impl SelectKernels {
+    fn scratch_bytes(&self) -> u64 {
+        self.chain.bytes() + self.sifter.scratch_bytes()
+    }
+
     pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).single_pass(|row| row.select, capacity);
         let select = with_test(Program::new(gpu, "select", shape))

@@ -6,6 +6,7 @@ use super::kernels::SortKernels;
 use super::merge::merge_chunks;
 use super::order::Order;
 use crate::chunks::{Chunk, words_of};
+use crate::cpu::copy;
 use crate::plan::keys::Keys;
 use crate::{Element, Error, Gpu, GpuError, Item, Result, plan};
 
@@ -43,8 +44,19 @@ pub(super) async fn sort<K: Element, V: Item>(
             Length::exactly(keys.len()),
         );
         steps.submit(gpu)?;
-        key_chunk.get(keys).await?;
-        value_chunk.get(values).await?;
+        fetch(Pairs { keys, values }, [&key_chunk, &value_chunk]).await?;
     }
     merge_chunks(pairs, len, order)
+}
+
+/// Replaces `pairs` only once all have come, so that a GPU that fails on the way loses none. The order of equal
+/// keys is kept too, so any other sort can take over.
+pub(super) async fn fetch<K: Item, V: Item>(
+    pairs: Pairs<'_, K, V>,
+    [keys, values]: [&Chunk; 2],
+) -> Result<()> {
+    let (keys, values) = (keys.get_vec(pairs.len()).await?, values.get_vec(pairs.len()).await?);
+    copy(&keys, pairs.keys);
+    copy(&values, pairs.values);
+    Ok(())
 }

@@ -1,6 +1,3 @@
-use std::marker::PhantomData;
-use std::ops::Range;
-
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::Steps;
 
@@ -9,78 +6,50 @@ use super::kernels::SortKernels;
 use super::order::Order;
 use crate::chunks::words_of;
 use crate::plan::keys::Keys;
+use crate::plan::types::{order_settings, plan_types};
 use crate::{Gpu, Len, Result, Slice, Word, plan, wgpu};
 
-/// A plan that sorts keys of type `K` in place, alone or with values of type `V`.
-///
-/// The sort is stable. −0 equals +0, NaNs go last, and keys come back bit for bit.
-///
-/// ```
-/// use upsweep::{Gpu, Len, Sort};
-///
-/// let gpu = Gpu::new()?;
-/// let sort = Sort::<f32>::builder().values::<u32>().capacity(3).build(&gpu)?;
-/// let (depths, order) = (gpu.upload(&[2.0_f32, -1.0, 0.5])?, gpu.upload(&[0_u32; 3])?);
-///
-/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
-/// sort.record_indices(&mut encoder, &depths, &order, Len::All)?;
-/// gpu.queue().submit([encoder.finish()]);
-/// assert_eq!(gpu.download::<f32>(&depths)?, [-1.0, 0.5, 2.0]);
-/// assert_eq!(gpu.download::<u32>(&order)?, [1, 2, 0]);
-/// # Ok::<(), upsweep::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Sort<K, V = ()> {
-    gpu: Gpu,
-    capacity: usize,
-    kernels: SortKernels,
-    types: PhantomData<(K, V)>,
-}
-
-/// The settings of a [`Sort`]. It sorts keys alone, ascending, by all bits, unless told otherwise.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct SortBuilder<K, V = ()> {
-    options: SortOptions,
-    capacity: Option<usize>,
-    types: PhantomData<(K, V)>,
+plan_types! {
+    /// A plan that sorts keys of type `K` in place, alone or with values of type `V`.
+    ///
+    /// The sort is stable. −0 equals +0, NaNs go last, and keys come back bit for bit.
+    ///
+    /// ```
+    /// use upsweep::{Gpu, Len, Sort};
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let sort = Sort::<f32>::builder().values::<u32>().capacity(3).build(&gpu)?;
+    /// let (depths, order) = (gpu.upload(&[2.0_f32, -1.0, 0.5])?, gpu.upload(&[0_u32; 3])?);
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// sort.record_indices(&mut encoder, &depths, &order, Len::All)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<f32>(&depths)?, [-1.0, 0.5, 2.0]);
+    /// assert_eq!(gpu.download::<u32>(&order)?, [1, 2, 0]);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    Sort<K, V = ()>(SortKernels), SortBuilder(SortOptions)
 }
 
 impl<K: Word, V> SortBuilder<K, V> {
     /// Moves a value of type `W` with each key.
     pub fn values<W: Word>(self) -> SortBuilder<K, W> {
-        SortBuilder { options: self.options, capacity: self.capacity, types: PhantomData }
+        SortBuilder { capacity: self.capacity, ..SortBuilder::with(self.settings) }
     }
 
-    /// See [`SortOptions::descending`].
-    pub fn descending(self) -> Self {
-        Self { options: self.options.descending(), ..self }
-    }
-
-    /// See [`SortOptions::bits`].
-    pub fn bits(self, bits: Range<u32>) -> Self {
-        Self { options: self.options.bits(bits), ..self }
-    }
-
-    /// The most keys that one recording takes. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
-    }
+    order_settings!();
 
     /// Compiles the kernels and allocates the scratch: a little over one copy of keys and values.
     pub fn build(&self, gpu: &Gpu) -> Result<Sort<K, V>> {
-        let order = Order::new::<K>(self.options)?;
-        let capacity =
-            plan::checked_capacity_of(gpu, self.capacity, size_of::<K>().max(size_of::<V>()))?;
-        let kernels = SortKernels::new(gpu, Keys::of::<K>(order), words_of::<V>(), capacity)?;
-        Ok(Sort { gpu: gpu.clone(), capacity, kernels, types: PhantomData })
+        let keys = Keys::of::<K>(Order::new::<K>(self.settings)?);
+        self.finish(gpu, |capacity| SortKernels::new(gpu, keys, words_of::<V>(), capacity))
     }
 }
 
 impl<K: Word> Sort<K> {
     /// Starts a plan.
     pub fn builder() -> SortBuilder<K> {
-        SortBuilder { options: SortOptions::new(), capacity: None, types: PhantomData }
+        SortBuilder::with(SortOptions::new())
     }
 
     /// Records the sorting of `keys`.
@@ -131,11 +100,6 @@ impl<K: Word> Sort<K, u32> {
 }
 
 impl<K: Word, V> Sort<K, V> {
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.scratch_bytes()
-    }
-
     fn record_spans<'a, const N: usize>(
         &self,
         encoder: &mut wgpu::CommandEncoder,

@@ -21,7 +21,7 @@ use crate::blocking::block_on;
 use crate::cost::Job;
 use crate::cpu::filled;
 use crate::element::Bits;
-use crate::{Device, Element, Error, Result};
+use crate::{Device, Element, Error, Item, Result};
 
 /// How to sort. The default is ascending, by all bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,7 +89,7 @@ impl Device {
 
     /// [`Device::sort`], with options.
     pub fn sort_with<K: Element>(&self, keys: &mut [K], options: SortOptions) -> Result<()> {
-        block_on(self.sort_async(keys, options))
+        block_on(self.sort_with_async(keys, options))
     }
 
     /// [`Device::sort_pairs`], with options.
@@ -99,45 +99,54 @@ impl Device {
         values: &mut [V],
         options: SortOptions,
     ) -> Result<()> {
-        block_on(self.sort_pairs_async(keys, values, options))
+        block_on(self.sort_pairs_with_async(keys, values, options))
     }
 
     /// [`Device::argsort`], with options.
     pub fn argsort_with<K: Element>(&self, keys: &[K], options: SortOptions) -> Result<Vec<usize>> {
-        block_on(self.argsort_async(keys, options))
+        block_on(self.argsort_with_async(keys, options))
     }
 
     /// [`Device::sort_with`] without blocking.
-    pub async fn sort_async<K: Element>(&self, keys: &mut [K], options: SortOptions) -> Result<()> {
-        let order = Order::new::<K>(options)?;
-        let pairs = Pairs { values: &mut vec![(); keys.len()], keys };
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for(Job::SORT, pairs.len()).await? {
-            return chunked::sort(gpu, pairs, order).await;
-        }
-        cpu::sort(self.cpu, pairs, order)
+    pub async fn sort_with_async<K: Element>(
+        &self,
+        keys: &mut [K],
+        options: SortOptions,
+    ) -> Result<()> {
+        self.sort_any(Pairs { values: &mut vec![(); keys.len()], keys }, options).await
     }
 
     /// [`Device::sort_pairs_with`] without blocking.
-    pub async fn sort_pairs_async<K: Element, V: Element>(
+    pub async fn sort_pairs_with_async<K: Element, V: Element>(
         &self,
         keys: &mut [K],
         values: &mut [V],
         options: SortOptions,
     ) -> Result<()> {
         Error::check_same_len(("keys", keys.len()), ("values", values.len()))?;
-        let order = Order::new::<K>(options)?;
         // Values are only moved, so one copy of the code serves all types of a size.
-        let bits = bytemuck::cast_slice_mut::<V, V::Bits>(values);
+        let values = bytemuck::cast_slice_mut::<V, V::Bits>(values);
+        self.sort_any(Pairs { keys, values }, options).await
+    }
+
+    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
+    async fn sort_any<K: Element, V: Item>(
+        &self,
+        mut pairs: Pairs<'_, K, V>,
+        options: SortOptions,
+    ) -> Result<()> {
+        let order = Order::new::<K>(options)?;
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for(Job::SORT_PAIRS, keys.len()).await? {
-            return chunked::sort(gpu, Pairs { keys, values: bits }, order).await;
+        if let Some(gpu) = self.gpu_for(Job::sort_with_values_of::<V>(), pairs.len()).await?
+            && self.recover(chunked::sort(gpu, pairs.reborrow(), order).await)?.is_some()
+        {
+            return Ok(());
         }
-        cpu::sort(self.cpu, Pairs { keys, values: bits }, order)
+        cpu::sort(self.cpu, pairs, order)
     }
 
     /// [`Device::argsort_with`] without blocking.
-    pub async fn argsort_async<K: Element>(
+    pub async fn argsort_with_async<K: Element>(
         &self,
         keys: &[K],
         options: SortOptions,
@@ -156,7 +165,7 @@ impl Device {
     ) -> Result<Vec<usize>> {
         let mut copy = filled(keys.len(), |index| keys[index])?;
         let mut indices = filled(keys.len(), |index| Index::from_low_bits(index as u64))?;
-        self.sort_pairs_async(&mut copy, &mut indices, options).await?;
+        self.sort_pairs_with_async(&mut copy, &mut indices, options).await?;
         drop(copy);
         filled(keys.len(), |index| indices[index].into() as usize)
     }

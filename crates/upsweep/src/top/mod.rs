@@ -47,7 +47,7 @@ impl Device {
         // Equal keys among them are in input order.
         let candidates = self.candidates(keys, top, order).await?;
         let sorted = self
-            .argsort_async(&filled(candidates.len(), |at| keys[candidates[at]])?, options)
+            .argsort_with_async(&filled(candidates.len(), |at| keys[candidates[at]])?, options)
             .await?;
         Ok(sorted[..top].iter().map(|&at| (keys[candidates[at]], candidates[at])).unzip())
     }

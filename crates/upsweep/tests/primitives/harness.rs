@@ -22,7 +22,7 @@ pub struct Path {
 impl Path {
     /// Whether cases spare this path their costliest parts: lavapipe, unless `UPSWEEP_TEST_FULL` is set.
     pub fn is_spared(&self) -> bool {
-        self.name.contains("llvmpipe") && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
+        is_spared(&self.name)
     }
 
     /// Lengths around every boundary, and one that spans many tiles, blocks and chunks.
@@ -62,6 +62,10 @@ impl Path {
     }
 }
 
+fn is_spared(name: &str) -> bool {
+    name.contains("llvmpipe") && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
+}
+
 pub const LONG: usize = 150_001;
 
 pub fn subgroup_size_under_test() -> Option<u32> {
@@ -69,8 +73,9 @@ pub fn subgroup_size_under_test() -> Option<u32> {
 }
 
 static CPU_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
-    let devices =
-        Device::cpu_instruction_sets().into_iter().filter(|_| subgroup_size_under_test().is_none());
+    let devices = upsweep::parts::instruction_sets()
+        .into_iter()
+        .filter(|_| subgroup_size_under_test().is_none());
     let path = |device: Device| Path {
         name: device.to_string(),
         device,
@@ -152,8 +157,13 @@ pub mod on_gpu {
         let tuned = Gpu::from_adapter(adapter).unwrap();
 
         // Small tiles and windows, so that short inputs need look-backs of many rounds.
-        let mut stalling =
-            Tuning { withhold: true, polls: 2, staging_kib: 256, ..Tuning::of(&tuned).clone() };
+        let mut stalling = Tuning {
+            withhold: true,
+            polls: 2,
+            staging_kib: 256,
+            short_ways: 8,
+            ..Tuning::of(&tuned).clone()
+        };
         for kernel in ["scan", "select", "short", "fold", "rle_encode", "sort", "sort_pairs"] {
             assert!(
                 stalling.set(&format!("{kernel}.items"), 4)
@@ -172,13 +182,15 @@ pub mod on_gpu {
         }
         gpus.push(("all features", tuned));
         if subgroup_size_under_test().is_none() {
-            // These two have the same kernels, which the driver then finds in its cache.
-            let as_in_a_browser =
-                |gpu: Gpu| Tuning { may_alias: false, ..Tuning::of(&gpu).clone() }.apply(&gpu);
             let plain = open(Features::empty(), Limits::default());
+            gpus.push(("no features, default limits", Tuning::as_in_a_browser(&plain)));
+            // When spared, these two have the same kernels, which the driver then finds in its cache.
             let wide = adapter.features() & (Features::SHADER_F64 | Features::SHADER_INT64);
-            gpus.push(("no features, default limits", as_in_a_browser(plain)));
-            gpus.push(("shrunken limits", as_in_a_browser(open(wide, shrunk))));
+            let shrunken = match is_spared(&adapter.get_info().name) {
+                true => Tuning::as_in_a_browser(&open(wide, shrunk)),
+                false => open(wide | (adapter.features() & Features::SUBGROUP), shrunk),
+            };
+            gpus.push(("shrunken limits", shrunken));
         }
         let path = |(name, gpu): (&str, Gpu)| {
             let tuning = Tuning::of(&gpu);

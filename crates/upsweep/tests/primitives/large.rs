@@ -36,7 +36,7 @@ fn more_than_2_to_the_27_keys_on_the_cpu() {
 
 #[cfg(feature = "gpu")]
 mod on_gpu {
-    use upsweep::{Device, Gpu};
+    use upsweep::{Bins, Device, Gpu};
     use upsweep_gpu::tuning::Tuning;
 
     use super::*;
@@ -49,6 +49,18 @@ mod on_gpu {
             sort_scan_and_select(&path.device, (1 << 26) + 5);
             sort_scan_and_select(&path.device, (1 << 27) + 5);
         }
+    }
+
+    #[test]
+    #[ignore = "takes 20 GiB of memory; run with --include-ignored on a real GPU"]
+    fn more_than_2_to_the_32_bytes() {
+        let (device, len) = (Device::gpu().unwrap(), (1 << 30) + (1 << 20) + 5);
+        let mut bytes = vec![7_u8; 4 * len];
+        bytes[4 * len - 1] = 9;
+        let found = device.histogram(&bytes, Bins::per_value()).unwrap();
+        assert_eq!(found.counts()[7..10], [4 * len as u64 - 1, 0, 1]);
+        drop(bytes);
+        sort_scan_and_select(&device, len);
     }
 
     #[test]

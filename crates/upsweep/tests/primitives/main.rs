@@ -23,6 +23,12 @@ mod tiled;
 #[cfg(feature = "gpu")]
 mod compress_plans;
 #[cfg(feature = "gpu")]
+mod damaged_plans;
+#[cfg(feature = "gpu")]
+mod endurance;
+#[cfg(feature = "gpu")]
+mod faults;
+#[cfg(feature = "gpu")]
 mod histogram_plans;
 #[cfg(feature = "gpu")]
 mod more_plans;

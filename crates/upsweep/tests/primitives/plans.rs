@@ -23,12 +23,12 @@ fn reduce() {
         Ok((
             builder().build(gpu)?,
             builder().wide_sum().build(gpu)?,
-            builder().arg_max().build(gpu)?,
+            builder().argmax().build(gpu)?,
             floats().op(Op::Min).build(gpu)?,
             floats().build(gpu)?,
         ))
     };
-    record_many(build, |(sum, wide, arg_max, min, float_sum), turn| {
+    record_many(build, |(sum, wide, argmax, min, float_sum), turn| {
         let (input, data) = turn.input::<i32>(Pattern::AnyBits);
         let ((floats, zeros), (exact_floats, terms)) =
             (turn.input::<f32>(Pattern::Zeros), turn.input::<f32>(Pattern::TwoValued));
@@ -36,7 +36,7 @@ fn reduce() {
             (turn.output(1), turn.output(1), turn.output(1), turn.output(1), turn.output(1));
         sum.record(turn.encoder, input.slice(), results.0.slice(), turn.len).unwrap();
         wide.record(turn.encoder, input.slice(), results.1.slice(), turn.len).unwrap();
-        arg_max.record(turn.encoder, input.slice(), results.2.slice(), turn.len).unwrap();
+        argmax.record(turn.encoder, input.slice(), results.2.slice(), turn.len).unwrap();
         min.record(turn.encoder, floats.slice(), results.3.slice(), turn.len).unwrap();
         float_sum.record(turn.encoder, exact_floats.slice(), results.4.slice(), turn.len).unwrap();
         Box::new(move |path| {

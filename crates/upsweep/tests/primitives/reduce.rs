@@ -11,8 +11,8 @@ pub fn first_extreme<T: Number>(input: &[T], op: Op) -> Option<usize> {
 fn check_extremes<T: Number>(path: &Path, input: &[T]) {
     let device = &path.device;
     let (lowest, highest) = (first_extreme(input, Op::Min), first_extreme(input, Op::Max));
-    path.assert_indices(device.arg_min(input).unwrap().as_slice(), lowest.as_slice(), "arg-min");
-    path.assert_indices(device.arg_max(input).unwrap().as_slice(), highest.as_slice(), "arg-max");
+    path.assert_indices(device.argmin(input).unwrap().as_slice(), lowest.as_slice(), "arg-min");
+    path.assert_indices(device.argmax(input).unwrap().as_slice(), highest.as_slice(), "arg-max");
     path.assert_same(
         device.min(input).unwrap().as_slice(),
         lowest.map(|at| input[at]).as_slice(),

@@ -6,7 +6,7 @@ use upsweep::{Bins, Device, Error, Gpu, Histogram, Keep, Len, Reduce, Scan, Sele
 use crate::harness::on_gpu::gpus;
 
 #[track_caller]
-fn says<T>(outcome: Result<T, impl ToString>, cause: &str) {
+pub fn says<T>(outcome: Result<T, impl ToString>, cause: &str) {
     let message = outcome.err().expect("an error").to_string();
     assert!(message.contains(cause), "{message:?} lacks {cause:?}");
 }
@@ -123,14 +123,4 @@ fn an_unknown_adapter_is_named_beside_the_known_ones() {
     let (_, gpu) = gpus().next().unwrap();
     says(Gpu::named("no such card"), "no such card");
     says(Gpu::named("no such card"), &gpu.info().name);
-}
-
-#[test]
-fn a_lost_device_is_an_error() {
-    let gpu = Gpu::new().unwrap();
-    let device = Device::from(gpu.clone());
-    assert_eq!(device.sum(&[1_u32, 2]), Ok(3));
-    gpu.device().destroy();
-    says(device.sum(&[1_u32, 2]), "the GPU failed");
-    says(device.sort(&mut vec![1_u32; 300_000]), "the GPU failed");
 }

@@ -16,7 +16,7 @@ fn build_every_variant(gpu: &Gpu) -> Result<()> {
             Scan::<T>::builder().op(op).capacity(1).build(gpu)?;
         }
         Reduce::<T>::builder().wide_sum().capacity(1).build(gpu)?;
-        Reduce::<T>::builder().arg_min().capacity(1).build(gpu)?;
+        Reduce::<T>::builder().argmin().capacity(1).build(gpu)?;
         Sort::<T>::builder().bits(0..8).capacity(1).build(gpu)?;
         Sort::<T>::builder().values::<u32>().descending().capacity(1).build(gpu)?;
         for bins in [10, 4000, 50_000] {
@@ -42,7 +42,7 @@ fn build_every_variant(gpu: &Gpu) -> Result<()> {
     TiledRleDecode::<u16>::builder(1).build(gpu)?;
     TiledRleDecode::<u32>::builder(1).build(gpu)?;
     Reduce::<i64>::builder().wide_sum().capacity(1).build(gpu)?;
-    Reduce::<f64>::builder().arg_max().capacity(1).build(gpu)?;
+    Reduce::<f64>::builder().argmax().capacity(1).build(gpu)?;
     Scan::<u64>::builder().capacity(1).build(gpu)?;
     Sort::<f64>::builder().values::<u64>().capacity(1).build(gpu)?;
     SegmentedReduce::builder(crate::fold::maps()).capacity(1).build(gpu)?;

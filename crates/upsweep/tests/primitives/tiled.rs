@@ -21,17 +21,17 @@ pub fn tiled_runs<T: Number>(input: &[T], block_size: usize) -> (Vec<usize>, Vec
 
 fn check<T: Number + Sample>(path: &Path, input: &[T], block_size: usize) {
     let (case, (offsets, pairs)) = ((input.len(), block_size), tiled_runs(input, block_size));
-    let found = path.device.rle_encode_tiled(input, block_size).unwrap();
+    let found = path.device.tiled_rle_encode(input, block_size).unwrap();
     path.assert_indices(found.offsets(), &offsets, case);
     path.assert_same(found.pairs(), &pairs, case);
     assert_eq!(found.sizes().sum::<usize>(), pairs.len());
     assert!(TiledRuns::from_parts(block_size, offsets, pairs).unwrap() == found);
 
-    path.assert_same(&path.device.rle_decode_tiles(&found, ..).unwrap(), input, case);
+    path.assert_same(&path.device.tiled_rle_decode(&found, ..).unwrap(), input, case);
     let tiles = found.sizes().len();
     let some = &input[tiles / 3 * block_size..tiles / 2 * block_size];
     path.assert_same(
-        &path.device.rle_decode_tiles(&found, tiles / 3..tiles / 2).unwrap(),
+        &path.device.tiled_rle_decode(&found, tiles / 3..tiles / 2).unwrap(),
         some,
         case,
     );
@@ -97,6 +97,6 @@ fn senseless_tiles_are_refused_by_name() {
             setting
         );
     }
-    let runs = Device::cpu().rle_encode_tiled(&[1_u8; 5], 2).unwrap();
-    assert_eq!(blamed(Device::cpu().rle_decode_tiles(&runs, 2..=3).unwrap_err()), "tiles");
+    let runs = Device::cpu().tiled_rle_encode(&[1_u8; 5], 2).unwrap();
+    assert_eq!(blamed(Device::cpu().tiled_rle_decode(&runs, 2..=3).unwrap_err()), "tiles");
 }

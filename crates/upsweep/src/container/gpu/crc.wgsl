@@ -1,7 +1,9 @@
 // The CRC-32 of a run of words, by a whole workgroup. `crc.rs` makes its constants.
 //
-// A CRC is a sum of the words times powers of x. Each thread sums every WORKGROUP-th word by Horner's
-// rule, with the words counted from the end so that its last power is fixed.
+// A CRC is the remainder of the words as a polynomial, so a multiple of the CRC's own may be taken off first. One
+// with five terms, from Russell's Chorba, folds all words into the last tile by XOR alone. Tables, whose
+// look-ups meet in the banks, serve only that tile: each thread sums every WORKGROUP-th word by Horner's rule,
+// with the words counted from the end so that its last power is fixed.
 //
 // Needs `checked_word(kind, index)`, called with rising indices, and `take_word(index, word)`.
 
@@ -15,18 +17,23 @@ fn combine(earlier: Value, later: Value) -> Value {
     return earlier ^ later;
 }
 
-// Each value of each byte of a word, times x^(32·WORKGROUP).
-var<workgroup> strides: array<u32, 1024u>;
+// How far on a word is folded, by y^300 + y^155 + y^117 + y^89 + 1 with y = x^64. Each is above WORKGROUP, so
+// a row of words needs nothing of its own.
+const REACHES = vec4(290u, 366u, 422u, 600u);
+const RING_LEN = 1024u;
 
-// A barrier must come between this and `crc_of`.
-fn load_strides() {
-    for (var at = thread; at < 1024u; at += WORKGROUP) {
-        strides[at] = crc_constants[at];
-    }
+// First a ring of the latest folded words. Then each value of each byte of a word, times x^(32·WORKGROUP).
+var<workgroup> crc_room: array<u32, RING_LEN>;
+
+// What earlier words fold onto this place of a tile.
+fn folded_onto(place: u32, counts: vec4<bool>) -> u32 {
+    let at = (place - REACHES) % RING_LEN;
+    let parts = select(vec4(0u), vec4(crc_room[at.x], crc_room[at.y], crc_room[at.z], crc_room[at.w]), counts);
+    return parts.x ^ parts.y ^ parts.z ^ parts.w;
 }
 
 fn stride(sum: u32) -> u32 {
-    return strides[sum & 0xffu] ^ strides[256u + ((sum >> 8u) & 0xffu)] ^ strides[512u + ((sum >> 16u) & 0xffu)] ^ strides[768u + (sum >> 24u)];
+    return crc_room[sum & 0xffu] ^ crc_room[256u + ((sum >> 8u) & 0xffu)] ^ crc_room[512u + ((sum >> 16u) & 0xffu)] ^ crc_room[768u + (sum >> 24u)];
 }
 
 fn crc_product(a: u32, b: u32) -> u32 {
@@ -37,27 +44,65 @@ fn crc_product(a: u32, b: u32) -> u32 {
     return product;
 }
 
+// Indices before the first wrap around, and their words count as zeros.
+fn load_checked(kind: u32, first: u32, count: u32) -> array<u32, ITEMS> {
+    var words = array<u32, ITEMS>();
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        if first + item * WORKGROUP < count {
+            words[item] = checked_word(kind, first + item * WORKGROUP);
+        }
+    }
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        let index = first + item * WORKGROUP;
+        if index < count {
+            take_word(index, words[item]);
+        }
+        words[item] = select(words[item], ~words[item], index == 0u);
+    }
+    return words;
+}
+
+fn fold_into_last_tile(kind: u32, count: u32) -> array<u32, ITEMS> {
+    if count > TILE {
+        for (var at = thread; at < RING_LEN; at += WORKGROUP) {
+            crc_room[at] = 0u;
+        }
+        workgroupBarrier();
+    }
+    var words: array<u32, ITEMS>;
+    for (var left = (count + TILE - 1u) / TILE * TILE; left > 0u; left -= TILE) {
+        words = load_checked(kind, count - left + thread, count);
+        if left > TILE {
+            for (var item = 0u; item < ITEMS; item++) { // unroll
+                let place = item * WORKGROUP + thread;
+                crc_room[place % RING_LEN] = words[item] ^ folded_onto(place, vec4(true));
+                workgroupBarrier();
+            }
+        }
+    }
+    if count > TILE {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            let place = item * WORKGROUP + thread;
+            if item * WORKGROUP < REACHES.w {
+                words[item] ^= folded_onto(place, vec4(place) < REACHES);
+            }
+        }
+        workgroupBarrier();
+    }
+    return words;
+}
+
 // `count` is above 0. All threads call it, and it is a barrier.
 fn crc_of(kind: u32, count: u32) -> u32 {
-    let power = crc_constants[1024u + thread];
+    let power = crc_constants[RING_LEN + thread];
+    let words = fold_into_last_tile(kind, count);
+    for (var at = thread; at < RING_LEN; at += WORKGROUP) {
+        crc_room[at] = crc_constants[at];
+    }
+    workgroupBarrier();
     var sum = 0u;
-    // Indices before the first wrap around, and their words count as zeros.
-    for (var left = (count + TILE - 1u) / TILE * TILE; left > 0u; left -= TILE) {
-        let first = count - left + thread;
-        var words: array<u32, ITEMS>;
-        for (var item = 0u; item < ITEMS; item++) { // unroll
-            words[item] = 0u;
-            if first + item * WORKGROUP < count {
-                words[item] = checked_word(kind, first + item * WORKGROUP);
-            }
-        }
-        for (var item = 0u; item < ITEMS; item++) { // unroll
-            let index = first + item * WORKGROUP;
-            if index < count {
-                take_word(index, words[item]);
-            }
-            sum = stride(sum) ^ select(words[item], ~words[item], index == 0u);
-        }
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        sum = stride(sum) ^ words[item];
     }
     return ~scan_workgroup(crc_product(sum, power)).total;
 }

@@ -77,7 +77,6 @@ fn offset_of(file: File, block: u32) -> u32 {
 }
 
 fn main(group: u32) {
-    load_strides();
     if thread == 0u {
         located = locate(group);
     }

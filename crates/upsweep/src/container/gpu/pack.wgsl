@@ -71,7 +71,6 @@ fn main(group: u32) {
     start = params.output_at + offsets[group];
     origin = params.input_at + own.content;
     available = own.len;
-    load_strides();
     find_pieces();
 
     var crc: u32;

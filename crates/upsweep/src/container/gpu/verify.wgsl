@@ -7,8 +7,6 @@ fn main(group: u32) {
     }
     var crc = 0u;
     if job.checksums != 0u {
-        load_strides();
-        workgroupBarrier();
         crc = crc_of(job.coded, job.words - 1u);
     }
     if thread != 0u {

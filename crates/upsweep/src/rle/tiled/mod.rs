@@ -111,33 +111,33 @@ impl<T: Sample> TiledRuns<T> {
 ///
 /// ```
 /// let device = upsweep::Device::auto();
-/// let runs = device.rle_encode_tiled(&[7_u8, 7, 7, 7, 2], 3)?;
+/// let runs = device.tiled_rle_encode(&[7_u8, 7, 7, 7, 2], 3)?;
 /// assert_eq!(runs.pairs(), [7, 3, 7, 1, 2, 1]);
 /// assert_eq!(runs.offsets(), [0, 2, 6]);
-/// assert_eq!(device.rle_decode_tiles(&runs, 1..)?, [7, 2]);
+/// assert_eq!(device.tiled_rle_decode(&runs, 1..)?, [7, 2]);
 /// # Ok::<(), upsweep::Error>(())
 /// ```
 impl Device {
     /// The runs in each tile of `block_size` elements, which is 1 to 2^20.
-    pub fn rle_encode_tiled<T: Sample>(
+    pub fn tiled_rle_encode<T: Sample>(
         &self,
         input: &[T],
         block_size: usize,
     ) -> Result<TiledRuns<T>> {
-        block_on(self.rle_encode_tiled_async(input, block_size))
+        block_on(self.tiled_rle_encode_async(input, block_size))
     }
 
     /// The elements of a range of tiles. `..` is all of them.
-    pub fn rle_decode_tiles<T: Sample>(
+    pub fn tiled_rle_decode<T: Sample>(
         &self,
         runs: &TiledRuns<T>,
         tiles: impl RangeBounds<usize>,
     ) -> Result<Vec<T>> {
-        block_on(self.rle_decode_tiles_async(runs, tiles))
+        block_on(self.tiled_rle_decode_async(runs, tiles))
     }
 
-    /// [`Device::rle_encode_tiled`] without blocking.
-    pub async fn rle_encode_tiled_async<T: Sample>(
+    /// [`Device::tiled_rle_encode`] without blocking.
+    pub async fn tiled_rle_encode_async<T: Sample>(
         &self,
         input: &[T],
         block_size: usize,
@@ -157,8 +157,8 @@ impl Device {
         cpu::encode(self.cpu, input, block_size).map(runs)
     }
 
-    /// [`Device::rle_decode_tiles`] without blocking.
-    pub async fn rle_decode_tiles_async<T: Sample>(
+    /// [`Device::tiled_rle_decode`] without blocking.
+    pub async fn tiled_rle_decode_async<T: Sample>(
         &self,
         runs: &TiledRuns<T>,
         tiles: impl RangeBounds<usize>,

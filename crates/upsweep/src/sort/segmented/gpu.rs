@@ -2,7 +2,7 @@ use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Steps};
-use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::tuning::{Shape, Tuning};
 
 use crate::chunks::{Chunk, chunk_len_of, words_of};
 use crate::plan::keys::{Keys, type_of};
@@ -18,9 +18,13 @@ const SHAPE: Shape = Shape { groups: 4096, ..Shape::new(256, 4) };
 const RUN: usize = 64;
 /// Where the runs of a tile may start. The last one then still fits its workgroup.
 const STARTS: usize = SHAPE.tile() - RUN;
+/// Up to so many keys, a round with nothing to merge costs nearly as much as any other.
+const SHORT: usize = 1 << 22;
 
 #[derive(Debug)]
 struct Sorter {
+    /// The log2 of the pieces that a round merges.
+    way_bits: u32,
     index: Index,
     sort_runs: Kernel,
     merge_runs: Kernel,
@@ -31,6 +35,8 @@ struct Sorter {
 
 impl Sorter {
     fn new(gpu: &Gpu, keys: Keys, value_words: usize, capacity: usize) -> Result<Self> {
+        let ways = if capacity <= SHORT { Tuning::of(gpu).short_ways } else { 2 };
+        let way_bits = ways.ilog2();
         let compile = |name, file| {
             Index::declare(keys.program(gpu, name, SHAPE, &["own_keys", "spare_keys"]))
                 .typed("values", type_of(value_words))
@@ -38,6 +44,7 @@ impl Sorter {
                 .buffers(&["tile_rounds"])
                 .params(&["round"])
                 .constant("RUN", RUN as u32)
+                .constant("WAY_BITS", way_bits)
                 .constant("AT_ONCE", 4)
                 .constant("STARTS", STARTS as u32)
                 .flag("WITH_VALUES", value_words > 0)
@@ -47,6 +54,7 @@ impl Sorter {
                 .compile()
         };
         Ok(Self {
+            way_bits,
             index: Index::new(gpu, STARTS, capacity)?,
             sort_runs: compile("sort runs", include_str!("sort_runs.wgsl"))?,
             merge_runs: compile("merge runs", include_str!("merge_runs.wgsl"))?,
@@ -79,7 +87,8 @@ impl Sorter {
                 .bind("values", values);
         };
         bind(steps.call(&self.sort_runs, tiles));
-        for round in 0..keys.len().div_ceil(RUN).next_power_of_two().ilog2() {
+        let doublings = keys.len().div_ceil(RUN).next_power_of_two().ilog2();
+        for round in 0..doublings.div_ceil(self.way_bits) {
             bind(
                 steps.call(&self.merge_runs, tiles.min(SHAPE.groups as usize)).set("round", round),
             );
@@ -96,7 +105,7 @@ impl Sorter {
 }
 
 plan_types! {
-    /// A plan that sorts each segment in place, stably. A segment above 64 keys takes a round for each doubling.
+    /// A plan that sorts each segment in place, stably. A segment above 64 keys takes up to a round for each doubling.
     SegmentedSort<K, V = ()>(Sorter), SegmentedSortBuilder(SortOptions)
 }
 
@@ -203,8 +212,7 @@ pub(super) async fn in_chunks<K: Element, V: Item>(
             sorter
                 .steps(keys.put(part.keys).await?, Some(values.put(part.values).await?), segments)
                 .submit(gpu)?;
-            keys.get(part.keys).await?;
-            values.get(part.values).await?;
+            chunked::fetch(part, [&keys, &values]).await?;
         }
         start = end;
     }

@@ -1,4 +1,4 @@
-// One round: each key of a segment that is still in pieces finds its place among those of the neighbouring piece.
+// One round: each key of a segment that is still in pieces finds its place among those of the neighbouring pieces.
 // Workgroups stride over the tiles, and pass over those with no such segment.
 
 fn key_at(in_spare: bool, index: u32) -> Key {
@@ -8,11 +8,23 @@ fn key_at(in_spare: bool, index: u32) -> Key {
     return own_keys[params.own_keys_at + index];
 }
 
+const WAYS = 1u << WAY_BITS;
+
+// How many keys of a sorted piece go before one of this rank. Those of an earlier piece win ties.
+fn keys_before(rank: Key, start: u32, end: u32, is_earlier: bool, in_spare: bool) -> u32 {
+    var low = start;
+    var high = end;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let other = rank_of(key_at(in_spare, middle));
+        let is_passed = select(is_below(other, rank), !is_below(rank, other), is_earlier);
+        low = select(low, middle + 1u, is_passed);
+        high = select(middle, high, is_passed);
+    }
+    return low - start;
+}
+
 fn merge_key(index: u32, bounds: vec2<u32>, in_spare: bool) {
-    let piece = RUN << params.round;
-    let left = index - (index - bounds.x) % (2u * piece);
-    let right = min(left + piece, bounds.y);
-    let is_right = index >= right;
     let key = key_at(in_spare, index);
     var value = Payload();
     if WITH_VALUES && in_spare {
@@ -21,17 +33,16 @@ fn merge_key(index: u32, bounds: vec2<u32>, in_spare: bool) {
         value = values[params.values_at + index];
     }
 
-    let rank = rank_of(key);
-    var low = select(right, left, is_right);
-    var high = select(min(right + piece, bounds.y), right, is_right);
-    while low < high {
-        let middle = (low + high) / 2u;
-        let other = rank_of(key_at(in_spare, middle));
-        let is_passed = select(is_below(other, rank), !is_below(rank, other), is_right);
-        low = select(low, middle + 1u, is_passed);
-        high = select(middle, high, is_passed);
+    let piece_bits = countTrailingZeros(RUN) + WAY_BITS * params.round;
+    let own = ((index - bounds.x) >> piece_bits) % WAYS;
+    var place = index - (own << piece_bits);
+    let first = place - ((index - bounds.x) & ((1u << piece_bits) - 1u));
+    for (var way = 1u; way < WAYS; way++) {
+        let start = min(first + ((own ^ way) << piece_bits), bounds.y);
+        let end = min(start + (1u << piece_bits), bounds.y);
+        place += keys_before(rank_of(key), start, end, (own ^ way) < own, in_spare);
     }
-    put(!in_spare, index + low - right, key, value);
+    put(!in_spare, place, key, value);
 }
 
 fn main(group: u32) {

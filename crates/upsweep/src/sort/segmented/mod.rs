@@ -104,17 +104,21 @@ impl Device {
         .await
     }
 
+    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
     async fn sort_segments<K: Element, V: Item>(
         &self,
-        pairs: Pairs<'_, K, V>,
+        mut pairs: Pairs<'_, K, V>,
         offsets: &[usize],
         options: SortOptions,
     ) -> Result<()> {
         segments::check(offsets, pairs.len())?;
         let order = Order::new::<K>(options)?;
         #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for(crate::cost::Job::SORT, pairs.len()).await? {
-            return gpu::in_chunks(gpu, pairs, offsets, order).await;
+        if let Some(gpu) =
+            self.gpu_for(crate::cost::Job::sort_with_values_of::<V>(), pairs.len()).await?
+            && self.recover(gpu::in_chunks(gpu, pairs.reborrow(), offsets, order).await)?.is_some()
+        {
+            return Ok(());
         }
         on_cpu(self.cpu, pairs, offsets, order)
     }

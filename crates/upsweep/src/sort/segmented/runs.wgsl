@@ -2,7 +2,8 @@
 // goes from one copy to the other, so a segment starts in the copy that makes it end in the caller's.
 
 fn rounds_for(len: u32) -> u32 {
-    return 32u - countLeadingZeros((max(len, 1u) - 1u) / RUN);
+    let doublings = 32u - countLeadingZeros((max(len, 1u) - 1u) / RUN);
+    return (doublings + WAY_BITS - 1u) / WAY_BITS;
 }
 
 // Where an element's segment starts and ends. One that is in none is a segment by itself.
