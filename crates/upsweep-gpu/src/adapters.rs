@@ -80,7 +80,15 @@ impl Gpu {
         };
         let (device, queue) =
             adapter.request_device(&descriptor).await.map_err(GpuError::failed)?;
-        Ok(Self::from_wgpu(&device, &queue))
+        let gpu = Self::from_wgpu(&device, &queue);
+        let loss = gpu.shared.loss.clone();
+        device.set_device_lost_callback(move |reason, message| {
+            loss.get_or_init(|| match reason {
+                wgpu::DeviceLostReason::Destroyed => "it was destroyed".to_owned(),
+                _ => message,
+            });
+        });
+        Ok(gpu)
     }
 }
 

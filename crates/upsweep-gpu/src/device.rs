@@ -29,6 +29,8 @@ pub(crate) struct Shared {
     pub(crate) placeholder: OnceLock<wgpu::Buffer>,
     pub(crate) staging: StagingPool,
     pub(crate) unsettled: Unsettled,
+    /// Why the device was lost.
+    pub(crate) loss: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
@@ -45,6 +47,7 @@ impl Gpu {
             placeholder: OnceLock::new(),
             staging: StagingPool::default(),
             unsettled: Unsettled::default(),
+            loss: Arc::default(),
         };
         let tuning = Tuning::for_device(&shared.info, &shared.limits);
         Self { shared: Arc::new(shared), tuning: Arc::new(tuning) }

@@ -96,7 +96,12 @@ pub enum GpuError {
     #[error("the GPU is out of memory")]
     OutOfMemory,
 
-    /// wgpu or the driver reported a failure, such as a lost device or a destroyed buffer.
+    /// The device is gone for good. One given to [`crate::Gpu::from_wgpu`] reports `Failed` instead, since its owner
+    /// has the callback that tells.
+    #[error("the GPU was lost: {0}")]
+    Lost(String),
+
+    /// wgpu or the driver reported another failure, such as a destroyed buffer.
     #[error("the GPU failed: {0}")]
     Failed(String),
 }

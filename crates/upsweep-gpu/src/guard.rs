@@ -22,6 +22,24 @@ pub(crate) struct Unsettled(Mutex<VecDeque<Verdict>>);
 
 /// Runs `work`, and reports what wgpu raised meanwhile.
 pub(crate) fn guarded<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T> {
+    check_not_lost(gpu)?;
+    in_scopes(gpu, work).map_err(|error| explained(gpu, error))
+}
+
+/// A lost device raises nothing itself, but what it made is invalid.
+pub(crate) fn explained(gpu: &Gpu, error: GpuError) -> GpuError {
+    // wgpu tells of some losses only when it is polled. A browser polls by itself.
+    if gpu.info().backend != wgpu::Backend::BrowserWebGpu {
+        let _ = in_scopes(gpu, || gpu.device().poll(wgpu::PollType::Poll));
+    }
+    check_not_lost(gpu).err().unwrap_or(error)
+}
+
+fn check_not_lost(gpu: &Gpu) -> Result<()> {
+    gpu.shared.loss.get().map_or(Ok(()), |cause| Err(GpuError::Lost(cause.clone())))
+}
+
+fn in_scopes<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T> {
     let scopes = [ErrorFilter::Internal, ErrorFilter::Validation, ErrorFilter::OutOfMemory]
         .map(|filter| gpu.device().push_error_scope(filter));
     let outcome = catch_unwind(AssertUnwindSafe(work));

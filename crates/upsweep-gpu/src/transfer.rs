@@ -186,7 +186,8 @@ impl Mapping {
         let wait = wgpu::PollType::Wait { submission_index: self.submission, timeout: None };
         gpu.guarded(|| gpu.device().poll(wait))?.map_err(GpuError::failed)?;
         guard::settle(gpu).await?;
-        self.mapped.await.map_err(GpuError::failed)?.map_err(GpuError::failed)?;
+        let mapped = self.mapped.await.map_err(GpuError::failed)?;
+        mapped.map_err(|cause| guard::explained(gpu, GpuError::failed(cause)))?;
         Ok(self.staging)
     }
 }

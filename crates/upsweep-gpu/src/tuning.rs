@@ -54,7 +54,7 @@ pub struct Tuning {
     pub short: Shape,
     /// The largest capacity that takes `short`.
     pub short_len: u32,
-    /// How many pieces a segmented sort merges in one round, up to 2^22 keys: 2, 4 or 8. Above that it is 2.
+    /// How many pieces a segmented sort merges in one round, up to 2^21 keys: 2, 4 or 8. Above that it is 2.
     pub short_ways: u32,
     /// Words of workgroup memory for a histogram's counters and edges.
     pub histogram_words: u32,
@@ -64,7 +64,6 @@ pub struct Tuning {
     pub fft_line: u32,
     /// Whether a transform's kernels are compiled for its lengths.
     pub fixed_fft: bool,
-    pub unchecked_fft: bool,
     /// Failed reads of an earlier tile's state before its total is computed instead.
     pub polls: u32,
     /// The size of one staging buffer.
@@ -98,7 +97,6 @@ pub const PORTABLE: Tuning = Tuning {
     // 512 is no faster there, and from 1,024 on, the rounding puts more windows in doubt.
     fft_line: 256,
     fixed_fft: false,
-    unchecked_fft: false,
     polls: 64,
     staging_kib: 16 << 10,
     unchecked_rans: false,
@@ -131,8 +129,10 @@ pub const NVIDIA: Tuning = Tuning {
     // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
-    short_ways: 4,
+    // At 2^20, tiny segments sort 31% sooner than with 2, and 16 huge ones 22% later.
+    short_ways: 8,
     histogram_words: 12288,
+    // 13% faster for lines of 768, whose workgroups then take less memory.
     fixed_fft: true,
     polls: 256,
     // Checks cost 4%.
@@ -181,7 +181,6 @@ impl Tuning {
                 "direct_area" => self.direct_area = value,
                 "fft_line" => self.fft_line = value,
                 "fixed_fft" => self.fixed_fft = value != 0,
-                "unchecked_fft" => self.unchecked_fft = value != 0,
                 "short_len" => self.short_len = value,
                 "short_ways" => self.short_ways = value,
                 "polls" => self.polls = value,

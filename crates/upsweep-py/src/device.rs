@@ -69,7 +69,9 @@ pub fn exception(error: Error) -> PyErr {
             PyMemoryError::new_err(message)
         }
         Error::UnsupportedOnGpu { .. } => PyTypeError::new_err(message),
-        Error::Gpu(GpuError::NoAdapter | GpuError::Failed(_)) => PyRuntimeError::new_err(message),
+        Error::Gpu(GpuError::NoAdapter | GpuError::Lost(_) | GpuError::Failed(_)) => {
+            PyRuntimeError::new_err(message)
+        }
         _ => PyValueError::new_err(message),
     }
 }

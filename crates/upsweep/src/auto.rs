@@ -38,9 +38,9 @@ impl Auto {
     pub fn forgive(&self, error: Error) -> Result<()> {
         match error {
             Error::Gpu(GpuError::PastLimit { .. }) => {}
-            Error::Gpu(cause @ (GpuError::OutOfMemory | GpuError::Failed(_))) => {
-                self.give_up(cause)
-            }
+            Error::Gpu(
+                cause @ (GpuError::OutOfMemory | GpuError::Lost(_) | GpuError::Failed(_)),
+            ) => self.give_up(cause),
             other => return Err(other),
         }
         Ok(())

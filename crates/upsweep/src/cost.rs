@@ -2,8 +2,8 @@
 
 use crate::wgpu::DeviceType;
 
-/// Nanoseconds to find and open a GPU, and to compile a job's kernels.
-const OPENING: f64 = 8e8;
+/// Nanoseconds to find and open a GPU, and to take a job's kernels from the driver's cache.
+const OPENING: f64 = 3.5e8;
 /// Nanoseconds for a job's buffers, submissions and waits, whatever its size.
 const ROUND_TRIP: f64 = 1e6;
 /// Bytes that the bus carries in a nanosecond, host copies included.

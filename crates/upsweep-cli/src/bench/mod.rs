@@ -3,6 +3,7 @@
 mod cases;
 mod frames;
 mod images;
+mod line;
 mod on_cpu;
 mod on_gpu;
 mod sweep;
@@ -23,6 +24,7 @@ use upsweep_gpu::tuning::Tuning;
 use self::cases::{Case, Outcome, Pattern};
 use self::frames::FrameCase;
 use self::images::ImageCase;
+use self::line::Line;
 use crate::commands::devices::DeviceName;
 use crate::progress;
 
@@ -87,43 +89,6 @@ impl ValueEnum for AnyCase {
     }
 }
 
-/// What is printed of a case.
-struct Line {
-    name: String,
-    n: usize,
-    input_bytes: usize,
-    times: Vec<Duration>,
-    scratch_bytes: Option<u64>,
-    compressed_bytes: Option<usize>,
-    variant: String,
-}
-
-impl Line {
-    fn text(mut self, json: bool, device: &str) -> String {
-        self.times.sort();
-        let Self { name, n, variant, .. } = self;
-        let ms = self.times[self.times.len() / 2].as_nanos() as f64 / 1e6;
-        if !json {
-            let rate = self.input_bytes as f64 / ms / 1e6;
-            return format!("{name:<22}{n:>11}{ms:>11.4}{rate:>9.1}  {variant}")
-                .trim_end()
-                .to_owned();
-        }
-        let mut line =
-            serde_json::json!({"who": "upsweep", "case": name, "n": n, "ms": ms, "device": device});
-        if let Some(bytes) = self.scratch_bytes {
-            line["scratch_bytes"] = bytes.into();
-        }
-        if let Some(bytes) = self.compressed_bytes {
-            line["compressed_bytes"] = bytes.into();
-        }
-        if !variant.is_empty() {
-            line["tuning"] = variant.into();
-        }
-        line.to_string()
-    }
-}
-
 /// One timed and checked run.
 struct Measured {
     times: Vec<Duration>,
@@ -138,7 +103,7 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
         .transpose()?;
     let name = gpu.clone().map_or_else(Device::cpu, Device::from).to_string();
     if !args.json {
-        writeln!(io::stdout(), "{name}\n{:<22}{:>11}{:>11}{:>9}", "case", "n", "ms", "GB/s in")?;
+        writeln!(io::stdout(), "{name}\n{}", Line::heading())?;
     }
     let (mut arrays, mut frames, mut images) = (Vec::new(), Vec::new(), Vec::new());
     for case in if args.cases.is_empty() { AnyCase::value_variants() } else { &args.cases } {

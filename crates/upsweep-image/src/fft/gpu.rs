@@ -65,7 +65,7 @@ impl Fft {
             let fixed = if tuning.fixed_fft { sides[axis] } else { 0 };
             // Lines of 3 × 2^n values fill three quarters of a tile.
             let items = if fixed.is_power_of_two() || fixed == 0 { 8 } else { 6 };
-            Program::new(gpu, name, Shape { items, unchecked: tuning.unchecked_fft, ..SHAPE })
+            Program::new(gpu, name, Shape { items, ..SHAPE })
                 .typed("roots", "vec2<f32>")
                 .typed("spectra", "vec2<f32>")
                 .params(&["factor", "log", "across", "rows", "planes"])

@@ -160,3 +160,19 @@ fn the_ramp_against_its_reverse_has_the_known_values() {
         assert!((f64::from(found[250 * 250 - 1]) - 33_599_821.29).abs() < 50.0, "on {device}");
     }
 }
+
+#[cfg(feature = "gpu")]
+#[test]
+fn lengths_that_are_compiled_in_give_the_same_sums() {
+    use upsweep_gpu::tuning::Tuning;
+
+    // Rows of 96 and columns of 64.
+    let (base, mask) = (noisy_bytes(1, Size::new(90, 60, 3)), noisy_bytes(2, Size::new(40, 30, 3)));
+    let gpu = &crate::devices::GPUS[0];
+    let fixed = Tuning { fixed_fft: true, ..Tuning::of(gpu).clone() }.apply(gpu);
+    let found = correlate(&fixed.into(), base.view(), mask.view(), Extent::Valid).unwrap();
+    for ((x, y), &value) in places(found.width, found.height).zip(&found.values) {
+        let expected = plain(&base, &mask, x as isize, y as isize);
+        assert!((f64::from(value) / expected - 1.0).abs() < 1e-5, "{value} at {x},{y}");
+    }
+}

@@ -1,8 +1,7 @@
-// From counts to frequencies, a thread for each symbol, with one scan. `table.rs` is its twin.
+// From counts to frequencies, a thread for each symbol, by scans. `table.rs` is its twin.
 
-// Of some symbols: the sum of those that are not rare, and from bit 20 how many are rare; and how
-// many are present.
-alias Value = vec2<u32>;
+// Two scans of words take half the workgroup memory of one of pairs, which lets a fourth workgroup run on NVIDIA.
+alias Value = u32;
 
 fn identity() -> Value {
     return Value();
@@ -20,6 +19,7 @@ struct Share {
     present: u32,
 }
 
+// Both are of some symbols: the sum of those that are not rare, and from bit 20 how many are rare.
 fn slots_before(before: u32, all: u32) -> u32 {
     return (before >> 20u) + (before & 0xfffffu) * (SLOTS - (all >> 20u)) / (all & 0xfffffu);
 }
@@ -28,8 +28,9 @@ fn slots_before(before: u32, all: u32) -> u32 {
 fn normalize(count: u32, total: u32) -> Share {
     let is_rare = count > 0u && count * (SLOTS - SYMBOLS) < total;
     let own = select(count, 1u << 20u, is_rare);
-    let scanned = scan_workgroup(Value(own, u32(count > 0u)));
-    let start = slots_before(scanned.before.x, scanned.total.x);
-    let end = slots_before(scanned.before.x + own, scanned.total.x);
-    return Share(start, end - start, scanned.before.y, scanned.total.y);
+    let scanned = scan_workgroup(own);
+    let ranked = scan_workgroup(u32(count > 0u));
+    let start = slots_before(scanned.before, scanned.total);
+    let end = slots_before(scanned.before + own, scanned.total);
+    return Share(start, end - start, ranked.before, ranked.total);
 }

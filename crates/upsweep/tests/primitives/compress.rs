@@ -67,6 +67,14 @@ fn lengths_around_a_row_a_stream_and_a_block() {
     }
 }
 
+/// A GPU takes a CRC in tiles of 2,048 words, counted from the end, and a head has two.
+#[test]
+fn checksums_around_a_tile() {
+    for words in [2047, 2048, 2049, 2048 + 290, 2048 + 601, 4096, 4097] {
+        assert_eq!(check(&Pattern::AnyBits.make(4 * (words - 2), 1), Method::Ans).1, [1]);
+    }
+}
+
 #[test]
 fn each_block_has_its_own_coding() {
     let codings = METHODS.map(|method| check(&mixed(), method).1);

@@ -102,8 +102,8 @@ fn a_lost_device_is_an_error() {
     let device = Device::from(gpu.clone());
     assert_eq!(device.sum(&[1_u32, 2]), Ok(3));
     gpu.device().destroy();
-    says(device.sum(&[1_u32, 2]), "the GPU failed");
-    says(device.sort(&mut vec![1_u32; 300_000]), "the GPU failed");
+    says(device.sum(&[1_u32, 2]), "the GPU was lost");
+    says(device.sort(&mut vec![1_u32; 300_000]), "the GPU was lost");
 }
 
 struct Warnings(Mutex<Vec<(std::thread::ThreadId, String)>>);

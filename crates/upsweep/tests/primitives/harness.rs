@@ -180,7 +180,9 @@ pub mod on_gpu {
             let usual = Tuning { short_len: 0, ..Tuning::of(&tuned).clone() };
             gpus.push(("the shapes for long inputs", usual.apply(&tuned)));
         }
-        gpus.push(("all features", tuned));
+        if subgroup_size_under_test().is_none() || !is_spared(&tuned.info().name) {
+            gpus.push(("all features", tuned));
+        }
         if subgroup_size_under_test().is_none() {
             let plain = open(Features::empty(), Limits::default());
             gpus.push(("no features, default limits", Tuning::as_in_a_browser(&plain)));

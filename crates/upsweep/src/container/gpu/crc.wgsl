@@ -44,8 +44,19 @@ fn crc_product(a: u32, b: u32) -> u32 {
     return product;
 }
 
+fn load_whole_tile(kind: u32, first: u32) -> array<u32, ITEMS> {
+    var words: array<u32, ITEMS>;
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        words[item] = checked_word(kind, first + item * WORKGROUP);
+    }
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        take_word(first + item * WORKGROUP, words[item]);
+    }
+    return words;
+}
+
 // Indices before the first wrap around, and their words count as zeros.
-fn load_checked(kind: u32, first: u32, count: u32) -> array<u32, ITEMS> {
+fn load_first_tile(kind: u32, first: u32, count: u32) -> array<u32, ITEMS> {
     var words = array<u32, ITEMS>();
     for (var item = 0u; item < ITEMS; item++) { // unroll
         if first + item * WORKGROUP < count {
@@ -69,16 +80,15 @@ fn fold_into_last_tile(kind: u32, count: u32) -> array<u32, ITEMS> {
         }
         workgroupBarrier();
     }
-    var words: array<u32, ITEMS>;
-    for (var left = (count + TILE - 1u) / TILE * TILE; left > 0u; left -= TILE) {
-        words = load_checked(kind, count - left + thread, count);
-        if left > TILE {
-            for (var item = 0u; item < ITEMS; item++) { // unroll
-                let place = item * WORKGROUP + thread;
-                crc_room[place % RING_LEN] = words[item] ^ folded_onto(place, vec4(true));
-                workgroupBarrier();
-            }
+    let in_first_tile = (count - 1u) % TILE + 1u;
+    var words = load_first_tile(kind, in_first_tile - TILE + thread, count);
+    for (var start = in_first_tile; start < count; start += TILE) {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            let place = item * WORKGROUP + thread;
+            crc_room[place % RING_LEN] = words[item] ^ folded_onto(place, vec4(true));
+            workgroupBarrier();
         }
+        words = load_whole_tile(kind, start + thread);
     }
     if count > TILE {
         for (var item = 0u; item < ITEMS; item++) { // unroll

@@ -19,7 +19,7 @@ const RUN: usize = 64;
 /// Where the runs of a tile may start. The last one then still fits its workgroup.
 const STARTS: usize = SHAPE.tile() - RUN;
 /// Up to so many keys, a round with nothing to merge costs nearly as much as any other.
-const SHORT: usize = 1 << 22;
+const SHORT: usize = 1 << 21;
 
 #[derive(Debug)]
 struct Sorter {
