@@ -47,7 +47,7 @@ def compressed_files() -> Iterator[bytes]:
 
 def arrays() -> Iterator[bytes]:
     cube = np.arange(24).reshape(2, 3, 4)
-    for array in [cube.astype("u1"), cube.T.astype(">f4"), cube > 3, np.float64(1), cube[:0]]:
+    for array in [cube.astype("u1"), cube.T.astype(">f4"), cube > 3, np.ones(()), cube[:0]]:
         file = io.BytesIO()
         np.save(file, array)
         yield file.getvalue()
