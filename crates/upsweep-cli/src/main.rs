@@ -70,9 +70,13 @@ fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
         Command::Unique(args) => commands::arrays::unique(&device, &args),
         Command::Rle(args) => commands::arrays::rle(&device, &args),
         Command::Compress(args) => commands::compression::compress(&device, &args),
-        Command::Decompress(args) => commands::compression::decompress(&device, &args),
+        Command::Decompress(args) => {
+            commands::compression::decompress(&device, &args).map_err(commands::with_advice)
+        }
         Command::Encode(args) => commands::encode::run(&device, &args),
-        Command::Decode(args) => commands::decode::run(&device, &args),
+        Command::Decode(args) => {
+            commands::decode::run(&device, &args).map_err(commands::with_advice)
+        }
         Command::Info(args) => commands::info::run(&args),
         Command::Correlate(args) => commands::correlation::correlate(&device, &args),
         Command::Match(args) => return commands::matching::run(&device, &args),

@@ -44,7 +44,7 @@ pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
     let brightest = grey.iter().position(|level| Some(level) == top);
     let place = |index: usize| format!("x {}, y {}", index % width, index / width);
     show(
-        "arg-max",
+        "argmax",
         || device.argmax(&grey),
         brightest,
         |index| format!("brightest at {}", place(index.unwrap_or(0))),

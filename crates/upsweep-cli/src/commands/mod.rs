@@ -15,8 +15,8 @@ pub mod matching;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use upsweep::{Device, Error};
+use anyhow::{Context, Result, anyhow, ensure};
+use upsweep::{Damage, Device, Error};
 
 use self::devices::DeviceName;
 use crate::args::Input;
@@ -36,6 +36,16 @@ fn work_on<R>(
     let _progress = progress::spinner(doing);
     let outcome = device.open().and_then(|device| work(&device, array));
     outcome.with_context(|| files::input_name(&input.path))
+}
+
+/// Adds which command takes which file, to the error for a file of another kind.
+pub fn with_advice(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(Error::Damaged { damage: Damage::Foreign, .. }) => anyhow!(
+            "{error:#} in this way: `decompress` undoes `compress`, and `decode` undoes `encode`"
+        ),
+        _ => error,
+    }
 }
 
 /// To the four decimals that a position is good for, and never −0.

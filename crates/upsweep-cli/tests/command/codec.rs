@@ -236,6 +236,6 @@ fn bad_input_is_refused_by_its_cause() {
     sandbox.fails("encode in.png -o clip.ups --bpp 0.01", &["too low", "at least 0.08"]);
     sandbox.fails("encode in.png -o clip.ups --bpp 1 --lossless", &["cannot be used with"]);
     assert_eq!(sandbox.read("clip.ups"), b"what it was");
-    sandbox.fails("decode in.png -o out.png", &["in.png", "not a file"]);
+    sandbox.fails("decode in.png -o out.png", &["in.png", "not a file", "undoes `encode`"]);
     sandbox.fails("decode clip.ups -o out.mp4", &["out.mp4", "must end in"]);
 }
