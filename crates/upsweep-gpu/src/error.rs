@@ -110,7 +110,7 @@ impl GpuError {
     /// Wraps a message from wgpu, which may span lines, as one line.
     pub(crate) fn failed(cause: impl std::fmt::Display) -> Self {
         let text = cause.to_string();
-        Self::Failed(text.split_whitespace().collect::<Vec<_>>().join(" "))
+        Self::Failed(text.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
     pub(crate) fn check_limit(

@@ -24,7 +24,11 @@ impl Auto {
     pub async fn gpu_for(&self, job: Job, len: usize) -> Option<&Gpu> {
         let gains = |kind| match self.is_eager {
             true => job.gains_from_gpu(usize::MAX, 1, None),
-            false => job.gains_from_gpu(len, rayon::current_num_threads(), kind),
+            // Counting the threads starts them, which a small job on the CPU never does.
+            false => {
+                job.gains_from_gpu(len, 1, kind)
+                    && job.gains_from_gpu(len, rayon::current_num_threads(), kind)
+            }
         };
         if self.gpu.get().is_none() && gains(None) {
             let opened = self.open_hardware().await;
