@@ -26,11 +26,11 @@ def geometric(n: int) -> NDArray[np.uint8]:
     return values.astype(np.uint8)
 
 
-def median_ms(work: Callable[[Words], object], words: Words) -> float:
-    """Each repeat gets a fresh copy, made outside the timing, since a sort is in place."""
+def median_ms(work: Callable[[Words], object], words: Words, in_place: bool = False) -> float:
+    """As in `upsweep bench`, only work in place gets a fresh copy, made outside the timing."""
     times = []
     for _ in range(REPEATS):
-        fresh = words.copy()
+        fresh = words.copy() if in_place else words
         start = time.perf_counter()
         result = work(fresh)
         times.append(time.perf_counter() - start)
@@ -51,4 +51,4 @@ def measure(n: int) -> Iterator[tuple[str, float]]:
         "argsort-u32": lambda x: x.argsort(kind="stable"),
     }
     for name, work in cases.items():
-        yield name, median_ms(work, words)
+        yield name, median_ms(work, words, in_place=name == "sort-u32")
