@@ -54,6 +54,13 @@ pub(crate) fn block_place(block: usize) -> [usize; 2] {
     [block & 1 | block >> 1 & 2, block >> 1 & 1 | block >> 2 & 2]
 }
 
+/// Where a place of a cell is among its blocks.
+#[inline(always)]
+pub(crate) fn in_blocks(x: usize, y: usize) -> usize {
+    let block = x >> 3 & 1 | y >> 2 & 2 | x >> 2 & 4 | y >> 1 & 8;
+    block * BLOCK_LEN + y % 8 * 8 + x % 8
+}
+
 impl Geometry {
     pub fn new(format: Format, tile_log: u32, per_packet: usize) -> Self {
         let [across, down] =

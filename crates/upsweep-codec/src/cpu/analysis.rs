@@ -2,9 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::transform::{Square, frequency_place};
-use super::{Tiles, vectors};
-use crate::geometry::{BLOCK_LEN, Cell, block_place};
+use super::Tiles;
+use super::lanes::{half, halves};
+use super::transform::{Square, frequency_places};
+use crate::geometry::{BLOCK_LEN, Cell, block_place, in_blocks};
 use crate::quantiser::{
     COST_OF_ANY, COST_OF_DOUBLING, COST_OF_SPLIT, LOW_ROUNDING, MEAN_ROUNDING, PLAIN_ROUNDING,
     Quantiser, Step,
@@ -18,75 +19,73 @@ struct Choice<S: Simd> {
     costs: Square<S>,
 }
 
-/// Turns a cell's samples into blocks of quantised coefficients.
+/// Turns a cell's samples into levels.
 #[inline(always)]
-pub(super) fn analyse<S: Simd>(
-    simd: S,
-    cell: &Cell,
-    has_sizes: bool,
-    quantiser: &Quantiser,
-    tiles: &mut Tiles,
-) {
-    let (side, logs) = (1 << cell.side_log, if has_sizes { 2..=cell.side_log } else { 3..=3 });
-    let chooser = if has_sizes { side } else { 0 };
-    let (mut samples, mut trial) = (Square::new(simd, side), Square::new(simd, chooser));
+pub(super) fn analyse<S: Simd>(simd: S, cell: &Cell, quantiser: &Quantiser, tiles: &mut Tiles) {
+    let side = 1 << cell.side_log;
+    let (mut samples, mut trial) = (Square::new(simd, side), Square::new(simd, side));
     let mut choice = Choice {
         coefficients: Square::new(simd, side),
-        logs: Square::new(simd, chooser),
-        costs: Square::new(simd, chooser),
+        logs: Square::new(simd, side),
+        costs: Square::new(simd, side),
     };
-    for lane in vectors::<S>().take_while(|&lane| lane < tiles.count) {
-        for (sample, value) in samples.values.iter_mut().zip(&tiles.values[cell.samples()]) {
-            *sample = value.get(simd, lane);
+    for (lane, which) in halves::<S>(tiles.count) {
+        for (number, samples) in samples.values.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let first =
+                cell.start + in_blocks((8 * number) & (side - 1), (8 * number) >> cell.side_log);
+            for (sample, value) in samples.iter_mut().zip(&tiles.values[first..][..8]) {
+                *sample = half::<S>(value.get(simd, lane), which);
+            }
         }
-        for log in *logs.start()..=cell.side_log {
+        for log in 2..=cell.side_log {
             for corner in samples.corners(1 << log) {
-                if log > *logs.start() {
+                if log > 2 {
                     for (at, mixed) in choice.coefficients.haar(corner, 1 << log) {
                         choice.coefficients.values[at] = mixed;
                     }
                 }
-                if logs.contains(&log) {
-                    let target = if has_sizes { &mut trial } else { &mut choice.coefficients };
-                    samples.transform::<false>(simd, corner, log, target);
-                }
-                if has_sizes {
-                    choice.weigh(simd, &trial, corner, log, quantiser.usual);
-                }
+                samples.transform::<false>(simd, corner, log, &mut trial);
+                choice.weigh(simd, &trial, corner, log, quantiser.usual);
             }
         }
-        if has_sizes {
-            choice.find_roundings(simd, quantiser.usual, &mut samples, &mut trial);
-        }
+        choice.find_roundings(simd, quantiser.usual, &mut samples, &mut trial);
         for block in 0..cell.blocks() {
             let (first, [column, row]) = (cell.start + block * BLOCK_LEN, block_place(block));
-            let own_log = if has_sizes {
-                choice.logs.values[8 * (row * side + column)]
-            } else {
-                S::i32s::splat(simd, 3)
-            };
-            tiles.sizes[first / BLOCK_LEN].set::<S>(lane, own_log);
-            for (place, value) in tiles.values[first..][..BLOCK_LEN].iter_mut().enumerate() {
-                let at = |log| {
-                    frequency_place(log, row, place / 8) * side
-                        + frequency_place(log, column, place % 8)
-                };
-                let (mut coefficient, mut rounding) =
-                    (choice.coefficients.values[at(3)], S::i32s::splat(simd, PLAIN_ROUNDING));
-                for log in 2..if has_sizes { cell.side_log + 1 } else { 0 } {
-                    let is_own = own_log.simd_eq(log as i32);
-                    coefficient = is_own.select(choice.coefficients.values[at(log)], coefficient);
-                    rounding = is_own.select(samples.values[at(log)], rounding);
+            let own_log = choice.logs.values[8 * (row * side + column)];
+            tiles.sizes[first / BLOCK_LEN].set_half(simd, lane, which, own_log);
+            let [mut coefficients, mut roundings] = [[S::i32s::splat(simd, 0); BLOCK_LEN]; 2];
+            for log in 2..=cell.side_log {
+                let is_own = own_log.simd_eq(log as i32);
+                if is_own.all_false() {
+                    continue;
                 }
-                let level = match (block, place) {
-                    (0, 0) => (measure::<S>(coefficient, quantiser.low) + MEAN_ROUNDING) >> 6,
-                    (_, 0) => (measure::<S>(coefficient, quantiser.low) + LOW_ROUNDING) >> 6,
-                    _ => (measure::<S>(coefficient, quantiser.usual) + rounding) >> 6,
-                };
-                value.set::<S>(lane, coefficient.simd_lt(0).select(-level, level));
+                for (place, at) in
+                    frequency_places(log, [column, row], side).into_iter().enumerate()
+                {
+                    coefficients[place] =
+                        is_own.select(choice.coefficients.values[at], coefficients[place]);
+                    roundings[place] = is_own.select(samples.values[at], roundings[place]);
+                }
+            }
+            roundings[0] =
+                S::i32s::splat(simd, if block == 0 { MEAN_ROUNDING } else { LOW_ROUNDING });
+            for (place, value) in tiles.values[first..][..BLOCK_LEN].iter_mut().enumerate() {
+                let step = if place == 0 { quantiser.low } else { quantiser.usual };
+                value.set_half(
+                    simd,
+                    lane,
+                    which,
+                    level::<S>(coefficients[place], step, roundings[place]),
+                );
             }
         }
     }
+}
+
+#[inline(always)]
+pub(super) fn level<S: Simd>(coefficient: S::i32s, step: Step, rounding: S::i32s) -> S::i32s {
+    let sign = coefficient >> 31;
+    ((measure::<S>(coefficient, step) + rounding) >> 6 ^ sign) - sign
 }
 
 /// A magnitude in 64ths of a step.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use fearless_simd::prelude::*;
 use upsweep::parts::range;
 
-use super::{Lanes, vectors};
+use super::lanes::{Lanes, vectors};
 use crate::geometry::Cell;
 use crate::model::{
     END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES, SYMBOLS, TABLES,
@@ -16,11 +16,14 @@ use crate::tables::WEIGHTS;
 /// Tables are padded to this many, so that a mask makes any number one of them.
 pub(super) const PADDED_TABLES: usize = TABLES.next_power_of_two();
 
-/// The slots of each symbol of each table.
+/// Where a range has room for its symbol.
+pub(super) const SYMBOL_SHIFT: u32 = 12;
+
+/// The slots of each symbol of each table, with the symbol.
 pub(super) static RANGES: LazyLock<[u32; PADDED_TABLES * SYMBOLS]> = LazyLock::new(|| {
     std::array::from_fn(|at| {
         let (start, frequency) = ranges((at / SYMBOLS).min(TABLES - 1))[at % SYMBOLS];
-        range(start, frequency)
+        range(start, frequency) | ((at % SYMBOLS) as u32) << SYMBOL_SHIFT
     })
 });
 
@@ -46,14 +49,14 @@ pub(super) struct Contexts {
 
 /// The table of a block's size, where it has one.
 #[inline(always)]
-pub(super) fn size_table(cell: &Cell, block: usize) -> i32 {
-    (SIZE_TABLES as u32 + (block.trailing_zeros() / 2).min(cell.side_log - 3)) as i32
+pub(super) fn size_table(cell: &Cell, block: usize) -> i16 {
+    (SIZE_TABLES as u32 + (block.trailing_zeros() / 2).min(cell.side_log - 3)) as i16
 }
 
 /// The lanes in which a block is part of the transform of the block before, whose size is `log`.
 #[inline(always)]
-pub(super) fn continues<S: Simd>(log: S::i32s, block: usize) -> S::mask32s {
-    log.simd_gt((block.trailing_zeros() / 2 + 3) as i32)
+pub(super) fn continues<S: Simd>(log: S::i16s, block: usize) -> S::mask16s {
+    log.simd_gt((block.trailing_zeros() / 2 + 3) as i16)
 }
 
 impl Contexts {
@@ -86,7 +89,10 @@ impl Contexts {
             {
                 weight.set::<S>(
                     lane,
-                    is_sibling.select(S::i32s::splat(simd, sibling), S::i32s::splat(simd, own)),
+                    is_sibling.select(
+                        S::i16s::splat(simd, sibling as i16),
+                        S::i16s::splat(simd, own as i16),
+                    ),
                 );
             }
             let average = self.average_end.get(simd, lane);
@@ -107,8 +113,8 @@ impl Contexts {
 
     /// The table of the token at `place`, whose diagonal is before [`Contexts::last_end`].
     #[inline(always)]
-    pub fn table<S: Simd>(&self, simd: S, place: usize, lane: usize) -> S::i32s {
-        let (at, diagonal) = (bordered(place % 64), (place / 8 + place % 8) as i32);
+    pub fn table<S: Simd>(&self, simd: S, place: usize, lane: usize) -> S::i16s {
+        let (at, diagonal) = (bordered(place % 64), (place / 8 + place % 8) as i16);
         let edge = if place == 0 {
             0
         } else if place < 8 || place.is_multiple_of(8) {
@@ -116,7 +122,7 @@ impl Contexts {
         } else {
             2
         };
-        let (tokens, averages, zero) = (&self.tokens, &self.averages, S::i32s::splat(simd, 0));
+        let (tokens, averages, zero) = (&self.tokens, &self.averages, S::i16s::splat(simd, 0));
         let left = self.ends.get(simd, lane) - diagonal;
         let share = const { [24, 12, 8, 6, 4, 4, 3, 3] }[diagonal.min(14 - diagonal) as usize % 8];
         let terms = [
@@ -131,24 +137,21 @@ impl Contexts {
                 + averages[at - 11].get(simd, lane)
                 + averages[at + 11].get(simd, lane),
             left,
-            left.simd_eq(1).select(S::i32s::splat(simd, share), zero),
+            left.simd_eq(1).select(S::i16s::splat(simd, share), zero),
         ];
         let mut score = self.weights[edge][6].get(simd, lane);
         for (term, weight) in terms.into_iter().zip(&self.weights[edge]) {
-            // Both fit the low half of a lane, which multiplies faster.
-            score += term
-                .bitcast::<S::i16s>()
-                .pairwise_dot_product(weight.get(simd, lane).bitcast::<S::i16s>());
+            score += term * weight.get(simd, lane);
         }
         let score = score.max(0);
         let table = match place {
-            0 => (score >> 10).min(15) + FIRST_TOKEN_TABLES as i32,
+            0 => (score >> 10).min(15) + FIRST_TOKEN_TABLES as i16,
             _ => (score >> 6)
                 .min((score >> 8) + 12)
                 .min((score >> 9) + 20)
-                .min(FIRST_TOKEN_TABLES as i32 - 1),
+                .min(FIRST_TOKEN_TABLES as i16 - 1),
         };
-        left.simd_gt(0).select(table, S::i32s::splat(simd, IDLE_TABLE as i32))
+        left.simd_gt(0).select(table, S::i16s::splat(simd, IDLE_TABLE as i16))
     }
 
     #[inline(always)]
@@ -177,16 +180,26 @@ impl Contexts {
 }
 
 #[inline(always)]
-fn end_table<S: Simd>(kind: Kind, average: S::i32s) -> S::i32s {
-    let [first, more, shift] = END_GROUPS[kind as usize];
-    ((average + (1 << (shift - 1))) >> shift as u32).min(more) + (END_TABLES as i32 + first)
+fn end_table<S: Simd>(kind: Kind, average: S::i16s) -> S::i16s {
+    let [first, more, shift] = END_GROUPS[kind as usize].map(|number| number as i16);
+    ((average + (1 << (shift - 1))) >> shift as u32).min(more) + (END_TABLES as i16 + first)
 }
 
 #[inline(always)]
-fn blend<S: Simd>(is_first: bool, average: S::i32s, value: S::i32s) -> S::i32s {
-    if is_first {
-        value << 3
-    } else {
-        (((average << 2) + average + 4) >> 3) + value + value + value
+fn blend<S: Simd>(is_first: bool, average: S::i16s, value: S::i16s) -> S::i16s {
+    if is_first { value << 3 } else { ((average * 5 + 4) >> 3) + value * 3 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_score_fits_16_bits() {
+        let largest_terms = [2 * 15, 4 * 15, 120, 4 * 120, 15, 24, 1];
+        for weights in WEIGHTS.as_flattened() {
+            let terms = largest_terms.into_iter().zip(weights);
+            assert!(terms.map(|(term, weight)| term * weight.abs()).sum::<i32>() < 1 << 15);
+        }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use upsweep::parts::Cpu;
+use fearless_simd::{dispatch, i16x8};
+use upsweep::parts::{Cpu, LANES};
 use upsweep_image::{Frame, Plane};
 
-use super::{Lanes, Tiles, vectors, wrapped};
-use crate::geometry::{Geometry, STRIP_ROWS};
+use super::Tiles;
+use super::lanes::{Lanes, vectors, wrapped};
+use crate::geometry::{Cell, Geometry, STRIP_ROWS, in_blocks};
 use crate::quantiser::WORKING_DEPTH;
 
 /// The rows of one strip of a frame, for one thread to fill.
@@ -60,6 +61,21 @@ impl<'a> Strip<'a> {
     }
 }
 
+/// One row of a cell of each tile of a packet, side by side.
+type Line = [i16; 32 * LANES];
+
+/// For each row of tiles that `tiles` reach: their part of a [`Line`], and where the cell of the first starts in its plane.
+fn runs(geometry: &Geometry, cell: &Cell, tiles: Range<usize>) -> Vec<(Range<usize>, [usize; 2])> {
+    let (across, side) = (geometry.across, 1 << cell.side_log);
+    let rows = 1 << geometry.tile_log >> geometry.format.layout.subsampling(cell.plane)[1];
+    let run = |row: usize| {
+        let (first, end) = (tiles.start.max(row * across), tiles.end.min((row + 1) * across));
+        let part = (first - tiles.start) * side..(end - tiles.start) * side;
+        (part, [(first - row * across) * side, row * rows + cell.index * side])
+    };
+    (tiles.start / across..tiles.end.div_ceil(across)).map(run).collect()
+}
+
 /// Fills the lanes with the samples of `range`. Past a frame's edge, its last sample repeats.
 pub(super) fn load(
     cpu: Cpu,
@@ -70,55 +86,34 @@ pub(super) fn load(
     tiles: &mut Tiles,
 ) {
     tiles.count = range.len();
-    let planes: Vec<_> = geometry.format.planes().collect();
+    let (planes, mut line) = (geometry.format.planes().collect::<Vec<_>>(), [0; _]);
     for cell in geometry.cells() {
-        let (plane, side) = (planes[cell.plane], 1 << cell.side_log);
-        let rows = 1 << geometry.tile_log >> geometry.format.layout.subsampling(cell.plane)[1];
-        for (y, values) in tiles.values[cell.samples()].chunks_exact_mut(side).enumerate() {
-            let (mut column, mut row) =
-                (range.start % geometry.across, range.start / geometry.across);
-            for lane in 0..range.len() {
-                let (x, y) =
-                    (column * side, (row * rows + cell.index * side + y).min(plane.height - 1));
-                let (first, last) =
-                    (plane.index(x, y), plane.index((x + side).min(plane.width) - 1, y));
+        let (plane, runs) = (planes[cell.plane], runs(geometry, &cell, range.clone()));
+        for y in 0..1 << cell.side_log {
+            for (part, [x, top]) in runs.iter().cloned() {
+                let (inside, outside) =
+                    line[part.clone()].split_at_mut(part.len().min(plane.width - x));
+                let first = plane.index(x, (top + y).min(plane.height - 1));
                 match geometry.format.sample_len() {
-                    1 => load_row(
-                        &frame.bytes().as_chunks::<1>().0[first..=last],
-                        plane.step,
-                        lane,
-                        values,
-                    ),
-                    _ => load_row(
-                        &frame.bytes().as_chunks::<2>().0[first..=last],
-                        plane.step,
-                        lane,
-                        values,
-                    ),
+                    1 => load_run(&frame.bytes().as_chunks::<1>().0[first..], plane.step, inside),
+                    _ => load_run(&frame.bytes().as_chunks::<2>().0[first..], plane.step, inside),
                 }
-                (column, row) =
-                    if column + 1 < geometry.across { (column + 1, row) } else { (0, row + 1) };
+                outside.fill(inside[inside.len() - 1]);
             }
+            dispatch!(cpu.level, simd => transpose::<_, true>(simd, &cell, y, &mut line, tiles));
         }
     }
     dispatch!(cpu.level, simd => to_working(simd, geometry, lossless, &mut tiles.values));
 }
 
 #[inline(always)]
-fn load_row<const N: usize>(samples: &[[u8; N]], step: usize, lane: usize, values: &mut [Lanes]) {
-    let value =
-        |bytes: &[u8; N]| bytes.iter().rev().fold(0, |sample, &byte| sample << 8 | i32::from(byte));
-    let lane = lane % Lanes::ZERO.0.len();
-    if step == 1 && samples.len() == values.len() {
-        for (values, samples) in
-            values.as_chunks_mut::<8>().0.iter_mut().zip(samples.as_chunks::<8>().0)
-        {
-            (0..8).for_each(|x| values[x].0[lane] = value(&samples[x]));
-        }
-    } else {
-        for (x, values) in values.iter_mut().enumerate() {
-            values.0[lane] = value(&samples[(x * step).min(samples.len() - 1)]);
-        }
+fn load_run<const N: usize>(samples: &[[u8; N]], step: usize, values: &mut [i16]) {
+    let load = |(value, bytes): (&mut i16, &[u8; N])| {
+        *value = bytes.iter().rev().fold(0, |sample, &byte| sample << 8 | i16::from(byte));
+    };
+    match step {
+        1 => values.iter_mut().zip(samples).for_each(load),
+        _ => values.iter_mut().zip(samples.iter().step_by(step)).for_each(load),
     }
 }
 
@@ -132,67 +127,94 @@ pub(super) fn store(
     strip: &mut Strip,
 ) {
     dispatch!(cpu.level, simd => from_working(simd, geometry, lossless, &mut tiles.values));
+    let (first_tile, mut line) = (range.start % (STRIP_ROWS * geometry.across), [0; _]);
     for cell in geometry.cells() {
-        let ((part, plane), side) = (strip.planes[cell.plane], 1 << cell.side_log);
-        let rows = 1 << geometry.tile_log >> geometry.format.layout.subsampling(cell.plane)[1];
+        let (part, plane) = strip.planes[cell.plane];
         let bytes = &mut *strip.parts[part];
-        for (y, values) in tiles.values[cell.samples()].chunks_exact(side).enumerate() {
-            let (mut column, mut row) =
-                (range.start % geometry.across, range.start / geometry.across % STRIP_ROWS);
-            for lane in 0..range.len() {
-                let (x, y) = (column * side, row * rows + cell.index * side + y);
-                if y < plane.height {
-                    let (first, last) =
-                        (plane.index(x, y), plane.index((x + side).min(plane.width) - 1, y));
-                    match strip.sample_len {
-                        1 => store_row(
-                            values,
-                            lane,
-                            plane.step,
-                            &mut bytes.as_chunks_mut::<1>().0[first..=last],
-                        ),
-                        _ => store_row(
-                            values,
-                            lane,
-                            plane.step,
-                            &mut bytes.as_chunks_mut::<2>().0[first..=last],
-                        ),
-                    }
+        let runs = runs(geometry, &cell, first_tile..first_tile + range.len());
+        for y in 0..1 << cell.side_log {
+            dispatch!(cpu.level, simd => transpose::<_, false>(simd, &cell, y, &mut line, tiles));
+            for (part, [x, top]) in runs.iter().filter(|(_, [_, top])| top + y < plane.height) {
+                let inside = &line[part.start..][..part.len().min(plane.width - x)];
+                let first = plane.index(*x, top + y);
+                match strip.sample_len {
+                    1 => store_run(inside, plane.step, &mut bytes.as_chunks_mut::<1>().0[first..]),
+                    _ => store_run(inside, plane.step, &mut bytes.as_chunks_mut::<2>().0[first..]),
                 }
-                (column, row) =
-                    if column + 1 < geometry.across { (column + 1, row) } else { (0, row + 1) };
             }
         }
     }
 }
 
 #[inline(always)]
-fn store_row<const N: usize>(values: &[Lanes], lane: usize, step: usize, samples: &mut [[u8; N]]) {
-    let lane = lane % Lanes::ZERO.0.len();
-    let bytes = |values: &Lanes| std::array::from_fn(|byte| (values.0[lane] >> (8 * byte)) as u8);
-    if step == 1 && samples.len() == values.len() {
-        for (values, samples) in
-            values.as_chunks::<8>().0.iter().zip(samples.as_chunks_mut::<8>().0)
-        {
-            (0..8).for_each(|x| samples[x] = bytes(&values[x]));
-        }
-    } else {
-        samples
-            .iter_mut()
-            .step_by(step)
-            .zip(values)
-            .for_each(|(sample, values)| *sample = bytes(values));
+fn store_run<const N: usize>(values: &[i16], step: usize, samples: &mut [[u8; N]]) {
+    let store = |(value, bytes): (&i16, &mut [u8; N])| {
+        *bytes = std::array::from_fn(|byte| (value >> (8 * byte)) as u8);
+    };
+    match step {
+        1 => values.iter().zip(samples).for_each(store),
+        _ => values.iter().zip(samples.iter_mut().step_by(step)).for_each(store),
     }
+}
+
+/// Moves row `y` of a cell between a line and the lanes, eight samples of eight tiles at a time.
+#[inline(always)]
+fn transpose<S: Simd, const TO_LANES: bool>(
+    simd: S,
+    cell: &Cell,
+    y: usize,
+    line: &mut Line,
+    tiles: &mut Tiles,
+) {
+    let (line, across) = (line.as_chunks_mut::<8>().0, 1 << (cell.side_log - 3));
+    for column in 0..across {
+        let values = &mut tiles.values[cell.start + in_blocks(8 * column, y)..][..8];
+        for group in 0..tiles.count.div_ceil(8).min(LANES / 8) {
+            let of_tile = |tile: usize| ((8 * group + tile) * across + column) % (4 * LANES);
+            let mut rows = [i16x8::splat(simd, 0); 8];
+            for at in 0..8 {
+                let from =
+                    if TO_LANES { &line[of_tile(at)] } else { &values[at].0[8 * group..][..8] };
+                rows[at] = i16x8::from_slice(simd, from);
+            }
+            for _ in 0..3 {
+                let before = rows;
+                for at in 0..4 {
+                    (rows[2 * at], rows[2 * at + 1]) = before[at].interleave(before[at + 4]);
+                }
+            }
+            for at in 0..8 {
+                let to = if TO_LANES {
+                    &mut values[at].0[8 * group..][..8]
+                } else {
+                    &mut line[of_tile(at)]
+                };
+                rows[at].store_slice(to);
+            }
+        }
+    }
+}
+
+/// The middle of the samples' range, and by how many bits they are scaled up.
+fn centring(geometry: &Geometry, lossless: bool) -> (u16, u32) {
+    let depth = geometry.format.depth;
+    (1 << (depth - 1), if lossless { 0 } else { WORKING_DEPTH - depth })
+}
+
+/// Rounded down, without overflow.
+#[inline(always)]
+fn mean<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
+    (a & b) + ((a ^ b) >> 1)
 }
 
 /// Centres samples, scales them up unless they are to be lossless, and decorrelates RGB.
 #[inline(always)]
 fn to_working<S: Simd>(simd: S, geometry: &Geometry, lossless: bool, values: &mut [Lanes]) {
-    let depth = geometry.format.depth;
-    let (middle, scale) = (1 << (depth - 1), if lossless { 0 } else { WORKING_DEPTH - depth });
+    let (depth, (middle, scale)) = (geometry.format.depth, centring(geometry, lossless));
     for value in &mut *values {
         for lane in vectors::<S>() {
-            value.set::<S>(lane, (value.get(simd, lane).min(2 * middle - 1) - middle) << scale);
+            let sample = value.get(simd, lane).bitcast::<S::u16s>().min(middle - 1 + middle);
+            value.set::<S>(lane, ((sample - middle) << scale).bitcast());
         }
     }
     let plane = if geometry.format.layout.is_rgb() { 1 << (2 * geometry.tile_log) } else { 0 };
@@ -204,7 +226,7 @@ fn to_working<S: Simd>(simd: S, geometry: &Geometry, lossless: bool, values: &mu
                 values[2 * plane + at].get(simd, lane),
             );
             let mixed = match lossless {
-                true => [g, wrapped::<S>(r - g, depth), wrapped::<S>(b - ((r + g) >> 1), depth)],
+                true => [g, wrapped::<S>(r - g, depth), wrapped::<S>(b - mean::<S>(r, g), depth)],
                 false => [(r + g + g + b) >> 2, (r - b) >> 1, (g + g - r - b) >> 2],
             };
             for (component, vector) in mixed.into_iter().enumerate() {
@@ -216,7 +238,7 @@ fn to_working<S: Simd>(simd: S, geometry: &Geometry, lossless: bool, values: &mu
 
 #[inline(always)]
 fn from_working<S: Simd>(simd: S, geometry: &Geometry, lossless: bool, values: &mut [Lanes]) {
-    let depth = geometry.format.depth;
+    let (depth, (middle, scale)) = (geometry.format.depth, centring(geometry, lossless));
     let plane = if geometry.format.layout.is_rgb() { 1 << (2 * geometry.tile_log) } else { 0 };
     for at in 0..plane {
         for lane in vectors::<S>() {
@@ -225,21 +247,25 @@ fn from_working<S: Simd>(simd: S, geometry: &Geometry, lossless: bool, values: &
                 values[plane + at].get(simd, lane),
                 values[2 * plane + at].get(simd, lane),
             );
-            let red = wrapped::<S>(y + u, depth);
-            let rgb = match lossless {
-                true => [red, y, wrapped::<S>(v + ((red + y) >> 1), depth)],
-                false => [y + u - v, y + v, y - u - v],
+            let rgb = if lossless {
+                let red = wrapped::<S>(y + u, depth);
+                [red, y, wrapped::<S>(v + mean::<S>(red, y), depth)]
+            } else {
+                // A sum may pass 16 bits, and is then clamped below in any case.
+                let ((y0, y1), (u0, u1), (v0, v1)) = (y.widen(), u.widen(), v.widen());
+                let red = (y0 + u0 - v0).saturating_narrow(y1 + u1 - v1);
+                [red, y.saturating_add(v), (y0 - u0 - v0).saturating_narrow(y1 - u1 - v1)]
             };
             for (component, vector) in rgb.into_iter().enumerate() {
                 values[component * plane + at].set::<S>(lane, vector);
             }
         }
     }
-    let (middle, scale) = (1 << (depth - 1), if lossless { 0 } else { WORKING_DEPTH - depth });
+    let highest = (middle - 1) as i16;
     for value in values {
         for lane in vectors::<S>() {
-            let sample = ((value.get(simd, lane) + (1 << scale >> 1)) >> scale) + middle;
-            value.set::<S>(lane, sample.clamp(0, 2 * middle - 1));
+            let sample = value.get(simd, lane).saturating_add(1 << scale >> 1) >> scale;
+            value.set::<S>(lane, sample.clamp(!highest, highest) + middle as i16);
         }
     }
 }

@@ -6,24 +6,25 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use upsweep::parts::{Cpu, LANES, LOWEST_STATE, SLOTS, pop, refill};
 
-use super::contexts::{Contexts, PADDED_TABLES, RANGES, continues, size_table};
+use super::Tiles;
+use super::contexts::{Contexts, PADDED_TABLES, RANGES, SYMBOL_SHIFT, continues, size_table};
+use super::lanes::{Lanes, vectors};
 use super::raw_bits::{Readers, bits_of, peek};
-use super::{Lanes, Tiles, vectors};
 use crate::geometry::{BLOCK_LEN, Geometry};
-use crate::model::{IDLE_TABLE, Kind, SYMBOLS, TABLES, ranges};
+use crate::model::{IDLE_TABLE, Kind, TABLES, ranges};
 use crate::packet::{CLASSES_START, INDEX_BITS, states_start};
 use crate::rate::{DEEPEST_LOSSY, FINEST, LOSSLESS};
 
 /// Room on both sides of a packet's words, for all that one block can read.
 const MARGIN: usize = (BLOCK_LEN + 2) * LANES;
 
-/// The symbol that owns each slot of each table.
-static OWNERS: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let mut owners = Vec::with_capacity(PADDED_TABLES * SLOTS);
-    for (symbol, (_, frequency)) in (0..TABLES).flat_map(|table| (0..).zip(ranges(table))) {
-        owners.resize(owners.len() + frequency as usize, symbol);
+/// For each slot of each table, where its owner is in [`RANGES`].
+static OWNERS: LazyLock<Vec<u16>> = LazyLock::new(|| {
+    let mut owners = vec![0; PADDED_TABLES * SLOTS];
+    let mut free = &mut owners[..];
+    for (owner, (_, frequency)) in (0..).zip((0..TABLES).flat_map(ranges)) {
+        free.split_off_mut(..frequency as usize).unwrap_or_default().fill(owner);
     }
-    owners.resize(PADDED_TABLES * SLOTS, 0);
     owners
 });
 
@@ -39,14 +40,14 @@ pub(super) struct Room {
 
 impl Default for Room {
     fn default() -> Self {
-        let coder = Coder { states: Lanes::ZERO, words: vec![0; MARGIN], end: 0 };
+        let coder = Coder { states: [0; LANES], words: vec![0; MARGIN], end: 0 };
         let (halves, raw, last_ends) = Default::default();
         Self { contexts: Contexts::new(), halves, raw, coder, last_ends }
     }
 }
 
 struct Coder {
-    states: Lanes,
+    states: [u32; LANES],
     /// The packet's halves, widened, after a margin. Those before `end` are not yet taken.
     words: Vec<u32>,
     end: usize,
@@ -75,18 +76,17 @@ pub(super) fn packet(
     }
 
     let mut present = Lanes::ZERO;
-    room.coder.states = Lanes([LOWEST_STATE as i32; LANES]);
+    room.coder.states = [LOWEST_STATE; LANES];
     for lane in 0..tiles.count {
         let class = peek(halves, 16 * CLASSES_START + 4 * lane) % 16;
         if class > 0 {
             let bits = class.max(2) - 1;
             let high = (peek(halves, bit + 16) % (1 << bits)) | (u32::from(class > 1) << bits);
-            (room.coder.states.0[lane], present.0[lane]) =
-                ((high << 16 | peek(halves, bit)) as i32, -1);
+            (room.coder.states[lane], present.0[lane]) = (high << 16 | peek(halves, bit), -1);
             bit += 16 + bits as usize;
         }
     }
-    if room.coder.states.0.iter().any(|&state| state < LOWEST_STATE as i32) {
+    if room.coder.states.iter().any(|&state| state < LOWEST_STATE) {
         return None;
     }
     room.coder.words.truncate(MARGIN);
@@ -96,10 +96,9 @@ pub(super) fn packet(
 
     room.raw.clear();
     for lane in (0..tiles.count).filter(|&lane| present.0[lane] != 0) {
-        room.raw.push(u16::try_from(room.coder.states.0[lane] - LOWEST_STATE as i32).ok()?);
+        room.raw.push(u16::try_from(room.coder.states[lane] - LOWEST_STATE).ok()?);
     }
-    let stored =
-        (lengths.0.iter().sum::<i32>() as usize).div_ceil(16).saturating_sub(room.raw.len());
+    let stored = lengths.iter().sum::<usize>().div_ceil(16).saturating_sub(room.raw.len());
     let (start, end) = (bit.div_ceil(16), room.coder.end - MARGIN);
     end.checked_sub(start + stored).filter(|&padding| padding <= 1)?;
     room.raw.extend(&room.halves[start..start + stored]);
@@ -107,8 +106,7 @@ pub(super) fn packet(
 
     for cell in geometry.cells() {
         let means = &mut tiles.values[cell.start].0;
-        (1..tiles.count)
-            .for_each(|lane| means[lane] = (means[lane] + means[lane - 1]) as i16 as i32);
+        (1..tiles.count).for_each(|lane| means[lane] = means[lane].wrapping_add(means[lane - 1]));
     }
     Some(step)
 }
@@ -117,33 +115,44 @@ impl Coder {
     /// Takes a symbol from each lane.
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, tables: &Lanes) -> Lanes {
-        let (mut slots, mut symbols, mut ranges) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
+        let (width, mut slots, mut ranges) = (S::u32s::LEN, [0; LANES], [0; LANES]);
         for lane in vectors::<S>() {
-            slots.set::<S>(
-                lane,
-                (tables.get(simd, lane) << 12) | (self.states.get(simd, lane) & (SLOTS as i32 - 1)),
-            );
+            let (first, second) = tables.get(simd, lane).bitcast::<S::u16s>().widen();
+            for (which, table) in [first, second].into_iter().enumerate() {
+                let at = lane + which * width;
+                let state = S::u32s::from_slice(simd, &self.states[at..][..width]);
+                (table << 12 | state & (SLOTS as u32 - 1)).store_slice(&mut slots[at..][..width]);
+            }
         }
-        look_up(&slots, &mut symbols, &mut ranges);
+        look_up(&slots, &mut ranges);
+        let (mut symbols, words, mut end) = (Lanes::ZERO, &self.words[..], self.end);
         // Words are read from the end, so the last lanes take theirs first.
         for lane in vectors::<S>().rev() {
-            let state =
-                pop::<S>(self.states.get(simd, lane).bitcast(), ranges.get(simd, lane).bitcast());
-            self.states.set::<S>(lane, refill(simd, state, &self.words, &mut self.end).bitcast());
+            let mut found = [S::u32s::splat(simd, 0); 2];
+            for which in (0..2).rev() {
+                let at = lane + which * width;
+                let (states, range) = (
+                    &mut self.states[at..][..width],
+                    S::u32s::from_slice(simd, &ranges[at..][..width]),
+                );
+                let state = pop::<S>(S::u32s::from_slice(simd, states), range);
+                refill(simd, state, words, &mut end).store_slice(states);
+                found[which] = range;
+            }
+            symbols.set::<S>(lane, (found[0].narrow(found[1]) >> SYMBOL_SHIFT).bitcast());
         }
+        self.end = end;
         symbols
     }
 }
 
 /// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
 #[inline(never)]
-fn look_up(slots: &Lanes, symbols: &mut Lanes, ranges: &mut Lanes) {
+fn look_up(slots: &[u32; LANES], ranges: &mut [u32; LANES]) {
     let (owners, all_ranges) = (&OWNERS[..PADDED_TABLES * SLOTS], &*RANGES);
     for lane in 0..LANES {
-        let slot = slots.0[lane] as usize % owners.len();
-        let symbol = usize::from(owners[slot]);
-        symbols.0[lane] = symbol as i32;
-        ranges.0[lane] = all_ranges[(slot / SLOTS * SYMBOLS + symbol) % all_ranges.len()] as i32;
+        let owner = owners[slots[lane] as usize % owners.len()];
+        ranges[lane] = all_ranges[usize::from(owner) % all_ranges.len()];
     }
 }
 
@@ -156,9 +165,9 @@ fn read_tokens<S: Simd>(
     present: &Lanes,
     tiles: &mut Tiles,
     room: &mut Room,
-) -> Option<Lanes> {
+) -> Option<[usize; LANES]> {
     let Room { contexts, coder, last_ends, .. } = room;
-    let (idle, mut lengths) = (S::i32s::splat(simd, IDLE_TABLE as i32), Lanes::ZERO);
+    let (idle, mut lengths) = (S::i16s::splat(simd, IDLE_TABLE as i16), [0; LANES]);
     let mut logs = Lanes([3; LANES]);
     last_ends.clear();
     for cell in geometry.cells() {
@@ -166,7 +175,7 @@ fn read_tokens<S: Simd>(
             let (first, mut siblings, mut tables) =
                 (cell.start + block * BLOCK_LEN, Lanes::ZERO, Lanes::ZERO);
             if geometry.has_sizes() && !lossless {
-                let table = S::i32s::splat(simd, size_table(&cell, block));
+                let table = S::i16s::splat(simd, size_table(&cell, block));
                 for lane in vectors::<S>() {
                     siblings
                         .set::<S>(lane, continues::<S>(logs.get(simd, lane), block).to_vector());
@@ -183,7 +192,7 @@ fn read_tokens<S: Simd>(
                     let own = present
                         .get(simd, lane)
                         .simd_ne(0)
-                        .select(symbols.get(simd, lane) + 2, S::i32s::splat(simd, 3));
+                        .select(symbols.get(simd, lane) + 2, S::i16s::splat(simd, 3));
                     logs.set::<S>(
                         lane,
                         siblings.get(simd, lane).simd_ne(0).select(logs.get(simd, lane), own),
@@ -206,6 +215,7 @@ fn read_tokens<S: Simd>(
             contexts.set_ends(coder.take(simd, &tables));
             last_ends.push(contexts.last_end);
 
+            let mut bits = Lanes::ZERO;
             for (place, value) in tiles.values[first..][..BLOCK_LEN].iter_mut().enumerate() {
                 *value = Lanes::ZERO;
                 if place / 8 + place % 8 < contexts.last_end {
@@ -214,14 +224,15 @@ fn read_tokens<S: Simd>(
                     }
                     *value = coder.take(simd, &tables);
                     for lane in vectors::<S>() {
-                        lengths.set::<S>(
+                        bits.set::<S>(
                             lane,
-                            lengths.get(simd, lane) + bits_of::<S>(value.get(simd, lane)),
+                            bits.get(simd, lane) + bits_of(simd, value.get(simd, lane)),
                         );
                     }
                 }
                 *contexts.token(place) = *value;
             }
+            lengths.iter_mut().zip(bits.0).for_each(|(length, bits)| *length += bits as usize);
             contexts.close(simd);
             if coder.end < MARGIN {
                 return None;

@@ -5,6 +5,7 @@
 use fearless_simd::prelude::*;
 
 use crate::basis::basis;
+use crate::geometry::BLOCK_LEN;
 
 /// A cell of vectors, in rows.
 pub(super) struct Square<S: Simd> {
@@ -25,19 +26,17 @@ impl<S: Simd> Square<S> {
         (0..side).step_by(len).flat_map(move |y| (0..side).step_by(len).map(move |x| y * side + x))
     }
 
-    /// Mixes the means of the four quarters of the square of `len` at `corner`. It is its own inverse.
+    /// The places of the means of the four quarters of the square of `len` at `corner`, and their [`haar`].
     #[inline(always)]
-    pub fn haar(&self, corner: usize, len: usize) -> [(usize, S::i32s); 4] {
-        let (right, below) = (corner + len / 2, corner + len / 2 * self.side);
+    pub fn haar(
+        &self,
+        corner: usize,
+        len: usize,
+    ) -> impl Iterator<Item = (usize, S::i32s)> + use<S> {
+        let (right, below, values) = (corner + len / 2, corner + len / 2 * self.side, &self.values);
         let across = below + len / 2;
-        let (a, b, c, d) =
-            (self.values[corner] + 1, self.values[right], self.values[below], self.values[across]);
-        [
-            (corner, (a + b + c + d) >> 1),
-            (right, (a - b + c - d) >> 1),
-            (below, (a + b - c - d) >> 1),
-            (across, (a - b - c + d) >> 1),
-        ]
+        let mixed = haar::<S>([values[corner], values[right], values[below], values[across]]);
+        [corner, right, below, across].into_iter().zip(mixed)
     }
 
     /// Transforms the square of 2^`log` at `corner` into the same place of `target`: columns, then rows.
@@ -50,7 +49,7 @@ impl<S: Simd> Square<S> {
         target: &mut Self,
     ) {
         let (source, target) = (&self.values[corner..], &mut target.values[corner..]);
-        let shifts = if INVERSE { [10, 10 + log] } else { [8 + log, 12] };
+        let shifts = shifts(INVERSE, log);
         match log {
             2 => both_ways::<S, 4, INVERSE>(simd, source, target, self.side, shifts),
             3 => both_ways::<S, 8, INVERSE>(simd, source, target, self.side, shifts),
@@ -58,6 +57,23 @@ impl<S: Simd> Square<S> {
             _ => both_ways::<S, 32, INVERSE>(simd, source, target, self.side, shifts),
         }
     }
+}
+
+/// Mixes four means. It is its own inverse.
+#[inline(always)]
+pub(super) fn haar<S: Simd>([a, b, c, d]: [S::i32s; 4]) -> [S::i32s; 4] {
+    let a = a + 1;
+    [(a + b + c + d) >> 1, (a - b + c - d) >> 1, (a + b - c - d) >> 1, (a - b - c + d) >> 1]
+}
+
+/// The bits that are rounded off after the columns, and after the rows.
+pub(super) const fn shifts(inverse: bool, log: u32) -> [u32; 2] {
+    if inverse { [10, 10 + log] } else { [8 + log, 12] }
+}
+
+#[inline(always)]
+pub(super) fn rounded<S: Simd>(sum: S::i32s, shift: u32) -> S::i32s {
+    (sum + (1 << (shift - 1))) >> shift
 }
 
 #[inline(always)]
@@ -81,14 +97,14 @@ fn both_ways<S: Simd, const N: usize, const INVERSE: bool>(
             let sums =
                 if INVERSE { inverse::<S, N>(simd, values) } else { forward::<S, N>(simd, values) };
             for at in 0..N {
-                target[at * step] = (sums[at] + (1 << (shift - 1))) >> shift;
+                target[at * step] = rounded::<S>(sums[at], shift);
             }
         }
     }
 }
 
 #[inline(always)]
-fn forward<S: Simd, const N: usize>(simd: S, mut even: [S::i32s; N]) -> [S::i32s; N] {
+pub(super) fn forward<S: Simd, const N: usize>(simd: S, mut even: [S::i32s; N]) -> [S::i32s; N] {
     let mut sums = [S::i32s::splat(simd, 0); N];
     split::<S, N, 16>(&mut even, &mut sums);
     split::<S, N, 8>(&mut even, &mut sums);
@@ -115,7 +131,7 @@ fn split<S: Simd, const N: usize, const HALF: usize>(
 }
 
 #[inline(always)]
-fn inverse<S: Simd, const N: usize>(simd: S, frequencies: [S::i32s; N]) -> [S::i32s; N] {
+pub(super) fn inverse<S: Simd, const N: usize>(simd: S, frequencies: [S::i32s; N]) -> [S::i32s; N] {
     let mut sums = [S::i32s::splat(simd, 0); N];
     sums[0] = frequencies[0] * basis(N, 0, 0);
     merge::<S, N, 1>(simd, &frequencies, &mut sums);
@@ -156,12 +172,23 @@ impl<const HALF: usize> Odd<HALF> {
     };
 }
 
-/// Along one axis of a cell: where a place of a block lies among the frequencies of a transform of 2^`log`.
+/// Where each place of a block lies in a cell of `side`, among the frequencies of a transform of 2^`log`.
 ///
 /// A larger transform is dealt out to its blocks in turn, and four 4×4 ones are woven into one, so
 /// that every block looks like the spectrum of an 8×8 one.
 #[inline(always)]
-pub(super) fn frequency_place(log: u32, block: usize, place: usize) -> usize {
+pub(super) fn frequency_places(log: u32, block: [usize; 2], side: usize) -> [usize; BLOCK_LEN] {
+    let [columns, rows]: [[usize; 8]; 2] =
+        block.map(|block| std::array::from_fn(|place| along_axis(log, block, place)));
+    let mut places = [[0; 8]; 8];
+    for (places, row) in places.iter_mut().zip(rows) {
+        *places = columns.map(|column| row * side + column);
+    }
+    bytemuck::cast(places)
+}
+
+#[inline(always)]
+fn along_axis(log: u32, block: usize, place: usize) -> usize {
     match log {
         2 => 8 * block + place % 2 * 4 + place / 2,
         _ => {

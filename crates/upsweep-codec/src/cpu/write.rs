@@ -4,9 +4,10 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use upsweep::parts::{Cpu, LANES, LOWEST_STATE, MOST_VECTORS, push_all};
 
+use super::Tiles;
 use super::contexts::{Contexts, RANGES, continues, size_table};
+use super::lanes::{Lanes, vectors};
 use super::raw_bits::{BitString, Writers, token_of};
-use super::{Lanes, Tiles, vectors, wrapped};
 use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::model::{IDLE_TABLE, Kind, SYMBOLS};
 use crate::rate::LOSSLESS;
@@ -14,7 +15,7 @@ use crate::rate::LOSSLESS;
 /// What a thread keeps from one packet to the next.
 pub(super) struct Room {
     contexts: Box<Contexts>,
-    /// For each step, in the order of reading: each lane's table and symbol, and later their range.
+    /// For each step, in the order of reading: each lane's table and symbol.
     steps: Vec<Lanes>,
     writers: Writers,
     raw: BitString,
@@ -45,13 +46,14 @@ pub(super) fn packet(
 ) -> Vec<u8> {
     for cell in geometry.cells() {
         let means = &mut tiles.values[cell.start].0;
-        (1..tiles.count).rev().for_each(|lane| means[lane] -= means[lane - 1]);
+        (1..tiles.count)
+            .rev()
+            .for_each(|lane| means[lane] = means[lane].wrapping_sub(means[lane - 1]));
     }
     let present =
         dispatch!(cpu.level, simd => list_steps(simd, geometry, step == LOSSLESS, tiles, room));
     room.raw.clear();
     room.writers.drain(&mut room.raw);
-    look_up(&mut room.steps);
 
     // The first raw bits travel in the states that coding starts from, and so cost nothing more.
     let mut raw = room.raw.halves.iter().copied();
@@ -89,13 +91,13 @@ fn list_steps<S: Simd>(
     room: &mut Room,
 ) -> Lanes {
     let (zero, idle) =
-        (S::i32s::splat(simd, 0), S::i32s::splat(simd, (IDLE_TABLE * SYMBOLS) as i32));
+        (S::i16s::splat(simd, 0), S::i16s::splat(simd, (IDLE_TABLE * SYMBOLS) as i16));
     let mut present = Lanes::ZERO;
     for lane in vectors::<S>() {
         let (is_tile, mut any) =
-            (S::i32s::from_fn(simd, |at| -i32::from(lane + at < tiles.count)), zero);
+            (S::i16s::from_fn(simd, |at| -i16::from(lane + at < tiles.count)), zero);
         for value in &mut tiles.values {
-            value.set::<S>(lane, wrapped::<S>(value.get(simd, lane), 16) & is_tile);
+            value.set::<S>(lane, value.get(simd, lane) & is_tile);
             any |= value.get(simd, lane);
         }
         present.set::<S>(lane, any.simd_ne(0).to_vector());
@@ -116,7 +118,7 @@ fn list_steps<S: Simd>(
                     step.set::<S>(
                         lane,
                         has_size
-                            .select(log + (size_table(&cell, block) * SYMBOLS as i32 - 2), idle),
+                            .select(log + (size_table(&cell, block) * SYMBOLS as i16 - 2), idle),
                     );
                 }
                 steps.push(step);
@@ -131,12 +133,12 @@ fn list_steps<S: Simd>(
             for lane in vectors::<S>() {
                 let mut end = zero;
                 for (place, value) in values.iter().enumerate() {
-                    let token = token_of::<S>(value.get(simd, lane).abs());
+                    let token = token_of(simd, value.get(simd, lane));
                     contexts.token(place).set::<S>(lane, token);
                     end = end.max(
                         token
                             .simd_gt(0)
-                            .select(S::i32s::splat(simd, (place / 8 + place % 8 + 1) as i32), zero),
+                            .select(S::i16s::splat(simd, (place / 8 + place % 8 + 1) as i16), zero),
                     );
                 }
                 ends.set::<S>(lane, end);
@@ -169,12 +171,12 @@ fn list_steps<S: Simd>(
 
 /// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
 #[inline(never)]
-fn look_up(steps: &mut [Lanes]) {
+fn look_up(steps: &[Lanes], found: &mut [[u32; LANES]]) {
     let ranges = &*RANGES;
-    for step in steps {
-        step.0
-            .iter_mut()
-            .for_each(|symbol| *symbol = ranges[*symbol as usize % ranges.len()] as i32);
+    for (step, found) in steps.iter().zip(found) {
+        for (&symbol, found) in step.0.iter().zip(found) {
+            *found = ranges[symbol as usize % ranges.len()];
+        }
     }
 }
 
@@ -185,8 +187,13 @@ fn code<S: Simd>(simd: S, steps: &[Lanes], states: &mut [u32; LANES], words: &mu
     for (vector, states) in vectors.iter_mut().zip(states.chunks_exact(S::u32s::LEN)) {
         *vector = S::u32s::from_slice(simd, states);
     }
-    for step in steps.iter().rev() {
-        push_all(simd, &mut vectors, bytemuck::cast_ref(&step.0), words, &mut used);
+    // Ranges are looked up some steps ahead, so that vector loads do not wait for scalar stores.
+    let mut ranges = [[0; LANES]; 32];
+    for steps in steps.rchunks(ranges.len()) {
+        look_up(steps, &mut ranges);
+        for ranges in ranges[..steps.len()].iter().rev() {
+            push_all(simd, &mut vectors, ranges, words, &mut used);
+        }
     }
     for (vector, states) in vectors.iter().zip(states.chunks_exact_mut(S::u32s::LEN)) {
         vector.store_slice(states);
