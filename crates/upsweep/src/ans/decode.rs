@@ -22,6 +22,35 @@ struct Slots {
     planes: SlotPlanes,
 }
 
+impl Slots {
+    #[inline(always)]
+    fn look_up<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        states: &[[S::u32s; MOST_VECTORS]; N],
+    ) -> [[S::u32s; MOST_VECTORS]; N] {
+        let mut found = [[S::u32s::splat(simd, 0); MOST_VECTORS]; N];
+        if are_fast::<S>() && N.is_multiple_of(2) {
+            for pair in 0..N / 2 {
+                let (one, other) = (2 * pair, 2 * pair + 1);
+                let four = [states[one][0], states[one][1], states[other][0], states[other][1]];
+                [found[one][0], found[one][1], found[other][0], found[other][1]] =
+                    self.planes.look_up(simd, four);
+            }
+            return found;
+        }
+        for stream in 0..N {
+            for vector in 0..LANES / S::u32s::LEN {
+                // Gathers are no faster than this, and on many machines slower.
+                let state = states[stream][vector];
+                found[stream][vector] =
+                    S::u32s::from_fn(simd, |lane| self.entries[state[lane] as usize % SLOTS]);
+            }
+        }
+        found
+    }
+}
+
 #[derive(Default)]
 struct Stream {
     states: [u32; LANES],
@@ -102,28 +131,20 @@ fn decode_streams<S: Simd, const N: usize>(
     for start in (0..len).step_by(ROW_LEN) {
         let mut rows = blank;
         for _ in 0..4 {
-            let mut found = blank;
-            let by_planes = are_fast::<S>() && N.is_multiple_of(2);
-            for pair in 0..if by_planes { N / 2 } else { 0 } {
-                let (one, other) = (2 * pair, 2 * pair + 1);
-                let four = [states[one][0], states[one][1], states[other][0], states[other][1]];
-                [found[one][0], found[one][1], found[other][0], found[other][1]] =
-                    slots.planes.look_up(simd, four);
+            // A step is one long chain. Taken a stage at a time, the chains overlap.
+            let found = slots.look_up(simd, &states);
+            for stream in 0..N {
+                for vector in 0..vectors {
+                    let (state, slot) = (states[stream][vector], found[stream][vector]);
+                    rows[stream][vector] = rows[stream][vector] >> 8 | slot << 24;
+                    states[stream][vector] =
+                        (slot >> 8 & (SLOTS as u32 - 1)) * (state >> PRECISION) + (slot >> 20);
+                }
             }
             for stream in 0..N {
                 // Words are read from the end, so the last lanes take theirs first.
-                for vector in (0..vectors).rev() {
-                    let (state, mut slot) = (states[stream][vector], found[stream][vector]);
-                    if !by_planes {
-                        // Gathers are no faster than this, and on many machines slower.
-                        slot = S::u32s::from_fn(simd, |lane| {
-                            slots.entries[state[lane] as usize % SLOTS]
-                        });
-                    }
-                    rows[stream][vector] = rows[stream][vector] >> 8 | slot << 24;
-                    let state =
-                        (slot >> 8 & (SLOTS as u32 - 1)) * (state >> PRECISION) + (slot >> 20);
-                    states[stream][vector] = refill(simd, state, words[stream], &mut ends[stream]);
+                for state in states[stream][..vectors].iter_mut().rev() {
+                    *state = refill(simd, *state, words[stream], &mut ends[stream]);
                 }
             }
         }

@@ -8,8 +8,6 @@ use super::table::{Counts, Table, count};
 use super::{LANES, LOWEST_STATE, MOST_VECTORS, ROW_LEN, STREAM_LEN, SYMBOLS};
 use crate::cpu::Cpu;
 
-const ROWS_AHEAD: usize = 8;
-
 pub(crate) enum Outcome {
     Coded,
     /// Nothing was written: all bytes are this one.
@@ -77,36 +75,25 @@ fn encode_stream<S: Simd>(
 
     let mut states = [S::u32s::splat(simd, LOWEST_STATE); MOST_VECTORS];
     let mut used = 0;
-    // Entries are looked up some rows ahead, so that vector loads do not wait for scalar stores.
-    let mut steps = [[0; LANES]; 4 * ROWS_AHEAD];
-    let last_row = (!rest.is_empty()).then_some(std::slice::from_ref(&last_row));
-    for rows in last_row.into_iter().chain(rows.rchunks(ROWS_AHEAD)) {
-        if are_fast::<S>() {
-            for (row, steps) in rows.iter().zip(steps.as_chunks_mut::<4>().0) {
-                for first in [0, width] {
-                    let bytes = S::u8s::from_slice(simd, &row[4 * first..][..4 * width]);
-                    for (step, found) in steps.iter_mut().zip(planes.look_up(simd, bytes.bitcast()))
-                    {
-                        found.store_slice(&mut step[first..][..width]);
-                    }
+    let mut steps = [[0; LANES]; 4];
+    for row in rows.iter().chain((!rest.is_empty()).then_some(&last_row)).rev() {
+        for first in (0..if are_fast::<S>() { LANES } else { 0 }).step_by(width) {
+            let bytes = S::u8s::from_slice(simd, &row[4 * first..][..4 * width]);
+            for (step, found) in steps.iter_mut().zip(planes.look_up(simd, bytes.bitcast())) {
+                found.store_slice(&mut step[first..][..width]);
+            }
+        }
+        for place in (0..4).rev() {
+            let mut step = steps[place];
+            if !are_fast::<S>() {
+                for (ranges, bytes) in step.chunks_exact_mut(width).zip(row.chunks_exact(4 * width))
+                {
+                    S::u32s::from_fn(simd, |lane| entries[usize::from(bytes[4 * lane + place])])
+                        .store_slice(ranges);
                 }
             }
-        } else {
-            look_up(entries, rows, &mut steps);
-        }
-        for step in steps[..4 * rows.len()].iter().rev() {
-            push_all(simd, &mut states, step, words, &mut used);
+            push_all(simd, &mut states, &step, words, &mut used);
         }
     }
     (std::array::from_fn(|lane| states[lane / width][lane % width]), used)
-}
-
-/// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
-#[inline(never)]
-fn look_up(entries: &[u32; SYMBOLS], rows: &[[u8; ROW_LEN]], steps: &mut [[u32; LANES]]) {
-    for (row, steps) in rows.iter().zip(steps.as_chunks_mut::<4>().0) {
-        for (place, step) in steps.iter_mut().enumerate() {
-            *step = std::array::from_fn(|lane| entries[usize::from(row[4 * lane + place])]);
-        }
-    }
 }
