@@ -6,6 +6,7 @@ use super::order::Order;
 use crate::Element;
 use crate::Item;
 use crate::cpu::{BLOCK, Cpu, prefetch_next_line};
+use crate::element::Kind;
 use crate::threads::OnThreads;
 
 /// The widest digit. With 11 bits there are fewer passes, but their writes miss the first cache.
@@ -101,19 +102,33 @@ impl<K: Element, V: Item> Target<K, V> {
     /// From each slot on, the target must have room for the keys with that digit, which nothing else
     /// may touch meanwhile.
     unsafe fn fill(self, cpu: Cpu, keys: &[K], values: &[V], digit: Order, slots: &mut Counts) {
+        let mut place = |digit: u8, key, value| {
+            let next = &mut slots[usize::from(digit)];
+            let slot = std::mem::replace(next, *next + 1);
+            // SAFETY: the caller vouches for the slot.
+            let (key_slot, value_slot) =
+                unsafe { (&mut *self.keys.add(slot), &mut *self.values.add(slot)) };
+            prefetch_next_line(key_slot);
+            prefetch_next_line(value_slot);
+            (*key_slot, *value_slot) = (key, value);
+        };
+        if K::KIND != Kind::Float {
+            // An integer's digit costs less than storing it, with the shifts that come with AVX2.
+            return cpu.vectorized(
+                #[inline(always)]
+                move || {
+                    for (&key, &value) in keys.iter().zip(values) {
+                        place(digit.rank(key) as u8, key, value);
+                    }
+                },
+            );
+        }
         let mut room = [0; BATCH];
         for (keys, values) in keys.chunks(BATCH).zip(values.chunks(BATCH)) {
             for ((&digit, &key), &value) in
                 digits_of(cpu, keys, digit, &mut room).iter().zip(keys).zip(values)
             {
-                let slot = slots[usize::from(digit)];
-                slots[usize::from(digit)] = slot + 1;
-                // SAFETY: the caller vouches for the slot.
-                let (key_slot, value_slot) =
-                    unsafe { (&mut *self.keys.add(slot), &mut *self.values.add(slot)) };
-                prefetch_next_line(key_slot);
-                prefetch_next_line(value_slot);
-                (*key_slot, *value_slot) = (key, value);
+                place(digit, key, value);
             }
         }
     }
