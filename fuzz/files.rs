@@ -23,14 +23,14 @@ use files::{npy, y4m};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if input.starts_with(npy::MAGIC) {
-        let read = |file: &[u8]| npy::read(Cursor::new(file), file.len() as u64, Limit::None);
+        let read = |file: &[u8]| npy::read(Cursor::new(file), Limit::None);
         let (Ok(array), mut file) = (read(input), Vec::new()) else { return };
         npy::write(&array, &mut file).unwrap();
         let again = read(&file).unwrap();
         assert!(again.shape == array.shape && again.data.bytes() == array.data.bytes());
     } else if input.starts_with(y4m::MAGIC.as_bytes()) {
         let reader = Box::new(Cursor::new(input.to_vec()));
-        let Ok(mut frames) = Frames::open(reader, None, "--size") else { return };
+        let Ok(mut frames) = Frames::open("-".as_ref(), reader, None, "--size") else { return };
         while let Ok(Some(_)) = frames.next() {}
         let format = y4m::storable(frames.format);
         let (again, rate) = y4m::parse(&y4m::header(&format, frames.rate)).unwrap();

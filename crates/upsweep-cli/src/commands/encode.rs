@@ -135,8 +135,8 @@ pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
     refuse_terminal(&args.output)?;
     let (reader, device) = (files::open(&args.input, "encoding")?, device.open()?);
     let raw = args.size.map(|size| args.raw.format(size));
-    let mut frames =
-        Frames::open(reader, raw, "--size").with_context(|| input_name(&args.input))?;
+    let mut frames = Frames::open(&args.input, reader, raw, "--size")
+        .with_context(|| input_name(&args.input))?;
     let warning =
         write_from(&args.input, &args.output, Outputs::growing_from(&args.input), |writer| {
             encode(&device, args, &mut frames, writer)

@@ -68,7 +68,7 @@ fn change_each(
     let named = Kind::of(output)?;
     refuse_terminal(output)?;
     let raw = args.input_size.map(|size| args.raw.format(size));
-    let mut frames = Frames::open(files::open(input, doing)?, raw, "--input-size")
+    let mut frames = Frames::open(input, files::open(input, doing)?, raw, "--input-size")
         .with_context(|| input_name(input))?;
     let warnings = write_from(input, output, Outputs::default(), |writer| {
         let mut writer = FrameWriter::new(writer, named.unwrap_or(frames.kind), frames.rate);

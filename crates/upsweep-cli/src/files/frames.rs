@@ -1,6 +1,7 @@
 //! Frames from a picture, an array, a Y4M clip or raw YUV, one at a time.
 
 use std::io::{BufRead, BufReader, Chain, Cursor, Read};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::ImageFormat;
@@ -8,7 +9,7 @@ use upsweep_codec::{Format, Frame, Ratio, Stream};
 
 use super::frames_out::Kind;
 use super::limit::Limit;
-use super::{npy, picture, y4m};
+use super::{Otherwise, decode, npy, picture, seekable, y4m};
 
 /// The most bytes of a line of Y4M.
 const LONGEST_LINE: u64 = 4096;
@@ -45,14 +46,17 @@ enum Source {
 }
 
 impl Frames {
-    /// Goes by what the input holds, unless it is said to be `raw`.
-    pub fn open(reader: Reader, raw: Option<Format>, size_flag: &'static str) -> Result<Self> {
-        let (start, mut reader) = sniff(reader)?;
+    /// Goes by what the input holds, unless it is said to be `raw`. `reader` gives what is at `path`.
+    pub fn open(
+        path: &Path,
+        reader: Reader,
+        raw: Option<Format>,
+        size_flag: &'static str,
+    ) -> Result<Self> {
+        let (start, reader) = sniff(reader)?;
         ensure!(!start.is_empty(), "the file is empty");
-        let single = |kind, frame: Frame| {
-            (kind, frame.format(), Ratio::default(), Source::Picture(Some(frame)))
-        };
-        let (kind, format, rate, source) = match (raw, image::guess_format(&start)) {
+        let is_array = start.starts_with(npy::MAGIC);
+        let (kind, format, rate, source) = match raw {
             _ if start.starts_with(y4m::MAGIC.as_bytes()) => {
                 ensure!(raw.is_none(), "this is a Y4M clip, not raw YUV: leave {size_flag} out");
                 let mut reader = BufReader::new(reader);
@@ -61,20 +65,13 @@ impl Frames {
                 let (format, rate) = y4m::parse(&line).context("cannot read the Y4M header")?;
                 (Kind::Y4m, format, rate, Source::Y4m(reader))
             }
-            (Some(format), _) => (Kind::Raw, format, Ratio::default(), Source::Raw(reader)),
-            (None, Ok(kind)) => {
-                let mut file = Vec::new();
-                reader.read_to_end(&mut file)?;
-                let samples = picture::read(Cursor::new(file), kind, Limit::Frame)?;
-                single(Kind::Picture(ImageFormat::Png), picture::to_frame(samples)?)
-            }
-            _ if start.starts_with(npy::MAGIC) => {
-                let mut file = Vec::new();
-                (&mut reader).take(npy::MAX_START).read_to_end(&mut file)?;
-                npy::read_header(&mut &file[..], Limit::Frame)?;
-                reader.read_to_end(&mut file)?;
-                let samples = npy::read(Cursor::new(&file), file.len() as u64, Limit::Frame)?;
-                single(Kind::Array, picture::to_frame(samples)?)
+            Some(format) => (Kind::Raw, format, Ratio::default(), Source::Raw(reader)),
+            _ if is_array || image::guess_format(&start).is_ok() => {
+                let samples =
+                    decode(seekable(path, reader)?, Otherwise::PictureOnly, Limit::Frame)?;
+                let frame = picture::to_frame(samples)?;
+                let kind = if is_array { Kind::Array } else { Kind::Picture(ImageFormat::Png) };
+                (kind, frame.format(), Ratio::default(), Source::Picture(Some(frame)))
             }
             _ if Stream::starts(&start) => bail!("it is encoded already: use `upsweep decode`"),
             _ => bail!("neither a picture nor a Y4M clip: give {size_flag} to read it as raw YUV"),

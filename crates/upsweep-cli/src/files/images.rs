@@ -58,9 +58,9 @@ pub fn size_of(shape: &[usize]) -> Result<Size> {
 impl Image {
     /// The first page, if it has several.
     pub fn read(path: &Path, limit: Limit) -> Result<Self> {
-        super::with_file(path, |size, file| {
+        super::with_file(path, |file| {
             let is_picture = !file.fill_buf()?.starts_with(npy::MAGIC);
-            Self::new(super::decode(size, file, Otherwise::PictureOnly, limit)?, is_picture)
+            Self::new(super::decode(file, Otherwise::PictureOnly, limit)?, is_picture)
         })
     }
 
@@ -69,7 +69,7 @@ impl Image {
         path: &Path,
         mut each: impl FnMut(Option<usize>, Self) -> Result<()>,
     ) -> Result<()> {
-        super::with_file(path, |size, file| {
+        super::with_file(path, |file| {
             let is_picture = !file.fill_buf()?.starts_with(npy::MAGIC);
             if image::guess_format(file.fill_buf()?).is_ok_and(|format| format == ImageFormat::Tiff)
             {
@@ -92,7 +92,7 @@ impl Image {
             each(
                 None,
                 Self::new(
-                    super::decode(size, file, Otherwise::PictureOnly, Limit::Picture)?,
+                    super::decode(file, Otherwise::PictureOnly, Limit::Picture)?,
                     is_picture,
                 )?,
             )

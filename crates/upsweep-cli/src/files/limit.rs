@@ -1,9 +1,10 @@
 //! What a file's header may claim, checked before its samples are read.
 
 use anyhow::{Context, Result, ensure};
-use upsweep_image::{Format, Layout, MAX_TEMPLATE_SIDE};
+use upsweep_image::Template;
 
 use super::images::size_of;
+use super::picture::format_of;
 use crate::array::Dtype;
 
 /// The most bytes that a picture may decode to.
@@ -20,20 +21,13 @@ pub enum Limit {
 
 impl Limit {
     pub fn check(self, shape: &[usize]) -> Result<()> {
-        let size = match self {
-            Self::None => return Ok(()),
-            _ => size_of(shape)?,
-        };
-        let (width, height) = (size.width, size.height);
-        if let Self::Frame = self {
-            let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
-            return Ok(Format::new(width, height, Layout::Grey).check()?);
+        match self {
+            Self::None => {}
+            Self::Frame => format_of(size_of(shape)?).check()?,
+            Self::Picture => size_of(shape)?.check()?,
+            Self::Template => Template::check_size(size_of(shape)?)?,
         }
-        ensure!(
-            matches!(self, Self::Picture) || width.max(height) <= MAX_TEMPLATE_SIDE,
-            "a template of {width}x{height} is above the limit of {MAX_TEMPLATE_SIDE} a side"
-        );
-        Ok(size.check()?)
+        Ok(())
     }
 
     /// For a picture that decodes to `bytes`. Decoders abort when memory runs out, so this asks for it first.

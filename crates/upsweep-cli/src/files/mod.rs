@@ -6,23 +6,30 @@ pub mod images;
 pub mod limit;
 pub mod npy;
 pub mod output;
-mod pages;
+pub mod pages;
 pub mod picture;
 pub mod plot;
+mod spool;
 pub mod y4m;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use self::limit::Limit;
+use self::spool::Spool;
 use crate::array::{Array, Data, Dtype};
 use crate::progress;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Not a pipe or a device, so it can be read again.
+fn is_regular(path: &Path) -> bool {
+    !is_standard_stream(path) && path.is_file()
 }
 
 /// What messages call an input.
@@ -53,45 +60,43 @@ pub enum Otherwise {
 /// Reads a file by what it holds, whatever its name.
 pub fn read(path: &Path, otherwise: Otherwise) -> Result<Array> {
     let _progress = progress::spinner("reading");
-    with_file(path, |size, file| decode(size, file, otherwise, Limit::None))
+    with_file(path, |file| decode(file, otherwise, Limit::None))
 }
 
 trait Seekable: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Seekable for T {}
 
-/// Gives `work` a file and its size. A pipe is read whole first. An error names the file.
-fn with_file<R>(path: &Path, work: impl FnOnce(u64, &mut dyn Seekable) -> Result<R>) -> Result<R> {
-    let open = || {
-        let mut stream: Box<dyn Read> = Box::new(io::stdin());
-        if !is_standard_stream(path) {
-            let file = File::open(path)?;
-            match file.metadata()? {
-                about if about.is_file() => {
-                    return work(
-                        about.len(),
-                        &mut BufReader::with_capacity(npy::MAX_START as usize, file),
-                    );
-                }
-                _ => stream = Box::new(file),
-            }
-        }
-        let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes)?;
-        work(bytes.len() as u64, &mut Cursor::new(bytes))
-    };
-    open().with_context(|| input_name(path))
+/// The input at `path`, which `reader` would give from its start.
+fn seekable(path: &Path, reader: impl Read + 'static) -> io::Result<Box<dyn Seekable>> {
+    if !is_regular(path) {
+        return Ok(Box::new(BufReader::new(Spool::new(reader))));
+    }
+    // On some systems `/dev/stdin` opens where it was left.
+    let mut file = File::open(path)?;
+    file.rewind()?;
+    Ok(Box::new(BufReader::new(file)))
 }
 
-fn decode(
-    size: u64,
-    mut file: impl BufRead + Seek,
-    otherwise: Otherwise,
-    limit: Limit,
-) -> Result<Array> {
+/// An error names the file.
+fn with_file<R>(path: &Path, work: impl FnOnce(&mut dyn Seekable) -> Result<R>) -> Result<R> {
+    let file = match is_standard_stream(path) {
+        true => seekable(path, io::stdin()),
+        false => File::open(path).and_then(|file| seekable(path, file)),
+    };
+    file.map_err(Into::into).and_then(|mut file| work(&mut file)).with_context(|| input_name(path))
+}
+
+/// The bytes from `start` on, where the file then stands.
+fn len_from(file: &mut impl Seek, start: u64) -> io::Result<u64> {
+    let end = file.seek(SeekFrom::End(0))?;
+    Ok(end.saturating_sub(file.seek(SeekFrom::Start(start))?))
+}
+
+fn decode(mut file: impl BufRead + Seek, otherwise: Otherwise, limit: Limit) -> Result<Array> {
     let start = file.fill_buf()?;
     if start.starts_with(npy::MAGIC) {
-        let array = npy::read(file, size, limit)?;
+        let array = npy::read(file, limit)?;
         let found = array.data.dtype();
         if let Otherwise::Raw(asked) = otherwise {
             ensure!(
@@ -104,10 +109,10 @@ fn decode(
         return Ok(array);
     }
     match (otherwise, image::guess_format(start)) {
-        (Otherwise::Raw(dtype), _) => read_raw(file, size, dtype),
+        (Otherwise::Raw(dtype), _) => read_raw(file, dtype),
         (_, Ok(format)) => picture::read(file, format, limit),
-        (Otherwise::PictureOrBytes, _) => read_raw(file, size, Dtype::U8),
-        _ if size == 0 => bail!("the file is empty"),
+        (Otherwise::PictureOrBytes, _) => read_raw(file, Dtype::U8),
+        _ if start.is_empty() => bail!("the file is empty"),
         _ if start.starts_with(b"PK") => {
             bail!("this is a zip or .npz archive: take one .npy file out of it")
         }
@@ -117,8 +122,8 @@ fn decode(
     }
 }
 
-fn read_raw(file: impl Read, size: u64, dtype: Dtype) -> Result<Array> {
-    let each = dtype.size() as u64;
+fn read_raw(mut file: impl Read + Seek, dtype: Dtype) -> Result<Array> {
+    let (size, each) = (len_from(&mut file, 0)?, dtype.size() as u64);
     ensure!(
         size.is_multiple_of(each),
         "{size} bytes are not a whole number of {}: is the file truncated?",

@@ -1,13 +1,13 @@
 //! NumPy's `.npy` files. `npyz` handles the header; the elements are copied in bulk.
 
-use std::io::{self, BufRead, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
 use super::limit::Limit;
-use super::read_elements;
+use super::{len_from, read_elements};
 use crate::array::{Array, Dtype, typed};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
@@ -15,10 +15,13 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit. An array of numbers needs a few hundred bytes.
 const MAX_HEADER: u32 = 10_000;
 /// The most bytes before the elements.
-pub const MAX_START: u64 = 12 + MAX_HEADER as u64;
+const MAX_START: u64 = 12 + MAX_HEADER as u64;
 
-pub fn read(mut file: impl BufRead + Seek, size: u64, limit: Limit) -> Result<Array> {
-    let header = read_header(&mut file, limit)?;
+pub fn read(mut file: impl Read + Seek, limit: Limit) -> Result<Array> {
+    let mut start = Vec::new();
+    (&mut file).take(MAX_START).read_to_end(&mut start)?;
+    let mut rest = &start[..];
+    let header = read_header(&mut rest, limit)?;
     let DType::Plain(element) = header.dtype() else {
         bail!("structured arrays are not supported: save one field");
     };
@@ -28,7 +31,7 @@ pub fn read(mut file: impl BufRead + Seek, size: u64, limit: Limit) -> Result<Ar
     };
 
     let shape = header.shape();
-    let present = size - file.stream_position()?;
+    let present = len_from(&mut file, (start.len() - rest.len()) as u64)?;
     let needed = shape.iter().fold(dtype.size() as u64, |bytes, &side| bytes.saturating_mul(side));
     ensure!(
         needed <= present,
@@ -50,9 +53,8 @@ pub fn read(mut file: impl BufRead + Seek, size: u64, limit: Limit) -> Result<Ar
     Ok(Array { data, shape })
 }
 
-pub fn read_header(file: &mut impl BufRead, limit: Limit) -> Result<NpyHeader> {
+fn read_header(start: &mut &[u8], limit: Limit) -> Result<NpyHeader> {
     const TRUNCATED: &str = "the file is truncated within its .npy header";
-    let start = file.fill_buf()?;
     let (len, text) = match start[MAGIC.len()..] {
         [1, _, a, b, ref text @ ..] => (u16::from_le_bytes([a, b]).into(), text),
         [2 | 3, _, a, b, c, d, ref text @ ..] => (u32::from_le_bytes([a, b, c, d]), text),
@@ -63,7 +65,7 @@ pub fn read_header(file: &mut impl BufRead, limit: Limit) -> Result<NpyHeader> {
     // The parser takes exponential time in the depth of brackets, and a plain array has two pairs.
     let brackets = text.iter().take(len as usize).filter(|byte| b"([{".contains(byte)).count();
     ensure!(brackets <= 2, "structured arrays are not supported: save one field");
-    let header = match NpyHeader::from_reader(file) {
+    let header = match NpyHeader::from_reader(start) {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!(TRUNCATED),
         header => header.context("the .npy header is damaged")?,
     };

@@ -24,7 +24,7 @@ impl Outputs {
     /// so that it outlives a command that is killed. A failure still removes it, and so does Ctrl-C unless
     /// `input` is a pipe, which cannot be read again.
     pub fn growing_from(input: &Path) -> Self {
-        let outlives_interrupt = is_standard_stream(input) || !input.is_file();
+        let outlives_interrupt = !super::is_regular(input);
         Self { grows_in_place: true, outlives_interrupt, ..Self::default() }
     }
 

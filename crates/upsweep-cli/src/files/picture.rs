@@ -43,8 +43,14 @@ pub fn read(mut file: impl BufRead + Seek, format: ImageFormat, limit: Limit) ->
 /// For one to four channels.
 pub const LAYOUTS: [Layout; 4] = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba];
 
+/// Unchecked.
+pub fn format_of(size: Size) -> Format {
+    let [width, height] = [size.width, size.height].map(|side| side.try_into().unwrap_or(u32::MAX));
+    Format::new(width, height, LAYOUTS[size.channels.max(1) - 1])
+}
+
 pub fn to_frame(Array { data, shape }: Array) -> Result<Frame> {
-    let (Size { width, height, channels, .. }, dtype) = (size_of(&shape)?, data.dtype());
+    let (size, dtype) = (size_of(&shape)?, data.dtype());
     let bytes = match data {
         Data::U8(bytes) => bytes,
         Data::U16(samples) => samples.iter().flat_map(|sample| sample.to_le_bytes()).collect(),
@@ -53,9 +59,7 @@ pub fn to_frame(Array { data, shape }: Array) -> Result<Frame> {
             dtype.name()
         ),
     };
-    let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
-    let mut format = Format::new(width, height, LAYOUTS[channels.max(1) - 1])
-        .with_depth(8 * dtype.size() as u32);
+    let mut format = format_of(size).with_depth(8 * dtype.size() as u32);
     format.colour.range = Range::Full;
     Ok(Frame::new(format, bytes)?)
 }
@@ -110,11 +114,11 @@ pub fn to_file(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>> {
 }
 
 /// The decoder fills in what a JPEG lacks with grey, and does not say so.
-fn jpeg_has_its_end(file: &[u8]) -> bool {
+pub fn jpeg_has_its_end(file: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xda;
     const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
     // The segments before the scan may hold a thumbnail, with an end of its own.
-    let mut rest = &file[2..];
+    let mut rest = file.get(2..).unwrap_or_default();
     while let &[0xff, marker @ 0xc0..=0xfe, high, low, ..] = rest {
         if marker == START_OF_SCAN {
             break;

@@ -22,12 +22,14 @@ fn under_ulimit(folder: &Sandbox, limit: &str, line: &str) -> Command {
 #[test]
 fn past_a_limit_nothing_is_allocated() {
     let folder = Sandbox::new();
-    for (name, side) in [("big", 40_000_u64), ("huge", 100_000)] {
-        folder.write(&format!("{name}.pgm"), format!("P5 {side} {side} 255\n."));
-    }
+    let samples = 40_000 * 40_000;
+    folder.write("big.pgm", "P5 40000 40000 255\n");
     folder.write("big.npy", npy(1, "|u1", false, "(40000, 40000)", &[]));
-    let sparse = File::options().write(true).open(folder.path("big.npy")).unwrap();
-    sparse.set_len(128 + 40_000 * 40_000).unwrap();
+    for name in ["big.pgm", "big.npy"] {
+        let sparse = File::options().write(true).open(folder.path(name)).unwrap();
+        sparse.set_len(sparse.metadata().unwrap().len() + samples).unwrap();
+    }
+    folder.write("huge.pgm", "P5 100000 100000 255\n.");
     folder.write("big.y4m", "YUV4MPEG2 W16385 H16385\nFRAME\n");
     folder.write("line.y4m", format!("YUV4MPEG2 {}", "X".repeat(5000)));
     folder.write("header.npy", b"\x93NUMPY\x02\0\xff\xff\xff\xff{");
@@ -44,6 +46,11 @@ fn past_a_limit_nothing_is_allocated() {
         ("correlate a.npy a.npy --offsets 99999 99999 -o out.npy", "limit of 1073741824"),
         ("encode big.pgm -o out.ups", "16384"),
         ("encode big.npy -o out.ups", "16384"),
+        ("encode - -o out.ups < big.pgm", "16384"),
+        ("encode - -o out.ups < big.npy", "16384"),
+        ("equalize big.pgm -o out.png", "16384"),
+        ("resize big.pgm --size 9x9 -o out.png", "16384"),
+        ("match - a.npy < big.npy", "limit of 1073741824"),
         ("encode big.y4m -o out.ups", "16384"),
         ("encode line.y4m -o out.ups", "4096 bytes"),
         ("resize a.npy --size 16385x16385 -o out.npy", "16384"),

@@ -168,16 +168,11 @@ impl Matcher {
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
-            && let Some(places) = recover(&self.device, blocks.find(picture, options).await)?
+            && let Some(Some(places)) = recover(&self.device, blocks.find(picture, options).await)?
         {
-            if let Some(places) = places {
-                return Ok(places);
-            }
-            if let Some(scores) = recover(&self.device, blocks.scores(picture).await)? {
-                return self.find_in(&scores, options);
-            }
+            return Ok(places);
         }
-        let scores = self.scores_on_cpu(picture)?;
+        let scores = self.scores_async(picture).await?;
         self.find_in(&scores, options)
     }
 

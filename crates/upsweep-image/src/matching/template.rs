@@ -33,15 +33,28 @@ pub(super) struct Corner {
 }
 
 impl Template {
+    /// Checks that a template may have this size, before its samples are at hand.
+    pub fn check_size(size: Size) -> Result<()> {
+        let Size { width, height, .. } = size;
+        if width.max(height) > MAX_TEMPLATE_SIDE {
+            let fault =
+                format!("{width}x{height} is above the limit of {MAX_TEMPLATE_SIDE} a side");
+            return Err(invalid("template", fault));
+        }
+        size.check_as("template")
+    }
+
     /// All its pixels count.
     pub fn new<T: Intensity>(picture: Picture<T>) -> Result<Self> {
-        let Size { width, height, .. } = checked(picture.size())?;
+        let size @ Size { width, height, .. } = picture.size();
+        Self::check_size(size)?;
         Self::masked(picture, &vec![true; width * height])
     }
 
     /// Only the pixels where `mask` is true count.
     pub fn masked<T: Intensity>(picture: Picture<T>, mask: &[bool]) -> Result<Self> {
-        let size @ Size { width, height, channels } = checked(picture.size())?;
+        let size @ Size { width, height, channels } = picture.size();
+        Self::check_size(size)?;
         if mask.len() != width * height {
             return Err(invalid(
                 "mask",
@@ -79,7 +92,8 @@ impl Template {
     /// The last of 2 or 4 channels is alpha. The pixels where it is not 0 count, and the template has one
     /// channel less.
     pub fn masked_by_alpha<T: Intensity>(picture: Picture<T>) -> Result<Self> {
-        let size @ Size { channels, .. } = checked(picture.size())?;
+        let size @ Size { channels, .. } = picture.size();
+        Self::check_size(size)?;
         if !channels.is_multiple_of(2) {
             return Err(invalid("template", format!("with {channels} channels, it has no alpha")));
         }
@@ -93,14 +107,6 @@ impl Template {
     pub fn size(&self) -> Size {
         self.0.size
     }
-}
-
-fn checked(size: Size) -> Result<Size> {
-    let Size { width, height, .. } = size;
-    let fault = || format!("{width}x{height} is above the limit of {MAX_TEMPLATE_SIDE} a side");
-    (width.max(height) <= MAX_TEMPLATE_SIDE)
-        .then_some(size)
-        .ok_or_else(|| invalid("template", fault()))
 }
 
 impl Prepared {
