@@ -7,7 +7,7 @@ pub fn stream(input: &[u8]) -> Option<(Stream, u32, &[u8])> {
     let (description, rest) = input.split_first_chunk::<{ Stream::LEN }>()?;
     let _ = Stream::from_bytes(description);
     let mut description = *description;
-    description[10..14].iter_mut().zip([63, 0, 63, 0]).for_each(|(byte, mask)| *byte &= mask);
+    description[10..14].iter_mut().zip([255, 3, 63, 0]).for_each(|(byte, mask)| *byte &= mask);
     let (fields, checksum) = description.split_last_chunk_mut()?;
     let seal = crc32fast::hash(fields);
     *checksum = seal.to_le_bytes();

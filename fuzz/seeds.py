@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
 RANDOM = np.random.default_rng(1)
@@ -24,6 +25,7 @@ def y4m_clips() -> Iterator[bytes]:
     for sampling, samples in [("420", 1.5), ("422", 2), ("444alpha", 4), ("mono", 1)]:
         frame = b"FRAME\n" + bytes(at // 9 % 40 for at in range(int(36 * 20 * samples)))
         yield f"YUV4MPEG2 W36 H20 F25:1 A1:1 C{sampling} XCOLORRANGE=FULL\n".encode() + 3 * frame
+    yield b"YUV4MPEG2 W1023 H33 Cmono\nFRAME\n" + bytes(at // 99 % 40 for at in range(1023 * 33))
     noise = RANDOM.integers(0, 1024, 3 * 64, "<u2").tobytes()
     yield b"YUV4MPEG2 W8 H8 It C444p10\nFRAME\n" + noise
 
@@ -53,6 +55,18 @@ def arrays() -> Iterator[bytes]:
         yield file.getvalue()
 
 
+def pictures() -> Iterator[bytes]:
+    for mode in ["L", "LA", "RGB", "RGBA", "I", "F"]:
+        page = Image.linear_gradient("L").resize((9, 7)).convert(mode)
+        for compression in ["raw", "tiff_lzw", "packbits", "tiff_adobe_deflate"]:
+            file = io.BytesIO()
+            page.save(file, "TIFF", save_all=True, append_images=[page], compression=compression)
+            yield file.getvalue()
+    file = io.BytesIO()
+    page.convert("RGB").save(file, "JPEG", comment=b"\xff\xd9")
+    yield file.getvalue()
+
+
 def snippets() -> Iterator[bytes]:
     for source in ROOT.glob("crates/upsweep/**/*.rs"):
         yield from re.findall(rb'"([^"]*fn (?:combine|keep)\([^"]*)"', source.read_bytes())
@@ -65,6 +79,7 @@ SEEDS = {
     "frame": [*coded_clips()],
     "compressed": [*compressed_files()],
     "files": [*arrays(), *y4m_clips()],
+    "pictures": [*pictures()],
     "snippet": [*snippets()],
 }
 for target, inputs in SEEDS.items():
