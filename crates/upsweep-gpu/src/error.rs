@@ -96,6 +96,14 @@ pub enum GpuError {
     #[error("the GPU is out of memory")]
     OutOfMemory,
 
+    /// The host could not allocate memory for a download.
+    #[error("out of memory: cannot allocate {bytes} bytes")]
+    #[non_exhaustive]
+    HostOutOfMemory {
+        /// The size that was refused.
+        bytes: u64,
+    },
+
     /// The device is gone for good. One given to [`crate::Gpu::from_wgpu`] reports `Failed` instead, since its owner
     /// has the callback that tells.
     #[error("the GPU was lost: {0}")]

@@ -53,7 +53,9 @@ impl Gpu {
         slice: impl Into<Slice<'a, T>>,
     ) -> Result<Vec<T>> {
         let span = Span::with_usage("slice", slice.into(), BufferUsages::COPY_SRC, "COPY_SRC")?;
-        let mut data = bytemuck::zeroed_vec(span.len());
+        let bytes = span.len() as u64 * size_of::<T>() as u64;
+        let mut data = bytemuck::try_zeroed_vec(span.len())
+            .map_err(|()| GpuError::HostOutOfMemory { bytes })?;
         read(self, span.buffer, span.start, bytemuck::cast_slice_mut(&mut data)).await?;
         Ok(data)
     }

@@ -65,7 +65,8 @@ fn on_pool(py: Python, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
-        Error::OutOfMemory { .. } | Error::Gpu(GpuError::OutOfMemory) => {
+        Error::OutOfMemory { .. }
+        | Error::Gpu(GpuError::OutOfMemory | GpuError::HostOutOfMemory { .. }) => {
             PyMemoryError::new_err(message)
         }
         Error::UnsupportedOnGpu { .. } => PyTypeError::new_err(message),
