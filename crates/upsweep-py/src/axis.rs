@@ -130,10 +130,7 @@ impl Axis {
     pub fn transposed<T: bytemuck::Pod + Send + Sync>(self, input: &[T]) -> Result<Vec<T>> {
         let (Self(len, inner), mut output) = (self, allocate::<T>(input.len())?);
         if len == 1 || inner == 1 {
-            output
-                .chunks_mut(TASK)
-                .zip(input.chunks(TASK))
-                .for_each_on_threads(|(to, from)| to.copy_from_slice(from));
+            upsweep::parts::copy(input, &mut output);
             return Ok(output);
         }
         // Neighbouring columns are read together, since they share cache lines.

@@ -3,12 +3,11 @@
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use upsweep::parts::{OnThreads, content_len_of, invalid, prefer_huge_pages};
+use upsweep::parts::{content_len_of, copy, invalid, prefer_huge_pages};
 use upsweep::{CompressOptions, Method};
 
 use crate::device::{Device, choice, run};
 
-const PIECE: usize = 1 << 20;
 const METHODS: [(&str, Method); 4] = [
     ("ans", Method::Ans),
     ("rle", Method::Rle),
@@ -29,9 +28,7 @@ pub fn compress<'py>(
     let options = if checksums { options } else { options.without_checksums() };
     let file = run(py, || device.inner.compress(data, options))?;
     filled_bytes(py, file.len(), |output| {
-        // Faulting the new pages in takes longer than copying, so all threads share it.
-        let pieces = output.chunks_mut(PIECE).zip(file.chunks(PIECE));
-        pieces.for_each_on_threads(|(to, from)| to.copy_from_slice(from));
+        copy(&file, output);
         Ok(())
     })
 }

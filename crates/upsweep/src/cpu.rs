@@ -109,8 +109,8 @@ pub(crate) fn filled<T: bytemuck::Pod + Send>(
     Ok(output)
 }
 
-#[cfg(feature = "gpu")]
-pub(crate) fn copy<T: Copy + Send + Sync>(from: &[T], to: &mut [T]) {
+/// Copies on all threads, which then share the faulting in of new pages.
+pub fn copy<T: Copy + Send + Sync>(from: &[T], to: &mut [T]) {
     let blocks = to.chunks_mut(BLOCK).zip(from.chunks(BLOCK));
     blocks.for_each_on_threads(|(to, from)| to.copy_from_slice(from));
 }

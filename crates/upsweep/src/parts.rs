@@ -4,7 +4,7 @@ pub use crate::ans::step::{pop, push_all, range, refill};
 pub use crate::ans::{LANES, LOWEST_STATE, MOST_VECTORS, SLOTS};
 pub use crate::blocking::block_on;
 pub use crate::container::content_len_of;
-pub use crate::cpu::{Cpu, allocate, prefer_huge_pages};
+pub use crate::cpu::{Cpu, allocate, copy, prefer_huge_pages};
 pub use crate::threads::OnThreads;
 use crate::{Damage, Device, Error};
 #[cfg(feature = "gpu")]

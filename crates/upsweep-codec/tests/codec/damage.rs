@@ -18,6 +18,12 @@ pub fn altered(stream: &Stream, coded: &[u8], change: impl Fn(usize, &mut Vec<u8
     [index, body].concat()
 }
 
+/// Appends the checksum that makes a packet pass.
+pub fn seal(stream: &Stream, packet: &mut Vec<u8>) {
+    let seal = u32::from_le_bytes(*stream.to_bytes().last_chunk().unwrap());
+    packet.extend((crc32fast::hash(packet) ^ seal).to_le_bytes());
+}
+
 /// Checks that `found` is `inside` within the areas, if that is given, and `outside` elsewhere.
 #[track_caller]
 pub fn assert_patched(found: &Frame, areas: &[Area], inside: Option<&Frame>, outside: &Frame) {
@@ -149,7 +155,6 @@ fn forged_packets_give_the_same_on_every_device() {
                 .unwrap()
                 .with_tiles_per_packet(1 + seed)
                 .unwrap();
-            let seal = u32::from_le_bytes(*stream.to_bytes().last_chunk().unwrap());
             let forged = altered(&stream, &encode(&stream, &frame, rate), |number, packet| {
                 let random = |turn: usize| hash(1000 * (number + 1000 * seed) + turn) as usize;
                 packet.truncate(packet.len() - 4);
@@ -165,7 +170,7 @@ fn forged_packets_give_the_same_on_every_device() {
                     _ => packet[4..6]
                         .copy_from_slice(&(random(0) as u16 >> (number % 16)).to_le_bytes()),
                 }
-                packet.extend((crc32fast::hash(packet) ^ seal).to_le_bytes());
+                seal(&stream, packet);
             });
             assert!(!decode_everywhere(&stream, &forged).lost.is_empty());
         }

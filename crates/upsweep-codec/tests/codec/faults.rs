@@ -3,7 +3,7 @@
 use upsweep::parts::auto_preferring;
 use upsweep_codec::{Decoder, Device, Encoder, Format, Gpu, Layout, Preset, Rate, Stream};
 
-use crate::damage::{altered, assert_patched};
+use crate::damage::{altered, assert_patched, seal};
 use crate::endurance::{after_a_loss, damage, damaged_streams, soak};
 use crate::harness::{GPUS, PRESETS, decode, encode};
 use crate::pictures::{hash, noise, patchwork};
@@ -14,7 +14,6 @@ fn no_damaged_frame_yields_wrong_samples_unreported() {
     let frame = patchwork(Format::new(70, 50, Layout::Yuv420));
     for preset in PRESETS {
         let stream = Stream::new(frame.format(), preset).unwrap().with_tiles_per_packet(3).unwrap();
-        let seal = u32::from_le_bytes(*stream.to_bytes().last_chunk().unwrap());
         let originals = [Rate::Lossless, Rate::Quality(30), Rate::Quality(90)].map(|rate| {
             let coded = encode(&stream, &frame, rate);
             (decode(&stream, &coded), coded)
@@ -28,7 +27,7 @@ fn no_damaged_frame_yields_wrong_samples_unreported() {
                 if is_forged && index == number / 6 % stream.packet_count() {
                     damage(packet, random);
                     packet.truncate(packet.len().saturating_sub(4) / 4 * 4);
-                    packet.extend((crc32fast::hash(packet) ^ seal).to_le_bytes());
+                    seal(&stream, packet);
                 }
             });
             if !is_forged {

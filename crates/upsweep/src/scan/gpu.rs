@@ -60,7 +60,7 @@ impl<T: Word> ScanBuilder<T> {
 }
 
 impl<T: Word> Scan<T> {
-    /// Starts a plan.
+    /// Starts a plan, which is an inclusive sum unless set otherwise.
     pub fn builder() -> ScanBuilder<T> {
         ScanBuilder::with(ScanOptions::new())
     }

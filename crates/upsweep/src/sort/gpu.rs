@@ -47,7 +47,7 @@ impl<K: Word, V> SortBuilder<K, V> {
 }
 
 impl<K: Word> Sort<K> {
-    /// Starts a plan.
+    /// Starts a plan, which sorts keys alone, ascending by all their bits, unless set otherwise.
     pub fn builder() -> SortBuilder<K> {
         SortBuilder::with(SortOptions::new())
     }

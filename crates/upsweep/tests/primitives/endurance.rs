@@ -4,13 +4,17 @@
 
 use std::time::{Duration, Instant};
 
-use upsweep::wgpu::{DeviceType, PollType};
+use upsweep::wgpu::PollType;
 use upsweep::{Device, Gpu};
 
-/// How many damaged streams a decoder gets. lavapipe is spared most, unless `UPSWEEP_TEST_FULL` is set.
+/// Whether a device by this name gets fewer repeats: lavapipe does, unless `UPSWEEP_TEST_FULL` is set.
+pub fn is_spared(name: &str) -> bool {
+    name.contains("llvmpipe") && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
+}
+
+/// How many damaged streams a decoder gets.
 pub fn damaged_streams(gpu: &Gpu) -> usize {
-    let is_spared = gpu.info().device_type == DeviceType::Cpu;
-    if is_spared && std::env::var_os("UPSWEEP_TEST_FULL").is_none() { 100 } else { 10_000 }
+    if is_spared(&gpu.info().name) { 100 } else { 10_000 }
 }
 
 /// Flips a bit, overwrites a stretch, copies one over another, or cuts the end off.

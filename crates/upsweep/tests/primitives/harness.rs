@@ -10,6 +10,9 @@ use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use upsweep::{Device, Element};
 
+#[cfg(feature = "gpu")]
+use crate::endurance::is_spared;
+
 pub struct Path {
     pub name: String,
     pub device: Device,
@@ -22,7 +25,10 @@ pub struct Path {
 impl Path {
     /// Whether cases spare this path their costliest parts: lavapipe, unless `UPSWEEP_TEST_FULL` is set.
     pub fn is_spared(&self) -> bool {
-        is_spared(&self.name)
+        #[cfg(feature = "gpu")]
+        return is_spared(&self.name);
+        #[cfg(not(feature = "gpu"))]
+        false
     }
 
     /// Lengths around every boundary, and one that spans many tiles, blocks and chunks.
@@ -60,10 +66,6 @@ impl Path {
             |indices: &[usize]| indices.iter().map(|&index| index as u64).collect::<Vec<_>>();
         self.assert_same(&wide(found), &wide(expected), case);
     }
-}
-
-fn is_spared(name: &str) -> bool {
-    name.contains("llvmpipe") && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
 }
 
 pub const LONG: usize = 150_001;
