@@ -168,11 +168,17 @@ impl Matcher {
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
-            && let Some(Some(places)) = recover(&self.device, blocks.find(picture, options).await)?
+            && let Some(places) = recover(&self.device, blocks.find(picture, options).await)?
         {
-            return Ok(places);
+            if let Some(places) = places {
+                return Ok(places);
+            }
+            if let Some(scores) = recover(&self.device, blocks.scores(picture).await)? {
+                return self.find_in(&scores, options);
+            }
         }
-        let scores = self.scores_async(picture).await?;
+        // `scores_async` would count the picture a second time towards opening a GPU.
+        let scores = self.scores_on_cpu(picture)?;
         self.find_in(&scores, options)
     }
 
