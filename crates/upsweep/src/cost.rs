@@ -30,7 +30,7 @@ impl Job {
     pub(crate) const COMPRESS: Self = Self { cpu: 1.2, gpu: 0.02, moved: 2.5 };
     pub(crate) const DECOMPRESS: Self = Self { cpu: 0.5, gpu: 0.02, moved: 2.5 };
     /// A sample of a frame, through the codec either way.
-    pub const CODEC: Self = Self { cpu: 4.0, gpu: 0.1, moved: 1.3 };
+    pub const CODEC: Self = Self { cpu: 3.0, gpu: 0.1, moved: 1.3 };
     /// A sample of a picture that a mask or a template goes over.
     pub const CORRELATE: Self = Self { cpu: 7.0, gpu: 0.5, moved: 8.0 };
     /// A pixel of a picture that is registered.
