@@ -29,7 +29,7 @@ COMMANDS = {
 }
 REPEATS = 15
 # A device is not timed again once its runs have taken this many seconds.
-ENOUGH = 1.0
+ENOUGH = 3.0
 
 
 def write_inputs(upsweep: str, n: int) -> None:
@@ -53,7 +53,7 @@ def best_times(upsweep: str, line: str, devices: list[str]) -> list[float]:
     """In ms. The devices take turns, so that a busy spell slows all alike."""
     times: dict[str, list[float]] = {device: [] for device in devices}
     for device in devices * REPEATS:
-        if sum(times[device]) < ENOUGH * (0.2 if device == "gpu" else 1):
+        if sum(times[device]) < ENOUGH * (0.3 if device == "gpu" else 1):
             times[device].append(seconds([upsweep, "--device", device, *line.split()]))
     return [1e3 * min(runs) for runs in times.values()]
 
