@@ -1,5 +1,5 @@
-//! One stable counting pass on the CPU. Digits are worked out a batch at a time with vectors, which
-//! leaves the scalar loops only loads and stores.
+//! One stable counting pass on the CPU. For counting, and for placing floats, digits are worked out a
+//! batch at a time with vectors, which leaves the scalar loops only loads and stores.
 
 use super::Pairs;
 use super::order::Order;
