@@ -3,7 +3,7 @@
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use upsweep::parts::{content_len_of, copy, invalid, prefer_huge_pages};
+use upsweep::parts::{content_len_of, invalid, prefer_huge_pages};
 use upsweep::{CompressOptions, Method};
 
 use crate::device::{Device, choice, run};
@@ -16,21 +16,24 @@ const METHODS: [(&str, Method); 4] = [
 ];
 
 #[pyfunction]
-pub fn compress<'py>(
-    py: Python<'py>,
+pub fn max_compressed_len(len: usize) -> usize {
+    upsweep::max_compressed_len(len)
+}
+
+#[pyfunction]
+pub fn compress_into(
+    py: Python,
     device: &Device,
     data: PyReadonlyArray1<u8>,
+    mut output: PyReadwriteArray1<u8>,
     method: &str,
     checksums: bool,
-) -> PyResult<Bound<'py, PyBytes>> {
-    let (data, options) =
-        (data.as_slice()?, CompressOptions::new(choice("method", method, &METHODS)?));
+) -> PyResult<usize> {
+    let (data, output) = (data.as_slice()?, output.as_slice_mut()?);
+    let options = CompressOptions::new(choice("method", method, &METHODS)?);
     let options = if checksums { options } else { options.without_checksums() };
-    let file = run(py, || device.inner.compress(data, options))?;
-    filled_bytes(py, file.len(), |output| {
-        copy(&file, output);
-        Ok(())
-    })
+    prefer_huge_pages(output);
+    run(py, || device.inner.compress_into(data, output, options))
 }
 
 #[pyfunction]

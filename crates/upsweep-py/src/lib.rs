@@ -15,7 +15,7 @@ mod warnings;
 mod _native {
     #[pymodule_export]
     use crate::{
-        bytes::{compress, decompress, decompress_into},
+        bytes::{compress_into, decompress, decompress_into, max_compressed_len},
         codec::{ClipDecoder, ClipEncoder},
         device::{Device, adapters},
         host::Host,

@@ -1,5 +1,6 @@
 """Lossless compression, in the format of the command."""
 
+import io
 from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
@@ -33,7 +34,12 @@ def compress(
 
     "ans" suits bytes of uneven frequency, and the others runs of equal 8-, 16- or 32-bit elements.
     """
-    return _native.compress(open_device(device), bytes_of(data), method, checksums)
+    opened, content = open_device(device), bytes_of(data)
+    # A BytesIO is the one way to fill a `bytes` and then shorten it with no copy.
+    file = io.BytesIO(bytes(_native.max_compressed_len(content.size)))
+    length = _native.compress_into(opened, content, bytes_of(file.getbuffer()), method, checksums)
+    file.truncate(length)
+    return file.getvalue()
 
 
 @overload

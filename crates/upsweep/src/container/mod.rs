@@ -5,6 +5,7 @@ mod coder;
 mod damage;
 mod format;
 mod info;
+mod pack;
 mod runs;
 mod seek;
 mod stream;
@@ -15,13 +16,14 @@ mod chunked;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
-use self::block::{Coded, Plain};
+use self::block::Coded;
 use self::coder::{BATCH, Coder};
 pub use self::damage::Damage;
 use self::format::BLOCK_LEN;
 pub use self::format::max_compressed_len;
 pub use self::info::CompressedInfo;
-use self::walk::{InMemory, Index, Walk};
+use self::pack::Packer;
+use self::walk::{InMemory, Walk};
 use crate::blocking::block_on;
 use crate::cpu::allocate;
 use crate::{Device, Error, Result};
@@ -98,6 +100,17 @@ impl Device {
         block_on(self.decompress_async(compressed))
     }
 
+    /// [`Device::compress`] into the start of `output`, which must have at least
+    /// [`max_compressed_len`] bytes. Returns the file's length.
+    pub fn compress_into(
+        &self,
+        input: &[u8],
+        output: &mut [u8],
+        options: impl Into<CompressOptions>,
+    ) -> Result<usize> {
+        block_on(self.compress_into_async(input, output, options))
+    }
+
     /// [`Device::decompress`] into the start of `output`. Returns the content's length.
     pub fn decompress_into(&self, compressed: &[u8], output: &mut [u8]) -> Result<usize> {
         block_on(self.decompress_into_async(compressed, output))
@@ -131,6 +144,20 @@ impl Device {
         self.decode_all(&blocks_of(compressed)?).await.map_err(|(_, error)| error)
     }
 
+    /// [`Device::compress_into`] without blocking.
+    pub async fn compress_into_async(
+        &self,
+        input: &[u8],
+        output: &mut [u8],
+        options: impl Into<CompressOptions>,
+    ) -> Result<usize> {
+        let (len, needed) = (output.len(), max_compressed_len(input.len()));
+        let output =
+            output.get_mut(..needed).ok_or(Error::TooShort { slice: "output", len, needed })?;
+        let mut packer = Packer::new(self, std::iter::once(input), options.into());
+        packer.next_file(input.len(), output).await
+    }
+
     /// [`Device::decompress_into`] without blocking.
     pub async fn decompress_into_async(
         &self,
@@ -150,34 +177,13 @@ impl Device {
         inputs: &[impl AsRef<[u8]>],
         options: impl Into<CompressOptions>,
     ) -> Result<Vec<Vec<u8>>> {
-        let (options, inputs) = (options.into(), inputs.iter().map(AsRef::as_ref));
-        let numbered = |input| {
-            (0..)
-                .zip(<[u8]>::chunks(input, BLOCK_LEN))
-                .map(|(number, bytes)| Plain { number, bytes })
-        };
-        let blocks: Vec<_> = inputs.clone().flat_map(numbered).collect();
-        let job_len = inputs.clone().map(<[u8]>::len).sum();
-
-        let (mut coder, mut batches) =
-            (Coder::new(self), batches(&blocks, BATCH * BLOCK_LEN, |block| block.bytes.len()));
-        let (mut files, mut coded, mut taken) = (Vec::new(), Vec::new(), 0);
+        let inputs = inputs.iter().map(AsRef::as_ref);
+        let mut packer = Packer::new(self, inputs.clone(), options.into());
+        let mut files = Vec::new();
         for input in inputs {
-            let (mut file, mut index) = (allocate(max_compressed_len(input.len()))?, Index::new());
-            file.clear();
-            file.extend(format::header(options));
-            for content in input.chunks(BLOCK_LEN) {
-                if taken == coded.len() {
-                    coder
-                        .encode(batches.next().unwrap_or_default(), options, job_len, &mut coded)
-                        .await?;
-                    taken = 0;
-                }
-                index.push(coded[taken].len(), content.len());
-                file.extend(&coded[taken]);
-                taken += 1;
-            }
-            file.extend(index.trailer());
+            let mut file = allocate(max_compressed_len(input.len()))?;
+            let len = packer.next_file(input.len(), &mut file).await?;
+            file.truncate(len);
             file.shrink_to_fit();
             files.push(file);
         }

@@ -177,6 +177,24 @@ fn any_range_decodes_without_the_rest() {
 }
 
 #[test]
+fn encoding_into_a_slice_gives_the_same_file_and_needs_room_for_the_longest() {
+    for input in [vec![], mixed(), Pattern::AnyBits.make(2 * BLOCK, 3)] {
+        let file = Device::cpu().compress(&input, Method::Ans).unwrap();
+        let longest = max_compressed_len(input.len());
+        for path in paths::<u8>() {
+            let mut output = vec![7; longest + 1];
+            let len = path.device.compress_into(&input, &mut output, Method::Ans).unwrap();
+            path.assert_same(&output[..len], &file, "the file");
+            assert!(output[len..].iter().all(|&byte| byte == 7));
+            assert!(matches!(
+                path.device.compress_into(&input, &mut output[..longest - 1], Method::Ans),
+                Err(Error::TooShort { needed, .. }) if needed == longest
+            ));
+        }
+    }
+}
+
+#[test]
 fn decoding_into_a_slice_needs_room() {
     let (device, mut output) = (Device::cpu(), [7; 5]);
     let file = device.compress(b"abcd", Method::Ans).unwrap();
