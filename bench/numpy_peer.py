@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-REPEATS = 7
+REPEATS = 11
 
 Words = NDArray[np.uint32]
 
@@ -27,15 +27,15 @@ def geometric(n: int) -> NDArray[np.uint8]:
 
 
 def median_ms(work: Callable[[Words], object], words: Words, in_place: bool = False) -> float:
-    """As in `upsweep bench`, only work in place gets a fresh copy, made outside the timing."""
+    """As in `upsweep bench`, one run warms up, and work in place gets a copy that is not timed."""
     times = []
-    for _ in range(REPEATS):
+    for _ in range(1 + REPEATS):
         fresh = words.copy() if in_place else words
         start = time.perf_counter()
         result = work(fresh)
         times.append(time.perf_counter() - start)
         del result
-    return statistics.median(times) * 1e3
+    return statistics.median(times[1:]) * 1e3
 
 
 def measure(n: int) -> Iterator[tuple[str, float]]:
