@@ -1,6 +1,6 @@
 //! One block, on the CPU.
 
-use super::format::{CHECK_BYTES, Coding, HEAD_BYTES, Head, check_word};
+use super::format::{BLOCK_LEN, CHECK_BYTES, Coding, HEAD_BYTES, Head, check_word};
 use super::{CompressOptions, Damage, Method, runs};
 use crate::Result;
 use crate::ans::{self, Outcome};
@@ -22,7 +22,12 @@ pub(super) struct Coded<'a> {
     pub bytes: &'a [u8],
 }
 
-impl Plain<'_> {
+impl<'a> Plain<'a> {
+    /// The blocks of `content`, numbered from `first`.
+    pub fn numbered(first: u64, content: &'a [u8]) -> impl Iterator<Item = Self> {
+        (first..).zip(content.chunks(BLOCK_LEN)).map(|(number, bytes)| Self { number, bytes })
+    }
+
     /// Replaces what `output` holds.
     pub fn encode(self, cpu: Cpu, options: CompressOptions, output: &mut Vec<u8>) {
         let (len, stored_bytes) = (self.bytes.len(), self.bytes.len().next_multiple_of(4));

@@ -151,9 +151,7 @@ impl Device {
         output: &mut [u8],
         options: impl Into<CompressOptions>,
     ) -> Result<usize> {
-        let (len, needed) = (output.len(), max_compressed_len(input.len()));
-        let output =
-            output.get_mut(..needed).ok_or(Error::TooShort { slice: "output", len, needed })?;
+        let output = room_for(max_compressed_len(input.len()), output)?;
         let mut packer = Packer::new(self, std::iter::once(input), options.into());
         packer.next_file(input.len(), output).await
     }
@@ -165,9 +163,8 @@ impl Device {
         output: &mut [u8],
     ) -> Result<usize> {
         let blocks = blocks_of(compressed)?;
-        let (len, needed) = (output.len(), content_len(&blocks));
-        let output =
-            output.get_mut(..needed).ok_or(Error::TooShort { slice: "output", len, needed })?;
+        let needed = content_len(&blocks);
+        let output = room_for(needed, output)?;
         self.decode_into(&blocks, output).await.map(|()| needed).map_err(|(_, error)| error)
     }
 
@@ -232,6 +229,11 @@ impl Device {
         }
         Ok(())
     }
+}
+
+fn room_for(needed: usize, output: &mut [u8]) -> Result<&mut [u8]> {
+    let len = output.len();
+    output.get_mut(..needed).ok_or(Error::TooShort { slice: "output", len, needed })
 }
 
 fn blocks_of(file: &[u8]) -> Result<Vec<Coded<'_>>> {

@@ -26,10 +26,7 @@ impl<'a> Packer<'a> {
         inputs: impl Iterator<Item = &'a [u8]>,
         options: CompressOptions,
     ) -> Self {
-        let numbered = |input: &'a [u8]| {
-            (0..).zip(input.chunks(BLOCK_LEN)).map(|(number, bytes)| Plain { number, bytes })
-        };
-        let blocks: Vec<_> = inputs.flat_map(numbered).collect();
+        let blocks: Vec<_> = inputs.flat_map(|input| Plain::numbered(0, input)).collect();
         let job_len = blocks.iter().map(|block| block.bytes.len()).sum();
         let coder = Coder::new(device);
         Self { coder, options, job_len, blocks, done: 0, coded: Vec::new(), taken: 0 }

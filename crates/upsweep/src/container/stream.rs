@@ -48,9 +48,7 @@ impl Device {
                 Ok((len > 0).then_some(next_block - BATCH as u64))
             },
             |coder, content, first, coded| {
-                let blocks = (first..).zip(content.chunks(BLOCK_LEN));
-                let blocks: Vec<_> =
-                    blocks.map(|(number, bytes)| Plain { number, bytes }).collect();
+                let blocks: Vec<_> = Plain::numbered(first, content).collect();
                 block_on(coder.encode(&blocks, options, content_before(first), coded))
             },
             |content, coded| {
