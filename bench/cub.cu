@@ -39,7 +39,7 @@ void measure(const char* name, int n, Call call) {
     void* scratch = nullptr;
     check(call(scratch, bytes));
     check(cudaMalloc(&scratch, bytes + 1));
-    float ms = median_ms([&] { check(call(scratch, bytes)); });
+    float ms = median_ms([&] { check(call(scratch, bytes)); }, n <= 1 << 26);
     printf("{\"who\":\"CUB\",\"case\":\"%s\",\"n\":%d,\"ms\":%.5f}\n", name, n, ms);
     check(cudaFree(scratch));
 }

@@ -45,7 +45,7 @@ def measure(n: int) -> Iterator[tuple[str, float]]:
     cases: dict[str, Callable[[Words], object]] = {
         "reduce-u32": lambda x: x.sum(dtype=np.uint32),
         "scan-u32": lambda x: x.cumsum(dtype=np.uint32),
-        "select-u32": lambda x: x[(x & 1).astype(bool)],
+        "select-u32": lambda x: np.compress((x & 1).astype(bool), x),
         "histogram-f32": lambda _: np.histogram(floats, 1024, (0, 1)),
         "sort-u32": lambda x: x.sort(),
         "argsort-u32": lambda x: x.argsort(kind="stable"),

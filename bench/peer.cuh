@@ -45,13 +45,23 @@ __device__ u32 hash(u32 index) {
     return ((z ^ (z >> 27)) * 0x94d049bb133111ebull) >> 32;
 }
 
-// The median of the last repeats of `call`, after half a second of them.
+// As in `upsweep bench`: 200 large copies, which keep the card at its full clock between short calls.
+void copy_ballast() {
+    constexpr size_t WORDS = 1 << 25;
+    static u32* halves = allocate<u32>(2 * WORDS);
+    for (int copy = 0; copy < 200; copy++) {
+        check(cudaMemcpyAsync(halves + WORDS, halves, WORDS * sizeof(u32), cudaMemcpyDeviceToDevice));
+    }
+}
+
+// The median of the last repeats of `call`, after a second of them.
 template <typename Call>
-float median_ms(Call call) {
+float median_ms(Call call, bool is_short = true) {
     std::vector<cudaEvent_t> events(2 * REPEATS);
     for (auto& event : events) check(cudaEventCreate(&event));
-    auto warm_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+    auto warm_until = std::chrono::steady_clock::now() + std::chrono::seconds(1);
     do {
+        if (is_short) copy_ballast();
         for (int repeat = 0; repeat < REPEATS; repeat++) {
             check(cudaEventRecord(events[2 * repeat]));
             call();

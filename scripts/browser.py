@@ -1,13 +1,12 @@
 #!/usr/bin/env python3
 """Has headless Chromium validate every kernel that a browser gets, and run the example page.
 
-`scripts/test` saves the kernels, and `examples/browser/build` builds the page.
+`scripts/backends/compilers.py` writes the kernels, and `examples/browser/build` builds the page.
 """
 
 import json
 import os
 import queue
-import re
 import shutil
 import subprocess
 import sys
@@ -29,9 +28,6 @@ CHROMIUM = [
     # Without it, a headless browser ends once the page has loaded.
     "--remote-debugging-port=0",
 ]
-LIBRARIES = ["upsweep", "upsweep-gpu", "upsweep-image", "upsweep-codec"]
-# A browser gets no subgroups, no f64, and no second binding of a buffer.
-NATIVE_ONLY = re.compile(r"subgroup[A-Z]|builtin\(subgroup|bitcast<f64>|_as_vectors")
 REPORTS: queue.Queue[list[str]] = queue.Queue()
 
 
@@ -43,17 +39,6 @@ class Handler(SimpleHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         pass
-
-
-def unused_files(kernels: dict[str, str]) -> list[str]:
-    """WGSL files that are part of no saved kernel, going by their first line."""
-    everything, faults = "".join(kernels.values()), []
-    for path in (path for name in LIBRARIES for path in ROOT.glob(f"crates/{name}/src/**/*.wgsl")):
-        text = path.read_text()
-        first = re.sub("BUFFER|SIDE|side", ".+", re.escape(text.splitlines()[0]))
-        if not NATIVE_ONLY.search(text) and not re.search(first, everything):
-            faults.append(f"{path.relative_to(ROOT)} is in no kernel that the tests saved")
-    return faults
 
 
 def browser_faults(kernels: dict[str, str], folder: Path) -> list[str]:
@@ -76,10 +61,11 @@ def browser_faults(kernels: dict[str, str], folder: Path) -> list[str]:
 
 
 def main() -> None:
-    saved = ROOT / "target/tmp/kernels"
-    kernels = {str(path.relative_to(saved)): path.read_text() for path in saved.glob("*/*.wgsl")}
+    kernels = {path.name: path.read_text() for path in ROOT.glob("target/kernels/*-plain.wgsl")}
+    if not kernels:
+        sys.exit("there are no kernels: run `target/debug/upsweep kernels target/kernels`")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        faults = unused_files(kernels) + browser_faults(kernels, Path(folder))
+        faults = browser_faults(kernels, Path(folder))
     if faults:
         sys.exit("\n".join(faults))
     print(f"Chromium accepts {len(kernels)} kernels, and the example's results are right.")

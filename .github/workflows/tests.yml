@@ -7,9 +7,12 @@ permissions:
 
 env:
   CARGO_INCREMENTAL: 0
+  # Without a desktop, Mesa's device selection layer only prints errors.
+  NODEVICE_SELECT: 1
 
 jobs:
-  # Linux has lavapipe, macOS Metal, and Windows WARP under Direct3D 12.
+  # No runner has a real GPU. Linux gets lavapipe, macOS has a virtual one under Metal, and Windows has WARP under
+  # Direct3D 12. The tests ask each for its features and lanes, and give it the shorter set of repeats.
   test:
     strategy:
       fail-fast: false
@@ -17,6 +20,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         wgpu: [wgpu-30, wgpu-31]
     runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
     defaults:
       run:
         shell: bash
@@ -24,7 +28,9 @@ jobs:
       - uses: actions/checkout@v4
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y mesa-vulkan-drivers
-      - run: cargo test --locked --features ${{ matrix.wgpu }}
+      # Its report says what the adapter is, which a failure below does not.
+      - run: cargo run --locked --features ${{ matrix.wgpu }},upsweep-gpu/testing -- --device gpu check
+      - run: cargo test --locked --no-fail-fast --features ${{ matrix.wgpu }}
       - if: matrix.wgpu == 'wgpu-30'
         uses: actions/setup-python@v5
         with:

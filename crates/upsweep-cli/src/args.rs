@@ -13,6 +13,7 @@ use crate::commands::decode::DecodeArgs;
 use crate::commands::devices::DeviceName;
 use crate::commands::encode::EncodeArgs;
 use crate::commands::frames::{FrameArgs, ResizeArgs};
+use crate::commands::kernels::KernelsArgs;
 use crate::commands::matching::MatchArgs;
 
 /// Parallel primitives on any GPU or CPU.
@@ -41,6 +42,16 @@ pub enum Command {
     /// List the CPU and the GPUs
     #[command(after_help = examples(&["devices"]))]
     Devices,
+    /// Run known answers through every family of kernels, and print a report for a bug tracker
+    #[command(after_help = examples(&["check", "--device cpu check --json"]))]
+    Check {
+        /// Print the report as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write every kernel as WGSL, SPIR-V, HLSL and MSL; needs no GPU
+    #[command(after_help = examples(&["kernels shaders"]))]
+    Kernels(KernelsArgs),
     /// Time the benchmark cases, and check their results
     #[command(after_help = examples(&["bench sort-u32 scan-u32 --size 20", "--device cpu bench --json"]))]
     Bench(BenchArgs),

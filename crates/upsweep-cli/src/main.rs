@@ -61,6 +61,8 @@ fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
     let outcome = match command {
         Command::Demo { picture } => commands::demo::run(&device, picture.as_deref()),
         Command::Devices => commands::devices::list(),
+        Command::Check { json } => commands::check::run(&device, json),
+        Command::Kernels(args) => commands::kernels::run(&args),
         Command::Bench(args) => bench::run(&device, &args),
         Command::Reduce(args) => commands::arrays::reduce(&device, &args),
         Command::Scan(args) => commands::arrays::scan(&device, &args),

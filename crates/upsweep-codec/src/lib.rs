@@ -29,6 +29,7 @@
 
 mod assembler;
 mod basis;
+mod check;
 mod clip;
 mod coder;
 mod cpu;
@@ -43,6 +44,7 @@ mod stream;
 mod tables;
 
 pub use assembler::{Assembled, Assembler};
+pub use check::check;
 pub use clip::{ClipReader, ClipWriter, StoredFrame};
 pub use coder::{Concealment, Decoded, Decoder, Encoder};
 pub use rate::Rate;

@@ -2,7 +2,7 @@
 
 use wgpu::{Adapter, DeviceType, Features};
 
-use crate::guard::wait_for;
+use crate::blocking::{unblocked, wait_for};
 use crate::{Gpu, GpuError, Result};
 
 impl Gpu {
@@ -16,6 +16,10 @@ impl Gpu {
 
     /// [`Gpu::adapters`] without blocking.
     pub async fn adapters_async() -> Vec<Adapter> {
+        unblocked(|| async { Ok(Self::find_adapters().await) }).await.unwrap_or_default()
+    }
+
+    async fn find_adapters() -> Vec<Adapter> {
         if wgpu::Instance::enabled_backend_features().is_empty() {
             return Vec::new();
         }
@@ -63,13 +67,18 @@ impl Gpu {
         }
     }
 
-    /// Opens `adapter` with its [`Gpu::requirements`].
+    /// Opens `adapter` with its [`Gpu::requirements`], and has it [`Gpu::verified`].
     pub fn from_adapter(adapter: &Adapter) -> Result<Self> {
         wait_for(Self::from_adapter_async(adapter))
     }
 
     /// [`Gpu::from_adapter`] without blocking.
     pub async fn from_adapter_async(adapter: &Adapter) -> Result<Self> {
+        let adapter = adapter.clone();
+        unblocked(move || async move { Self::open(&adapter).await?.verified_async().await }).await
+    }
+
+    async fn open(adapter: &Adapter) -> Result<Self> {
         let (features, required_limits) = Self::requirements(adapter);
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("upsweep"),

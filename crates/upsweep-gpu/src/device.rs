@@ -5,8 +5,9 @@ use wgpu::{Features, Limits};
 
 use crate::guard::{Unsettled, guarded};
 use crate::kernel::{Checks, IMMEDIATE_BYTES, Kernel};
+use crate::submission::Progress;
 use crate::transfer::StagingPool;
-use crate::tuning::Tuning;
+use crate::tuning::{Subgroups, Tuning};
 use crate::{GpuError, Result};
 
 /// A wgpu device and queue, with the kernels compiled for them so far.
@@ -28,14 +29,24 @@ pub(crate) struct Shared {
     pub(crate) kernels: Mutex<HashMap<(String, Checks), Kernel>>,
     pub(crate) placeholder: OnceLock<wgpu::Buffer>,
     pub(crate) staging: StagingPool,
+    pub(crate) progress: OnceLock<Progress>,
+    #[cfg(feature = "testing")]
+    pub(crate) doomed: crate::submission::Doomed,
     pub(crate) unsettled: Unsettled,
     /// Why the device was lost.
     pub(crate) loss: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
-    /// Uses a device that the caller already has. Any features and limits will do;
-    /// [`Gpu::requirements`] says which make it faster.
+    /// Uses a device that the caller already has. It needs no features, and [`Gpu::requirements`] says which make
+    /// it faster. [`Gpu::verified`] tests it.
+    ///
+    /// WebGPU's default limits are enough for everything. A plan that needs more threads, workgroup memory or storage
+    /// buffers than a lesser device has is refused with [`GpuError::PastLimit`].
+    ///
+    /// If the compiler finds two types called `Device` here, the build has another version of wgpu than upsweep uses.
+    /// Any crate in it that turns on the feature `wgpu-31` moves upsweep to 31 for all; `cargo tree -e features -i
+    /// upsweep` shows which.
     pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let shared = Shared {
             device: device.clone(),
@@ -46,10 +57,13 @@ impl Gpu {
             kernels: Mutex::default(),
             placeholder: OnceLock::new(),
             staging: StagingPool::default(),
+            progress: OnceLock::new(),
+            #[cfg(feature = "testing")]
+            doomed: Default::default(),
             unsettled: Unsettled::default(),
             loss: Arc::default(),
         };
-        let tuning = Tuning::for_device(&shared.info, &shared.limits);
+        let tuning = Tuning::for_device(&shared.info, shared.features, &shared.limits);
         Self { shared: Arc::new(shared), tuning: Arc::new(tuning) }
     }
 
@@ -91,6 +105,14 @@ impl Gpu {
         // A browser's WGSL has stricter rules for each of them, so its kernels use none.
         self.shared.features.contains(feature)
             && self.info().backend != wgpu::Backend::BrowserWebGpu
+    }
+
+    /// How this device's kernels use subgroups.
+    pub(crate) fn subgroups(&self) -> Subgroups {
+        match self.tuning.subgroups {
+            Subgroups::Native if !self.has(Features::SUBGROUP) => Subgroups::Unused,
+            chosen => chosen,
+        }
     }
 
     pub(crate) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {

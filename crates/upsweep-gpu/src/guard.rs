@@ -7,10 +7,10 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::{Pin, pin};
 use std::sync::Mutex;
-use std::task::{Context, Poll, Waker};
 
 use wgpu::ErrorFilter;
 
+use crate::blocking::now;
 use crate::device::lock;
 use crate::{Gpu, GpuError, Result};
 
@@ -73,21 +73,6 @@ pub(crate) async fn settle(gpu: &Gpu) -> Result<()> {
         check(verdict.await)?;
     }
     Ok(())
-}
-
-/// Runs the asynchronous form of a call to its end. A browser cannot wait, if the call should need to.
-pub(crate) fn wait_for<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    if cfg!(target_family = "wasm") {
-        return now(pin!(work)).unwrap_or(Err(GpuError::CannotBlock));
-    }
-    pollster::block_on(work)
-}
-
-fn now<F: Future + ?Sized>(future: Pin<&mut F>) -> Option<F::Output> {
-    match future.poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(output) => Some(output),
-        Poll::Pending => None,
-    }
 }
 
 fn check(raised: Option<wgpu::Error>) -> Result<()> {

@@ -1,18 +1,21 @@
 //! Compiled kernels, and the cache that compiles each once.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use wgpu::{BufferBindingType, Features};
+use wgpu::{Backend, BufferBindingType, Features, ShaderSource};
 
 use crate::device::lock;
 use crate::program::Program;
-use crate::{Gpu, Result};
+use crate::{Gpu, GpuError, Result, module};
 
 /// Room for the parameters of any kernel. Vulkan promises this much.
 pub(crate) const IMMEDIATE_BYTES: u32 = 128;
 
+pub(crate) const ENTRY_POINT: &str = "entry";
+
 /// Which of wgpu's run-time checks a kernel has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Checks {
     None,
     /// Without the counter in each loop, which keeps drivers from unrolling it, and so arrays from
@@ -37,12 +40,6 @@ pub(crate) struct Compiled {
     pub params: Vec<&'static str>,
 }
 
-/// The WGSL of every kernel compiled so far, with its name.
-pub fn sources(gpu: &Gpu) -> Vec<(&'static str, String)> {
-    let kernels = lock(&gpu.shared.kernels);
-    kernels.iter().map(|((source, _), kernel)| (kernel.0.name, source.clone())).collect()
-}
-
 pub(crate) fn uses_immediates(gpu: &Gpu) -> bool {
     gpu.has(Features::IMMEDIATES) && gpu.shared.limits.max_immediate_size >= IMMEDIATE_BYTES
 }
@@ -54,15 +51,40 @@ impl Kernel {
         if let Some(kernel) = lock(&gpu.shared.kernels).get(&key) {
             return Ok(kernel.clone());
         }
+        let mut module = module::parse(&key.0)?;
+        check_limits(program, &module)?;
+        if gpu.info().backend == Backend::Vulkan {
+            module::order_subgroup_barriers(&mut module);
+        }
+        let source = match gpu.info().backend {
+            Backend::BrowserWebGpu => ShaderSource::Wgsl(Cow::Borrowed(&key.0)),
+            _ => ShaderSource::Naga(Cow::Owned(module)),
+        };
         // Made now, so that recording need not allocate it.
         crate::steps::placeholder(gpu)?;
         // Unlocked, so that threads compile different kernels side by side.
-        let kernel = Self(Arc::new(gpu.guarded(|| compile(program, &key.0))?));
+        let kernel = Self(Arc::new(gpu.guarded(|| compile(program, source))?));
         Ok(lock(&gpu.shared.kernels).entry(key).or_insert(kernel).clone())
     }
 }
 
-fn compile(program: &Program, source: &str) -> Compiled {
+/// wgpu does not check workgroup memory, and a kernel that takes too much can hang a card.
+fn check_limits(program: &Program, module: &naga::Module) -> Result<()> {
+    let limits = &program.gpu.shared.limits;
+    let threads =
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    let (buffers, bytes) = (program.storage_bindings() as u32, module::workgroup_bytes(module));
+    let needs = [
+        (program.shape.workgroup, threads, "threads in a workgroup"),
+        (bytes, limits.max_compute_workgroup_storage_size, "bytes of workgroup memory"),
+        (buffers, limits.max_storage_buffers_per_shader_stage, "storage buffers"),
+    ];
+    needs.into_iter().try_for_each(|(needed, limit, unit)| {
+        GpuError::check_limit("a kernel", needed.into(), limit.into(), unit)
+    })
+}
+
+fn compile(program: &Program, source: ShaderSource) -> Compiled {
     let device = program.gpu.device();
     let label = Some(program.name);
     let immediates = uses_immediates(program.gpu);
@@ -87,23 +109,20 @@ fn compile(program: &Program, source: &str) -> Compiled {
         immediate_size: if immediates { param_bytes } else { 0 },
     });
 
-    let descriptor =
-        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+    let descriptor = wgpu::ShaderModuleDescriptor { label, source };
     let checks = wgpu::ShaderRuntimeChecks {
         force_loop_bounding: program.checks == Checks::All,
         bounds_checks: program.checks != Checks::None,
         ..Default::default()
     };
-    // SAFETY: every loop in the project's kernels ends, whatever its buffers hold, and a caller's
-    // snippet with a loop gets all checks. The tuning table
-    // sets `unchecked` only for kernels whose indices come from thread numbers, from slices checked
-    // when they are recorded, and from counts that the kernels made themselves.
+    // SAFETY: a check is off only where the caller of `Program::trusted` or `Program::without_bounds_checks`, which
+    // are unsafe, has promised that the kernel does not need it.
     let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(&pipeline_layout),
         module: &module,
-        entry_point: Some("entry"),
+        entry_point: Some(ENTRY_POINT),
         compilation_options: wgpu::PipelineCompilationOptions {
             constants: &[],
             // Slow on some back ends; each kernel clears what it needs.

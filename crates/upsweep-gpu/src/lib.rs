@@ -18,12 +18,17 @@ pub extern crate wgpu31 as wgpu;
 
 mod adapters;
 mod device;
+#[cfg(feature = "testing")]
+pub mod emulation;
 mod error;
 mod guard;
+mod module;
 mod names;
+mod self_test;
 mod slice;
 mod unroll;
 
+pub mod blocking;
 pub mod chain;
 pub mod kernel;
 pub mod program;
@@ -31,14 +36,20 @@ pub mod scratch;
 pub mod snippet;
 pub mod span;
 pub mod steps;
+pub mod submission;
 pub mod texture;
 pub mod timing;
 pub mod transfer;
+#[cfg(feature = "translate")]
+pub mod translate;
 pub mod tuning;
 pub mod wgsl;
 
 pub use device::Gpu;
 pub use error::GpuError;
 pub use slice::{Len, Slice};
+
+/// The version of wgpu in use.
+pub const WGPU_VERSION: u32 = if cfg!(feature = "wgpu-31") { 31 } else { 30 };
 
 type Result<T> = std::result::Result<T, GpuError>;

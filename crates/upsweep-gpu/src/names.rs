@@ -2,7 +2,11 @@
 
 const LINE_BREAKS: [char; 7] = ['\n', '\x0b', '\x0c', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
-/// `text` with `user_` before each name that it declares outside a function.
+/// No name in a kernel starts with this.
+pub(crate) const PREFIX: &str = "user_";
+
+/// `text` with [`PREFIX`] before each name that it declares outside a function. Names that start so already get it too,
+/// or a local `user_x` would hide the renamed global `x`.
 pub(crate) fn prefixed(text: &str) -> String {
     let solid: Vec<_> = tokens(text).filter(|token| !token.starts_with(is_blank)).collect();
     let (mut declared, mut depth) = (Vec::new(), 0);
@@ -19,8 +23,8 @@ pub(crate) fn prefixed(text: &str) -> String {
             in_struct = token == "struct" || in_struct && token != "}";
             let is_member_or_attribute = index > 0 && matches!(solid[index - 1], "." | "@")
                 || in_struct && solid.get(index + 1) == Some(&":");
-            renamed +=
-                if declared.contains(&token) && !is_member_or_attribute { "user_" } else { "" };
+            let could_meet = declared.contains(&token) || token.starts_with(PREFIX);
+            renamed += if could_meet && !is_member_or_attribute { PREFIX } else { "" };
             index += 1;
         }
         renamed += token;
@@ -70,6 +74,7 @@ mod tests {
                 "fn f(){const max=1;} const k=max(1,2);",
                 "fn user_f(){const max=1;} const user_k=max(1,2);",
             ),
+            ("const x=1; fn f(user_x:u32){}", "const user_x=1; fn user_f(user_user_x:u32){}"),
             ("// a\rconst e\u{301}=1; const e=2;", " \rconst user_e\u{301}=1; const user_e=2;"),
         ];
         for (text, expected) in cases {

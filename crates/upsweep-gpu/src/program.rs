@@ -10,7 +10,7 @@ use std::fmt::Write;
 use wgpu::Features;
 
 use crate::kernel::{Checks, Kernel};
-use crate::tuning::Shape;
+use crate::tuning::{Shape, Subgroups};
 use crate::unroll::unrolled;
 use crate::{Gpu, Result, wgsl};
 
@@ -19,7 +19,7 @@ use crate::{Gpu, Result, wgsl};
 pub struct Program<'a> {
     pub(crate) gpu: &'a Gpu,
     pub(crate) name: &'static str,
-    shape: Shape,
+    pub(crate) shape: Shape,
     /// Name and WGSL element type.
     pub(crate) buffers: Vec<(&'static str, &'static str)>,
     pub(crate) params: Vec<&'static str>,
@@ -28,33 +28,65 @@ pub struct Program<'a> {
     constants: Vec<(&'static str, u32)>,
     body: String,
     uses_f64: bool,
+    unrolls: bool,
     pub(crate) checks: Checks,
 }
 
 impl<'a> Program<'a> {
     /// A program that knows `WORKGROUP`, `ITEMS`, their product `TILE`, the `ROWS` of four
-    /// items, and `thread`.
+    /// items, and `thread`. It keeps all of wgpu's run-time checks.
     pub fn new(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Self {
-        let entry = if gpu.has(Features::SUBGROUP) { wgsl::ENTRY_SUBGROUPS } else { wgsl::ENTRY };
-        let checks = if shape.unchecked { Checks::None } else { Checks::Bounds };
         let (buffers, viewed, constants, body, uses_f64) = Default::default();
-        Self {
+        let (params, unrolls, checks) = (vec!["groups"], true, Checks::All);
+        let program = Self {
             gpu,
             name,
             shape,
             buffers,
-            params: vec!["groups"],
+            params,
             viewed,
             constants,
             body,
             uses_f64,
+            unrolls,
             checks,
-        }
-        .include(entry)
-        .constant("WORKGROUP", shape.workgroup)
-        .constant("ITEMS", shape.items)
-        .constant("ROWS", shape.items / 4)
-        .constant("TILE", shape.workgroup * shape.items)
+        };
+        let program = match gpu.subgroups() {
+            Subgroups::Unused => program.include(wgsl::ENTRY),
+            Subgroups::Native => {
+                program.include(wgsl::NUMBER_THREADS).include(wgsl::ENTRY_SUBGROUPS)
+            }
+            #[cfg(feature = "testing")]
+            Subgroups::Emulated(emulation) => {
+                emulation.add_to(program.include(wgsl::NUMBER_THREADS))
+            }
+        };
+        program
+            .constant("WORKGROUP", shape.workgroup)
+            .constant("ITEMS", shape.items)
+            .constant("ROWS", shape.items / 4)
+            .constant("TILE", shape.workgroup * shape.items)
+    }
+
+    /// [`Program::new`] without the counter that wgpu puts in each loop, which keeps drivers from unrolling it.
+    ///
+    /// # Safety
+    ///
+    /// Unless the program is later made [`Program::fully_checked`], every loop that is added to it must end, whatever
+    /// its buffers hold and whatever its shape is, given that no entry of the shape is 0.
+    pub unsafe fn trusted(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Self {
+        let stands_still = [shape.workgroup, shape.items, shape.window].contains(&0);
+        let checks = if stands_still { Checks::All } else { Checks::Bounds };
+        Self { checks, ..Self::new(gpu, name, shape) }
+    }
+
+    /// Leaves out all of wgpu's run-time checks.
+    ///
+    /// # Safety
+    ///
+    /// Every loop must end and every index must be in range, in every dispatch of the kernel.
+    pub unsafe fn without_bounds_checks(self) -> Self {
+        Self { checks: Checks::None, ..self }
     }
 
     /// Declares `const name: u32`.
@@ -150,12 +182,16 @@ impl<'a> Program<'a> {
 
     /// Adds `team_votes()`, a ballot among 32 threads whatever the size of a subgroup.
     pub fn with_team_votes(self) -> Self {
-        let subgroups = self.gpu.has(Features::SUBGROUP);
-        self.include(wgsl::VOTES_IN_MEMORY).include(if subgroups {
-            wgsl::VOTES_SUBGROUPS
-        } else {
-            wgsl::VOTES_NO_SUBGROUPS
-        })
+        let votes = match self.gpu.subgroups() {
+            Subgroups::Unused => wgsl::VOTES_NO_SUBGROUPS,
+            _ => wgsl::VOTES_SUBGROUPS,
+        };
+        self.include(wgsl::VOTES_IN_MEMORY).include(votes)
+    }
+
+    /// Adds `as_rounded()`, across which no compiler can regroup floats.
+    pub fn with_fixed_rounding(self) -> Self {
+        self.params(&["zero"]).include(wgsl::ROUNDED)
     }
 
     /// Keeps all of wgpu's run-time checks, as a kernel that reads untrusted data must. Only loops
@@ -163,6 +199,12 @@ impl<'a> Program<'a> {
     pub fn fully_checked(mut self) -> Self {
         self.checks = Checks::All;
         self
+    }
+
+    /// Leaves its loops as they are where FXC would compile it, which then takes under half as long. No loop in it
+    /// may index a vector or a struct's array to write to it, since FXC refuses that.
+    pub fn rolled_for_fxc(self) -> Self {
+        Self { unrolls: !self.gpu.tuning.for_fxc, ..self }
     }
 
     /// Says whether its files use `f64`.
@@ -192,17 +234,26 @@ impl<'a> Program<'a> {
 
     /// Adds `scan_workgroup()`, over the `Value`, `identity()` and `combine()` of another file.
     pub fn with_workgroup_scan(self) -> Self {
-        let subgroups = self.gpu.has(Features::SUBGROUP);
-        self.include(wgsl::SCAN_IN_MEMORY).include(if subgroups {
-            wgsl::SCAN_SUBGROUPS
-        } else {
-            wgsl::SCAN_NO_SUBGROUPS
-        })
+        self.include(wgsl::PICK).with_scan_by(wgsl::SHUFFLE_UP)
+    }
+
+    /// `shuffle_up` is the file that defines that function by subgroup operations.
+    fn with_scan_by(self, shuffle_up: &str) -> Self {
+        let program = self.include(wgsl::SCAN_IN_MEMORY);
+        match program.gpu.subgroups() {
+            Subgroups::Unused => program.include(wgsl::SCAN_NO_SUBGROUPS),
+            Subgroups::Native => program.include(wgsl::SCAN_SUBGROUPS).include(shuffle_up),
+            #[cfg(feature = "testing")]
+            Subgroups::Emulated(_) => {
+                program.include(wgsl::SCAN_SUBGROUPS).include(crate::emulation::SHUFFLE_UP)
+            }
+        }
     }
 
     /// Adds `sync_lanes()`, the cheapest barrier among a run of neighbouring threads.
     pub fn with_lane_barrier(self) -> Self {
-        let narrow = self.gpu.has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
+        let narrow =
+            self.gpu.subgroups() == Subgroups::Native && self.gpu.has(Features::SUBGROUP_BARRIER);
         self.include(if narrow { wgsl::SYNC_SUBGROUP } else { wgsl::SYNC_WORKGROUP })
     }
 
@@ -234,19 +285,7 @@ impl<'a> Program<'a> {
     /// [`Program::with_look_back`] where `Value` is a struct, and a tile has so many words of state.
     /// WGSL neither selects nor shuffles a struct, so it needs `pick()`, and `shuffle_up()` from that file.
     pub fn with_look_back_of_structs(self, tile_words: usize, shuffle_up: &str) -> Self {
-        let subgroups = self.gpu.has(Features::SUBGROUP);
-        let scan = if subgroups {
-            [wgsl::SCAN_SUBGROUPS, shuffle_up]
-        } else {
-            [wgsl::SCAN_NO_SUBGROUPS, ""]
-        };
-        let mut text = [wgsl::SCAN_IN_MEMORY, wgsl::LOOK_BACK, scan[0]]
-            .concat()
-            .replace("subgroupShuffleUp", "shuffle_up");
-        for value in ["before", "identity()", "inclusive"] {
-            text = text.replace(&format!("select({value},"), &format!("pick({value},"));
-        }
-        self.with_tile_state(tile_words).include(&text).include(scan[1])
+        self.with_tile_state(tile_words).with_scan_by(shuffle_up).include(wgsl::LOOK_BACK)
     }
 
     /// Compiles the program, or finds it already compiled.
@@ -290,6 +329,6 @@ impl<'a> Program<'a> {
                 self.storage_bindings()
             )
         };
-        text + &unrolled(&self.body, &self.constants)
+        if self.unrolls { text + &unrolled(&self.body, &self.constants) } else { text + &self.body }
     }
 }

@@ -9,7 +9,7 @@ use naga::common::wgsl::TypeContext;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner};
 
-use crate::names::{prefixed, tokens};
+use crate::names::{PREFIX, prefixed, tokens};
 use crate::{GpuError, Result};
 
 /// A snippet, and the wrappers made for it so far.
@@ -21,7 +21,7 @@ pub struct Snippet<'a> {
 
 /// What a kernel expects of one function.
 pub struct Signature<'a> {
-    /// The function's name. Its wrapper is `user_NAME_words`.
+    /// The function's name. Its wrapper is `NAME_words`.
     pub name: &'a str,
     /// The words of each parameter. A function may leave out all but the first `needed`.
     pub parameters: &'a [usize],
@@ -54,20 +54,16 @@ impl<'a> Snippet<'a> {
                 [error.message()].into_iter().chain(labels).collect::<Vec<_>>().join(": "),
             )
         })?;
-        Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module).map_err(
-            |error| {
-                let causes = std::iter::successors(
-                    Some(error.as_inner() as &dyn std::error::Error),
-                    |cause| cause.source(),
-                );
-                let innermost = error.spans().last().map(|(span, _)| span.location(source));
-                fault(
-                    source,
-                    innermost,
-                    causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
-                )
-            },
-        )?;
+        // `pack2x16float` and its kin are core WGSL, but naga counts them as a capability.
+        let core = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
+        Validator::new(ValidationFlags::all(), core).validate(&module).map_err(|error| {
+            let causes =
+                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
+                    cause.source()
+                });
+            let innermost = error.spans().last().map(|(span, _)| span.location(source));
+            fault(source, innermost, causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        })?;
         let global = module
             .global_variables
             .iter()
@@ -98,6 +94,23 @@ impl<'a> Snippet<'a> {
         self.function(name).ok()?.0.arguments.get(index).map(|argument| self.words(argument.ty))
     }
 
+    /// Checks that a function's second parameter, if it has one, can be an index.
+    pub fn check_index(&self, name: &str) -> Result<()> {
+        let Ok((function, place)) = self.function(name) else { return Ok(()) };
+        let Some(index) = function.arguments.get(1) else { return Ok(()) };
+        let mut leaves = Vec::new();
+        if self.words(index.ty) == 1 {
+            self.find_leaves(index.ty, String::new(), 0, &mut leaves);
+        }
+        if matches!(leaves[..], [(_, _, "u32" | "i32")]) {
+            return Ok(());
+        }
+        let message = format!(
+            "the second parameter of `{name}` is the element's index, so it must be a `u32`: arguments come third"
+        );
+        Err(fault(self.source, Some(place), message))
+    }
+
     /// Checks a function, and adds its wrapper.
     pub fn wrap(
         &mut self,
@@ -124,7 +137,7 @@ impl<'a> Snippet<'a> {
                 )));
             }
             match self.find_leaves(ty, String::new(), 0, &mut leaves) {
-                Some(()) => Ok((leaves, spelt)),
+                Some(()) => Ok(leaves),
                 None => {
                     Err(refuse(format!("has a `{spelt}`, which is not made of u32, i32 and f32")))
                 }
@@ -133,8 +146,8 @@ impl<'a> Snippet<'a> {
 
         let (mut body, mut passed) = (String::new(), Vec::new());
         for (index, (argument, &words)) in function.arguments.iter().zip(parameters).enumerate() {
-            let (leaves, spelt) = leaves(argument.ty, words)?;
-            let _ = writeln!(body, "var typed_{index}_: {spelt};");
+            let leaves = leaves(argument.ty, words)?;
+            let _ = writeln!(body, "var typed_{index}_: {};", self.renamed_type(argument.ty));
             for (path, word, scalar) in leaves {
                 let _ = writeln!(
                     body,
@@ -143,7 +156,7 @@ impl<'a> Snippet<'a> {
             }
             passed.push(format!("typed_{index}_"));
         }
-        let _ = writeln!(body, "let result_ = {name}({});", passed.join(", "));
+        let _ = writeln!(body, "let result_ = {PREFIX}{name}({});", passed.join(", "));
         let returned = match (function.result.as_ref().map(|result| result.ty), result) {
             (Some(ty), None) if self.module.types[ty].inner == TypeInner::Scalar(Scalar::BOOL) => {
                 body += "return result_;\n";
@@ -151,7 +164,7 @@ impl<'a> Snippet<'a> {
             }
             (Some(ty), Some(words)) => {
                 let mut values = vec!["0u".to_owned(); words];
-                leaves(ty, words)?.0.into_iter().for_each(|(path, word, _)| {
+                leaves(ty, words)?.into_iter().for_each(|(path, word, _)| {
                     values[word as usize] = format!("bitcast<u32>(result_{path})")
                 });
                 let _ = writeln!(body, "return array<u32, {words}>({});", values.join(", "));
@@ -177,9 +190,22 @@ impl<'a> Snippet<'a> {
         Ok(())
     }
 
-    /// The snippet and its wrappers, with `user_` before each name that they declare.
+    /// The snippet, with a prefix before each name that it declares, and its wrappers.
     pub fn finish(self) -> String {
-        prefixed(&format!("{}\n{}", self.source, self.wrappers))
+        format!("{}\n{}", prefixed(self.source), self.wrappers)
+    }
+
+    /// A type as a wrapper must spell it. An alias keeps its name, since in MSL and HLSL naga makes it a type of its own.
+    fn renamed_type(&self, ty: Handle<Type>) -> String {
+        match &self.module.types[ty] {
+            Type { name: Some(name), .. } => format!("{PREFIX}{name}"),
+            Type {
+                inner: TypeInner::Array { base, size: ArraySize::Constant(len), .. }, ..
+            } => {
+                format!("array<{}, {len}>", self.renamed_type(*base))
+            }
+            _ => self.module.to_ctx().type_to_string(ty),
+        }
     }
 
     fn function(&self, name: &str) -> Result<(&naga::Function, SourceLocation)> {

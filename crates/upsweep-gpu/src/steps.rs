@@ -5,12 +5,19 @@ use wgpu::util::DeviceExt;
 use crate::kernel::{IMMEDIATE_BYTES, Kernel, uses_immediates};
 use crate::scratch::check_fits;
 use crate::span::Span;
+use crate::submission::{self, Progress};
 use crate::{Gpu, GpuError, Result};
 
 /// The storage buffers that default limits allow a kernel.
 pub(crate) const MAX_BUFFERS: usize = 8;
 /// The coarsest binding alignment that a device may have.
 pub const ALIGNMENT: u64 = 256;
+
+/// How much one of our own submissions may take on, as the bytes that its dispatches bind. A watchdog gives a
+/// submission about two seconds, and the slowest kernel needs a tenth of that for so many on an integrated GPU.
+const SUBMISSION_BYTES: u64 = 128 << 20;
+/// The most dispatches in one of our own submissions, however little they bind.
+const SUBMISSION_DISPATCHES: u64 = 64;
 
 type Params = [u32; IMMEDIATE_BYTES as usize / 4];
 
@@ -36,9 +43,29 @@ pub struct Call<'a> {
     groups: usize,
     spans: [Option<Span<'a>>; MAX_BUFFERS],
     params: Params,
+    is_heavy: bool,
 }
 
 impl<'a> Call<'a> {
+    pub(crate) fn new(kernel: &'a Kernel, groups: usize) -> Self {
+        let (groups, spans) = (groups.max(1), Default::default());
+        let mut call = Self { kernel, groups, spans, params: [0; _], is_heavy: false };
+        call.set("groups", groups as u32);
+        call
+    }
+
+    /// Says that it reads its buffers many times over, so that it needs a submission to itself.
+    pub fn heavy(&mut self, is_heavy: bool) -> &mut Self {
+        self.is_heavy = is_heavy;
+        self
+    }
+
+    /// Its share of [`SUBMISSION_BYTES`].
+    fn weight(&self) -> u64 {
+        let bound = self.spans.iter().flatten().map(|span| span.end - span.start).sum::<u64>();
+        bound.max(SUBMISSION_BYTES / if self.is_heavy { 1 } else { SUBMISSION_DISPATCHES })
+    }
+
     /// Binds the buffer that the kernel calls `name`.
     pub fn bind(&mut self, name: &str, span: impl Into<Option<Span<'a>>>) -> &mut Self {
         self.spans[position(&self.kernel.0.buffers, name)] = span.into();
@@ -102,28 +129,63 @@ pub struct Steps<'a> {
 impl<'a> Steps<'a> {
     /// Adds a dispatch of `groups` workgroups, or of one if `groups` is 0.
     pub fn call(&mut self, kernel: &'a Kernel, groups: usize) -> &mut Call<'a> {
-        let groups = groups.max(1);
         let index = self.calls.len();
-        self.calls.push(Call { kernel, groups, spans: Default::default(), params: [0; _] });
-        self.calls[index].set("groups", groups as u32)
+        self.calls.push(Call::new(kernel, groups));
+        &mut self.calls[index]
     }
 
     /// Records the dispatches as one compute pass. On an error, nothing is recorded.
+    ///
+    /// Inside [`submission::submit`], they are submitted instead, after whatever `encoder` holds.
     pub fn record(mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        if submission::is_submitting() {
+            let earlier = std::mem::replace(encoder, submission::new_encoder(gpu)?);
+            return self.submit_after(gpu, Some(earlier));
+        }
+        Self::record_pass(gpu, encoder, &mut self.calls)
+    }
+
+    /// Submits the dispatches in parts that no watchdog ends, each with the proof that it ran.
+    pub fn submit(self, gpu: &Gpu) -> Result<()> {
+        self.submit_after(gpu, None)
+    }
+
+    fn submit_after(self, gpu: &Gpu, mut earlier: Option<wgpu::CommandEncoder>) -> Result<()> {
+        let (progress, mut calls) = (Progress::of(gpu)?, self.calls.into_iter().peekable());
+        while calls.peek().is_some() || earlier.is_some() {
+            let (mut part, mut weight) = (Vec::new(), 0);
+            while let Some(call) =
+                calls.next_if(|call| weight == 0 || weight + call.weight() <= SUBMISSION_BYTES)
+            {
+                weight += call.weight();
+                part.push(call);
+            }
+            part.push(progress.advance());
+            let mut encoder = earlier.take().map_or_else(|| submission::new_encoder(gpu), Ok)?;
+            Steps::record_pass(gpu, &mut encoder, &mut part)?;
+            progress.send(gpu, encoder, 1)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn record_pass(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        calls: &mut [Call],
+    ) -> Result<()> {
         let placeholder = placeholder(gpu)?;
-        let prepared = self
-            .calls
+        let prepared = calls
             .iter_mut()
             .map(|call| Ok((bindings(gpu, placeholder, call)?, grid(gpu, call.groups)?)));
         let (bindings, grids): (Vec<_>, Vec<_>) = prepared.collect::<Result<_>>()?;
-        let groups = gpu.guarded(|| self.bind_groups(gpu, bindings))?;
+        let groups = gpu.guarded(|| Self::bind_groups(gpu, calls, bindings))?;
 
         gpu.guarded(|| {
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                 label: Some("upsweep"),
                 timestamp_writes: None,
             });
-            for ((call, group), (x, y)) in self.calls.iter().zip(&groups).zip(grids) {
+            for ((call, group), (x, y)) in calls.iter().zip(&groups).zip(grids) {
                 let kernel = &call.kernel.0;
                 pass.set_pipeline(&kernel.pipeline);
                 pass.set_bind_group(0, group, &[]);
@@ -137,21 +199,16 @@ impl<'a> Steps<'a> {
         })
     }
 
-    /// Records the dispatches into an encoder of their own, and submits it.
-    pub fn submit(self, gpu: &Gpu) -> Result<()> {
-        submit(gpu, |encoder| self.record(gpu, encoder))
-    }
-
     fn bind_groups(
-        &self,
         gpu: &Gpu,
+        calls: &[Call],
         bindings: Vec<Vec<wgpu::BufferBinding>>,
     ) -> Vec<wgpu::BindGroup> {
         // A new buffer each time: a write to a shared one would land before the whole submission,
         // and so change the parameters of earlier recordings.
         let uniforms = (!uses_immediates(gpu)).then(|| {
-            let mut contents = vec![0; self.calls.len() * ALIGNMENT as usize];
-            for (slot, call) in contents.chunks_mut(ALIGNMENT as usize).zip(&self.calls) {
+            let mut contents = vec![0; calls.len() * ALIGNMENT as usize];
+            for (slot, call) in contents.chunks_mut(ALIGNMENT as usize).zip(calls) {
                 slot[..size_of::<Params>()].copy_from_slice(bytemuck::bytes_of(&call.params));
             }
             gpu.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
@@ -160,7 +217,7 @@ impl<'a> Steps<'a> {
                 usage: wgpu::BufferUsages::UNIFORM,
             })
         });
-        let groups = (0..).zip(&self.calls).zip(bindings).map(|((index, call), storage)| {
+        let groups = (0..).zip(calls).zip(bindings).map(|((index, call), storage)| {
             let uniform = uniforms.as_ref().map(|buffer| slot_of(buffer, index));
             let entries: Vec<_> = (0..)
                 .zip(storage.into_iter().chain(uniform).map(wgpu::BindingResource::Buffer))
@@ -174,18 +231,6 @@ impl<'a> Steps<'a> {
         });
         groups.collect()
     }
-}
-
-/// Submits what `record` puts into a new encoder, unless it fails.
-pub fn submit<E: From<GpuError>>(
-    gpu: &Gpu,
-    record: impl FnOnce(&mut wgpu::CommandEncoder) -> std::result::Result<(), E>,
-) -> std::result::Result<(), E> {
-    let mut encoder = gpu.guarded(|| gpu.device().create_command_encoder(&Default::default()))?;
-    record(&mut encoder)?;
-    let commands = gpu.guarded(|| encoder.finish())?;
-    gpu.guarded(|| gpu.queue().submit([commands]))?;
-    Ok(())
 }
 
 /// Binds each span from the aligned offset before it, and tells the kernel how far in it starts.

@@ -10,6 +10,26 @@ pub fn pitch(row_bytes: usize) -> usize {
     row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize)
 }
 
+/// A 2-D texture with one level.
+pub fn create(
+    gpu: &Gpu,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    usage: TextureUsages,
+) -> Result<Texture> {
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some("upsweep"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    };
+    gpu.guarded(|| gpu.device().create_texture(&descriptor))
+}
+
 /// Checks that `texture` can be copied from, or if it is `written`, to.
 pub fn check_usage(texture: &Texture, written: bool) -> Result<()> {
     let (flag, usage) = if written {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use wgpu::{BufferUsages, CommandEncoder, QuerySet};
 
 use crate::adapters::TIMESTAMPS;
-use crate::steps::submit;
+use crate::submission::submit_whole;
 use crate::{Gpu, GpuError};
 
 /// Runs `prepare` and then `work`, `repeats` times, and returns how long each `work` took: by the
@@ -19,10 +19,10 @@ pub fn time<E: From<GpuError>>(
 ) -> Result<Vec<Duration>, E> {
     if !gpu.has(TIMESTAMPS) {
         let once = |_| {
-            submit(gpu, |encoder| gpu.guarded(|| prepare(encoder)))?;
+            submit_whole(gpu, |encoder| gpu.guarded(|| prepare(encoder)))?;
             wait(gpu)?;
             let start = Instant::now();
-            submit(gpu, &work)?;
+            submit_whole(gpu, &work)?;
             wait(gpu)?;
             Ok(start.elapsed())
         };
@@ -92,7 +92,7 @@ fn timestamps<E: From<GpuError>>(
     let queries = gpu.guarded(|| gpu.device().create_query_set(&descriptor))?;
     let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
     let resolved = gpu.create_buffer("timestamps", u64::from(count) * 8, usage)?;
-    submit(gpu, |encoder| {
+    submit_whole(gpu, |encoder| {
         let written = record(encoder, &queries)?;
         encoder.resolve_query_set(&queries, 0..written, &resolved, 0);
         Ok::<_, E>(())

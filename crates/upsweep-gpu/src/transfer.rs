@@ -9,16 +9,22 @@ use futures_channel::oneshot;
 use rayon::prelude::*;
 use wgpu::{BufferUsages, MapMode};
 
+use crate::blocking::{unblocked, wait_for};
 use crate::device::lock;
-use crate::guard::{self, wait_for};
+use crate::guard;
 use crate::scratch::DATA;
 use crate::span::Span;
+use crate::submission::{Progress, Submitted, new_encoder};
 use crate::{Gpu, GpuError, Result, Slice};
 
 /// Staging buffers in use at once by one transfer.
 const IN_FLIGHT: usize = 3;
 /// Bytes that one thread copies at a time. Less than this is not worth staging for.
 const PIECE: usize = 256 << 10;
+
+/// Bytes at the start of a staging buffer for downloads, where the count of finished work goes. Data never goes there,
+/// so what an earlier download left cannot pass for the count.
+const HEADER: usize = 256;
 
 /// Idle staging buffers, all unmapped and of the size that the tuning gives.
 #[derive(Default)]
@@ -71,7 +77,7 @@ pub async fn write(gpu: &Gpu, target: &wgpu::Buffer, bytes: &[u8]) -> Result<()>
     let mut batches = pieces.chunks(staging_bytes(gpu) / PIECE);
     for _ in 0..batches.len().min(IN_FLIGHT) {
         let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
-        ready.push_back(Mapping::start(gpu, take(gpu, pool, usage)?, MapMode::Write, |_, _| {})?);
+        ready.push_back(Mapping::start(gpu, take(gpu, pool, usage)?, MapMode::Write, None)?);
     }
     while let (Some(batch), Some(mapping)) = (batches.next(), ready.pop_front()) {
         let staging = mapping.finish(gpu).await?;
@@ -84,13 +90,10 @@ pub async fn write(gpu: &Gpu, target: &wgpu::Buffer, bytes: &[u8]) -> Result<()>
         drop(view);
         gpu.guarded(|| staging.unmap())?;
 
-        let copy = |encoder: &mut wgpu::CommandEncoder, staging: &wgpu::Buffer| {
-            encoder.copy_buffer_to_buffer(staging, 0, target, offset, size);
-        };
+        let copy = copy_up(gpu, &staging, target, offset, size)?;
         if batches.len() > ready.len() {
-            ready.push_back(Mapping::start(gpu, staging, MapMode::Write, copy)?);
+            ready.push_back(Mapping::start(gpu, staging, MapMode::Write, copy.index)?);
         } else {
-            submit(gpu, |encoder| copy(encoder, &staging))?;
             give_back(pool, staging);
         }
         offset += size;
@@ -108,22 +111,22 @@ pub async fn read(gpu: &Gpu, source: &wgpu::Buffer, offset: u64, bytes: &mut [u8
     let pool = &gpu.shared.staging.downloads;
     // Copies start on a word, so a batch leaves room for the bytes before an odd offset.
     let skew = (offset % 4) as usize;
-    let batch_bytes = staging_bytes(gpu) - skew.next_multiple_of(4);
+    let batch_bytes = staging_bytes(gpu) - HEADER - skew.next_multiple_of(4);
     let mut batches = bytes.chunks_mut(batch_bytes).zip((offset & !3..).step_by(batch_bytes));
     let mut pending = VecDeque::new();
     loop {
         for (batch, offset) in batches.by_ref().take(IN_FLIGHT - pending.len()) {
             let size = (skew + batch.len()).next_multiple_of(4) as u64;
             let staging = take(gpu, pool, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
-            let mapping = Mapping::start(gpu, staging, MapMode::Read, |encoder, staging| {
-                encoder.copy_buffer_to_buffer(source, offset, staging, 0, size);
-            })?;
-            pending.push_back((batch, size, mapping));
+            let copy = copy_down(gpu, source, offset, &staging, size)?;
+            let mapping = Mapping::start(gpu, staging, MapMode::Read, copy.index.clone())?;
+            pending.push_back((batch, size, copy, mapping));
         }
-        let Some((batch, size, mapping)) = pending.pop_front() else { return Ok(()) };
+        let Some((batch, size, copy, mapping)) = pending.pop_front() else { return Ok(()) };
         let staging = mapping.finish(gpu).await?;
-        let view = staging.get_mapped_range(..size).map_err(GpuError::failed)?;
-        let pieces = view[skew..skew + batch.len()].par_chunks(PIECE);
+        let view = staging.get_mapped_range(..HEADER as u64 + size).map_err(GpuError::failed)?;
+        copy.check(gpu, bytemuck::pod_read_unaligned(&view[..4]))?;
+        let pieces = view[HEADER + skew..][..batch.len()].par_chunks(PIECE);
         batch.par_chunks_mut(PIECE).zip(pieces).for_each(|(to, from)| to.copy_from_slice(from));
         drop(view);
         gpu.guarded(|| staging.unmap())?;
@@ -149,17 +152,37 @@ fn give_back(pool: &Mutex<Vec<wgpu::Buffer>>, staging: wgpu::Buffer) {
     }
 }
 
-fn submit(
+fn copy_up(
     gpu: &Gpu,
-    record: impl FnOnce(&mut wgpu::CommandEncoder),
-) -> Result<Option<wgpu::SubmissionIndex>> {
-    let commands = gpu.guarded(|| {
-        let mut encoder = gpu.device().create_command_encoder(&Default::default());
-        record(&mut encoder);
-        encoder.finish()
+    staging: &wgpu::Buffer,
+    target: &wgpu::Buffer,
+    offset: u64,
+    size: u64,
+) -> Result<Submitted> {
+    let (progress, mut encoder) = (Progress::of(gpu)?, new_encoder(gpu)?);
+    gpu.guarded(|| {
+        encoder.copy_buffer_to_buffer(staging, 0, target, offset, size);
+        progress.mark_copy(&mut encoder);
     })?;
-    // From wgpu 31 on, the index is an option already.
-    gpu.guarded(|| gpu.queue().submit([commands])).map(Into::into)
+    progress.record_advance(gpu, &mut encoder)?;
+    progress.send(gpu, encoder, 2)
+}
+
+/// The counter advances first, so that no earlier download has brought back the same count.
+fn copy_down(
+    gpu: &Gpu,
+    source: &wgpu::Buffer,
+    offset: u64,
+    staging: &wgpu::Buffer,
+    size: u64,
+) -> Result<Submitted> {
+    let (progress, mut encoder) = (Progress::of(gpu)?, new_encoder(gpu)?);
+    progress.record_advance(gpu, &mut encoder)?;
+    gpu.guarded(|| {
+        encoder.copy_buffer_to_buffer(source, offset, staging, HEADER as u64, size);
+        progress.copy_counter(&mut encoder, staging);
+    })?;
+    progress.send(gpu, encoder, 1)
 }
 
 /// A staging buffer on its way to being mapped.
@@ -170,14 +193,13 @@ struct Mapping {
 }
 
 impl Mapping {
-    /// Submits `copy`, and asks for the buffer to be mapped after it.
+    /// Asks for the buffer to be mapped after `submission`, or without one after all work so far.
     fn start(
         gpu: &Gpu,
         staging: wgpu::Buffer,
         mode: MapMode,
-        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+        submission: Option<wgpu::SubmissionIndex>,
     ) -> Result<Self> {
-        let submission = submit(gpu, |encoder| copy(encoder, &staging))?;
         let (sender, mapped) = oneshot::channel();
         gpu.guarded(|| staging.map_async(mode, .., |outcome| drop(sender.send(outcome))))?;
         Ok(Self { staging, submission, mapped })
@@ -186,7 +208,11 @@ impl Mapping {
     async fn finish(self, gpu: &Gpu) -> Result<wgpu::Buffer> {
         // Natively this runs the callback. In a browser it returns at once, and the event loop does.
         let wait = wgpu::PollType::Wait { submission_index: self.submission, timeout: None };
-        gpu.guarded(|| gpu.device().poll(wait))?.map_err(GpuError::failed)?;
+        let polled = gpu.clone();
+        unblocked(move || async move {
+            polled.guarded(|| polled.device().poll(wait))?.map_err(GpuError::failed)
+        })
+        .await?;
         guard::settle(gpu).await?;
         let mapped = self.mapped.await.map_err(GpuError::failed)?;
         mapped.map_err(|cause| guard::explained(gpu, GpuError::failed(cause)))?;

@@ -18,14 +18,12 @@ pub struct Shape {
     pub window: u32,
     /// The most workgroups, where each loops over many tiles (reduce, histogram).
     pub groups: u32,
-    /// Whether wgpu's bounds checks are left out.
-    pub unchecked: bool,
 }
 
 impl Shape {
     /// With the usual choices for all else.
     pub const fn new(workgroup: u32, items: u32) -> Self {
-        Self { workgroup, items, window: 32, groups: 1024, unchecked: false }
+        Self { workgroup, items, window: 32, groups: 1024 }
     }
 
     /// Words in a tile.
@@ -34,10 +32,33 @@ impl Shape {
     }
 }
 
+/// How kernels use subgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subgroups {
+    /// Through the device's own operations, if it has them.
+    Native,
+    /// Not at all, as on a device that has none.
+    Unused,
+    /// Through workgroup memory, for tests.
+    #[cfg(feature = "testing")]
+    Emulated(crate::emulation::Emulation),
+}
+
+/// The limits that a row needs of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Needs {
+    /// Threads in a workgroup.
+    pub threads: u32,
+    /// Bytes of workgroup memory.
+    pub workgroup_bytes: u32,
+}
+
 /// One row of the table: everything that is chosen per kind of device.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "a shape is named after its kernel")]
 pub struct Tuning {
+    pub name: &'static str,
+    pub needs: Needs,
     pub reduce: Shape,
     pub scan: Shape,
     pub select: Shape,
@@ -68,16 +89,21 @@ pub struct Tuning {
     pub polls: u32,
     /// The size of one staging buffer.
     pub staging_kib: u32,
-    /// Whether the rANS encoder goes without bounds checks. The format fixes its shape.
-    pub unchecked_rans: bool,
+    /// Whether the rANS encoder and the sort go without bounds checks. The sort does so only in [`NVIDIA`]'s shapes.
+    pub unchecked: bool,
+    pub subgroups: Subgroups,
     /// Whether bindings may overlap, as they do where a buffer is bound again as vectors. WebGPU forbids it.
     pub may_alias: bool,
+    /// Whether kernels may go through FXC, which is slow. The largest ones then give up some speed to be shorter.
+    pub for_fxc: bool,
     /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
     pub withhold: bool,
 }
 
-/// Fits WebGPU's default limits: 256 threads and 16 KiB of workgroup memory.
+/// Fits WebGPU's default limits.
 pub const PORTABLE: Tuning = Tuning {
+    name: "portable",
+    needs: Needs { threads: 256, workgroup_bytes: 16 << 10 },
     reduce: Shape::new(256, 16),
     scan: Shape::new(128, 24),
     select: Shape::new(128, 24),
@@ -99,17 +125,21 @@ pub const PORTABLE: Tuning = Tuning {
     fixed_fft: false,
     polls: 64,
     staging_kib: 16 << 10,
-    unchecked_rans: false,
+    unchecked: false,
+    subgroups: Subgroups::Native,
     may_alias: true,
+    for_fxc: false,
     withhold: false,
 };
 
-/// Measured on an H200. Needs 1,024 threads and 48 KiB of workgroup memory.
+/// Measured on an H200.
 ///
 /// A single-pass kernel is as fast as the bytes that it has in flight. Registers hold several times
 /// what the driver grants of workgroup memory, so tiles stay in registers, and are as large as
 /// those allow.
 pub const NVIDIA: Tuning = Tuning {
+    name: "nvidia",
+    needs: Needs { threads: 1024, workgroup_bytes: 48 << 10 },
     // One wave of workgroups is 1% faster than four.
     reduce: Shape { groups: 528, ..Shape::new(512, 16) },
     // 32 items are 6% slower, and 64 no faster.
@@ -123,9 +153,9 @@ pub const NVIDIA: Tuning = Tuning {
     // Two workgroups fit beside each other whatever their size. 16 items are 11% faster for grey
     // bytes, and 20% slower for floats.
     histogram: Shape { groups: 264, ..Shape::new(1024, 8) },
-    // The largest tile that fits: 32 items are 15% slower. So is a window of 8. Checks cost 2%.
-    sort: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
-    sort_pairs: Shape { window: 4, unchecked: true, ..Shape::new(256, 44) },
+    // The largest tile that fits: 32 items are 15% slower. So is a window of 8.
+    sort: Shape { window: 4, ..Shape::new(256, 44) },
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 44) },
     // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
@@ -135,19 +165,95 @@ pub const NVIDIA: Tuning = Tuning {
     // 13% faster for lines of 768, whose workgroups then take less memory.
     fixed_fft: true,
     polls: 256,
-    // Checks cost 4%.
-    unchecked_rans: true,
+    // Checks cost rANS 4%, and the sort 2%.
+    unchecked: true,
     ..PORTABLE
 };
 
+/// **Not timed.** Chosen from what Mesa's compiler reports for RDNA 2 and Vega (`scripts/backends/registers.py`).
+///
+/// A single-pass kernel is as fast as the bytes that it has in flight, which is its items times the waves that fit a
+/// SIMD. Each shape is the smallest that comes near the most of those. Direct3D 12 and Metal allow 32 KiB.
+pub const AMD: Tuning = Tuning {
+    name: "amd",
+    needs: Needs { threads: 256, workgroup_bytes: 32 << 10 },
+    // 56 registers and 18 waves. 32 items take 72 registers, and leave 14 waves.
+    scan: Shape::new(256, 24),
+    rle_encode: Shape::new(256, 24),
+    // It takes the same 56 registers with 24 items.
+    select: Shape::new(256, 32),
+    // 14 waves, where 20 items have 16. On Vega both have 4.
+    fold: Shape::new(256, 28),
+    // 14 waves. With 24 items there are 8.
+    sort: Shape { window: 4, ..Shape::new(256, 16) },
+    // 120 registers and 8 waves, from 16 items up to the most that fit.
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 28) },
+    ..PORTABLE
+};
+
+/// **Not timed.** Chosen from what Mesa's compiler reports for Xe-LP (`scripts/backends/registers.py`).
+///
+/// A hardware thread has 128 registers. A kernel that needs more at 16 lanes is compiled for 8, and one that needs more
+/// still spills. Each shape is the largest that avoids the next of those steps.
+pub const INTEL: Tuning = Tuning {
+    name: "intel",
+    needs: Needs { threads: 256, workgroup_bytes: 32 << 10 },
+    // 24 items are compiled for 8 lanes.
+    scan: Shape::new(256, 16),
+    rle_encode: Shape::new(256, 16),
+    // So are 32 here, 12 in a fold, and 16 in a sort.
+    select: Shape::new(256, 24),
+    fold: Shape::new(256, 8),
+    sort: Shape { window: 4, ..Shape::new(256, 12) },
+    // Pairs have 8 lanes at any size, and spill from 24 items on.
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
+    ..PORTABLE
+};
+
+/// **Not timed**, and Apple's compiler has not seen it. Metal gives 32 KiB and 32 lanes.
+///
+/// So every thread of a sort can hold keys, which at 16 KiB a quarter cannot, and a workgroup of 256 has the 8
+/// subgroups that it has on NVIDIA. The items are the most that stay within 56 registers on both of AMD's generations.
+pub const APPLE: Tuning = Tuning {
+    name: "apple",
+    needs: Needs { threads: 256, workgroup_bytes: 32 << 10 },
+    scan: Shape::new(256, 16),
+    rle_encode: Shape::new(256, 16),
+    select: Shape::new(256, 32),
+    fold: Shape::new(256, 12),
+    ..PORTABLE
+};
+
+/// The whole table.
+pub const ROWS: [Tuning; 5] = [PORTABLE, NVIDIA, AMD, INTEL, APPLE];
+
 impl Tuning {
-    pub(crate) fn for_device(info: &wgpu::AdapterInfo, limits: &wgpu::Limits) -> Self {
-        const NVIDIA_VENDOR: u32 = 0x10de;
+    pub(crate) fn for_device(
+        info: &wgpu::AdapterInfo,
+        features: wgpu::Features,
+        limits: &wgpu::Limits,
+    ) -> Self {
+        // Metal gives no vendor's number, but every adapter's name starts with its maker's.
+        let row = match (info.vendor, info.name.split([' ', '(']).next()) {
+            (0x10de, _) => NVIDIA,
+            (0x1002, _) | (0, Some("AMD")) => AMD,
+            (0x8086, _) | (0, Some("Intel")) => INTEL,
+            (0x106b, _) | (_, Some("Apple")) => APPLE,
+            _ => PORTABLE,
+        };
         let threads = limits.max_compute_invocations_per_workgroup;
-        let roomy = threads.min(limits.max_compute_workgroup_size_x) >= 1024
-            && limits.max_compute_workgroup_storage_size >= 48 << 10;
-        let row = if info.vendor == NVIDIA_VENDOR && roomy { NVIDIA } else { PORTABLE };
-        Self { may_alias: row.may_alias && info.backend != wgpu::Backend::BrowserWebGpu, ..row }
+        let fits = threads.min(limits.max_compute_workgroup_size_x) >= row.needs.threads
+            && limits.max_compute_workgroup_storage_size >= row.needs.workgroup_bytes;
+        let row = if fits { row } else { PORTABLE };
+        #[cfg(feature = "testing")]
+        let row = match crate::emulation::Emulation::from_environment() {
+            Some(emulation) => Self { subgroups: Subgroups::Emulated(emulation), ..row },
+            None => row,
+        };
+        // Only DXC gives Direct3D 12 subgroups.
+        let for_fxc =
+            info.backend == wgpu::Backend::Dx12 && !features.contains(wgpu::Features::SUBGROUP);
+        Self { may_alias: info.backend != wgpu::Backend::BrowserWebGpu, for_fxc, ..row }
     }
 
     /// The row that `gpu` uses.
@@ -176,7 +282,7 @@ impl Tuning {
         let Some((kernel, field)) = name.split_once('.') else {
             match name {
                 "histogram_words" => self.histogram_words = value,
-                "unchecked_rans" => self.unchecked_rans = value != 0,
+                "unchecked" => self.unchecked = value != 0,
                 "may_alias" => self.may_alias = value != 0,
                 "direct_area" => self.direct_area = value,
                 "fft_line" => self.fft_line = value,
@@ -207,7 +313,6 @@ impl Tuning {
             "items" => shape.items = value,
             "window" => shape.window = value,
             "groups" => shape.groups = value,
-            "unchecked" => shape.unchecked = value != 0,
             _ => return false,
         }
         true
@@ -217,4 +322,35 @@ impl Tuning {
 /// The words of workgroup memory that a kernel may declare.
 pub fn workgroup_words(gpu: &Gpu) -> u32 {
     gpu.shared.limits.max_compute_workgroup_storage_size / 4
+}
+
+/// How the kernels of `gpu` use subgroups.
+pub fn subgroups(gpu: &Gpu) -> Subgroups {
+    gpu.subgroups()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vendor_gets_its_row_if_the_limits_allow() {
+        let roomy =
+            wgpu::Limits { max_compute_workgroup_storage_size: 32 << 10, ..Default::default() };
+        for (vendor, name, expected) in [
+            (0x1002, "Radeon RX 7800 XT", "amd"),
+            (0, "AMD Radeon Pro 5500M", "amd"),
+            (0, "Intel(R) UHD Graphics 630", "intel"),
+            (0, "Apple M2", "apple"),
+            (0x10de, "NVIDIA GeForce RTX 4070", "portable"),
+            (0x5143, "Adreno (TM) 740", "portable"),
+        ] {
+            let unnamed = wgpu::AdapterInfo::new(wgpu::DeviceType::Other, wgpu::Backend::Metal);
+            let info = wgpu::AdapterInfo { vendor, name: name.to_owned(), ..unnamed };
+            let row = |limits: &wgpu::Limits| {
+                Tuning::for_device(&info, wgpu::Features::empty(), limits).name
+            };
+            assert_eq!([row(&roomy), row(&wgpu::Limits::defaults())], [expected, "portable"]);
+        }
+    }
 }

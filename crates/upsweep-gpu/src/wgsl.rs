@@ -2,6 +2,10 @@
 
 pub(crate) const ENTRY: &str = include_str!("wgsl/entry.wgsl");
 pub(crate) const ENTRY_SUBGROUPS: &str = include_str!("wgsl/entry_subgroups.wgsl");
+pub(crate) const NUMBER_THREADS: &str = include_str!("wgsl/number_threads.wgsl");
+pub(crate) const PICK: &str = include_str!("wgsl/pick.wgsl");
+pub(crate) const SHUFFLE_UP: &str = include_str!("wgsl/shuffle_up.wgsl");
+pub(crate) const ROUNDED: &str = include_str!("wgsl/rounded.wgsl");
 pub(crate) const LENGTH: &str = include_str!("wgsl/length.wgsl");
 pub(crate) const SECOND_LENGTH: &str = include_str!("wgsl/second_length.wgsl");
 pub(crate) const SCAN_IN_MEMORY: &str = include_str!("wgsl/scan_in_memory.wgsl");

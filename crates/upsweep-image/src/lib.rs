@@ -26,6 +26,7 @@
 //! Those of [`upsweep`]: `wgpu-30`, on by default, or `wgpu-31` brings in the plans. With neither, all runs on the CPU.
 
 mod affine;
+mod check;
 mod colour;
 mod convert;
 mod correlate;
@@ -43,6 +44,9 @@ mod summit;
 #[doc(hidden)]
 pub mod gpu;
 
+pub use check::check;
+#[doc(hidden)]
+pub use check::frame as test_frame;
 pub use colour::{Colour, Matrix, Primaries, Range, Siting, Transfer};
 pub use correlate::{Extent, correlate, correlate_async};
 pub use equalize::{equalize, equalize_async};

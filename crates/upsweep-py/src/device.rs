@@ -7,6 +7,8 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use upsweep::{Error, Gpu, GpuError};
 
+type Named<T> = Vec<(&'static str, T)>;
+
 #[pyclass(frozen, module = "upsweep._native")]
 pub struct Device {
     pub inner: upsweep::Device,
@@ -26,6 +28,14 @@ impl Device {
             _ => run(py, || Ok(Gpu::named(name)?))?,
         };
         Ok(Self { inner: gpu.clone().into(), gpu: Some(gpu) })
+    }
+
+    /// Known answers: the report's text, its facts, and each case's name and fault.
+    fn check(&self, py: Python) -> PyResult<(String, Named<String>, Named<Option<String>>)> {
+        let report = run(py, || upsweep_codec::check(&self.inner))?;
+        let facts = report.facts().map(|(name, value)| (name, value.to_owned()));
+        let cases = report.cases().iter().map(|case| (case.name, case.fault.clone()));
+        Ok((report.to_string(), facts.collect(), cases.collect()))
     }
 
     #[getter]

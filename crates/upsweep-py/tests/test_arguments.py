@@ -52,3 +52,10 @@ REFUSED = [
 def test_refusal_names_its_cause(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_check_gives_a_report():
+    report = upsweep.check(device="cpu")
+    assert report and report.passed and report.cases["codec, lossless"] is None
+    assert report.facts["upsweep"] == upsweep.__version__
+    assert str(report).endswith(f"{len(report.cases)} passed, 0 failed")

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cost::Job;
-use crate::wgpu::DeviceType;
+use crate::wgpu::{Adapter, DeviceType};
 use crate::{Error, Gpu, GpuError, Result};
 
 #[derive(Debug, Default)]
@@ -57,9 +57,12 @@ impl Auto {
     }
 
     async fn open_hardware(&self) -> Option<Gpu> {
-        let adapters = Gpu::adapters_async().await;
-        let best =
-            adapters.iter().find(|adapter| adapter.get_info().device_type != DeviceType::Cpu)?;
-        Gpu::from_adapter_async(best).await.map_err(|cause| self.give_up(cause)).ok()
+        let best = best_hardware(Gpu::adapters_async().await)?;
+        Gpu::from_adapter_async(&best).await.map_err(|cause| self.give_up(cause)).ok()
     }
+}
+
+/// `auto` never takes a software adapter.
+pub(crate) fn best_hardware(adapters: Vec<Adapter>) -> Option<Adapter> {
+    adapters.into_iter().find(|adapter| adapter.get_info().device_type != DeviceType::Cpu)
 }

@@ -9,7 +9,7 @@ use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::span::Span;
 use upsweep_gpu::transfer;
 
-use crate::cpu::{BLOCK, allocate};
+use crate::cpu::{BLOCK, allocate, filled};
 use crate::element::Scalar;
 use crate::threads::OnThreads;
 use crate::{Gpu, Item, Result};
@@ -30,6 +30,50 @@ pub(crate) fn chunk_len_of(gpu: &Gpu, len: usize, words: usize) -> usize {
 /// `0..len` in parts of `part`.
 pub(crate) fn ranges(len: usize, part: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(part).map(move |start| start..len.min(start + part))
+}
+
+/// The numbers `0..len`, grouped by the chunk that each concerns, and rising within each group. With it, work that
+/// pairs two long slices sends each chunk once, and not once for every chunk of the other slice.
+pub(crate) struct ByChunk {
+    positions: Vec<usize>,
+    /// Where each group ends.
+    ends: Vec<usize>,
+}
+
+impl ByChunk {
+    pub fn new(
+        len: usize,
+        chunks: usize,
+        chunk_of: impl Fn(usize) -> usize + Sync,
+    ) -> Result<Self> {
+        if chunks <= 1 {
+            return Ok(Self { positions: filled(len, |at| at)?, ends: vec![len] });
+        }
+        // A counting sort. Each group's start advances to its end as the group fills.
+        let mut ends = vec![0; chunks + 1];
+        (0..len).for_each(|at| ends[chunk_of(at) + 1] += 1);
+        (1..chunks).for_each(|chunk| ends[chunk] += ends[chunk - 1]);
+        ends.pop();
+        let mut positions = allocate(len)?;
+        for at in 0..len {
+            let next = &mut ends[chunk_of(at)];
+            positions[*next] = at;
+            *next += 1;
+        }
+        Ok(Self { positions, ends })
+    }
+
+    /// Each chunk that has any, with its group.
+    pub fn groups(&self) -> impl Iterator<Item = (usize, &[usize])> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        let groups = starts.zip(&self.ends).map(|(start, &end)| &self.positions[start..end]);
+        groups.enumerate().filter(|(_, group)| !group.is_empty())
+    }
+}
+
+/// Chunk `index` of `0..len`, in parts of `part`.
+pub(crate) fn range_of(index: usize, len: usize, part: usize) -> Range<usize> {
+    index * part..len.min((index + 1) * part)
 }
 
 pub(crate) const fn words_of<T>() -> usize {

@@ -33,7 +33,7 @@ impl Source {
 /// The closure, which the CPU needs.
 pub(crate) fn on_cpu<T>(closure: Option<T>) -> Result<T> {
     closure.ok_or_else(|| {
-        Error::invalid("device", "there is only WGSL, which needs a GPU: give closures too")
+        Error::invalid("device", "there is only WGSL, and this work is on the CPU, where `auto` always does it: give closures too, or name a GPU")
     })
 }
 
@@ -74,24 +74,32 @@ mod gpu {
             wrap: impl FnOnce(&mut Snippet) -> Result<()>,
         ) -> Result<Self> {
             let mut snippet = Snippet::parse(&source.wgsl)?;
+            snippet.check_index(visitor)?;
+            let too_large = |setting, words: usize| {
+                let most = 4 * MOST_WORDS;
+                Error::invalid(
+                    setting,
+                    format!("a snippet takes at most {most} bytes, not {}", 4 * words),
+                )
+            };
             let arguments = match (snippet.parameter_words(visitor, 2), &source.arguments) {
+                (None, _) => None,
+                (Some(words), _) if words > MOST_WORDS => {
+                    return Err(too_large("arguments", words));
+                }
                 (Some(words), Some(buffer)) => plan::sized::<u32>("arguments", buffer, words)
                     .map(|_| Some((buffer.clone(), words)))?,
-                (None, _) => None,
-                _ => {
-                    return Err(Error::invalid(
-                        "arguments",
-                        format!("`{visitor}` takes some, and no buffer was given"),
-                    ));
+                (Some(_), None) => {
+                    let reason = format!(
+                        "`{visitor}` has a third parameter, but no buffer to read it from: call `arguments` with one"
+                    );
+                    return Err(Error::invalid("arguments", reason));
                 }
             };
-            let parameters = [words, 1, arguments.as_ref().map_or(1, |(_, words)| *words)];
-            if parameters.iter().any(|&words| words > MOST_WORDS) {
-                return Err(Error::invalid(
-                    "element",
-                    format!("a snippet takes at most {} bytes in a parameter", 4 * MOST_WORDS),
-                ));
+            if words > MOST_WORDS {
+                return Err(too_large("element", words));
             }
+            let parameters = [words, 1, arguments.as_ref().map_or(1, |(_, words)| *words)];
             let is_left_out = result == Some(words) && !snippet.defines(visitor);
             if !is_left_out {
                 snippet.wrap(Signature {

@@ -3,12 +3,20 @@ use std::sync::Arc;
 
 use crate::cpu::Cpu;
 #[cfg(feature = "gpu")]
-use crate::{Gpu, GpuError, Result, auto::Auto, blocking::may_wait, cost::Job};
+use crate::{
+    Gpu, GpuError, Result,
+    auto::{Auto, best_hardware},
+    blocking::may_wait,
+    cost::Job,
+};
 
 /// Where slices in host memory are worked on. The results are the same on every device.
 ///
-/// A method that ends in `_async` takes the arguments of its blocking twin, and is what a browser needs for its
-/// GPU. On the CPU, work runs on the current rayon pool. On a GPU, slices of any length go through in chunks.
+/// On the CPU, work runs on the current rayon pool. On a GPU, slices of any length go through in chunks.
+///
+/// A method that ends in `_async` takes the arguments of its blocking twin, and is what a browser needs for its GPU.
+/// It lets other tasks run whenever it waits for a GPU. What the host computes still runs on the thread that polls it:
+/// the CPU path, copies to and from staging buffers, and compiling a kernel the first time.
 ///
 /// Clones are cheap, and share one GPU. Any number of threads may use a device at once.
 #[derive(Clone, Debug)]
@@ -77,6 +85,17 @@ impl Device {
         match (outcome, &self.choice) {
             (Err(error), Choice::Auto(auto)) => auto.forgive(error).map(|()| None),
             (outcome, _) => outcome.map(Some),
+        }
+    }
+
+    /// The GPU that this device would give its largest jobs to.
+    pub(crate) fn own_gpu(&self) -> Result<Option<Gpu>> {
+        match &self.choice {
+            Choice::Cpu => Ok(None),
+            Choice::Gpu(gpu) => Ok(Some(gpu.clone())),
+            Choice::Auto(_) => {
+                Ok(best_hardware(Gpu::adapters()).as_ref().map(Gpu::from_adapter).transpose()?)
+            }
         }
     }
 

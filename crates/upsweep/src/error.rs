@@ -34,10 +34,14 @@ pub enum Error {
     },
 
     /// A length is above the capacity that the plan was built for.
-    #[error("a length of {len} is above the plan's capacity of {capacity}")]
+    #[error("in `{slice}`, a length of {len} is above the plan's {setting} of {capacity}")]
     #[non_exhaustive]
     PastCapacity {
-        /// The length given.
+        /// The argument that is too long.
+        slice: &'static str,
+        /// Which of the builder's settings is too low: `"capacity"`, `"run_capacity"` and so on.
+        setting: &'static str,
+        /// The length given, or with `Len::All` that of the slice.
         len: usize,
         /// The plan's capacity.
         capacity: usize,

@@ -58,12 +58,16 @@
 //! | `gpu` | The same, for a library that leaves the version to the program |
 //!
 //! With none of them, [`Device`] runs on the CPU.
+//!
+//! Cargo merges features across a build. If any crate in it turns on `wgpu-31`, every type here is wgpu 31's, also for
+//! a crate that uses wgpu 30, which then fails to compile with mismatched types. So a library should ask only for `gpu`.
 
 #[cfg(all(feature = "gpu", not(any(feature = "wgpu-30", feature = "wgpu-31"))))]
 compile_error!("upsweep's feature `gpu` needs a version of wgpu: turn on `wgpu-30` or `wgpu-31`");
 
 mod ans;
 mod blocking;
+mod check;
 mod container;
 mod cpu;
 mod custom;
@@ -89,6 +93,7 @@ mod top;
 #[doc(hidden)]
 pub mod parts;
 
+pub use check::{CheckReport, CheckedCase};
 pub use container::{CompressOptions, CompressedInfo, Damage, Method, max_compressed_len};
 pub use custom::Item;
 pub use device::Device;
@@ -109,6 +114,8 @@ mod auto;
 mod chunks;
 #[cfg(feature = "gpu")]
 mod cost;
+#[cfg(feature = "gpu")]
+mod lines;
 #[cfg(feature = "gpu")]
 mod plan;
 
@@ -135,7 +142,7 @@ pub use {
     scan::gpu::{Scan, ScanBuilder},
     search::gpu::{Search, SearchBuilder},
     select::gpu::{Keep, Select, SelectBuilder},
-    select::indirect::{Indirect, IndirectArgs},
+    select::indirect::{Indirect, IndirectArgs, IndirectArgsBuilder},
     select::sifter::{SelectWith, SelectWithBuilder},
     sort::gpu::{Sort, SortBuilder},
     sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},

@@ -3,6 +3,7 @@
 pub use crate::ans::step::{pop, push_all, range, refill};
 pub use crate::ans::{LANES, LOWEST_STATE, MOST_VECTORS, SLOTS};
 pub use crate::blocking::block_on;
+pub use crate::check::{Case, check_more, scrambled};
 pub use crate::container::content_len_of;
 pub use crate::cpu::{Cpu, allocate, copy, prefer_huge_pages};
 pub use crate::threads::OnThreads;
@@ -10,8 +11,10 @@ use crate::{Damage, Device, Error};
 #[cfg(feature = "gpu")]
 pub use crate::{
     ans::gpu::with_step,
+    check::{check_more_on_gpu, gpu_of},
     container::gpu::crc::{CRC_SHAPE, crc_constants, with_crc},
     cost::Job,
+    lines::LineKernel,
     plan::sized,
     scan::kernels::ScanKernels,
 };

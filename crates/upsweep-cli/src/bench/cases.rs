@@ -14,6 +14,7 @@ pub enum Case {
     Copy,
     ReduceU32,
     ScanU32,
+    ScanF32,
     SelectU32,
     RleU32,
     RleDecodeU32,
@@ -145,7 +146,7 @@ impl Case {
             | Self::RleDecodeU32
             | Self::RleTiledU32
             | Self::RleTiledDecodeU32 => pattern.word(index / RUN_LENGTH, n / RUN_LENGTH),
-            Self::HistogramF32 => {
+            Self::HistogramF32 | Self::ScanF32 => {
                 ((pattern.word(index, n) >> 8) as f32 / (1 << 24) as f32).to_bits()
             }
             _ => pattern.word(index, n),
@@ -172,6 +173,14 @@ impl Case {
                 first.len() == input.len()
                     && first[0] == input[0]
                     && first.par_windows(2).zip(&input[1..]).all(adds_up)
+            }
+            Self::ScanF32 => {
+                let mut exact = 0.0;
+                let is_near = |(&sum, &word): (&u32, &u32)| {
+                    exact += f64::from(f32::from_bits(word));
+                    (f64::from(f32::from_bits(sum)) - exact).abs() <= 1e-3 * exact
+                };
+                first.len() == input.len() && first.iter().zip(input).all(is_near)
             }
             Self::SelectU32 => {
                 let odd =

@@ -25,12 +25,13 @@ use self::cases::{Case, Outcome, Pattern};
 use self::frames::FrameCase;
 use self::images::ImageCase;
 use self::line::Line;
+pub use self::on_gpu::copy_kernel;
 use crate::commands::devices::DeviceName;
 use crate::progress;
 
 #[derive(clap::Args)]
 pub struct BenchArgs {
-    /// The cases to run [default: all]
+    /// The cases to run [default: all but scan-f32]
     #[arg(value_name = "CASE")]
     cases: Vec<AnyCase>,
     /// Print a line of JSON for each result
@@ -108,6 +109,7 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     let (mut arrays, mut frames, mut images) = (Vec::new(), Vec::new(), Vec::new());
     for case in if args.cases.is_empty() { AnyCase::value_variants() } else { &args.cases } {
         match *case {
+            AnyCase::Array(Case::ScanF32) if args.cases.is_empty() => {}
             AnyCase::Array(case) if gpu.is_some() || !case.is_transfer() => arrays.push(case),
             AnyCase::Array(case) => ensure!(args.cases.is_empty(), "{case} needs a GPU"),
             AnyCase::Frame(case) => frames.push(case),

@@ -51,6 +51,10 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
         }
         Case::ReduceU32 => alone(repeat(|| (), |()| Ok(vec![device.sum(input)?]))?),
         Case::ScanU32 => alone(repeat(|| (), |()| device.inclusive_scan(input))?),
+        Case::ScanF32 => {
+            let floats = bytemuck::cast_slice::<_, f32>(input);
+            alone(repeat(|| (), |()| device.inclusive_scan(floats).map(bytemuck::cast_vec))?)
+        }
         Case::SelectU32 => {
             alone(repeat(|| (), |()| device.select_if(input, Predicate::any_bits(1)))?)
         }

@@ -2,19 +2,21 @@
 
 use std::time::{Duration, Instant};
 
-use pollster::block_on;
+use upsweep::parts::block_on;
 use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
 use upsweep::{
     Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Op, Predicate, Reduce,
     ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce, SegmentedSort,
     Select, Slice, Sort, TiledRleDecode, TiledRleEncode, TopK, max_compressed_len,
 };
+use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::Steps;
-use upsweep_gpu::tuning::{Shape, Tuning};
-use upsweep_gpu::{steps, timing, transfer};
+use upsweep_gpu::submission::submit_whole;
+use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::{timing, transfer};
 
 use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, Outcome, TOP, runs_of, tiled_runs_of};
 use super::{Measured, on_cpu};
@@ -113,7 +115,7 @@ pub fn time(
 ) -> Result<(Vec<Duration>, u64)> {
     let results = buffers.results.each_ref().map(Scratch::buffer);
     // An earlier variant's results must not pass for this one's.
-    steps::submit(gpu, |encoder| {
+    submit_whole(gpu, |encoder| {
         results.iter().for_each(|buffer| encoder.clear_buffer(buffer, 0, None));
         Result::Ok(())
     })?;
@@ -143,7 +145,7 @@ pub fn time_warm(
     while !software && clock.elapsed() < warm_up {
         if let Some(Ballast([from, to])) = ballast {
             let copy = copy(gpu, BALLAST_WORDS, from.buffer(), to.buffer())?;
-            steps::submit(gpu, |encoder| (0..200).try_for_each(|_| copy(encoder)))?;
+            submit_whole(gpu, |encoder| (0..200).try_for_each(|_| copy(encoder)))?;
         }
         times = timing::time(gpu, REPEATS, &prepare, &work)?;
     }
@@ -214,6 +216,7 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
         Case::Copy | Case::Upload | Case::Download => (copy(gpu, n, input, first)?, 0),
         Case::ReduceU32 => planned!(Reduce::<u32>::builder(), record(input, first, len)),
         Case::ScanU32 => planned!(Scan::<u32>::builder(), record(input, first, len)),
+        Case::ScanF32 => planned!(Scan::<f32>::builder(), record(input, first, len)),
         Case::SelectU32 => {
             let odd = Keep::when(input, Predicate::any_bits(1_u32));
             planned!(Select::<u32>::builder(), record(input, odd, first, count, len))
@@ -269,15 +272,26 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
     })
 }
 
+const COPY_SHAPE: Shape = Shape::new(256, 4);
+
 /// A kernel, since `copy_buffer_to_buffer` runs at a fifth of the memory's speed on some cards.
+pub fn copy_kernel(gpu: &Gpu) -> Result<Kernel> {
+    // SAFETY: its only loop counts to 4.
+    let program = unsafe { Program::trusted(gpu, "copy", COPY_SHAPE) };
+    Ok(program
+        .quads("input")
+        .quads("output")
+        .params(&["len"])
+        .include(include_str!("copy.wgsl"))
+        .compile()?)
+}
+
 fn copy<'a>(gpu: &Gpu, n: usize, input: &'a Buffer, output: &'a Buffer) -> Result<Work<'a>> {
-    let shape = Shape { items: 4, ..Tuning::of(gpu).utility };
-    let program = Program::new(gpu, "copy", shape).quads("input").quads("output").params(&["len"]);
-    let (kernel, gpu) = (program.include(include_str!("copy.wgsl")).compile()?, gpu.clone());
+    let (kernel, gpu) = (copy_kernel(gpu)?, gpu.clone());
     Ok(Box::new(move |encoder| {
         let mut steps = Steps::default();
         steps
-            .call(&kernel, n.div_ceil(shape.tile()))
+            .call(&kernel, n.div_ceil(COPY_SHAPE.tile()))
             .bind("input", Span::new::<u32>("input", input)?)
             .bind("output", Span::new::<u32>("output", output)?)
             .set("len", n as u32);

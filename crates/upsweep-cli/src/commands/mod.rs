@@ -1,6 +1,7 @@
 //! What each subcommand does.
 
 pub mod arrays;
+pub mod check;
 pub mod compression;
 pub mod correlation;
 pub mod decode;
@@ -10,6 +11,7 @@ pub mod encode;
 pub mod frames;
 pub mod histogram;
 pub mod info;
+pub mod kernels;
 pub mod matching;
 
 use std::io::{self, IsTerminal, Write};

@@ -43,7 +43,11 @@ fn every_command_has_examples_that_run() {
             let line = example.strip_prefix("upsweep ").unwrap().split(" > ").next().unwrap();
             assert!(line.split(' ').any(|word| word == name), "{example} under {name}");
             // These take long, and have tests of their own, so only their flags are parsed.
-            let only_parsed = if ["demo", "bench"].contains(&name.as_str()) { " -h" } else { "" };
+            let only_parsed = if ["demo", "bench", "check", "kernels"].contains(&name.as_str()) {
+                " -h"
+            } else {
+                ""
+            };
             sandbox.bytes(&format!("{line}{only_parsed}"));
         }
     }

@@ -92,7 +92,9 @@ impl Band {
 
     /// A program with the band's parameters, and `geometry.wgsl`. It is compiled once for each preset.
     pub fn program<'a>(&self, gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
-        Program::new(gpu, name, shape)
+        // SAFETY: each loop in the codec's kernels counts to a bound that comes from the stream's checked geometry, or
+        // from what the encoder wrote itself. The kernels that read packets are made `fully_checked`.
+        unsafe { Program::trusted(gpu, name, shape) }
             .params(&self.params().map(|(name, _)| name))
             .constant("TILE_LOG", self.geometry.tile_log)
             .constant("STRIP_ROWS", STRIP_ROWS as u32)
@@ -130,6 +132,7 @@ pub(super) fn with_transform(program: Program) -> Program {
 /// Adds the teams, the tokens and their contexts, to a program of [`TEAMS`].
 pub(super) fn with_model(program: Program) -> Program {
     with_step(program)
+        .rolled_for_fxc()
         .vectors("blocks")
         .vectors("kinds")
         .buffers(&["sizes"])

@@ -86,7 +86,8 @@ fn haar(log: u32) -> vec4<i32> {
 fn own_block() -> vec2<u32> {
     let blocks_log = 2u * side_log - 6u;
     let block = thread / 16u;
-    return block_place(block & ((1u << blocks_log) - 1u)) + vec2(0u, (block >> blocks_log) << (side_log - 3u));
+    let cell = block >> blocks_log;
+    return block_place(block - (cell << blocks_log)) + vec2(0u, cell << (side_log - 3u));
 }
 
 // Where one of those four is in `coefficients`, if the block's transform has a side of 2^log.

@@ -21,6 +21,3 @@ mod round_trips;
 mod tables;
 #[cfg(feature = "gpu")]
 mod textures;
-#[cfg(feature = "gpu")]
-#[path = "../../../upsweep/tests/primitives/translation.rs"]
-mod translation;

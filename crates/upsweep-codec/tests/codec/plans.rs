@@ -1,15 +1,15 @@
 //! Frames that are on the GPU, in the caller's encoder.
 
-use upsweep::wgpu::{CommandEncoder, TextureFormat};
+use upsweep::wgpu::CommandEncoder;
 use upsweep_codec::{
     Decode, Device, Encode, Encoder, Format, Gpu, Layout, Preset, Rate, Result, Slice, Stream,
 };
 
 use crate::harness::{GPUS, decode};
-use crate::pictures::{LAYOUTS, noise, patchwork};
+use crate::pictures::{noise, patchwork};
 
 pub fn submit(gpu: &Gpu, record: impl FnOnce(&mut CommandEncoder) -> Result<()>) -> Result<()> {
-    upsweep_gpu::steps::submit(gpu, record)
+    upsweep_gpu::submission::submit_whole(gpu, record)
 }
 
 #[test]
@@ -118,20 +118,4 @@ fn slices_that_cannot_serve_are_refused_by_name() {
     );
     submit(gpu, |encoder| decode.record(encoder, &empty, &frame, &words)).unwrap();
     assert_eq!(gpu.download::<u32>(&words).unwrap(), [1]);
-}
-
-#[test]
-fn every_kernel_fits_its_device_and_translates_to_msl_and_hlsl() {
-    fn build(gpu: &Gpu) -> Result<()> {
-        for (layout, depth) in LAYOUTS.into_iter().zip([8, 16].into_iter().cycle()) {
-            let stream = Stream::new(Format::new(1, 1, layout).with_depth(depth), Preset::Best)?;
-            let texture =
-                [TextureFormat::Bgra8Unorm, TextureFormat::Rgb10a2Unorm, TextureFormat::Rgba16Uint]
-                    [layout.components() % 3];
-            Encode::builder(&stream).texture(texture).build(gpu)?;
-            Decode::builder(&stream).texture(texture).build(gpu)?;
-        }
-        Ok(())
-    }
-    crate::translation::check_kernels(build, 80);
 }

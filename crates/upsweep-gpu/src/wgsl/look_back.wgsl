@@ -88,43 +88,55 @@ fn poll(tile: u32) -> Seen {
     return Seen(MISSING, identity());
 }
 
-// What this thread holds of the window; the identity if it holds nothing that counts.
-var<private> held: Value;
-
-// Reads the WINDOW tiles before `end` into `held`, oldest in thread 0, dropping any before the
-// newest prefix. Returns one more than that prefix's thread, or 0 if there is no prefix.
-fn read_window(end: u32) -> u32 {
+// This thread's part of the WINDOW tiles before `end`, with the oldest in thread 0. What would come before tile 0
+// counts as a prefix of `initial`.
+fn poll_window(end: u32, initial: Value) -> Seen {
     var seen = Seen(TOTAL, identity());
     if thread < WINDOW {
         if end + thread >= WINDOW {
             seen = poll(end + thread - WINDOW);
         } else {
-            seen.flag = PREFIX;
+            seen = Seen(PREFIX, initial);
         }
     }
-    var newest = 0u;
-    loop {
-        let bid = (thread + 1u) * 2u + u32(seen.flag == MISSING);
-        newest = highest_bid(select(bid, 0u, seen.flag == TOTAL));
-        if newest % 2u == 0u {
-            break;
-        }
-        let stalled = newest / 2u - 1u;
-        let total = tile_total(end + stalled - WINDOW);
-        if thread == stalled {
-            seen = Seen(TOTAL, total);
-        }
+    return seen;
+}
+
+// The newest tile of a window that has published a prefix, or nothing at all.
+struct Newest {
+    // One more than its thread, or 0 if every tile has a total.
+    after: u32,
+    is_stalled: bool,
+}
+
+fn find_newest(seen: Seen) -> Newest {
+    let bid = (thread + 1u) * 2u + u32(seen.flag == MISSING);
+    let highest = highest_bid(select(bid, 0u, seen.flag == TOTAL));
+    return Newest(highest / 2u, highest % 2u == 1u);
+}
+
+// Computes the total of a stalled tile, for the thread that polled it.
+fn fall_back(seen: ptr<function, Seen>, end: u32, newest: Newest) {
+    let total = tile_total(end + newest.after - 1u - WINDOW);
+    if thread + 1u == newest.after {
+        *seen = Seen(TOTAL, total);
     }
-    held = select(identity(), seen.value, thread + 1u >= newest / 2u);
-    return newest / 2u;
 }
 
 fn total_in_any_grouping(tile: u32) -> Value {
     var before = identity();
     for (var end = tile; end > 0u; end -= WINDOW) {
-        let anchor = read_window(end);
-        before = combine(scan_workgroup(held).total, before);
-        if anchor != 0u || end == WINDOW {
+        var seen = poll_window(end, identity());
+        var newest: Newest;
+        loop {
+            newest = find_newest(seen);
+            if !newest.is_stalled {
+                break;
+            }
+            fall_back(&seen, end, newest);
+        }
+        before = combine(scan_workgroup(pick(identity(), seen.value, thread + 1u >= newest.after)).total, before);
+        if newest.after != 0u || end == WINDOW {
             break;
         }
     }
@@ -133,36 +145,48 @@ fn total_in_any_grouping(tile: u32) -> Value {
 
 // Walks back to a prefix and then adds one tile at a time, left to right. Every prefix is made
 // that way, so a float sum has the same bits whichever prefix was found.
-fn total_left_to_right(tile: u32) -> Value {
+//
+// The fallback shares the one loop. In a loop of its own, FXC takes half as long again over wide values.
+fn total_left_to_right(tile: u32, initial: Value) -> Value {
     var before = identity();
-    var anchored = false;
+    var seen: Seen;
+    var newest = Newest(0u, false);
+    var has_prefix = false;
     var end = tile;
     while end <= tile {
-        let anchor = read_window(end);
-        partials[thread] = held;
-        workgroupBarrier();
-        anchored = anchored || anchor != 0u;
-        if !anchored {
-            end -= WINDOW;
-            continue;
+        if !newest.is_stalled {
+            seen = poll_window(end, initial);
         }
-        before = select(before, identity(), anchor != 0u);
-        for (var at = max(anchor, 1u) - 1u; at < WINDOW; at++) {
-            before = combine(before, partials[at]);
+        newest = find_newest(seen);
+        has_prefix = has_prefix || (newest.after != 0u && !newest.is_stalled);
+        if newest.is_stalled {
+            fall_back(&seen, end, newest);
+        } else {
+            partials[thread] = seen.value;
+            workgroupBarrier();
+            before = pick(before, identity(), newest.after != 0u);
+            for (var at = max(newest.after, 1u) - 1u; has_prefix && at < WINDOW; at++) {
+                before = combine(before, partials[at]);
+            }
+            end = select(end - WINDOW, end + WINDOW, has_prefix);
         }
-        end += WINDOW;
     }
     return before;
 }
 
-// All threads call it, after `publish(tile, TOTAL, total)`. It is a barrier, except in tile 0.
-fn look_back(tile: u32, total: Value) -> Value {
-    var before: Value;
+// The combination of `initial` and all tiles before this one. All threads call it, after
+// `publish(tile, TOTAL, total)`. It is a barrier, except in tile 0.
+fn look_back_from(initial: Value, tile: u32, total: Value) -> Value {
     if EXACT {
-        before = total_in_any_grouping(tile);
-    } else {
-        before = total_left_to_right(tile);
+        let before = total_in_any_grouping(tile);
+        publish(tile, PREFIX, combine(before, total));
+        return combine(initial, before);
     }
+    let before = total_left_to_right(tile, initial);
     publish(tile, PREFIX, combine(before, total));
     return before;
+}
+
+fn look_back(tile: u32, total: Value) -> Value {
+    return look_back_from(identity(), tile, total);
 }

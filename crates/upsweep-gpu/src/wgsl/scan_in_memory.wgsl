@@ -1,6 +1,8 @@
 // Scans one value per thread through workgroup memory alone, in thread order.
 //
-// Needs `Value`, `identity()` and an associative `combine(earlier, later)`.
+// Threads form rakes of RAKE. Values are combined left to right within each rake, and then so are the rakes' totals.
+//
+// Needs `Value`, `identity()`, `pick()` and an associative `combine(earlier, later)`.
 
 struct Scanned {
     // Of the threads before this one.
@@ -9,13 +11,22 @@ struct Scanned {
     total: Value,
 }
 
-// Threads whose values are added up in a row.
+// A scan whose two levels are still apart.
+struct Raked {
+    // Of the rakes before this thread's.
+    before_rake: Value,
+    // Of the threads before this one in its rake.
+    in_rake: Value,
+    total: Value,
+}
+
 const RAKE = 16u;
 
 var<workgroup> partials: array<Value, WORKGROUP>;
 var<workgroup> rake_totals: array<Value, WORKGROUP / RAKE>;
 
-fn scan_in_memory(value: Value) -> Scanned {
+// All threads call it, and it is a barrier.
+fn rake_workgroup(value: Value) -> Raked {
     workgroupBarrier();
     partials[thread] = value;
     workgroupBarrier();
@@ -31,8 +42,13 @@ fn scan_in_memory(value: Value) -> Scanned {
     var before = identity();
     var total = identity();
     for (var rake = 0u; rake < WORKGROUP / RAKE; rake++) {
-        before = select(before, total, rake == thread / RAKE);
+        before = pick(before, total, rake == thread / RAKE);
         total = combine(total, rake_totals[rake]);
     }
-    return Scanned(combine(before, in_rake), total);
+    return Raked(before, in_rake, total);
+}
+
+fn scan_in_memory(value: Value) -> Scanned {
+    let raked = rake_workgroup(value);
+    return Scanned(combine(raked.before_rake, raked.in_rake), raked.total);
 }

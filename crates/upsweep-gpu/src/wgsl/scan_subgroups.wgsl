@@ -8,10 +8,10 @@ fn scan_workgroup(value: Value) -> Scanned {
 
     var inclusive = value;
     for (var distance = 1u; distance < lanes; distance *= 2u) {
-        let earlier = subgroupShuffleUp(inclusive, distance);
-        inclusive = select(inclusive, combine(earlier, inclusive), lane >= distance);
+        // A shuffle from below the first lane gives anything, and a caller's `combine` must not be given that.
+        inclusive = combine(pick(identity(), shuffle_up(inclusive, distance), lane >= distance), inclusive);
     }
-    let exclusive = select(identity(), subgroupShuffleUp(inclusive, 1u), lane > 0u);
+    let exclusive = pick(identity(), shuffle_up(inclusive, 1u), lane > 0u);
 
     workgroupBarrier();
     if lane == lanes - 1u {
@@ -22,7 +22,7 @@ fn scan_workgroup(value: Value) -> Scanned {
     var before = identity();
     var total = identity();
     for (var other = 0u; other < WORKGROUP / lanes; other++) {
-        before = select(before, total, other == subgroup);
+        before = pick(before, total, other == subgroup);
         total = combine(total, partials[other]);
     }
     return Scanned(combine(before, exclusive), total);

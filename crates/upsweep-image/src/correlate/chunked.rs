@@ -2,7 +2,7 @@
 
 use upsweep::{Gpu, Result};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::steps::submit;
+use upsweep_gpu::submission::submit;
 
 use super::Sweep;
 use super::gpu::Correlate;

@@ -12,6 +12,7 @@ use super::Sweep;
 use crate::fft::gpu::{FACTORS, Fft, Hooks, Planes};
 use crate::fft::{Cut, LONGEST_LINE, lengths};
 use crate::gpu::picture::{Source, dispatches};
+use crate::gpu::trusted;
 
 const DIRECT_SHAPE: Shape = Shape::new(256, 8);
 const DIRECT_TILE: [usize; 2] = [64, 32];
@@ -72,7 +73,7 @@ impl Correlator {
     pub fn new(gpu: &Gpu, sweep: Sweep) -> Result<Self> {
         let (Sweep { base, mask, outputs, .. }, tuning) = (sweep, Tuning::of(gpu));
         if mask.width.next_multiple_of(4) * mask.height <= tuning.direct_area as usize {
-            let program = with_tile_in(Program::new(gpu, "correlate directly", DIRECT_SHAPE))
+            let program = with_tile_in(trusted(gpu, "correlate directly", DIRECT_SHAPE))
                 .typed("mask", "f32")
                 .typed("output", "f32")
                 .params(&["mask_width", "mask_height"])
@@ -156,10 +157,11 @@ impl Correlator {
         let mask = self.sweep.mask;
         match &self.way {
             Way::Direct(kernel) => {
-                for tiles in
+                for (tiles, is_heavy) in
                     dispatches(self.tile_count(), self.tile[0] * self.tile[1] * mask.samples())
                 {
                     self.set_base(steps.call(kernel, tiles.len()), arguments, tiles.start, [0; 2])
+                        .heavy(is_heavy)
                         .bind_all([("mask", arguments.mask), ("output", arguments.output)])
                         .set_sizes([("mask_width", mask.width), ("mask_height", mask.height)]);
                 }

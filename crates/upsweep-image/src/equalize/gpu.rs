@@ -2,15 +2,16 @@ use upsweep::parts::{Job, gpu_for, recover};
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Device, Gpu, Histogram, Len, Result, Sample, Slice};
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::{Scratch, check_fits, max_bytes};
 use upsweep_gpu::span::check_disjoint;
-use upsweep_gpu::steps::{Steps, submit};
+use upsweep_gpu::steps::Steps;
+use upsweep_gpu::submission::submit;
 use upsweep_gpu::transfer;
 use upsweep_gpu::tuning::Shape;
 
 use super::Levels;
 use crate::gpu::frames_in;
+use crate::gpu::trusted;
 use crate::{Format, Frame};
 
 const SHAPE: Shape = Shape::new(256, 4);
@@ -69,9 +70,7 @@ impl EqualizeBuilder {
         check_fits(gpu, "the frame", format.frame_len() as u64)?;
         let (levels, bins) = (Levels::of(&format), 1 << (8 * format.sample_len()));
         let program = |name| {
-            Program::new(gpu, name, SHAPE)
-                .buffers(&["table"])
-                .params(&["samples", "step", "colours"])
+            trusted(gpu, name, SHAPE).buffers(&["table"]).params(&["samples", "step", "colours"])
         };
         let make_table = program("make a table of levels")
             .buffers(&["counts"])

@@ -14,6 +14,7 @@ use upsweep_gpu::steps::{Call, Steps};
 use upsweep_gpu::tuning::{Shape, Tuning};
 
 use super::LONGEST_LINE;
+use crate::gpu::trusted;
 
 /// The odd factors that a length may have.
 pub(crate) const FACTORS: [usize; 2] = [1, 3];
@@ -65,7 +66,8 @@ impl Fft {
             let fixed = if tuning.fixed_fft { sides[axis] } else { 0 };
             // Lines of 3 × 2^n values fill three quarters of a tile.
             let items = if fixed.is_power_of_two() || fixed == 0 { 8 } else { 6 };
-            Program::new(gpu, name, Shape { items, ..SHAPE })
+            trusted(gpu, name, Shape { items, ..SHAPE })
+                .rolled_for_fxc()
                 .typed("roots", "vec2<f32>")
                 .typed("spectra", "vec2<f32>")
                 .params(&["factor", "log", "across", "rows", "planes"])

@@ -13,10 +13,14 @@ use crate::Size;
 /// The most samples that one dispatch weighs: under a second on a small integrated GPU, so short of any watchdog.
 const WORK_PER_DISPATCH: u64 = 1 << 32;
 
-/// Cuts `count` items, each of `work` samples, into dispatches.
-pub(crate) fn dispatches(count: usize, work: usize) -> impl Iterator<Item = Range<usize>> {
+/// Cuts `count` items, each of `work` samples, into dispatches, and says of each whether it is [`Call::heavy`].
+pub(crate) fn dispatches(count: usize, work: usize) -> impl Iterator<Item = (Range<usize>, bool)> {
     let most = (WORK_PER_DISPATCH / work as u64).clamp(1, count as u64) as usize;
-    (0..count).step_by(most).map(move |start| start..count.min(start + most))
+    (0..count).step_by(most).map(move |start| {
+        let items = start..count.min(start + most);
+        let is_heavy = items.len() as u64 * work as u64 > WORK_PER_DISPATCH / 16;
+        (items, is_heavy)
+    })
 }
 
 /// A picture in a buffer.

@@ -4,7 +4,6 @@ use upsweep::parts::invalid;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureDimension, TextureFormat};
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::Steps;
@@ -14,6 +13,7 @@ use upsweep_gpu::tuning::Shape;
 use super::{Storage, writer_groups};
 use crate::affine::{Affine, PRECISION};
 use crate::convert::Spacing;
+use crate::gpu::trusted;
 use crate::{Format, Layout, Range};
 
 const SHAPE: Shape = Shape::new(256, 4);
@@ -84,7 +84,7 @@ impl Texels {
             ("out_depth", target.depth),
             ("out_pitch", out_pitch as u32),
         ];
-        let program = Program::new(gpu, "convert frame", SHAPE)
+        let program = trusted(gpu, "convert frame", SHAPE)
             .constant("PRECISION", PRECISION)
             .buffers(&["affine"])
             .params(&["width", "height", "on_even"]);

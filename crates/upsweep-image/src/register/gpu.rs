@@ -7,7 +7,8 @@ use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::span::{Span, check_disjoint};
-use upsweep_gpu::steps::{Steps, submit};
+use upsweep_gpu::steps::Steps;
+use upsweep_gpu::submission::submit;
 use upsweep_gpu::tuning::Shape;
 
 use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
@@ -15,6 +16,7 @@ use crate::fft::LONGEST_LINE;
 use crate::fft::gpu::{Fft, Hooks, Planes};
 use crate::gpu::SUMMIT;
 use crate::gpu::picture::Source;
+use crate::gpu::trusted;
 use crate::{Intensity, Size};
 
 const SHAPE: Shape = Shape::new(256, 1);
@@ -98,10 +100,10 @@ impl<T: Intensity> RegisterBuilder<T> {
             store: |program| program.typed("surface", "f32").include(include_str!("surface.wgsl")),
         };
         let fft = Fft::new(gpu, transform_sides(size.sides(), longest(gpu)), hooks)?;
-        let sharpen = Source::declare(Program::new(gpu, "sharpen", SHAPE))
+        let sharpen = Source::declare(trusted(gpu, "sharpen", SHAPE))
             .typed("sharp", "f32")
             .params(&["step_x", "step_y"]);
-        let fit = with_shift(Program::new(gpu, "fit the peak", Shape::new(1, 1)))
+        let fit = with_shift(trusted(gpu, "fit the peak", Shape::new(1, 1)))
             .typed("surface", "f32")
             .buffers(&["highest"])
             .params(&["across", "down", "width", "height", "step_x", "step_y"])

@@ -11,7 +11,8 @@ fn frequency(place: u32, length: u32) -> f32 {
     for (var bit = 0u; bit < eights; bit += 3u) {
         digits = digits * 8u + ((place >> bit) & 7u);
     }
-    digits = (digits << (log % 3u)) + ((place & ((1u << log) - 1u)) >> eights);
+    // FXC miscompiles a mask of `(1u << log) - 1u` that a shift follows.
+    digits = (digits << (log % 3u)) + ((place >> eights) - ((place >> log) << (log % 3u)));
     let index = digits * (length >> log) + (place >> log);
     return TAU * (f32(index) - select(0.0, f32(length), 2u * index >= length)) / f32(length);
 }

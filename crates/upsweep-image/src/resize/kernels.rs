@@ -11,6 +11,7 @@ use upsweep_gpu::steps::{Call, Steps};
 use upsweep_gpu::tuning::Shape;
 
 use super::geometry::{Alpha, Part};
+use crate::gpu::trusted;
 
 const SHAPE: Shape = Shape::new(256, 4);
 /// New rows that are filtered together, as one vector.
@@ -59,7 +60,7 @@ fn quads(part: &Part) -> usize {
 }
 
 fn program<'a>(gpu: &'a Gpu, name: &'static str, part: &Part) -> Program<'a> {
-    Program::new(gpu, name, SHAPE)
+    trusted(gpu, name, SHAPE)
         .with_bytes_in(part.sample_len())
         .with_bytes_out()
         .buffers(&["alpha"])

@@ -17,6 +17,3 @@ mod plans;
 mod refusals;
 mod register;
 mod resize;
-#[cfg(feature = "gpu")]
-#[path = "../../../upsweep/tests/primitives/translation.rs"]
-mod translation;

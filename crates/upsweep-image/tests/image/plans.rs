@@ -5,10 +5,9 @@ use upsweep_image::wgpu::{Buffer, CommandEncoder};
 use upsweep_image::*;
 
 use crate::devices::GPUS;
-use crate::pictures::{LAYOUTS, Owned, frame, noise, noisy_bytes};
+use crate::pictures::{Owned, frame, noise, noisy_bytes};
 use crate::refusals::refused;
 use crate::register::scene;
-use crate::translation::check_kernels;
 
 const GUARD: u8 = 0xa5;
 
@@ -240,22 +239,4 @@ fn scratch_stays_within_eight_copies_of_the_picture() {
             assert!(bytes <= 8 * 4 * size.samples() as u64, "{bytes} for {side} in {size:?}");
         }
     }
-}
-
-#[test]
-fn every_kernel_fits_its_device_and_translates_to_msl_and_hlsl() {
-    let build = |gpu: &Gpu| {
-        let size = Size::new(99, 99, 1);
-        Match::<u8>::builder(&Template::new(noisy_bytes(1, Size::new(3, 3, 1)).view())?, size)
-            .build(gpu)?;
-        Match::<f32>::builder(&Template::new(noisy_bytes(1, size).view())?, size).build(gpu)?;
-        Register::<u8>::builder(size).build(gpu)?;
-        for (layout, depth) in LAYOUTS.into_iter().zip([8, 10, 10, 8].into_iter().cycle()) {
-            let format = Format::new(8, 8, layout).with_depth(depth);
-            Resize::builder(format).pyramid(1).filter(Filter::Area).build(gpu)?;
-            Equalize::builder(format).build(gpu)?;
-        }
-        Ok(())
-    };
-    check_kernels(build, 60);
 }

@@ -4,6 +4,7 @@ Functions named as in NumPy take its arguments and give its values and dtypes. E
 takes `device`: "auto" for the faster one, "cpu", "gpu", or part of a name from `devices()`.
 """
 
+from upsweep._check import CheckReport, check
 from upsweep._codec import decode, decode_clip, encode, encode_clip
 from upsweep._compress import compress, decompress
 from upsweep._counting import bincount, histogram
@@ -28,6 +29,7 @@ from upsweep._sums import cumsum, sum
 from upsweep._unique import unique
 
 __all__ = [
+    "CheckReport",
     "GpuArray",
     "Place",
     "Shift",
@@ -36,6 +38,7 @@ __all__ = [
     "argmin",
     "argsort",
     "bincount",
+    "check",
     "compress",
     "correlate",
     "cumsum",

@@ -1,17 +1,14 @@
 //! Elements in a GPU's memory, and the small kernels that bring them into the shape a plan takes.
 
+use upsweep::parts::LineKernel;
 use upsweep::wgpu::Buffer;
 use upsweep::{Gpu, Result, Slice};
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::{Scratch, check_fits};
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::Steps;
-use upsweep_gpu::tuning::Shape;
 
 use crate::axis::Axis;
 use crate::numbers::Number;
-
-const SHAPE: Shape = Shape::new(256, 1);
 
 /// Clones share the buffer, so one that Python has seen is never written again.
 #[derive(Clone)]
@@ -62,12 +59,7 @@ impl Memory {
             ("output_words", output.words),
             ("is_signed", usize::from(self.dtype == i32::DTYPE)),
         ];
-        self.for_each(
-            "rearrange",
-            include_str!("rearrange.wgsl"),
-            &[("input", self), ("output", &output)],
-            &params,
-        )?;
+        self.for_each(LineKernel::Rearrange, &[("input", self), ("output", &output)], &params)?;
         Ok(output)
     }
 
@@ -92,8 +84,7 @@ impl Memory {
 
     fn counting(self, period: usize, step: usize) -> Result<Self> {
         self.for_each(
-            "count",
-            include_str!("count.wgsl"),
+            LineKernel::Count,
             &[("output", &self)],
             &[("period", period), ("step", step)],
         )?;
@@ -108,8 +99,7 @@ impl Memory {
             let params =
                 [("line", len), ("words", self.words), ("is_float", is_float), ("round", round)];
             self.for_each(
-                "locate",
-                include_str!("locate.wgsl"),
+                LineKernel::Locate,
                 &[("input", self), ("wanted", wanted), ("places", &places)],
                 &params,
             )?;
@@ -117,27 +107,18 @@ impl Memory {
         Ok(places)
     }
 
-    /// Runs a kernel with a thread for each element. A buffer named `places` is atomic.
+    /// Runs a kernel with a thread for each element.
     fn for_each(
         &self,
-        name: &'static str,
-        wgsl: &str,
+        kernel: LineKernel,
         buffers: &[(&'static str, &Self)],
         params: &[(&'static str, usize)],
     ) -> Result<()> {
-        let mut program = Program::new(&self.gpu, name, SHAPE).params(&["elements"]);
-        for &(name, _) in buffers {
-            program =
-                if name == "places" { program.atomics(name) } else { program.buffers(&[name]) };
-        }
-        let kernel = params
-            .iter()
-            .fold(program, |program, &(name, _)| program.params(&[name]))
-            .include(wgsl)
-            .compile()?;
+        let kernel = kernel.compile(&self.gpu)?;
         let mut steps = Steps::default();
-        let call =
-            steps.call(&kernel, self.len.div_ceil(SHAPE.tile())).set("elements", self.len as u32);
+        let call = steps
+            .call(&kernel, self.len.div_ceil(LineKernel::SHAPE.tile()))
+            .set("elements", self.len as u32);
         for &(name, memory) in buffers {
             call.bind(name, Span::new(name, Slice::<u32>::new(&memory.buffer))?);
         }

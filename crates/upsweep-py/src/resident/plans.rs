@@ -4,7 +4,7 @@ use upsweep::{
     Bins, Gather, Histogram, Keep, Len, Op, Predicate, Reduce, Result, Scan, Search,
     SegmentedReduce, SegmentedScan, SegmentedSort, Select, Sort, TopK, Unique, Word,
 };
-use upsweep_gpu::steps::submit;
+use upsweep_gpu::submission::submit;
 
 use super::memory::Memory;
 use crate::axis::Axis;

@@ -4,7 +4,7 @@ use super::{CompressOptions, Damage, Method};
 use crate::Result;
 
 /// The content in every block but the last.
-pub(super) const BLOCK_LEN: usize = 128 << 10;
+pub(crate) const BLOCK_LEN: usize = 128 << 10;
 
 /// As in PNG, these bytes do not survive a transfer as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89UPZ\r\n\x1a\n";

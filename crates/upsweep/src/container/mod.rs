@@ -3,7 +3,7 @@
 mod block;
 mod coder;
 mod damage;
-mod format;
+pub(crate) mod format;
 mod info;
 mod pack;
 mod runs;

@@ -1,6 +1,6 @@
 // Sums, minima and maxima of one or two words.
 
-fn user_combine_words(earlier: Words, later: Words) -> Words {
+fn combine_words(earlier: array<u32, VALUE_WORDS>, later: array<u32, VALUE_WORDS>) -> array<u32, VALUE_WORDS> {
     let a = vec2(earlier[0], earlier[VALUE_WORDS - 1u]);
     let b = vec2(later[0], later[VALUE_WORDS - 1u]);
     var result = a + b + vec2(0u, u32(a.x + b.x < a.x));
@@ -11,7 +11,7 @@ fn user_combine_words(earlier: Words, later: Words) -> Words {
     } else if VALUE_KIND == FLOAT {
         result.x = bitcast<u32>(bitcast<f32>(a.x) + bitcast<f32>(b.x));
     }
-    var words: Words;
+    var words: array<u32, VALUE_WORDS>;
     words[VALUE_WORDS - 1u] = result.y;
     words[0] = result.x;
     return words;

@@ -143,7 +143,7 @@ pub(super) async fn by_key<K: Element, I: Item, V: Item>(
         firsts.extend(&found.get_vec::<K>(runs).await?[continues.into()..]);
         output.truncate(output.len() - usize::from(continues));
         output.append(&mut folder.output.get_vec(runs).await?);
-        value = as_words(output[output.len() - 1]);
+        value = output.last().copied().map(as_words).unwrap_or_default();
     }
     Ok((firsts, output))
 }

@@ -1,4 +1,4 @@
 // Each element counts 1, and is not read.
-fn user_transform_words(element: Element, index: array<u32, 1>, given: array<u32, ARGUMENT_WORDS>) -> Words {
-    return Words(1u);
+fn transform_words(element: array<u32, INPUT_WORDS>, index: array<u32, 1>, given: array<u32, ARGUMENT_WORDS>) -> array<u32, VALUE_WORDS> {
+    return array(1u);
 }

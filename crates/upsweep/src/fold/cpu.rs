@@ -36,8 +36,11 @@ pub(super) fn fold<I: Item, V: Item>(
     let (mut carries, mut carry) = (Vec::new(), identity);
     for (own, segments) in (0..blocks.len()).map_on_threads(own).into_iter().zip(&covering) {
         carries.push(carry);
-        carry = own.map_or(identity, |own| {
-            if segments.len() == 1 { (closures.combine)(carry, own) } else { own }
+        carry = own.map_or(identity, |mut own| {
+            if segments.len() == 1 {
+                (closures.prepend)(carry, std::slice::from_mut(&mut own));
+            }
+            own
         });
     }
     let start_of = |segment: usize, index: usize| {
@@ -49,8 +52,13 @@ pub(super) fn fold<I: Item, V: Item>(
         output.chunks_mut(BLOCK).enumerate().for_each_on_threads(|(index, mut output)| {
             for segment in covering[index].clone() {
                 let part = part(segment, &blocks[index]);
-                let results = output.split_off_mut(..part.len()).map(|results| (results, prefix));
-                run(part, start_of(segment, index), results);
+                let results = output.split_off_mut(..part.len()).unwrap_or_default();
+                let began_earlier = offsets[segment] < part.start;
+                run(part, identity, Some((results, prefix)));
+                // The carry comes last, so that a block's last result is the very carry of the next.
+                if began_earlier {
+                    (closures.prepend)(carries[index], results);
+                }
             }
         });
         return Ok(output);

@@ -6,14 +6,14 @@
 
 var<private> len: u32;
 // The values, and later the results.
-var<private> results: array<Words, ITEMS>;
+var<private> results: array<array<u32, VALUE_WORDS>, ITEMS>;
 
 fn first_of(tile: u32) -> u32 {
     return tile * TILE + thread * ITEMS;
 }
 
-fn value_of(element: Element, index: u32, given: array<u32, ARGUMENT_WORDS>) -> Words {
-    return user_transform_words(element, array(params.first_index + index), given);
+fn value_of(element: array<u32, INPUT_WORDS>, index: u32, given: array<u32, ARGUMENT_WORDS>) -> array<u32, VALUE_WORDS> {
+    return value_from(transform_words(element, array(params.first_index + index), given), 0u).words;
 }
 
 fn tile_total(tile: u32) -> Value {
@@ -23,18 +23,22 @@ fn tile_total(tile: u32) -> Value {
         let index = first_of(tile) + item;
         own = combine(own, Value(value_of(SOURCE_element(index), index, given_arguments()), (heads >> item) & 1u));
     }
-    return scan_workgroup(own).total;
+    return scan_threads(own).total;
 }
 
 fn load_values(first: u32) {
     let words = SOURCE_stretch(first, select(0u, len, READS));
     let given = given_arguments();
     for (var item = 0u; item < ITEMS; item++) { // unroll
-        var element: Element;
+        var element: array<u32, INPUT_WORDS>;
         for (var word = 0u; word < INPUT_WORDS; word++) { // unroll
             element[word] = words[item * INPUT_WORDS + word];
         }
-        results[item] = pick(identity(), Value(value_of(element, first + item, given), 0u), first + item < len).words;
+        // The caller's `transform` must not see the padding: it may never end on that.
+        results[item] = IDENTITY;
+        if first + item < len {
+            results[item] = value_of(element, first + item, given);
+        }
     }
 }
 
@@ -51,6 +55,14 @@ fn fold_values(start: Value, heads: u32, keeps: bool) -> Value {
     return running;
 }
 
+// Completes results that so far cover only this thread's own elements.
+fn nest_results(before_tile: Value, raked: Raked, heads: u32) {
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        let own = Value(results[item], heads & ((2u << item) - 1u));
+        results[item] = nested(before_tile, raked.before_rake, raked.in_rake, own).words;
+    }
+}
+
 // Writes one result as an element of the output. An index that varies would send them all to memory.
 fn put_result(slot: u32, item: u32) {
     var result = identity();
@@ -60,7 +72,7 @@ fn put_result(slot: u32, item: u32) {
     put_words(slot, result.words);
 }
 
-fn put_words(slot: u32, words: Words) {
+fn put_words(slot: u32, words: array<u32, VALUE_WORDS>) {
     for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
         output[params.output_at + slot * VALUE_WORDS + word] = words[word];
     }
@@ -103,7 +115,7 @@ fn before_tile(tile: u32, total: Value) -> Value {
         return before;
     }
     publish(tile, TOTAL, total);
-    return combine(before, look_back(tile, total));
+    return look_back_from(before, tile, total);
 }
 
 fn put_total(all: Value) {
@@ -126,7 +138,7 @@ fn main(group: u32) {
     len = claim.len;
     load_values(first_of(tile));
     let heads = heads_of(tile);
-    let scanned = scan_workgroup(fold_values(identity(), heads, false));
+    let scanned = scan_threads(fold_values(identity(), heads, NESTED));
     let before = before_tile(tile, scanned.total);
     if thread == 0u && tile == last_tile {
         put_total(combine(before, scanned.total));
@@ -138,8 +150,12 @@ fn main(group: u32) {
         }
         return;
     }
-    let start = combine(before, scanned.before);
-    _ = fold_values(start, heads, true);
+    let start = combine(before, scanned.in_rake);
+    if NESTED {
+        nest_results(before, scanned, heads);
+    } else {
+        _ = fold_values(start, heads, true);
+    }
     if SCANS {
         put_scan(first_of(tile));
     } else {

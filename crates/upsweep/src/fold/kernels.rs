@@ -88,7 +88,7 @@ impl FoldKernels {
         let listed =
             |each: &dyn Fn(usize) -> String| (0..words).map(each).collect::<Vec<_>>().join(", ");
         let values = format!(
-            "const IDENTITY = Words({});\nfn initial() -> Words {{ return Words({}); }}\n",
+            "const IDENTITY = array({});\nfn initial() -> array<u32, VALUE_WORDS> {{ return array({}); }}\n",
             listed(&|word| format!("{}u", recipe.identity[word])),
             listed(&|word| format!("params.{}", INITIAL[word]))
         );
@@ -112,6 +112,9 @@ impl FoldKernels {
                 .params(&["continues", "first_index", "prefixes_only"])
                 .params(&INITIAL[..words])
                 .with_look_back_of_structs(tile_words, include_str!("shuffle.wgsl"))
+                .with_fixed_rounding()
+                .flag("NESTED", prefix.is_some() && !recipe.is_exact)
+                .include(crate::scan::kernels::NESTED)
                 .include(&values)
                 .include(include_str!("value.wgsl"))
                 .include(&include_str!("fold.wgsl").replace("SOURCE", source));

@@ -5,12 +5,15 @@ use crate::custom::Source;
 use crate::element::Widened;
 use crate::{Element, Item, Op};
 
-/// Folds elements, whose first has this index, onto a value. It may write a result for each.
+/// Combines elements, whose first has this index, starting from a value. It may write a result for each.
 type Run<I, V> = dyn Fn(&[I], usize, V, Option<(&mut [V], Prefix)>) -> V + Send + Sync;
+
+/// Combines an earlier value with each of these.
+type Prepend<V> = dyn Fn(V, &mut [V]) + Send + Sync;
 
 pub(super) struct Closures<I, V> {
     pub run: Box<Run<I, V>>,
-    pub combine: Box<dyn Fn(V, V) -> V + Send + Sync>,
+    pub prepend: Box<Prepend<V>>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,7 +74,10 @@ fn closures<I: Item, V: Item, Sum: Copy + From<V>>(
             }
         })
     };
-    Some(Arc::new(Closures { run: Box::new(run), combine: Box::new(combine) }))
+    let prepend = move |earlier, values: &mut [V]| {
+        values.iter_mut().for_each(|later| *later = combine(earlier, *later));
+    };
+    Some(Arc::new(Closures { run: Box::new(run), prepend: Box::new(prepend) }))
 }
 
 impl<V: Item> Operator<V> {
@@ -100,7 +106,7 @@ impl<I: Item, V: Item> Operator<I, V> {
         Self { identity, closures, on_gpu: OnGpu::Snippet(Source::new(wgsl)) }
     }
 
-    /// Without closures, for plans and GPUs alone.
+    /// Without closures, for plans and for a [`Device`](crate::Device) made from a GPU. `auto` and the CPU refuse it.
     #[cfg(feature = "gpu")]
     pub fn from_wgsl(wgsl: impl Into<String>, identity: V) -> Self {
         Self { identity, closures: None, on_gpu: OnGpu::Snippet(Source::new(wgsl)) }

@@ -1,11 +1,10 @@
 // A value of the caller's operator, with the number of segments that start in what it covers.
 // It stands for the last of those, or for all if there are none.
-
-alias Words = array<u32, VALUE_WORDS>;
-alias Element = array<u32, INPUT_WORDS>;
+//
+// Arrays are spelt out everywhere. naga makes an alias of one a separate type in MSL and HLSL, which then do not compile.
 
 struct Value {
-    words: Words,
+    words: array<u32, VALUE_WORDS>,
     heads: u32,
 }
 
@@ -17,15 +16,26 @@ fn identity() -> Value {
 }
 
 fn pick(otherwise: Value, chosen: Value, condition: bool) -> Value {
-    var picked = Value(Words(), select(otherwise.heads, chosen.heads, condition));
+    var picked = Value(array<u32, VALUE_WORDS>(), select(otherwise.heads, chosen.heads, condition));
     for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
         picked.words[word] = select(otherwise.words[word], chosen.words[word], condition);
     }
     return picked;
 }
 
+// Where an operator rounds, no compiler may merge what made these words with what uses them.
+fn value_from(words: array<u32, VALUE_WORDS>, heads: u32) -> Value {
+    var value = Value(words, heads);
+    if !EXACT {
+        for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
+            value.words[word] = as_rounded(words[word]);
+        }
+    }
+    return value;
+}
+
 fn combine(earlier: Value, later: Value) -> Value {
-    let joined = Value(user_combine_words(earlier.words, later.words), 0u);
+    let joined = value_from(combine_words(earlier.words, later.words), 0u);
     if !SEGMENTED {
         return joined;
     }
@@ -43,7 +53,7 @@ fn split(value: Value) -> array<u32, PIECES> {
 }
 
 fn join(pieces: array<u32, PIECES>) -> Value {
-    var value = Value(Words(), select(0u, pieces[PIECES - 1u], SEGMENTED));
+    var value = Value(array<u32, VALUE_WORDS>(), select(0u, pieces[PIECES - 1u], SEGMENTED));
     for (var word = 0u; word < VALUE_WORDS; word++) { // unroll
         value.words[word] = pieces[word] | ((pieces[VALUE_WORDS] >> (3u * word)) << FLAG_SHIFT);
     }

@@ -5,8 +5,7 @@ use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Length, Steps};
 use upsweep_gpu::tuning::Shape;
 
-use crate::chunks::{Chunk, chunk_len_of, ranges, words_of};
-use crate::cpu::allocate;
+use crate::chunks::words_of;
 use crate::plan::types::plan_types;
 use crate::wgpu::CommandEncoder;
 use crate::{Error, Gpu, Item, Len, Result, Slice, plan};
@@ -23,7 +22,7 @@ pub(crate) struct Mover {
 
 impl Mover {
     fn program<'a>(gpu: &'a Gpu, name: &'static str, words: usize) -> Program<'a> {
-        let program = Program::new(gpu, name, SHAPE).constant("WORDS", words as u32);
+        let program = plan::trusted(gpu, name, SHAPE).constant("WORDS", words as u32);
         program.buffers(&["input", "indices", "output"]).params(&["room"]).with_length()
     }
 
@@ -37,7 +36,7 @@ impl Mover {
         })
     }
 
-    fn scatter(gpu: &Gpu, words: usize, places: usize) -> Result<Self> {
+    pub fn scatter(gpu: &Gpu, words: usize, places: usize) -> Result<Self> {
         let program = Self::program(gpu, "scatter", words).atomics("claims").params(&["round"]);
         let claims = Some(Scratch::new(gpu, "claims", places)?);
         Ok(Self { kernel: program.include(include_str!("scatter.wgsl")).compile()?, words, claims })
@@ -160,67 +159,13 @@ impl<T: Item> Scatter<T> {
         )?;
         let output = Span::new("output", output)?;
         if output.len() > self.capacity {
-            return Err(Error::PastCapacity { len: output.len(), capacity: self.capacity });
+            return Err(Error::PastCapacity {
+                slice: "output",
+                setting: "capacity",
+                len: output.len(),
+                capacity: self.capacity,
+            });
         }
         self.kernels.record(&self.gpu, encoder, [input, indices, output], length)
     }
-}
-
-/// The indices as they count from `start`. Those before it are past any chunk.
-fn from(start: usize, indices: &[usize]) -> Vec<u32> {
-    indices.iter().map(|index| index.wrapping_sub(start).try_into().unwrap_or(u32::MAX)).collect()
-}
-
-pub(super) async fn gather_in_chunks<T: Item>(
-    gpu: &Gpu,
-    input: &[T],
-    indices: &[usize],
-) -> Result<Vec<T>> {
-    let [input_len, len] =
-        [input.len(), indices.len()].map(|len| chunk_len_of(gpu, len, words_of::<T>()));
-    let (source, places, target) =
-        (Chunk::of::<T>(gpu, input_len)?, Chunk::new(gpu, len)?, Chunk::of::<T>(gpu, len)?);
-    let (mover, mut output) = (Mover::gather(gpu, words_of::<T>())?, allocate(indices.len())?);
-    for (indices, output) in indices.chunks(len).zip(output.chunks_mut(len)) {
-        for part in ranges(input.len(), input_len) {
-            let (spans, mut steps) = (
-                [
-                    source.put(&input[part.clone()]).await?,
-                    places.put(&from(part.start, indices)).await?,
-                    target.span(),
-                ],
-                Steps::default(),
-            );
-            mover.add(&mut steps, spans, Length::exactly(indices.len()));
-            steps.submit(gpu)?;
-        }
-        target.get(output).await?;
-    }
-    Ok(output)
-}
-
-pub(super) async fn scatter_in_chunks<T: Item>(
-    gpu: &Gpu,
-    input: &[T],
-    indices: &[usize],
-    output: &mut [T],
-) -> Result<()> {
-    let [len, output_len] =
-        [input.len(), output.len()].map(|len| chunk_len_of(gpu, len, words_of::<T>()));
-    let (source, places, target) =
-        (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, len)?, Chunk::of::<T>(gpu, output_len)?);
-    let mover = Mover::scatter(gpu, words_of::<T>(), output_len)?;
-    for part in ranges(output.len(), output_len) {
-        let written = target.put(&output[part.clone()]).await?;
-        for (input, indices) in input.chunks(len).zip(indices.chunks(len)) {
-            let (spans, mut steps) = (
-                [source.put(input).await?, places.put(&from(part.start, indices)).await?, written],
-                Steps::default(),
-            );
-            mover.add(&mut steps, spans, Length::exactly(indices.len()));
-            steps.submit(gpu)?;
-        }
-        target.get(&mut output[part]).await?;
-    }
-    Ok(())
 }

@@ -1,6 +1,8 @@
 //! Moving elements by their indices.
 
 #[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 
 use rayon::prelude::*;
@@ -47,7 +49,7 @@ impl Device {
         check_indices(indices, input.len())?;
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::cost::Job::STREAM, indices.len()).await? {
-            return gpu::gather_in_chunks(gpu, input, indices).await;
+            return chunked::gather(gpu, input, indices).await;
         }
         filled(indices.len(), |at| input[indices[at]])
     }
@@ -63,7 +65,7 @@ impl Device {
         check_indices(indices, output.len())?;
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::cost::Job::STREAM, indices.len()).await? {
-            return gpu::scatter_in_chunks(gpu, input, indices, output).await;
+            return chunked::scatter(gpu, input, indices, output).await;
         }
         // Each thread reads all indices, in order, and writes only its own part: it is the writes that miss the cache.
         let share = output.len().div_ceil(rayon::current_num_threads()).max(BLOCK);

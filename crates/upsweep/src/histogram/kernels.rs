@@ -142,7 +142,7 @@ pub(super) struct Clear {
 impl Clear {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let shape = Tuning::of(gpu).utility;
-        let program = Program::new(gpu, "clear", shape).buffers(&["words"]).params(&["len"]);
+        let program = plan::trusted(gpu, "clear", shape).buffers(&["words"]).params(&["len"]);
         Ok(Self {
             kernel: program.include(include_str!("clear.wgsl")).compile()?,
             tile: shape.tile(),

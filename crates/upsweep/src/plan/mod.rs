@@ -16,6 +16,14 @@ pub(crate) use upsweep_gpu::chain::MAX_LEN;
 
 pub(crate) const ORDER: &str = include_str!("order.wgsl");
 
+/// Starts any of this crate's kernels.
+pub(crate) fn trusted<'a>(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
+    // SAFETY: each loop in this crate's kernels counts to a bound that is fixed before it starts, or halves a range.
+    // The look-back ends by computing what it does not find. Decoders, and kernels with a caller's loop, are made
+    // `fully_checked`.
+    unsafe { Program::trusted(gpu, name, shape) }
+}
+
 /// A program over words of one `KIND`, with `order_key()`.
 pub(crate) fn program<'a>(
     gpu: &'a Gpu,
@@ -23,7 +31,7 @@ pub(crate) fn program<'a>(
     shape: Shape,
     kind: Kind,
 ) -> Program<'a> {
-    Program::new(gpu, name, shape).constant("KIND", kind as u32).include(ORDER)
+    trusted(gpu, name, shape).constant("KIND", kind as u32).include(ORDER)
 }
 
 /// Checks the capacity given to a builder, in elements of type `T`.
@@ -70,6 +78,15 @@ pub(crate) fn resolve<'a, const N: usize>(
     capacity: usize,
     inputs: [Span<'a>; N],
 ) -> Result<(Length<'a>, [Span<'a>; N])> {
+    resolve_within(len, ("capacity", capacity), inputs)
+}
+
+/// [`resolve`], where the capacity is a setting of another name.
+pub(crate) fn resolve_within<'a, const N: usize>(
+    len: Len<'a>,
+    (setting, capacity): (&'static str, usize),
+    inputs: [Span<'a>; N],
+) -> Result<(Length<'a>, [Span<'a>; N])> {
     let first = inputs[0];
     let length = match len {
         Len::Exactly(len) => Length::exactly(len),
@@ -84,7 +101,12 @@ pub(crate) fn resolve<'a, const N: usize>(
         }
     };
     if length.bound > capacity {
-        return Err(Error::PastCapacity { len: length.bound, capacity });
+        return Err(Error::PastCapacity {
+            slice: first.name(),
+            setting,
+            len: length.bound,
+            capacity,
+        });
     }
     for input in inputs {
         cut(input, length.bound)?;

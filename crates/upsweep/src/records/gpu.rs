@@ -1,5 +1,4 @@
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
@@ -32,7 +31,7 @@ struct Packer {
 
 impl Packer {
     fn new(gpu: &Gpu, words: usize, records: usize, capacity: usize) -> Result<Self> {
-        let program = |name| Program::new(gpu, name, SHAPE).buffers(&["old_offsets", "kept"]);
+        let program = |name| plan::trusted(gpu, name, SHAPE).buffers(&["old_offsets", "kept"]);
         let sizes = program("size records")
             .buffers(&["sizes", "new_offsets"])
             .params(&["room"])
@@ -132,7 +131,12 @@ impl<T: Item> SelectRecords<T> {
             (Span::new("data", data)?.take(self.capacity), Segments::new(offsets.into(), records)?);
         let (len, capacity) = (records.count.bound, self.kernels.records);
         if len > capacity && records.count.on_gpu.is_none() {
-            return Err(Error::PastCapacity { len, capacity });
+            return Err(Error::PastCapacity {
+                slice: "offsets",
+                setting: "number of records",
+                len,
+                capacity,
+            });
         }
         records.count.bound = len.min(capacity);
         let (tested, test) = keep.for_len(records.count.bound)?;

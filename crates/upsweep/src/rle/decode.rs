@@ -1,7 +1,6 @@
 use std::marker::PhantomData;
 
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
@@ -89,7 +88,8 @@ impl<T: Word> RleDecode<T> {
         len: Len<'a>,
     ) -> Result<()> {
         let inputs = [Span::new("values", values)?, Span::new("lengths", lengths)?];
-        let (length, inputs) = plan::resolve(len, self.run_capacity, inputs)?;
+        let (length, inputs) =
+            plan::resolve_within(len, ("run_capacity", self.run_capacity), inputs)?;
         let output = Span::new("output", output)?.take(self.capacity);
         let outputs = [output, plan::sized("count", count, 1)?];
         plan::check_disjoint(&outputs, &inputs, length)?;
@@ -123,13 +123,13 @@ impl DecodeKernels {
         Ok(Self {
             shape,
             scan: ScanKernels::new(gpu, saturating_sum, false, runs)?,
-            cut: Program::new(gpu, "cut runs", shape)
+            cut: plan::trusted(gpu, "cut runs", shape)
                 .buffers(&["ends", "cuts"])
                 .params(&["tiles", "room"])
                 .with_length()
                 .include(include_str!("cut.wgsl"))
                 .compile()?,
-            expand: Program::new(gpu, "expand runs", shape)
+            expand: plan::trusted(gpu, "expand runs", shape)
                 .buffers(&["ends", "cuts"])
                 .typed("values", type_of(words))
                 .typed("output", type_of(words))

@@ -1,6 +1,5 @@
 use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::Tuning;
@@ -131,7 +130,7 @@ struct OfWords {
 impl OfWords {
     pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).single_pass(|row| row.rle_encode, capacity);
-        let encode = Program::new(gpu, "encode runs", shape)
+        let encode = plan::trusted(gpu, "encode runs", shape)
             .buffers(&["values", "lengths", "count"])
             .quads("input");
         let encode = with_tails(encode.with_tile_of("input").with_look_back())

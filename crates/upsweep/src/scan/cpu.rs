@@ -1,8 +1,10 @@
 //! Threads find each block's total, and then scan the blocks from those totals.
 
+use bytemuck::cast_slice_mut;
 use fearless_simd::{Select, Simd, SimdBase, dispatch};
 
 use super::ScanOptions;
+use super::float_sums::sum_floats;
 use crate::cpu::{BLOCK, Cpu};
 use crate::element::{Kind, Scalar, Widened};
 use crate::reduce::cpu::{block_extreme, block_sum};
@@ -20,9 +22,13 @@ pub(super) fn scan<T: Element>(
     options: ScanOptions,
 ) -> T {
     let op = options.op;
-    if op == Op::Sum && T::KIND == Kind::Float && T::WIDTH == 32 {
-        let (input, output) = (input.map(bytemuck::cast_slice), bytemuck::cast_slice_mut(output));
-        return T::from_raw(sum_f32(cpu, input, output, options).to_bits().into());
+    if op == Op::Sum && T::KIND == Kind::Float {
+        return T::from_raw(match T::WIDTH {
+            32 => sum_floats::<f32>(cpu, cast(input), cast_slice_mut(output), options)
+                .to_bits()
+                .into(),
+            _ => sum_floats::<f64>(cpu, cast(input), cast_slice_mut(output), options).to_bits(),
+        });
     }
     let total = |block: &[T]| match op {
         Op::Sum => block_sum(cpu, block).narrow(),
@@ -31,41 +37,53 @@ pub(super) fn scan<T: Element>(
     scan_blocks(input, output, op, total, |piece, carry| scan_piece(cpu, piece, carry, options))
 }
 
-/// Sums in `f64`, so that each result is rounded once.
-fn sum_f32(cpu: Cpu, input: Option<&[f32]>, output: &mut [f32], options: ScanOptions) -> f32 {
-    let scan_widened = |piece: &mut [f32], carry| {
-        let wide = &mut [0.0; PIECE][..piece.len()];
-        wide.iter_mut().zip(&*piece).for_each(|(wide, &narrow)| *wide = narrow.into());
-        let carry = scan_piece::<f64>(cpu, wide, carry, options);
-        piece.iter_mut().zip(wide).for_each(|(narrow, wide)| *narrow = *wide as f32);
-        carry
-    };
-    scan_blocks(input, output, Op::Sum, |block| block_sum(cpu, block), scan_widened) as f32
+fn cast<T: Scalar, F: Scalar>(input: Option<&[T]>) -> Option<&[F]> {
+    input.map(bytemuck::cast_slice)
 }
 
-fn scan_blocks<T: Scalar, Carry: Scalar>(
+fn scan_blocks<T: Scalar>(
     input: Option<&[T]>,
     output: &mut [T],
     op: Op,
+    block_total: impl Fn(&[T]) -> T + Sync,
+    scan_piece: impl Fn(&mut [T], T) -> T + Sync,
+) -> T {
+    let (carries, total) = block_prefixes(input.unwrap_or(output), op, block_total);
+    output.chunks_mut(BLOCK).zip(carries).enumerate().for_each_on_threads(
+        |(index, (block, mut carry))| {
+            for_each_piece(input, index, block, |piece| carry = scan_piece(piece, carry));
+        },
+    );
+    total
+}
+
+/// What comes before each block, and the total of all.
+pub(super) fn block_prefixes<T: Scalar, Carry: Scalar>(
+    input: &[T],
+    op: Op,
     block_total: impl Fn(&[T]) -> Carry + Sync,
-    scan_piece: impl Fn(&mut [T], Carry) -> Carry + Sync,
-) -> Carry {
-    let mut carries = input.unwrap_or(output).chunks(BLOCK).map_on_threads(&block_total);
+) -> (Vec<Carry>, Carry) {
+    let mut carries = input.chunks(BLOCK).map_on_threads(&block_total);
     let mut total = op.identity();
     for carry in &mut carries {
         (*carry, total) = (total, op.combine(total, *carry));
     }
-    output.chunks_mut(BLOCK).zip(carries).enumerate().for_each_on_threads(
-        |(index, (block, mut carry))| {
-            for (piece, start) in block.chunks_mut(PIECE).zip((index * BLOCK..).step_by(PIECE)) {
-                if let Some(input) = input {
-                    piece.copy_from_slice(&input[start..start + piece.len()]);
-                }
-                carry = scan_piece(piece, carry);
-            }
-        },
-    );
-    total
+    (carries, total)
+}
+
+/// Fills block `index` of the output from `input`, if there is one, and gives it to `scan` a piece at a time.
+pub(super) fn for_each_piece<T: Scalar>(
+    input: Option<&[T]>,
+    index: usize,
+    block: &mut [T],
+    mut scan: impl FnMut(&mut [T]),
+) {
+    for (piece, start) in block.chunks_mut(PIECE).zip((index * BLOCK..).step_by(PIECE)) {
+        if let Some(input) = input {
+            piece.copy_from_slice(&input[start..start + piece.len()]);
+        }
+        scan(piece);
+    }
 }
 
 fn scan_piece<T: Scalar>(cpu: Cpu, piece: &mut [T], carry: T, options: ScanOptions) -> T {

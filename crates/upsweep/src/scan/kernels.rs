@@ -11,6 +11,9 @@ use crate::chunks::to_word;
 use crate::element::Kind;
 use crate::{Gpu, Op, Result, plan};
 
+/// Adds `scan_threads()` and `nested()`, to a program with the flag `NESTED`.
+pub(crate) const NESTED: &str = include_str!("nested.wgsl");
+
 /// An associative operator on words.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operator {
@@ -79,6 +82,8 @@ impl ScanKernels {
                 .with_tile_of(if in_place { "output" } else { "input" })
                 .params(&["initial", "prefixes_only"])
                 .with_look_back()
+                .with_fixed_rounding()
+                .include(NESTED)
                 .include(operator.wgsl)
                 .include(include_str!("scan.wgsl"))
                 .compile()

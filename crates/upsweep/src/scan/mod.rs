@@ -3,6 +3,7 @@
 #[cfg(feature = "gpu")]
 mod chunked;
 mod cpu;
+mod float_sums;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
@@ -49,7 +50,8 @@ impl ScanOptions {
 
 /// # Scan
 ///
-/// Integers wrap. A float sum has the same bits on every run on one device.
+/// Integers wrap. A float sum has the same bits on every run on one device. It never decreases while the elements
+/// are at least 0, and a 0 repeats the sum before it, so the results can be searched.
 ///
 /// ```
 /// use upsweep::{Device, Op, ScanOptions};

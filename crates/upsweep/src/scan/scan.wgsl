@@ -9,9 +9,12 @@
 alias Value = u32;
 
 const PIECES = 2u;
+const NESTED = !EXACT;
 
-// Each quad's total, and later the total of the quads before it in the tile.
+// Each quad's total, and later the total of the quads before it: in the tile, or if NESTED among its thread's ROWS.
 var<workgroup> per_quad: array<Value, TILE / 4u + TILE / 128u>;
+// If NESTED, what comes before each thread's rake, and before the thread in its rake.
+var<workgroup> per_thread: array<vec2<u32>, select(1u, WORKGROUP, NESTED)>;
 
 fn identity() -> Value {
     return IDENTITY;
@@ -37,10 +40,10 @@ fn tile_total(tile: u32) -> Value {
     for (var at = first; at < first + ITEMS; at += 4u) {
         own = combine(own, scan_quad(vec4(fetch(at), fetch(at + 1u), fetch(at + 2u), fetch(at + 3u))).w);
     }
-    return scan_workgroup(own).total;
+    return scan_threads(own).total;
 }
 
-fn scan_quad_totals() -> Scanned {
+fn scan_quad_totals() -> Raked {
     for (var row = 0u; row < ROWS; row++) {
         items[row] = scan_quad(items[row]);
         per_quad[skewed(quad_in(row))] = items[row].w;
@@ -50,11 +53,15 @@ fn scan_quad_totals() -> Scanned {
     for (var step = 0u; step < ROWS; step++) {
         own = combine(own, per_quad[skewed(thread * ROWS + step)]);
     }
-    return scan_workgroup(own);
+    return scan_threads(own);
 }
 
-fn leave_quad_prefixes(before: Value) {
-    var running = before;
+fn leave_quad_prefixes(scanned: Raked) {
+    var running = scanned.in_rake;
+    if NESTED {
+        per_thread[thread] = vec2(scanned.before_rake, scanned.in_rake);
+        running = identity();
+    }
     for (var step = 0u; step < ROWS; step++) {
         let slot = skewed(thread * ROWS + step);
         let total = per_quad[slot];
@@ -63,7 +70,22 @@ fn leave_quad_prefixes(before: Value) {
     }
 }
 
+fn nested_results_in(row: u32, before_tile: Value) -> vec4<u32> {
+    let outer = per_thread[quad_in(row) / ROWS];
+    let before_quad = per_quad[skewed(quad_in(row))];
+    let own = select(items[row], vec4(identity(), items[row].xyz), EXCLUSIVE);
+    return vec4(
+        nested(before_tile, outer.x, outer.y, combine(before_quad, own.x)),
+        nested(before_tile, outer.x, outer.y, combine(before_quad, own.y)),
+        nested(before_tile, outer.x, outer.y, combine(before_quad, own.z)),
+        nested(before_tile, outer.x, outer.y, combine(before_quad, own.w)),
+    );
+}
+
 fn results_in(row: u32, before_tile: Value) -> vec4<u32> {
+    if NESTED {
+        return nested_results_in(row, before_tile);
+    }
     let before = combine(before_tile, per_quad[skewed(quad_in(row))]);
     let own = items[row];
     let sums = vec4(combine(before, own.x), combine(before, own.y), combine(before, own.z), combine(before, own.w));
@@ -99,13 +121,13 @@ fn main(group: u32) {
     if !IN_PLACE {
         publish(tile, TOTAL, scanned.total);
     }
-    leave_quad_prefixes(scanned.before);
+    leave_quad_prefixes(scanned);
 
     var before: Value;
     if IN_PLACE {
         before = prefixes[tile];
     } else {
-        before = combine(params.initial, look_back(tile, scanned.total));
+        before = look_back_from(params.initial, tile, scanned.total);
         if thread == 0u && tile == last_tile(claim.len) {
             grand_total[params.grand_total_at] = combine(before, scanned.total);
         }

@@ -3,8 +3,8 @@ use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::Shape;
 
-use crate::chunks::{Chunk, chunk_len_of, words_of};
-use crate::cpu::allocate;
+use crate::chunks::{ByChunk, Chunk, chunk_len_of, range_of, words_of};
+use crate::cpu::{allocate, filled};
 use crate::plan::keys::Keys;
 use crate::plan::types::{order_settings, plan_types};
 use crate::sort::order::Order;
@@ -12,6 +12,9 @@ use crate::wgpu::CommandEncoder;
 use crate::{Element, Gpu, Len, Result, Slice, SortOptions, Word, plan};
 
 const SHAPE: Shape = Shape::new(256, 1);
+
+/// The most queries in a chunk. Each makes up to 25 loads that miss the cache, so more could meet a watchdog.
+const MOST_QUERIES: usize = 1 << 22;
 
 #[derive(Debug)]
 struct Searcher(Kernel);
@@ -112,7 +115,7 @@ impl<K: Word> Search<K> {
     }
 }
 
-/// A query's place is the sum of its places in each chunk of keys.
+/// The host finds the chunk of keys that each query falls in, from the chunks' last keys, and the GPU its place there.
 pub(super) async fn in_chunks<K: Element>(
     gpu: &Gpu,
     sorted: &[K],
@@ -120,22 +123,31 @@ pub(super) async fn in_chunks<K: Element>(
     order: Order,
     counts_equals: bool,
 ) -> Result<Vec<usize>> {
-    let [keys_len, len] =
-        [sorted, queries].map(|all| chunk_len_of(gpu, all.len(), words_of::<K>()));
+    let [keys_len, len] = [sorted.len(), queries.len().min(MOST_QUERIES)]
+        .map(|len| chunk_len_of(gpu, len, words_of::<K>()));
     let (keys, asked, found) =
         (Chunk::of::<K>(gpu, keys_len)?, Chunk::of::<K>(gpu, len)?, Chunk::new(gpu, len)?);
     let (searcher, mut places) =
         (Searcher::new(gpu, Keys::of::<K>(order))?, allocate::<usize>(queries.len())?);
-    for part in sorted.chunks(keys_len) {
-        let keys = keys.put(part).await?;
-        for (queries, places) in queries.chunks(len).zip(places.chunks_mut(len)) {
-            let (spans, lengths) = (
-                [keys, asked.put(queries).await?, found.span()],
-                [part.len(), queries.len()].map(Length::exactly),
-            );
-            searcher.steps(spans, lengths, counts_equals).submit(gpu)?;
-            let found = found.get_vec::<u32>(places.len()).await?;
-            places.iter_mut().zip(found).for_each(|(place, found)| *place += found as usize);
+    // The last chunk takes whatever lies past the others, so its last key is left out.
+    let last_ranks: Vec<_> =
+        (keys_len..sorted.len()).step_by(keys_len).map(|end| order.rank(sorted[end - 1])).collect();
+    let by_chunk = ByChunk::new(queries.len(), last_ranks.len() + 1, |at| {
+        let rank = order.rank(queries[at]);
+        last_ranks.partition_point(|&last| last < rank || counts_equals && last == rank)
+    })?;
+    for (chunk, group) in by_chunk.groups() {
+        let part = range_of(chunk, sorted.len(), keys_len);
+        let keys = keys.put(&sorted[part.clone()]).await?;
+        for positions in group.chunks(len) {
+            let queries = asked.put(&filled(positions.len(), |at| queries[positions[at]])?).await?;
+            let lengths = [part.len(), positions.len()].map(Length::exactly);
+            searcher.steps([keys, queries, found.span()], lengths, counts_equals).submit(gpu)?;
+            let found = found.get_vec::<u32>(positions.len()).await?;
+            positions
+                .iter()
+                .zip(found)
+                .for_each(|(&at, place)| places[at] = part.start + place as usize);
         }
     }
     Ok(places)

@@ -45,7 +45,7 @@ pub(crate) struct Index {
 
 impl Index {
     pub fn new(gpu: &Gpu, tile: usize, capacity: usize) -> Result<Self> {
-        let program = Self::declare(Program::new(gpu, "index segments", SHAPE))
+        let program = Self::declare(plan::trusted(gpu, "index segments", SHAPE))
             .params(&["tile", "tiles", "room"]);
         Ok(Self {
             tile,

@@ -15,5 +15,5 @@ fn is_kept(index: u32) -> bool {
     for (var word = 0u; word < WORDS; word++) { // unroll
         element[word] = input_word(index * WORDS + word);
     }
-    return user_keep_words(element, array(params.first_index + index), given);
+    return keep_words(element, array(params.first_index + index), given);
 }

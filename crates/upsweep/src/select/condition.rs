@@ -61,7 +61,7 @@ impl<T: Item> Condition<T> {
         Self { mark: Some(Arc::new(mark)), on_gpu: OnGpu::Snippet(Source::new(wgsl)) }
     }
 
-    /// Without a closure, for plans and GPUs alone.
+    /// Without a closure, for plans and for a [`Device`] made from a GPU. `auto` and the CPU refuse it.
     #[cfg(feature = "gpu")]
     pub fn from_wgsl(wgsl: impl Into<String>) -> Self {
         Self { mark: None, on_gpu: OnGpu::Snippet(Source::new(wgsl)) }

@@ -184,7 +184,7 @@ impl SelectKernels {
 
     pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
         let shape = Tuning::of(gpu).single_pass(|row| row.select, capacity);
-        let select = with_test(Program::new(gpu, "select", shape))
+        let select = with_test(plan::trusted(gpu, "select", shape))
             .constant("BANDS", shape.items.div_ceil(8))
             .buffers(&["output", "count"])
             .quads("input")

@@ -1,5 +1,4 @@
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::span::check_disjoint;
 use upsweep_gpu::steps::Steps;
 use upsweep_gpu::tuning::Tuning;
@@ -34,11 +33,14 @@ pub enum Indirect {
 
 /// A plan that turns a count on the GPU into the arguments of an indirect dispatch or draw.
 ///
+/// Other plans clamp a length on the GPU to their capacity. Give this one the same capacity, or a draw could read
+/// past what they wrote.
+///
 /// ```
 /// use upsweep::{Gpu, Indirect, IndirectArgs};
 ///
 /// let gpu = Gpu::new()?;
-/// let indirect = IndirectArgs::new(&gpu)?;
+/// let indirect = IndirectArgs::builder().capacity(1000).build(&gpu)?;
 /// let (count, args) = (gpu.upload(&[130_u32])?, gpu.upload(&[0_u32; 3])?);
 ///
 /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
@@ -51,18 +53,44 @@ pub enum Indirect {
 pub struct IndirectArgs {
     gpu: Gpu,
     kernel: Kernel,
+    capacity: u32,
+}
+
+/// The settings of an [`IndirectArgs`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct IndirectArgsBuilder {
+    capacity: usize,
+}
+
+impl IndirectArgsBuilder {
+    /// The count is clamped to this. By default it is not clamped.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity }
+    }
+
+    /// Compiles the kernel. It needs no scratch.
+    pub fn build(&self, gpu: &Gpu) -> Result<IndirectArgs> {
+        let kernel = plan::trusted(gpu, "indirect arguments", Tuning::of(gpu).utility)
+            .constant("MAX_GROUPS", gpu.device().limits().max_compute_workgroups_per_dimension)
+            .buffers(&["count", "args"])
+            .params(&["form", "size", "words", "capacity"])
+            .include(include_str!("indirect.wgsl"))
+            .compile()?;
+        let capacity = self.capacity.try_into().unwrap_or(u32::MAX);
+        Ok(IndirectArgs { gpu: gpu.clone(), kernel, capacity })
+    }
 }
 
 impl IndirectArgs {
-    /// Compiles the kernel. It needs no scratch.
+    /// Starts a plan.
+    pub fn builder() -> IndirectArgsBuilder {
+        IndirectArgsBuilder { capacity: usize::MAX }
+    }
+
+    /// A plan that takes any count as it is.
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let kernel = Program::new(gpu, "indirect arguments", Tuning::of(gpu).utility)
-            .constant("MAX_GROUPS", gpu.device().limits().max_compute_workgroups_per_dimension)
-            .buffers(&["count", "args"])
-            .params(&["form", "size", "words"])
-            .include(include_str!("indirect.wgsl"))
-            .compile()?;
-        Ok(Self { gpu: gpu.clone(), kernel })
+        Self::builder().build(gpu)
     }
 
     /// Records the writing of `args` from the first element of `count`: three words for a dispatch,
@@ -95,6 +123,7 @@ impl IndirectArgs {
             .call(&self.kernel, 1)
             .bind("count", count)
             .bind("args", args)
+            .set("capacity", self.capacity)
             .set("form", form)
             .set("size", size)
             .set("words", words as u32);

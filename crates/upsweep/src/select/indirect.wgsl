@@ -8,7 +8,7 @@ fn divide_up(n: u32, by: u32) -> u32 {
 }
 
 fn main(group: u32) {
-    let n = count[params.count_at];
+    let n = min(count[params.count_at], params.capacity);
     var words = array(params.size, n, 0u, 0u, 0u);
     if params.form == DISPATCH {
         let groups = divide_up(n, params.size);

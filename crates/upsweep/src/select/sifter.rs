@@ -2,7 +2,6 @@
 
 use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Length, Steps};
 use upsweep_gpu::tuning::Shape;
@@ -47,7 +46,7 @@ pub(crate) struct Sifter {
 impl Sifter {
     /// Without `code`, each call brings a predicate.
     pub fn new(gpu: &Gpu, words: usize, code: Option<Code>, capacity: usize) -> Result<Self> {
-        let program = Program::new(gpu, "sift", SHAPE)
+        let program = plan::trusted(gpu, "sift", SHAPE)
             .constant("WORDS", words as u32)
             .buffers(&["input", "output", "rest", "count"])
             .params(&["indices", "partitions", "first_index"])

@@ -8,10 +8,14 @@ use super::order::Order;
 use crate::chunks::{Chunk, words_of};
 use crate::cpu::copy;
 use crate::plan::keys::Keys;
+use crate::wgpu::DeviceType;
 use crate::{Element, Error, Gpu, GpuError, Item, Result, plan};
 
 /// Below this, running out of memory is not the chunk's fault.
 const SMALLEST_CHUNK: usize = 1 << 20;
+
+/// The most words in a chunk on an integrated GPU. A sweep is one dispatch, and must end before a watchdog ends it.
+const INTEGRATED_WORDS: usize = 1 << 26;
 
 /// Sorts chunks as large as the card takes, and merges them on the host.
 pub(super) async fn sort<K: Element, V: Item>(
@@ -23,8 +27,10 @@ pub(super) async fn sort<K: Element, V: Item>(
         let kernels = SortKernels::new(gpu, Keys::of::<K>(order), words_of::<V>(), len)?;
         Ok((kernels, Chunk::of::<K>(gpu, len)?, Chunk::of::<V>(gpu, len)?))
     };
+    let is_discrete = gpu.info().device_type == DeviceType::DiscreteGpu;
+    let most_words = if is_discrete { plan::MAX_LEN } else { INTEGRATED_WORDS };
+    let most_words = (max_bytes(gpu) / 4).min(most_words as u64) as usize;
     // wgpu does not say how much memory a card has, so find out by asking.
-    let most_words = (max_bytes(gpu) / 4).min(plan::MAX_LEN as u64) as usize;
     let mut len = pairs.len().clamp(1, most_words / words_of::<K>().max(words_of::<V>()));
     let (kernels, key_chunk, value_chunk) = loop {
         match allocate(len) {

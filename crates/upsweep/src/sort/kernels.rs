@@ -2,11 +2,10 @@
 
 use upsweep_gpu::chain::{Chain, HEADER_WORDS};
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Length, Steps};
-use upsweep_gpu::tuning::{Shape, Tuning, workgroup_words};
+use upsweep_gpu::tuning::{NVIDIA, Shape, Tuning, workgroup_words};
 
 use super::order::Order;
 use crate::element::{Kind, Scalar};
@@ -107,6 +106,7 @@ impl SortKernels {
         let (tuning, with_values, item_words) =
             (Tuning::of(gpu), value_words > 0, keys.words.max(value_words));
         let shape = if with_values { tuning.sort_pairs } else { tuning.sort };
+        let is_unchecked = tuning.unchecked && [NVIDIA.sort, NVIDIA.sort_pairs].contains(&shape);
         let (teams, shape) =
             (teams_that_fit(gpu, shape), Shape { items: shape.items / item_words as u32, ..shape });
         let tile = (teams * TEAM * shape.items) as usize;
@@ -139,11 +139,14 @@ impl SortKernels {
             .with_lane_barrier()
             .include(include_str!("rank.wgsl"))
             .include(include_str!("digit_look_back.wgsl"))
-            .include(include_str!("sweep.wgsl"))
+            .include(include_str!("sweep.wgsl"));
+        // SAFETY: in these shapes its indices come from thread numbers, from the length, which is clamped to slices
+        // that were checked, and from counts of digits that the pass before made of the same keys.
+        let sweep = if is_unchecked { unsafe { sweep.without_bounds_checks() } } else { sweep }
             .compile()?;
 
         let copy_back = || {
-            let program = Program::new(gpu, "copy back", tuning.utility)
+            let program = crate::plan::trusted(gpu, "copy back", tuning.utility)
                 .buffers(&["source", "copy"])
                 .params(&["words"]);
             let kernel = program.with_length().include(include_str!("copy.wgsl")).compile();
@@ -227,7 +230,7 @@ fn state_words(keys: Keys, len: usize, tile: usize) -> usize {
 fn teams_that_fit(gpu: &Gpu, shape: Shape) -> u32 {
     let other_words = RADIX as u32 + 2 * (shape.workgroup + shape.workgroup / 16) + 16;
     let per_team = (TEAM * shape.items).max(RADIX as u32);
-    ((workgroup_words(gpu) - other_words) / per_team).min(shape.workgroup / TEAM)
+    (workgroup_words(gpu).saturating_sub(other_words) / per_team).min(shape.workgroup / TEAM).max(1)
 }
 
 /// A key whose digit no other key's exceeds. It fills the last tile, and stays behind the real keys

@@ -4,17 +4,19 @@
 
 use std::time::{Duration, Instant};
 
-use upsweep::wgpu::PollType;
+use upsweep::wgpu::{DeviceType, PollType};
 use upsweep::{Device, Gpu};
 
-/// Whether a device by this name gets fewer repeats: lavapipe does, unless `UPSWEEP_TEST_FULL` is set.
-pub fn is_spared(name: &str) -> bool {
-    name.contains("llvmpipe") && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
+/// Whether a GPU gets fewer repeats. Software adapters do, and a virtual machine's, unless `UPSWEEP_TEST_FULL` is set.
+pub fn is_spared(gpu: &Gpu) -> bool {
+    let is_slow =
+        gpu.info().device_type == DeviceType::Cpu || gpu.info().name.contains("Paravirtual");
+    is_slow && std::env::var_os("UPSWEEP_TEST_FULL").is_none()
 }
 
 /// How many damaged streams a decoder gets.
 pub fn damaged_streams(gpu: &Gpu) -> usize {
-    if is_spared(&gpu.info().name) { 100 } else { 10_000 }
+    if is_spared(gpu) { 100 } else { 10_000 }
 }
 
 /// Flips a bit, overwrites a stretch, copies one over another, or cuts the end off.

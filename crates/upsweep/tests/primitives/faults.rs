@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use upsweep::parts::auto_preferring;
 use upsweep::{Bins, Device, Gpu, Method, Predicate, SortOptions};
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::tuning::{AMD, APPLE, INTEL, Tuning};
 
 use crate::endurance::{after_a_loss, soak};
 use crate::harness::on_gpu::gpus;
@@ -69,6 +69,20 @@ fn check(device: &Device, operation: u64, len: usize, seed: u64) {
         }
     };
     assert!(is_right, "operation {operation} on {len} of {pattern:?}, seed {seed}, on {device}");
+}
+
+#[test]
+fn the_rows_for_other_vendors_give_right_results() {
+    let (_, gpu) = gpus().next().unwrap();
+    for row in [AMD, INTEL, APPLE] {
+        let device =
+            Device::from(Tuning { subgroups: Tuning::of(gpu).subgroups, ..row }.apply(gpu));
+        for operation in [1, 2, 4, 5, 8] {
+            check(&device, operation, 30_001, operation);
+        }
+        let sums = device.segmented_reduce(&[1_u32; 30_001], &[0, 7, 30_001], upsweep::Op::Sum);
+        assert_eq!(sums, Ok(vec![7, 29_994]));
+    }
 }
 
 #[test]

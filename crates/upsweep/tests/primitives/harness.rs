@@ -23,12 +23,27 @@ pub struct Path {
 }
 
 impl Path {
-    /// Whether cases spare this path their costliest parts: lavapipe, unless `UPSWEEP_TEST_FULL` is set.
+    /// Whether cases spare this path their costliest parts.
     pub fn is_spared(&self) -> bool {
         #[cfg(feature = "gpu")]
-        return is_spared(&self.name);
+        return self.gpu.as_ref().is_some_and(is_spared);
         #[cfg(not(feature = "gpu"))]
         false
+    }
+
+    /// Whether it can sum `T`. Only Vulkan has `f64`. Where it cannot, this checks that it says so.
+    #[cfg_attr(not(feature = "gpu"), expect(clippy::extra_unused_type_parameters))]
+    pub fn sums<T: Element>(&self) -> bool {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.gpu.as_ref().filter(|_| std::any::type_name::<T>() == "f64") {
+            use upsweep::wgpu::Features;
+            let has_f64 =
+                gpu.device().features().contains(Features::SHADER_F64 | Features::SHADER_INT64);
+            let refusal = self.device.sum(&[1.0_f64]);
+            assert_eq!(matches!(refusal, Err(upsweep::Error::UnsupportedOnGpu { .. })), !has_f64);
+            return has_f64;
+        }
+        true
     }
 
     /// Lengths around every boundary, and one that spans many tiles, blocks and chunks.
@@ -157,6 +172,7 @@ pub mod on_gpu {
             Gpu::from_wgpu(&device, &queue)
         };
         let tuned = Gpu::from_adapter(adapter).unwrap();
+        let is_spared = is_spared(&tuned);
 
         // Small tiles and windows, so that short inputs need look-backs of many rounds.
         let mut stalling = Tuning {
@@ -182,7 +198,7 @@ pub mod on_gpu {
             let usual = Tuning { short_len: 0, ..Tuning::of(&tuned).clone() };
             gpus.push(("the shapes for long inputs", usual.apply(&tuned)));
         }
-        if subgroup_size_under_test().is_none() || !is_spared(&tuned.info().name) {
+        if subgroup_size_under_test().is_none() || !is_spared {
             gpus.push(("all features", tuned));
         }
         if subgroup_size_under_test().is_none() {
@@ -190,7 +206,7 @@ pub mod on_gpu {
             gpus.push(("no features, default limits", Tuning::as_in_a_browser(&plain)));
             // When spared, these two have the same kernels, which the driver then finds in its cache.
             let wide = adapter.features() & (Features::SHADER_F64 | Features::SHADER_INT64);
-            let shrunken = match is_spared(&adapter.get_info().name) {
+            let shrunken = match is_spared {
                 true => Tuning::as_in_a_browser(&open(wide, shrunk)),
                 false => open(wide | (adapter.features() & Features::SUBGROUP), shrunk),
             };

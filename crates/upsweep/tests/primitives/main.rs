@@ -7,6 +7,7 @@ mod inputs;
 
 mod compress;
 mod damaged;
+mod float_scans;
 mod fold;
 mod histogram;
 mod large;
@@ -39,8 +40,8 @@ mod recording;
 #[cfg(feature = "gpu")]
 mod refusals;
 #[cfg(feature = "gpu")]
-mod shaders;
-#[cfg(feature = "gpu")]
 mod snippets;
 #[cfg(feature = "gpu")]
-mod translation;
+mod subgroups;
+#[cfg(feature = "gpu")]
+mod submissions;

@@ -257,6 +257,13 @@ fn indirect_arguments() {
             submit(gpu, |encoder| indirect.record(encoder, count.slice(), form, args.slice()));
             args.expect(path, expected);
         }
+        let clamped = IndirectArgs::builder().capacity(100).build(gpu).unwrap();
+        for (count, instances) in [(99, 99), (101, 100), (u32::MAX, 100)] {
+            let (count, args) = (Placed::new(gpu, 3, &[count]), Placed::blank(gpu, 1, 4));
+            let form = Indirect::DrawInstances { vertices: 6 };
+            submit(gpu, |encoder| clamped.record(encoder, count.slice(), form, args.slice()));
+            args.expect(path, &[6, instances, 0, 0]);
+        }
     }
 }
 
@@ -273,7 +280,7 @@ fn input_output_and_count_may_share_a_buffer() {
             let [input, output] = [0, step].map(|start| all.slice().range(start..start + 3));
             let (keep, count) =
                 (Keep::when(input, Predicate::any_bits(1)), all.slice().at(2 * step));
-            let outcome = upsweep_gpu::steps::submit(gpu, |encoder| {
+            let outcome = upsweep_gpu::submission::submit_whole(gpu, |encoder| {
                 select.record(encoder, input, keep, output, count, Len::All)
             });
             if step == 3 && !Tuning::of(gpu).may_alias {

@@ -114,5 +114,5 @@ impl Turn<'_> {
 }
 
 pub fn submit(gpu: &Gpu, record: impl FnOnce(&mut CommandEncoder) -> upsweep::Result<()>) {
-    upsweep_gpu::steps::submit(gpu, record).unwrap();
+    upsweep_gpu::submission::submit_whole(gpu, record).unwrap();
 }

@@ -49,7 +49,7 @@ fn integer_sums_wrap_and_wide_ones_do_not() {
 #[test]
 fn float_sums_are_accurate_and_repeat_exactly() {
     fn test<T: Number<Sum = f64>>() {
-        for path in paths::<T>() {
+        for path in paths::<T>().into_iter().filter(|path| path.sums::<T>()) {
             for len in path.lengths() {
                 let input = Pattern::Moderate.make::<T>(len, 2);
                 let exact: f64 = input.iter().map(|x| x.real()).sum();

@@ -124,3 +124,36 @@ fn an_unknown_adapter_is_named_beside_the_known_ones() {
     says(Gpu::named("no such card"), "no such card");
     says(Gpu::named("no such card"), &gpu.info().name);
 }
+
+#[test]
+fn a_length_past_a_capacity_names_the_argument_and_the_setting() {
+    let (_, gpu) = gpus().next().unwrap();
+    let [long, short, other, count] =
+        [20, 4, 20, 1].map(|len| gpu.upload(&vec![0_u32; len]).unwrap());
+    let encoder = &mut gpu.device().create_command_encoder(&Default::default());
+
+    let scatter = upsweep::Scatter::<u32>::builder().capacity(8).build(gpu).unwrap();
+    says(scatter.record(encoder, &short, &short, &long, Len::All), "in `output`, a length of 20");
+    let decode =
+        upsweep::RleDecode::<u32>::builder().capacity(99).run_capacity(8).build(gpu).unwrap();
+    says(decode.record(encoder, &long, &long, &other, &count, Len::All), "run_capacity of 8");
+}
+
+#[test]
+fn limits_below_the_defaults_are_named() {
+    use upsweep::wgpu::{self, Limits};
+
+    let usual = Limits::default;
+    for (required_limits, cause) in [
+        (Limits { max_storage_buffers_per_shader_stage: 4, ..usual() }, "storage buffers"),
+        (
+            Limits { max_compute_invocations_per_workgroup: 128, ..usual() },
+            "threads in a workgroup",
+        ),
+        (Limits { max_compute_workgroup_storage_size: 1024, ..usual() }, "workgroup memory"),
+    ] {
+        let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (device, queue) = wgpu::Device::noop(&descriptor);
+        says(Device::from(Gpu::from_wgpu(&device, &queue)).sort(&mut [2_u32, 1]), cause);
+    }
+}

@@ -45,7 +45,9 @@ fn every_type_and_operator() {
         for path in paths_for_variants::<T>() {
             // Sums of these floats are exact, so they too can be compared bit for bit.
             let summed = if T::IS_FLOAT { Pattern::TwoValued } else { Pattern::AnyBits };
-            check(path, &summed.make::<T>(LONG, 2), Op::Sum);
+            if path.sums::<T>() {
+                check(path, &summed.make::<T>(LONG, 2), Op::Sum);
+            }
             for op in [Op::Min, Op::Max] {
                 for (pattern, len) in [
                     (Pattern::Zeros, LONG / 2),

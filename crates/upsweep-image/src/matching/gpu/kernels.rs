@@ -11,6 +11,7 @@ use upsweep_gpu::tuning::Shape;
 use crate::correlate::kernels::{Arguments, Correlator, with_tiling};
 use crate::correlate::{Extent, Sweep};
 use crate::gpu::picture::{Source, dispatches};
+use crate::gpu::trusted;
 use crate::matching::template::Prepared;
 use crate::matching::{LEAST_SHARE, MatchMethod, Template};
 use crate::{MAX_MAGNITUDE, Size};
@@ -59,7 +60,7 @@ struct Kernels {
 
 impl Kernels {
     fn new(gpu: &Gpu, is_narrow: bool, area: usize) -> Result<Self> {
-        let program = |name, file| Source::declare(Program::new(gpu, name, SHAPE)).include(file);
+        let program = |name, file| Source::declare(trusted(gpu, name, SHAPE)).include(file);
         let cells = |name, file| {
             let program =
                 program(name, file).typed("ranges", "vec4<f32>").constant("CELL", CELL as u32);
@@ -88,7 +89,7 @@ impl Kernels {
             .vectors("corners")
             .params(&["corner_quads", "first_row", "rows", "template_height", "first_pixel"])
             .real("LEAST_SHARE", LEAST_SHARE);
-        let repair = with_method(Source::declare(Program::new(gpu, "repair", REPAIR)))
+        let repair = with_method(Source::declare(trusted(gpu, "repair", REPAIR)))
             .include(include_str!("repair.wgsl"))
             .typed("weights", "f32")
             .buffers(&["pixels"])
@@ -240,12 +241,13 @@ impl Scorer {
         let (Template(template), [across, down]) = (&self.template, self.places());
         let (corners, channels) = (self.corners.span(), picture.size.channels);
         let first_pixel = template.pixels().next().map_or(0, |[x, y]| y * picture.size.width + x);
-        for rows in dispatches(down, 4 * across * corners.len() * channels) {
+        for (rows, is_heavy) in dispatches(down, 4 * across * corners.len() * channels) {
             let call = steps.call(
                 &self.kernels.score,
                 (across * rows.len()).div_ceil(SHAPE.workgroup as usize),
             );
             self.set_method(self.set_integrals(call, picture), scores)
+                .heavy(is_heavy)
                 .bind("corners", corners)
                 .set_sizes([
                     ("corner_quads", corners.len() / 4),
@@ -261,12 +263,13 @@ impl Scorer {
         let is_alone = template.area <= LARGEST_ALONE;
         let (teams, least) =
             if is_alone { (REPAIR.workgroup as usize, 1) } else { (1, LEAST_TOGETHER) };
-        for doubts in dispatches(across * down, (template.area * channels).max(least)) {
+        for (doubts, is_heavy) in dispatches(across * down, (template.area * channels).max(least)) {
             let call = steps.call(
                 &self.kernels.repair,
                 doubts.len().div_ceil(teams).min(REPAIR.groups as usize),
             );
             self.set_method(picture.bind(call), scores)
+                .heavy(is_heavy)
                 .bind_all([("weights", self.weights.span()), ("pixels", self.pixels.span())])
                 .set_sizes([("first_doubt", doubts.start), ("end_doubt", doubts.end)]);
         }

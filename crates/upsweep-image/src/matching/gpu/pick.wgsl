@@ -7,15 +7,16 @@ fn around(at: u32, len: u32) -> vec3<u32> {
     return vec3(before, at, select(at + 1u, before, at + 1u == len));
 }
 
+fn goodness_of(at: vec3<u32>) -> vec3<f32> {
+    return vec3(goodness(at.x), goodness(at.y), goodness(at.z));
+}
+
 fn write_place(rank: u32, place: vec2<u32>) {
     let columns = around(place.x, params.across);
     let rows = around(place.y, params.down) * params.across;
     let own = goodness(rows.y + place.x);
-    var drops: mat3x3<f32>;
-    for (var row = 0u; row < 3u; row++) {
-        let at = rows[row] + columns;
-        drops[row] = vec3(goodness(at.x), goodness(at.y), goodness(at.z)) - own;
-    }
+    // FXC cannot store to a matrix by an index that varies, so there is no loop.
+    let drops = mat3x3(goodness_of(rows.x + columns) - own, goodness_of(rows.y + columns) - own, goodness_of(rows.z + columns) - own);
     let score = scores[params.scores_at + rows.y + place.x];
     let is_perfect = abs(score - bitcast<f32>(params.perfect)) <= bitcast<f32>(params.slack);
     let exact = vec2<f32>(place) + select(summit(drops, 0.5), vec2(0.0), is_perfect);

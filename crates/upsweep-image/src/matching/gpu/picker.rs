@@ -2,13 +2,13 @@
 
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Steps};
 use upsweep_gpu::tuning::Shape;
 
 use crate::gpu::SUMMIT;
+use crate::gpu::trusted;
 use crate::matching::{FindOptions, MatchMethod, Template};
 
 /// Places of a row that share a word of hidden bits.
@@ -33,7 +33,7 @@ impl Picker {
         places: [usize; 2],
     ) -> Result<Self> {
         let program = |name, workgroup, file| {
-            Program::new(gpu, name, Shape::new(workgroup, SEGMENT as u32))
+            trusted(gpu, name, Shape::new(workgroup, SEGMENT as u32))
                 .typed("scores", "f32")
                 .vectors("bests")
                 .params(&["across", "down", "sign", "least"])

@@ -71,7 +71,11 @@ impl Decompress {
         report: impl Into<Slice<'a, Report>>,
         len: Len<'a>,
     ) -> Result<()> {
-        let (length, [input]) = plan::resolve(len, plan::MAX_LEN, [Span::new("input", input)?])?;
+        let (length, [input]) = plan::resolve_within(
+            len,
+            ("fixed limit", plan::MAX_LEN),
+            [Span::new("input", input)?],
+        )?;
         let outputs =
             [Span::new("output", output)?.take(self.capacity), plan::sized("report", report, 1)?];
         self.record_spans(encoder, input, None, outputs, length)

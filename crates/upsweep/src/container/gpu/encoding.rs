@@ -57,11 +57,16 @@ impl Encoding {
                 .include(include_str!("encode_runs.wgsl"))
         };
         let code = match method {
-            Method::Ans => encoder(program(
-                gpu,
-                "encode block by rANS",
-                Shape { unchecked: Tuning::of(gpu).unchecked_rans, ..SHAPE },
-            )),
+            Method::Ans => {
+                let program = encoder(program(gpu, "encode block by rANS", SHAPE));
+                if Tuning::of(gpu).unchecked {
+                    // SAFETY: it reads within its job's block, which the host or `list_content.wgsl` has clamped to
+                    // the input, and writes within the room that `room_for` gives for the worst block.
+                    unsafe { program.without_bounds_checks() }
+                } else {
+                    program
+                }
+            }
             Method::Rle => runs(1),
             Method::Rle16 => runs(2),
             Method::Rle32 => runs(4),
@@ -71,6 +76,8 @@ impl Encoding {
             .with_bytes_in(1)
             .buffers(&["coded", "offsets", "output", "files"])
             .params(&["header_word", "jobs_per_file", "many"])
+            .flag("FOR_FXC", Tuning::of(gpu).for_fxc)
+            .rolled_for_fxc()
             .include(include_str!("pack.wgsl"));
         Ok(Self {
             code: code.buffers(&["coded"]).compile()?,

@@ -26,7 +26,7 @@ pub(in crate::container) const JOB_WORDS: usize = size_of::<Job>() / 4;
 /// A program with `jobs`, and the constants of the format.
 pub(super) fn program<'a>(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
     let magic = u64::from_le_bytes(MAGIC);
-    Program::new(gpu, name, shape)
+    crate::plan::trusted(gpu, name, shape)
         .constant("BLOCK_LEN", BLOCK_LEN as u32)
         .constant("HEADER_WORDS", HEADER_BYTES as u32 / 4)
         .constant("MAGIC_LOW", magic as u32)

@@ -73,8 +73,11 @@ fn main(group: u32) {
     available = own.len;
     find_pieces();
 
+    // A copy of the loop for each kind is faster, but takes FXC three times as long.
     var crc: u32;
-    if own.len == 0u {
+    if FOR_FXC {
+        crc = crc_of(select(select(ANS, STORED, own.coding == STORED), HEADER, own.len == 0u), own.words - 1u);
+    } else if own.len == 0u {
         crc = crc_of(HEADER, own.words - 1u);
     } else if own.coding == STORED {
         crc = crc_of(STORED, own.words - 1u);

@@ -154,7 +154,8 @@ impl<T: Sample> TiledRleDecode<T> {
         len: Len<'a>,
     ) -> Result<()> {
         let capacity = plan::MAX_LEN * 4 / size_of::<T>();
-        let (length, [output]) = plan::resolve(len, capacity, [Span::new("output", output)?])?;
+        let (length, [output]) =
+            plan::resolve_within(len, ("fixed limit", capacity), [Span::new("output", output)?])?;
         let tiles = length.bound.div_ceil(self.kernel.block_size);
         let inputs = [plan::sized("offsets", offsets, tiles + 1)?, Span::new("pairs", pairs)?];
         plan::check_disjoint(&[output], &inputs, length)?;

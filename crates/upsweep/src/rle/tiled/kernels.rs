@@ -2,7 +2,6 @@
 
 use upsweep_gpu::chain::Chain;
 use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Length, Steps};
 use upsweep_gpu::tuning::Tuning;
@@ -27,7 +26,7 @@ pub(super) struct EncodeKernels {
 impl EncodeKernels {
     pub fn new(gpu: &Gpu, width: usize, block_size: usize, capacity: usize) -> Result<Self> {
         let (shape, utility) = (Tuning::of(gpu).rle_encode, Tuning::of(gpu).utility);
-        let encode = Program::new(gpu, "encode tiled runs", shape);
+        let encode = plan::trusted(gpu, "encode tiled runs", shape);
         let encode = match width {
             4 => {
                 encode.quads("input").with_tile_of("input").include(include_str!("open_words.wgsl"))
@@ -39,7 +38,7 @@ impl EncodeKernels {
         )
         .include(include_str!("cut_runs.wgsl"))
         .include(include_str!("../encode.wgsl"));
-        let sizes = Program::new(gpu, "tile sizes", utility)
+        let sizes = plan::trusted(gpu, "tile sizes", utility)
             .buffers(&["offsets", "sizes"])
             .params(&["block_size", "blocks"])
             .with_length()
@@ -88,7 +87,7 @@ pub(super) struct DecodeKernel {
 
 impl DecodeKernel {
     pub fn new(gpu: &Gpu, width: usize, block_size: usize) -> Result<Self> {
-        let decode = with_fill(Program::new(gpu, "decode tiled runs", FILLING).fully_checked())
+        let decode = with_fill(plan::trusted(gpu, "decode tiled runs", FILLING).fully_checked())
             .constant("WIDTH", width as u32)
             .buffers(&["offsets", "pairs"])
             .params(&["block_size", "blocks_per_group", "pair_words"])

@@ -1,0 +1,103 @@
+//! Plans whose kernels differ from those of `upsweep check` in their types, options or layouts.
+
+use upsweep::parts::LineKernel;
+use upsweep::wgpu::{Features, TextureFormat};
+use upsweep::*;
+use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream};
+use upsweep_image::{Equalize, Filter, Resize};
+
+use crate::bench::copy_kernel;
+
+/// Builds each plan for one element.
+macro_rules! build {
+    ($gpu:expr, $($builder:expr),* $(,)?) => {{ $($builder.capacity(1).build($gpu)?;)* }};
+}
+
+pub fn build(gpu: &Gpu) -> Result<()> {
+    of_words::<u32>(gpu)?;
+    of_words::<i32>(gpu)?;
+    of_words::<f32>(gpu)?;
+    of_other_types(gpu)?;
+    of_snippets(gpu)?;
+    of_frames(gpu)?;
+    LineKernel::ALL.into_iter().try_for_each(|kernel| kernel.compile(gpu).map(drop))?;
+    copy_kernel(gpu).map(drop)
+}
+
+fn of_words<T: Word + Sample>(gpu: &Gpu) -> Result<()> {
+    for op in [Op::Sum, Op::Min, Op::Max] {
+        build!(gpu, Reduce::<T>::builder().op(op), Scan::<T>::builder().op(op));
+    }
+    for bins in [10, 4000, 50_000] {
+        build!(gpu, Histogram::<T>::builder().bins(Bins::spanning(bins)));
+    }
+    build!(
+        gpu,
+        Reduce::<T>::builder().wide_sum(),
+        Reduce::<T>::builder().argmin(),
+        Sort::<T>::builder().values::<u32>().descending(),
+    );
+    Ok(())
+}
+
+fn of_other_types(gpu: &Gpu) -> Result<()> {
+    build!(
+        gpu,
+        Histogram::<u8>::builder().channels(3).rows(1, 4).cumulative(),
+        Histogram::<i16>::builder(),
+        Histogram::<f64>::builder().bins(Bins::even(9, 0.0, 1.0)),
+        Compress::builder().options(Method::Rle16),
+        Compress::builder().options(Method::Rle32),
+        Reduce::<i64>::builder().wide_sum(),
+        Reduce::<f64>::builder().argmax(),
+        Scan::<u64>::builder(),
+        ReduceByKey::<f64, f32>::builder(Op::Sum),
+        ScanByKey::<u32, f32>::builder(Op::Sum).exclusive(),
+        SelectRecords::<[u32; 3]>::builder(1),
+        Sort::<f64>::builder().values::<u64>(),
+        SegmentedSort::<f64>::builder().values::<u32>(),
+        TopK::<f64>::builder(1),
+        Merge::<u64>::builder(),
+        Search::<f32>::builder(),
+    );
+    TiledRleDecode::<u16>::builder(1).build(gpu)?;
+    if gpu.device().features().contains(Features::SHADER_F64) {
+        build!(gpu, Scan::<f64>::builder());
+    }
+    Ok(())
+}
+
+fn of_snippets(gpu: &Gpu) -> Result<()> {
+    let widest =
+        "alias Eight = array<u32, 8>; fn combine(a: Eight, b: Eight) -> Eight { return b; }";
+    let bounds = "
+        struct Bounds { low: vec2f, high: vec2f }
+        fn transform(point: u32) -> Bounds { return Bounds(unpack2x16float(point), unpack2x16float(point)); }
+        fn combine(a: Bounds, b: Bounds) -> Bounds { return Bounds(min(a.low, b.low), max(a.high, b.high)); }";
+    let above = "fn keep(a: u32, at: u32, low: u32) -> bool { return a > low; }";
+    build!(
+        gpu,
+        ScanWith::builder(Operator::<[u32; 8]>::from_wgsl(widest, [0; 8])),
+        SegmentedReduce::builder(Operator::<u32, _>::from_wgsl(bounds, [0.0_f32; 4])),
+        SelectWith::<u32>::builder(Condition::from_wgsl(above).arguments(&gpu.upload(&[1_u32])?)),
+    );
+    Ok(())
+}
+
+fn of_frames(gpu: &Gpu) -> Result<()> {
+    use Layout::*;
+    use TextureFormat::{Bgra8Unorm, Rgb10a2Unorm, Rgba16Uint};
+
+    let layouts =
+        [Grey, GreyAlpha, Rgb, Rgba, Yuv420, Yuv422, Yuv444, Yuva420, Yuva422, Yuva444, Nv12];
+    for (layout, depth) in layouts.into_iter().zip([8, 10, 10, 8].into_iter().cycle()) {
+        let format = Format::new(8, 8, layout).with_depth(depth);
+        Resize::builder(format).pyramid(1).filter(Filter::Area).build(gpu)?;
+        Equalize::builder(format).build(gpu)?;
+        let stream = Stream::new(format, Preset::Best)?;
+        let texture = [Bgra8Unorm, Rgb10a2Unorm, Rgba16Uint][layout.components() % 3];
+        Encode::builder(&stream).texture(texture).build(gpu)?;
+        Decode::builder(&stream).texture(texture).build(gpu)?;
+    }
+    Ok(())
+}

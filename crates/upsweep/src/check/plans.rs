@@ -1,0 +1,74 @@
+//! The kernels that only plans use, each against a plain loop.
+
+use upsweep_gpu::submission::submit;
+
+use super::slices::{LEN, content, running, tally, values_and_lengths, words};
+use super::{Case, gpu_of};
+use crate::{
+    Bins, Compress, Decompress, Histogram, Indirect, IndirectArgs, Len, Report, Scan, Slice,
+    Unique, max_compressed_len,
+};
+
+#[inline]
+pub(super) fn cases() -> [Case; 5] {
+    [
+        ("scan in place, with a length on the GPU", |device| {
+            let gpu = &gpu_of(device)?;
+            let plan = Scan::<u32>::builder().capacity(2 * LEN).build(gpu)?;
+            let (data, len) = (gpu.upload(&words(2 * LEN))?, gpu.upload(&[LEN as u32])?);
+            submit(gpu, |encoder| {
+                plan.record(encoder, &data, &data, Len::OnGpu(Slice::new(&len)))
+            })?;
+            let expected =
+                [&running(&words(LEN), 0, u32::wrapping_add), &words(2 * LEN)[LEN..]].concat();
+            Ok(gpu.download::<u32>(&data)? == expected)
+        }),
+        ("histogram over a range found on the GPU", |device| {
+            let gpu = &gpu_of(device)?;
+            let plan =
+                Histogram::<u32>::builder().bins(Bins::spanning(16)).capacity(LEN).build(gpu)?;
+            let input: Vec<_> = words(LEN).into_iter().map(|word| word % 1025).collect();
+            let (samples, counts) = (gpu.upload(&input)?, gpu.upload(&[0_u32; 16])?);
+            submit(gpu, |encoder| plan.record(encoder, &samples, &counts, Len::All))?;
+            let expected = tally(16, input.iter().map(|&sample| sample.min(1023) as usize / 64));
+            Ok(gpu.download::<u32>(&counts)?.into_iter().map(u64::from).eq(expected))
+        }),
+        ("unique", |device| {
+            let gpu = &gpu_of(device)?;
+            let plan = Unique::<u32>::builder().capacity(LEN).build(gpu)?;
+            let input: Vec<_> = (0..LEN as u32).map(u32::isqrt).collect();
+            let [keys, values, lengths] =
+                [gpu.upload(&input)?, gpu.upload(&input)?, gpu.upload(&input)?];
+            let count = gpu.upload(&[0_u32])?;
+            submit(gpu, |encoder| {
+                plan.record(encoder, &keys, &values, &lengths, &count, Len::All)
+            })?;
+            let runs = gpu.download::<u32>(&count)?[0] as usize;
+            let first = |buffer| gpu.download::<u32>(Slice::new(buffer).range(..runs));
+            let lengths = first(&lengths)?.into_iter().map(|length| length as usize).collect();
+            Ok((first(&values)?, lengths) == values_and_lengths(&input))
+        }),
+        ("indirect arguments", |device| {
+            let gpu = &gpu_of(device)?;
+            let plan = IndirectArgs::builder().capacity(130).build(gpu)?;
+            let (count, args) = (gpu.upload(&[1000_u32])?, gpu.upload(&[0_u32; 3])?);
+            let dispatch = Indirect::Dispatch { per_workgroup: 64 };
+            submit(gpu, |encoder| plan.record(encoder, &count, dispatch, &args))?;
+            Ok(gpu.download::<u32>(&args)? == [3, 1, 1])
+        }),
+        ("compression with no read-back", |device| {
+            let (gpu, content) = (&gpu_of(device)?, content());
+            let compress = Compress::builder().capacity(content.len()).build(gpu)?;
+            let decompress = Decompress::builder().capacity(content.len()).build(gpu)?;
+            let (input, output) = (gpu.upload(&content)?, gpu.upload(&vec![0_u8; content.len()])?);
+            let file = gpu.upload(&vec![0_u8; max_compressed_len(content.len())])?;
+            let (words, report) = (gpu.upload(&[0_u32])?, gpu.upload(&[Report::default()])?);
+            submit(gpu, |encoder| {
+                compress.record(encoder, &input, &file, &words, Len::Exactly(content.len()))?;
+                decompress.record(encoder, &file, &output, &report, Len::OnGpu(Slice::new(&words)))
+            })?;
+            let len = gpu.download::<Report>(&report)?[0].result()?;
+            Ok(gpu.download::<u8>(Slice::new(&output).range(..len))? == content)
+        }),
+    ]
+}
