@@ -160,10 +160,8 @@ impl<'a> Steps<'a> {
                 weight += call.weight();
                 part.push(call);
             }
-            part.push(progress.advance());
-            let mut encoder = earlier.take().map_or_else(|| submission::new_encoder(gpu), Ok)?;
-            Steps::record_pass(gpu, &mut encoder, &mut part)?;
-            progress.send(gpu, encoder, 1)?;
+            let encoder = earlier.take().map_or_else(|| submission::new_encoder(gpu), Ok)?;
+            progress.submit_pass(gpu, encoder, part)?;
         }
         Ok(())
     }

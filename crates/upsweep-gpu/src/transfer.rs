@@ -14,7 +14,7 @@ use crate::device::lock;
 use crate::guard;
 use crate::scratch::DATA;
 use crate::span::Span;
-use crate::submission::{Progress, Submitted, new_encoder};
+use crate::submission::{Progress, TRACE_BYTES};
 use crate::{Gpu, GpuError, Result, Slice};
 
 /// Staging buffers in use at once by one transfer.
@@ -22,9 +22,9 @@ const IN_FLIGHT: usize = 3;
 /// Bytes that one thread copies at a time. Less than this is not worth staging for.
 const PIECE: usize = 256 << 10;
 
-/// Bytes at the start of a staging buffer for downloads, where the count of finished work goes. Data never goes there,
-/// so what an earlier download left cannot pass for the count.
-const HEADER: usize = 256;
+/// Bytes before the data in a staging buffer for downloads, where the proof that work ran goes. Data never goes there,
+/// so what an earlier download left cannot pass for it. A whole page keeps the data aligned.
+const HEADER: usize = 4096;
 
 /// Idle staging buffers, all unmapped and of the size that the tuning gives.
 #[derive(Default)]
@@ -90,7 +90,9 @@ pub async fn write(gpu: &Gpu, target: &wgpu::Buffer, bytes: &[u8]) -> Result<()>
         drop(view);
         gpu.guarded(|| staging.unmap())?;
 
-        let copy = copy_up(gpu, &staging, target, offset, size)?;
+        let copy = Progress::of(gpu)?.submit_copy(gpu, None, |encoder| {
+            encoder.copy_buffer_to_buffer(&staging, 0, target, offset, size);
+        })?;
         if batches.len() > ready.len() {
             ready.push_back(Mapping::start(gpu, staging, MapMode::Write, copy.index)?);
         } else {
@@ -111,21 +113,23 @@ pub async fn read(gpu: &Gpu, source: &wgpu::Buffer, offset: u64, bytes: &mut [u8
     let pool = &gpu.shared.staging.downloads;
     // Copies start on a word, so a batch leaves room for the bytes before an odd offset.
     let skew = (offset % 4) as usize;
-    let batch_bytes = staging_bytes(gpu) - HEADER - skew.next_multiple_of(4);
+    let batch_bytes = staging_bytes(gpu) - skew.next_multiple_of(4);
     let mut batches = bytes.chunks_mut(batch_bytes).zip((offset & !3..).step_by(batch_bytes));
     let mut pending = VecDeque::new();
     loop {
         for (batch, offset) in batches.by_ref().take(IN_FLIGHT - pending.len()) {
             let size = (skew + batch.len()).next_multiple_of(4) as u64;
             let staging = take(gpu, pool, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
-            let copy = copy_down(gpu, source, offset, &staging, size)?;
+            let copy = Progress::of(gpu)?.submit_copy(gpu, Some(&staging), |encoder| {
+                encoder.copy_buffer_to_buffer(source, offset, &staging, HEADER as u64, size);
+            })?;
             let mapping = Mapping::start(gpu, staging, MapMode::Read, copy.index.clone())?;
             pending.push_back((batch, size, copy, mapping));
         }
         let Some((batch, size, copy, mapping)) = pending.pop_front() else { return Ok(()) };
         let staging = mapping.finish(gpu).await?;
         let view = staging.get_mapped_range(..HEADER as u64 + size).map_err(GpuError::failed)?;
-        copy.check(gpu, bytemuck::pod_read_unaligned(&view[..4]))?;
+        copy.check(gpu, &view[..TRACE_BYTES])?;
         let pieces = view[HEADER + skew..][..batch.len()].par_chunks(PIECE);
         batch.par_chunks_mut(PIECE).zip(pieces).for_each(|(to, from)| to.copy_from_slice(from));
         drop(view);
@@ -139,7 +143,7 @@ fn staging_bytes(gpu: &Gpu) -> usize {
 }
 
 fn take(gpu: &Gpu, pool: &Mutex<Vec<wgpu::Buffer>>, usage: BufferUsages) -> Result<wgpu::Buffer> {
-    let size = staging_bytes(gpu) as u64;
+    let size = (HEADER + staging_bytes(gpu)) as u64;
     let idle = lock(pool).pop().filter(|buffer| buffer.size() == size);
     idle.map_or_else(|| gpu.create_buffer("staging", size, usage), Ok)
 }
@@ -150,39 +154,6 @@ fn give_back(pool: &Mutex<Vec<wgpu::Buffer>>, staging: wgpu::Buffer) {
         // At the far end: it is the one most likely to be still in use by the device.
         idle.insert(0, staging);
     }
-}
-
-fn copy_up(
-    gpu: &Gpu,
-    staging: &wgpu::Buffer,
-    target: &wgpu::Buffer,
-    offset: u64,
-    size: u64,
-) -> Result<Submitted> {
-    let (progress, mut encoder) = (Progress::of(gpu)?, new_encoder(gpu)?);
-    gpu.guarded(|| {
-        encoder.copy_buffer_to_buffer(staging, 0, target, offset, size);
-        progress.mark_copy(&mut encoder);
-    })?;
-    progress.record_advance(gpu, &mut encoder)?;
-    progress.send(gpu, encoder, 2)
-}
-
-/// The counter advances first, so that no earlier download has brought back the same count.
-fn copy_down(
-    gpu: &Gpu,
-    source: &wgpu::Buffer,
-    offset: u64,
-    staging: &wgpu::Buffer,
-    size: u64,
-) -> Result<Submitted> {
-    let (progress, mut encoder) = (Progress::of(gpu)?, new_encoder(gpu)?);
-    progress.record_advance(gpu, &mut encoder)?;
-    gpu.guarded(|| {
-        encoder.copy_buffer_to_buffer(source, offset, staging, HEADER as u64, size);
-        progress.copy_counter(&mut encoder, staging);
-    })?;
-    progress.send(gpu, encoder, 1)
 }
 
 /// A staging buffer on its way to being mapped.
