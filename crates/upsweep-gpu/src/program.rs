@@ -201,8 +201,8 @@ impl<'a> Program<'a> {
         self
     }
 
-    /// Leaves its loops as they are where FXC would compile it, which then takes under half as long. No loop in it
-    /// may index a vector or a struct's array to write to it, since FXC refuses that.
+    /// Leaves its loops as they are where FXC would compile it, which then takes under half as long.
+    /// No loop in it may index a vector or a struct's array to write to it, since FXC refuses that.
     pub fn rolled_for_fxc(self) -> Self {
         Self { unrolls: !self.gpu.tuning.for_fxc, ..self }
     }

@@ -57,7 +57,8 @@ fn render() -> Result<Vec<u8>, Box<dyn Error>> {
         .build(&gpu)?;
     let gather = Gather::<f32>::builder().capacity(COUNT).build(&gpu)?;
     let sort = Sort::<f32>::builder().values::<u32>().descending().capacity(COUNT).build(&gpu)?;
-    let (arguments, painter) = (IndirectArgs::new(&gpu)?, Painter::new(&gpu, [&particles, &ids]));
+    let arguments = IndirectArgs::builder().capacity(COUNT).build(&gpu)?;
+    let painter = Painter::new(&gpu, [&particles, &ids]);
 
     // Each frame: the count that the cull leaves is the length of all that follows.
     let (mut encoder, len) = (

@@ -137,6 +137,7 @@ impl SortKernels {
             .with_chain()
             .with_workgroup_scan()
             .with_lane_barrier()
+            .rolled_for_fxc()
             .include(include_str!("rank.wgsl"))
             .include(include_str!("digit_look_back.wgsl"))
             .include(include_str!("sweep.wgsl"));

@@ -86,15 +86,17 @@ fn point_counters_at_places(digit_start: u32) {
 
 fn rank_keys(shift: u32) {
     let lane_bit = 1u << (thread % TEAM);
-    for (var i = 0u; i < ITEMS; i++) {
+    for (var i = 0u; i < ITEMS; i++) { // unroll
         let counter = counter_of(digit_at(shift, as_key(items[i])));
-        if holds_keys() {
-            atomicOr(&board[counter], lane_bit);
-        }
-        sync_lanes(TEAM);
+        // The load below sees every bit that the atomic returns. But where an atomic's result is
+        // unused, NVIDIA's compiler first tests whether all lanes share the address, which costs 6%.
         var seen = 0u;
         if holds_keys() {
-            seen = atomicLoad(&board[counter]);
+            seen = atomicOr(&board[counter], lane_bit);
+        }
+        sync_lanes(TEAM);
+        if holds_keys() {
+            seen |= atomicLoad(&board[counter]);
         }
         sync_lanes(TEAM);
         let place = (seen >> 16u) + countOneBits(seen & (lane_bit - 1u));
