@@ -91,8 +91,8 @@ def hlsl(compiler: str, seconds: dict[str, float], paths: list[Path]) -> Iterato
         if errors.exists():
             yield f"{path.name} under {compiler}:\n{errors.read_text()[:2000]}"
             errors.unlink()
-        elif code.exists() and compiler == "fxc" and (found := MISCOMPILED.search(code.read_text())):
-            yield f"{path.name}: FXC may have miscompiled a mask and a shift, as `{found[0]}`"
+        elif compiler == "fxc" and code.exists() and (bad := MISCOMPILED.search(code.read_text())):
+            yield f"{path.name}: FXC may have miscompiled a mask and a shift, as `{bad[0]}`"
 
 
 def faults_in(pattern: str, name: str, check: Callable[[list[Path]], Iterator[str]]) -> list[str]:
@@ -124,6 +124,7 @@ def main() -> None:
     ]
     slowest = sorted(seconds.items(), key=lambda item: -item[1])[:8]
     print("FXC's slowest:", ", ".join(f"{name} {time:.1f} s" for name, time in slowest))
+    print(f"FXC took over 3 s on {sum(time > 3 for time in seconds.values())} kernels")
     if faults:
         sys.exit("\n".join(faults))
 

@@ -2,7 +2,8 @@
 """Has Mesa's compiler for AMD or Intel report what each hot kernel takes, with no such GPU.
 
 It prints a Markdown table, in which a figure is the range over a kernel's variants. It needs
-libvulkan-dev and libdrm-dev. Further arguments go to `upsweep kernels`, as in `--set scan.items=32`.
+libvulkan-dev and libdrm-dev. Further arguments go to `upsweep kernels`, as in
+`--set scan.items=32`.
 """
 
 import argparse
@@ -44,7 +45,12 @@ VENDORS = {
         "intel",
         "INTEL_DEVICE_ID",
         "9a49",
-        ["Max live registers", "Scratch Memory Size", "Workgroup Memory Size", "Max dispatch width"],
+        [
+            "Max live registers",
+            "Scratch Memory Size",
+            "Workgroup Memory Size",
+            "Max dispatch width",
+        ],
     ),
 }
 

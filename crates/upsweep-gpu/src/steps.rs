@@ -14,7 +14,7 @@ pub(crate) const MAX_BUFFERS: usize = 8;
 pub const ALIGNMENT: u64 = 256;
 
 /// How much one of our own submissions may take on, as the bytes that its dispatches bind. A watchdog gives a
-/// submission about two seconds, and the slowest kernel needs a tenth of that for so many on an integrated GPU.
+/// submission about two seconds, which is time enough for a kernel that gets through 70 MB a second.
 const SUBMISSION_BYTES: u64 = 128 << 20;
 /// The most dispatches in one of our own submissions, however little they bind.
 const SUBMISSION_DISPATCHES: u64 = 64;
