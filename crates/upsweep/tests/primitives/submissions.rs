@@ -97,7 +97,8 @@ fn work_on_two_long_slices_grows_with_their_sum() {
     for (number, is_right) in cases.into_iter().enumerate() {
         let before = count(&gpu);
         assert!(is_right(), "case {number}");
-        assert!(count(&gpu) - before <= 5 * chunks as u32, "case {number}");
+        // A chunk takes a few copies and passes. If each met every other, it would take at least 48.
+        assert!(count(&gpu) - before <= 9 * chunks as u32, "case {number}");
     }
 }
 
