@@ -13,7 +13,7 @@ use upsweep_gpu::{Gpu, timing};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const REPEATS: u32 = 21;
-const WARM_UP: Duration = Duration::from_millis(500);
+const WARM_UP: Duration = Duration::from_secs(1);
 /// Cleared between rounds, which keeps the card at its full clock.
 const BALLAST_WORDS: usize = 1 << 25;
 
@@ -101,7 +101,7 @@ fn main() -> Result<()> {
     let gpu = Gpu::from_wgpu(&device, &queue);
     let idle = gpu.upload(&vec![0_u32; BALLAST_WORDS])?;
     let ballast = || {
-        upsweep_gpu::steps::submit(&gpu, |encoder| {
+        upsweep_gpu::submission::submit_whole(&gpu, |encoder| {
             (0..200).for_each(|_| encoder.clear_buffer(&idle, 0, None));
             Ok(())
         })
