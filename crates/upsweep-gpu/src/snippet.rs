@@ -55,7 +55,9 @@ impl<'a> Snippet<'a> {
             )
         })?;
         // `pack2x16float` and its kin are core WGSL, but naga counts them as a capability.
-        let core = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
+        let core = Capabilities::default();
+        #[cfg(not(feature = "wgpu-31"))]
+        let core = core | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
         Validator::new(ValidationFlags::all(), core).validate(&module).map_err(|error| {
             let causes =
                 std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {

@@ -26,6 +26,8 @@ pub fn create(
         format,
         usage,
         view_formats: &[],
+        #[cfg(feature = "wgpu-31")]
+        texture_binding_view_dimension: None,
     };
     gpu.guarded(|| gpu.device().create_texture(&descriptor))
 }
