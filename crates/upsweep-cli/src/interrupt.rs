@@ -12,9 +12,11 @@ pub fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 
 #[cfg(unix)]
 pub fn watch() -> std::io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
+    let watched = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ];
+    let mut signals =
+        signal_hook::iterator::Signals::new(watched.into_iter().filter(|&it| !is_ignored(it)))?;
     std::thread::Builder::new().spawn(move || {
         // Past the limit on a file's size, the write itself fails and says so.
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
@@ -25,4 +27,15 @@ pub fn watch() -> std::io::Result<()> {
         }
     })?;
     Ok(())
+}
+
+/// `nohup` and a shell's `&` start a command with some signals ignored, and a handler would undo that.
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only writes the current one there.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }

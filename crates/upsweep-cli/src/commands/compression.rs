@@ -34,8 +34,8 @@ fn stream(
     work: impl FnOnce(&Device, Reader, &mut (dyn Write + Send)) -> upsweep::Result<u64>,
 ) -> Result<()> {
     let (reader, device) = (files::open(input, doing)?, device.open()?);
-    write_from(input, output, Outputs::default(), |writer| Ok(work(&device, reader, writer)?))
-        .map(drop)
+    let outputs = Outputs::with_permissions_of(input);
+    write_from(input, output, outputs, |writer| Ok(work(&device, reader, writer)?)).map(drop)
 }
 
 impl From<MethodName> for Method {

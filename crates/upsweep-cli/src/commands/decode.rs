@@ -104,5 +104,14 @@ fn decode(
     });
     let truncated = is_cut_short
         .then(|| format!("the file is truncated; its {count} complete frames are decoded"));
-    Ok([concealed, truncated, writer.warning()].into_iter().flatten().collect())
+    Ok([concealed, truncated, trailing_zeros(&clip), writer.warning()]
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+/// The warning for a clip that has been read to its end, if zeros follow it.
+pub fn trailing_zeros(clip: &ClipReader<impl Read>) -> Option<String> {
+    let zeros = clip.trailing_zeros();
+    (zeros > 0).then(|| format!("{zeros} zero bytes follow its end, and are ignored"))
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
 use upsweep::Device;
 use upsweep_codec::{ClipWriter, Encoder, Layout, Preset, Range, Rate, Ratio, Siting, Stream};
@@ -43,7 +43,7 @@ pub struct EncodeArgs {
     size: Option<(u32, u32)>,
     #[command(flatten)]
     raw: RawFrames,
-    /// Frames in a second, as 25 or 30000/1001 [default: the input's]
+    /// Frames in a second, as 25, 29.97 or 30000/1001 [default: the input's]
     #[arg(long, value_name = "RATE", value_parser = ratio)]
     frame_rate: Option<Ratio>,
     /// From 1 to 32. With fewer, damage spoils a smaller area, and the file is larger
@@ -77,11 +77,26 @@ fn positive(text: &str) -> Result<f64> {
 }
 
 fn ratio(text: &str) -> Result<Ratio> {
-    let (top, bottom) = text.split_once(['/', ':']).unwrap_or((text, "1"));
-    let parts = top.parse().ok().zip(bottom.parse().ok());
-    parts
-        .map(|(top, bottom)| Ratio(top, bottom))
-        .context("not a whole number, or a fraction such as 30000/1001")
+    let ratio = match text.split_once('.') {
+        Some(_) => text.parse().ok().and_then(decimal_rate),
+        None => {
+            let (top, bottom) = text.split_once(['/', ':']).unwrap_or((text, "1"));
+            top.parse().ok().zip(bottom.parse().ok()).map(|(top, bottom)| Ratio(top, bottom))
+        }
+    };
+    ratio.context("not a number such as 25 or 29.97, or a fraction such as 30000/1001")
+}
+
+/// 23.976, 29.97 and 59.94 are how people write NTSC's rates, which are 1000/1001 of a whole number.
+fn decimal_rate(rate: f64) -> Option<Ratio> {
+    if !(0.001..=1e6).contains(&rate) {
+        return None;
+    }
+    let is_ntsc = |whole: &u32| (f64::from(*whole) / 1.001 - rate).abs() < 0.005;
+    let ntsc = [24, 30, 48, 60, 120, 240].into_iter().find(is_ntsc);
+    let thousandths = (rate * 1000.0).round() as u32;
+    let common = (1..=1000).rfind(|&it| 1000 % it == 0 && thousandths.is_multiple_of(it))?;
+    Some(ntsc.map_or(Ratio(thousandths / common, 1000 / common), |it| Ratio(it * 1000, 1001)))
 }
 
 impl EncodeArgs {
@@ -137,20 +152,30 @@ pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
     let raw = args.size.map(|size| args.raw.format(size));
     let mut frames = Frames::open(&args.input, reader, raw, "--size")
         .with_context(|| input_name(&args.input))?;
-    let warning =
-        write_from(&args.input, &args.output, Outputs::growing_from(&args.input), |writer| {
-            encode(&device, args, &mut frames, writer)
-        })?;
+    let (outputs, mut written) = (Outputs::growing_from(&args.input), 0);
+    let is_recording = outputs.is_recording(&args.output);
+    let outcome = write_from(&args.input, &args.output, outputs, |writer| {
+        match encode(&device, args, &mut frames, writer, &mut written) {
+            // The file is committed before the failure is told.
+            Err(failure) if is_recording && written > 0 => Ok(Err(failure)),
+            outcome => outcome.map(Ok),
+        }
+    })?;
+    let warning = outcome.map_err(|failure| {
+        let (input, output) = (input_name(&args.input), args.output.display());
+        anyhow!("{input}: {failure:#}; {output} keeps the {written} frames before that")
+    })?;
     warning.inspect(|warning| crate::messages::warn(&args.input, warning));
     Ok(())
 }
 
-/// Gives what there is to warn of.
+/// Counts the frames that are `written` whole, and gives what there is to warn of.
 fn encode(
     device: &Device,
     args: &EncodeArgs,
     frames: &mut Frames,
     writer: impl Write,
+    written: &mut u64,
 ) -> Result<Option<String>> {
     let stream = args.stream(frames)?;
     let rates = [args.rate(&stream, true)?, args.rate(&stream, false)?];
@@ -161,6 +186,7 @@ fn encode(
             frame = frame.convert(stream.format())?;
         }
         clip.write(&encoder.encode(&frame, rates[usize::from(frames.count > 1)])?)?;
+        *written += 1;
     }
     let warning = frames.finish()?;
     clip.finish()?;

@@ -1,6 +1,7 @@
 //! `upsweep info`: checks a file that upsweep wrote, and says what it holds.
 
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -14,7 +15,7 @@ use crate::files::{self, input_name};
 
 pub fn run(args: &InfoArgs) -> Result<()> {
     let describe = |(start, reader): (Vec<u8>, _)| {
-        if Stream::starts(&start) { of_clip(reader) } else { of_compressed(reader) }
+        if Stream::starts(&start) { of_clip(&args.file, reader) } else { of_compressed(reader) }
     };
     let fields = sniff(files::open(&args.file, "checking")?)
         .and_then(describe)
@@ -55,7 +56,7 @@ fn of_compressed(reader: impl Read) -> Result<Value> {
     }))
 }
 
-fn of_clip(reader: impl Read) -> Result<Value> {
+fn of_clip(path: &Path, reader: impl Read) -> Result<Value> {
     let mut clip = ClipReader::new(reader)?;
     let (stream, format) = (*clip.stream(), clip.stream().format());
     let (mut frames, mut bytes, mut largest, mut damaged) = (0_u64, 0, 0, 0);
@@ -64,6 +65,7 @@ fn of_clip(reader: impl Read) -> Result<Value> {
             (frames + 1, bytes + frame.coded.len() as u64, largest.max(frame.coded.len()));
         damaged += stream.packets(&frame.coded).filter(|packet| !stream.is_intact(packet)).count();
     }
+    super::decode::trailing_zeros(&clip).inspect(|warning| crate::messages::warn(path, warning));
     let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
     let ratio = |Ratio(top, bottom)| format!("{top}:{bottom}");
     let pixels = f64::from(format.width) * f64::from(format.height) * frames.max(1) as f64;

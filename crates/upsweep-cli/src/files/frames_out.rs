@@ -39,7 +39,9 @@ impl Kind {
     fn storable(self, format: Format) -> Format {
         match self {
             Self::Y4m => y4m::storable(format),
-            Self::Picture(_) | Self::Array => picture::storable(format),
+            Self::Picture(ImageFormat::Png | ImageFormat::Tiff | ImageFormat::Pnm)
+            | Self::Array => picture::storable(format),
+            Self::Picture(_) => picture::storable(format.with_depth(8)),
             Self::Raw => format,
         }
     }
@@ -52,11 +54,13 @@ pub struct FrameWriter<'a> {
     /// Of the frames so far.
     pub count: u64,
     has_lost_alpha: bool,
+    /// The depth of frames that the output has cut to 8 bits.
+    lost_depth: Option<u32>,
 }
 
 impl<'a> FrameWriter<'a> {
     pub fn new(writer: &'a mut dyn Write, kind: Kind, rate: Ratio) -> Self {
-        Self { writer, kind, rate, count: 0, has_lost_alpha: false }
+        Self { writer, kind, rate, count: 0, has_lost_alpha: false, lost_depth: None }
     }
 
     pub fn is_full(&self) -> bool {
@@ -84,11 +88,14 @@ impl<'a> FrameWriter<'a> {
             stored.layout.has_alpha() && self.kind != Kind::Picture(ImageFormat::Jpeg);
         (self.count, self.has_lost_alpha) =
             (self.count + 1, frame.format().layout.has_alpha() && !keeps_alpha);
+        self.lost_depth = Some(frame.format().depth).filter(|&depth| depth > stored.depth);
         Ok(())
     }
 
     pub fn warning(&self) -> Option<String> {
-        self.has_lost_alpha
-            .then(|| "the output cannot hold its alpha, which is left out".to_owned())
+        let alpha = self.has_lost_alpha.then(|| "its alpha, which is left out".to_owned());
+        let depth = self.lost_depth.map(|depth| format!("its {depth} bits, which are cut to 8"));
+        let losses: Vec<_> = alpha.into_iter().chain(depth).collect();
+        (!losses.is_empty()).then(|| format!("the output cannot hold {}", losses.join(", or ")))
     }
 }

@@ -8,6 +8,7 @@ pub mod npy;
 pub mod output;
 pub mod pages;
 pub mod picture;
+mod place;
 pub mod plot;
 mod spool;
 pub mod y4m;

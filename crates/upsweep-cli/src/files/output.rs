@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use super::{is_standard_stream, npy};
+use super::place::Place;
+use super::{is_regular, npy};
 use crate::array::Array;
 use crate::{interrupt, progress};
 
@@ -15,17 +16,30 @@ use crate::{interrupt, progress};
 pub struct Outputs {
     grows_in_place: bool,
     outlives_interrupt: bool,
-    taken: Vec<PathBuf>,
+    /// The file whose permissions the outputs take.
+    model: Option<fs::Metadata>,
+    taken: Vec<Place>,
     finished: Vec<(NamedTempFile, PathBuf)>,
 }
 
 impl Outputs {
     /// For a file that is of use however much of it is written. A new one is written under its own name,
-    /// so that it outlives a command that is killed. A failure still removes it, and so does Ctrl-C unless
-    /// `input` is a pipe, which cannot be read again.
+    /// so that it outlives a command that is killed. Ctrl-C still removes it, unless `input` is a pipe, which
+    /// cannot be read again.
     pub fn growing_from(input: &Path) -> Self {
-        let outlives_interrupt = !super::is_regular(input);
-        Self { grows_in_place: true, outlives_interrupt, ..Self::default() }
+        Self { grows_in_place: true, outlives_interrupt: !is_regular(input), ..Self::default() }
+    }
+
+    /// For another form of `input`, which must be no easier to read than it is.
+    pub fn with_permissions_of(input: &Path) -> Self {
+        Self { model: fs::metadata(input).ok().filter(|_| is_regular(input)), ..Self::default() }
+    }
+
+    /// Whether `path` would hold the only copy of what comes down a pipe, and replace nothing. Part of
+    /// such a file is worth committing.
+    pub fn is_recording(&self, path: &Path) -> bool {
+        self.outlives_interrupt
+            && matches!(Place::of(path), Ok(Place::File(file)) if !file.exists())
     }
 
     /// Writes `array` to `path`, or without one prints a summary of it after `label`.
@@ -38,7 +52,7 @@ impl Outputs {
     }
 
     pub fn uses_standard_output(&self) -> bool {
-        self.taken.iter().any(|path| is_standard_stream(path))
+        self.taken.contains(&Place::StandardOutput)
     }
 
     pub fn write(
@@ -56,14 +70,22 @@ impl Outputs {
         path: &Path,
         write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
     ) -> Result<R> {
-        if is_standard_stream(path) {
-            let mut stream = io::stdout();
-            let written = self.take(path).and_then(|()| write(&mut stream));
-            return written
-                .and_then(|result| Ok(stream.flush().map(|()| result)?))
-                .context("standard output");
+        let name = || path.display().to_string();
+        match Place::of(path).with_context(name)? {
+            Place::StandardOutput => {
+                let mut stream = io::stdout();
+                let written = self.take(Place::StandardOutput).and_then(|()| write(&mut stream));
+                written
+                    .and_then(|result| Ok(stream.flush().map(|()| result)?))
+                    .context("standard output")
+            }
+            Place::Stream => {
+                // A file that the shell opened with `>>` keeps what it has.
+                let stream = File::options().write(true).append(path.is_file()).open(path);
+                stream.map_err(Into::into).and_then(|mut it| write(&mut it)).with_context(name)
+            }
+            Place::File(place) => self.stage(place, write).with_context(name),
         }
-        self.stage(path, write).with_context(|| path.display().to_string())
     }
 
     pub fn commit(self) -> Result<()> {
@@ -77,43 +99,36 @@ impl Outputs {
         Ok(())
     }
 
-    fn take(&mut self, place: &Path) -> Result<()> {
-        ensure!(!self.taken.iter().any(|taken| taken == place), "named for two outputs");
-        self.taken.push(place.to_owned());
+    fn take(&mut self, place: Place) -> Result<()> {
+        ensure!(!self.taken.contains(&place), "named for two outputs");
+        self.taken.push(place);
         Ok(())
     }
 
     fn stage<R>(
         &mut self,
-        path: &Path,
+        place: PathBuf,
         write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
     ) -> Result<R> {
-        let existing = fs::metadata(path).ok();
-        // A pipe or a device cannot be replaced, and a folder should give its own error.
-        if existing.as_ref().is_some_and(|about| !about.is_file()) {
-            return write(&mut File::create(path)?);
-        }
-        let place = resolve(path)?;
-        self.take(&place)?;
+        self.take(Place::File(place.clone()))?;
+        let existing = fs::metadata(&place).ok();
+        let is_read_only = existing.as_ref().is_some_and(|about| about.permissions().readonly());
+        ensure!(!is_read_only, "the file is read-only");
         let folder = place.parent().context("not a file's name")?;
         let (name, mut builder) = (place.file_name().unwrap_or_default(), tempfile::Builder::new());
-        let in_place = self.grows_in_place && existing.is_none() && !place.is_symlink();
+        let in_place = self.grows_in_place && existing.is_none();
         if in_place {
             builder.prefix(name).rand_bytes(0);
         } else {
             builder.prefix(".upsweep-");
         }
         let mut unfinished = interrupt::unfinished();
-        // Made as any file is, so that the umask sets its permissions.
-        let mut staged = builder.make_in(folder, |path| File::create_new(path))?;
+        let model = self.model.as_ref().or(existing.as_ref());
+        let mut staged = builder.make_in(folder, |path| create_like(path, model))?;
         if !(in_place && self.outlives_interrupt) {
             unfinished.push(staged.path().to_owned());
         }
         drop(unfinished);
-        if let Some(about) = &existing {
-            ensure!(!about.permissions().readonly(), "the file is read-only");
-            staged.as_file().set_permissions(about.permissions())?;
-        }
         let result = write(staged.as_file_mut())?;
         if existing.is_some() {
             // A full disk may show only now, and must before the old file goes.
@@ -124,12 +139,26 @@ impl Outputs {
     }
 }
 
-/// The real place of `path`, which need not exist: a link is written through, not replaced.
-fn resolve(path: &Path) -> Result<PathBuf> {
-    if let Ok(place) = path.canonicalize() {
-        return Ok(place);
-    }
-    let path = std::path::absolute(path)?;
-    let (folder, name) = path.parent().zip(path.file_name()).context("not a file's name")?;
-    Ok(folder.canonicalize().context("cannot open its folder")?.join(name))
+/// A new file with the permissions of `model`, or without one those that the umask leaves.
+#[cfg(unix)]
+fn create_like(path: &Path, model: Option<&fs::Metadata>) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+
+    let Some(model) = model else { return File::create_new(path) };
+    // Nobody else may open it before it has its group and its mode.
+    let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
+    // Where we may not give it the model's group, ours gets no more than others do.
+    let mode = match fchown(&file, None, Some(model.gid())) {
+        Ok(()) => model.mode() & 0o777,
+        Err(_) => model.mode() & (0o707 | (model.mode() & 0o7) << 3),
+    };
+    // A file system that has no modes, such as FAT, refuses this.
+    let _ = file.set_permissions(fs::Permissions::from_mode(mode));
+    Ok(file)
+}
+
+/// Elsewhere a file takes its permissions from its folder.
+#[cfg(not(unix))]
+fn create_like(path: &Path, _: Option<&fs::Metadata>) -> io::Result<File> {
+    File::create_new(path)
 }

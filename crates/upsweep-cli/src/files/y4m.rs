@@ -47,6 +47,8 @@ pub fn parse(line: &str) -> Result<(Format, Ratio)> {
     let sampling = tag("C").or(tag("XYSCSS=")).unwrap_or("420jpeg").to_lowercase();
     let known =
         SAMPLINGS.iter().find_map(|&(name, layout, siting)| match sampling.strip_prefix(name)? {
+            // ffmpeg takes a bare `420` as centred, and says nothing of the siting at other depths.
+            "" if name == "420" => Some((layout, Siting::Centre, 8)),
             "" => Some((layout, siting, 8)),
             depth => Some((layout, siting, depth.strip_prefix('p').unwrap_or(depth).parse().ok()?)),
         });
@@ -69,6 +71,12 @@ pub fn storable(mut format: Format) -> Format {
     if format.layout.is_rgb() {
         format.colour.range = Range::Limited;
     }
+    // These are the depths that ffmpeg reads.
+    format.depth = match (format.depth, format.layout.components()) {
+        (13 | 14, 1 | 2) => 16,
+        (depth @ 11.., _) => depth.next_multiple_of(2),
+        (depth, _) => depth,
+    };
     format.with_layout(match format.layout {
         Layout::GreyAlpha => Layout::Grey,
         Layout::Nv12 | Layout::Yuva420 => Layout::Yuv420,
@@ -84,8 +92,12 @@ pub fn header(format: &Format, Ratio(frames, seconds): Ratio) -> String {
     let Format {
         width, height, layout, depth, colour, aspect: Ratio(wide, high), interlacing, ..
     } = *format;
-    let siting =
-        if layout == Layout::Yuv420 && depth == 8 { colour.siting } else { Siting::Unspecified };
+    let siting = match (layout, depth, colour.siting) {
+        // At 8 bits a header cannot leave the siting open, so it gives the one that we assume.
+        (Layout::Yuv420, 8, Siting::Unspecified) => Siting::Left,
+        (Layout::Yuv420, 8, siting) => siting,
+        _ => Siting::Unspecified,
+    };
     let sampling = SAMPLINGS
         .iter()
         .find(|known| (known.1, known.2) == (layout, siting))

@@ -165,7 +165,7 @@ fn raw_frames_go_in_and_come_out_from_any_place() {
     let as_planes = [0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 9, 11].map(|at| frames[4][at]);
     assert_eq!(
         sandbox.bytes("decode clip.ups -o - --start 4"),
-        [&b"YUV4MPEG2 W4 H2 F60:1 Ip A0:0 C420\nFRAME\n"[..], &as_planes].concat()
+        [&b"YUV4MPEG2 W4 H2 F60:1 Ip A0:0 C420mpeg2\nFRAME\n"[..], &as_planes].concat()
     );
     sandbox.fails("decode clip.ups -o out.png", &["clip.ups", "more than one frame"]);
     sandbox.fails("decode clip.ups -o out.png --start 5", &["no frame 5"]);
@@ -196,6 +196,98 @@ fn complete_frames_outlive_a_killed_encoder() {
     assert_eq!(info(&sandbox, "clip.ups")["complete"], false);
     warns(&sandbox, "decode clip.ups -o out.y4m", "truncated; its 3 complete frames");
     assert_eq!(sandbox.read("out.y4m"), given[..given.len() - 111]);
+}
+
+#[test]
+fn a_recording_outlives_a_malformed_frame() {
+    let (sandbox, good) = (Sandbox::new(), clip("W7 H5 F25:1 Ip A1:1 C444", 105, 3));
+    sandbox.write("in.y4m", [&good[..], b"GARBAGE\n"].concat());
+    let output = sandbox.command("encode - -o new.ups --lossless < in.y4m").output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(message.contains("frame 3") && message.contains("new.ups keeps the 3"), "{message}");
+    warns(&sandbox, "decode new.ups -o out.y4m", "its 3 complete frames");
+    assert_eq!(sandbox.read("out.y4m"), good);
+
+    // Part of a clip is no use where the input can be read again, and must not replace a whole one.
+    sandbox.fails("encode in.y4m -o other.ups", &["frame 3"]);
+    sandbox.write("old.ups", "precious");
+    sandbox.fails("encode - -o old.ups < in.y4m", &["frame 3"]);
+    assert_eq!(sandbox.read("old.ups"), b"precious");
+}
+
+#[test]
+fn zeros_that_a_crash_leaves_are_passed_over() {
+    let (sandbox, given) = (Sandbox::new(), clip("W7 H5 F25:1 Ip A1:1 C444", 105, 3));
+    sandbox.write("in.y4m", &given);
+    let whole = sandbox.bytes("encode in.y4m -o - --lossless");
+    let unfinished = &whole[..whole.len() - 16];
+    for (start, warning) in [(unfinished, "its 3 complete frames"), (&whole, "20001 zero bytes")] {
+        sandbox.write("clip.ups", [start, &[0; 20_001]].concat());
+        warns(&sandbox, "decode clip.ups -o out.y4m", warning);
+        assert_eq!(sandbox.read("out.y4m"), given);
+        warns(&sandbox, "decode clip.ups -o out.yuv --start 2", "warning");
+        assert_eq!(sandbox.read("out.yuv"), planes(105, 2));
+    }
+    warns(&sandbox, "info clip.ups", "20001 zero bytes");
+    sandbox.write("clip.ups", [&whole[..], &[0; 20_001], &whole].concat());
+    sandbox.fails("decode clip.ups -o other.y4m", &["follows the end"]);
+}
+
+#[test]
+fn y4m_means_what_it_does_to_ffmpeg() {
+    let sandbox = Sandbox::new();
+    for (given, len, siting, written) in [
+        ("420", 12, "centre", "420jpeg"),
+        ("420p10", 24, "unspecified", "420p10"),
+        ("420p11", 24, "unspecified", "420p12"),
+        ("444p13", 48, "unspecified", "444p14"),
+        ("422p15", 32, "unspecified", "422p16"),
+        ("mono14", 16, "unspecified", "mono16"),
+    ] {
+        sandbox.write("in.y4m", clip(&format!("W4 H2 C{given}"), len, 1));
+        sandbox.run("encode in.y4m -o clip.ups --lossless");
+        assert_eq!(info(&sandbox, "clip.ups")["siting"], siting, "{given}");
+        let header = format!("YUV4MPEG2 W4 H2 F0:0 Ip A0:0 C{written}\n");
+        assert!(sandbox.bytes("decode clip.ups -o -").starts_with(header.as_bytes()), "{given}");
+    }
+}
+
+#[test]
+fn a_frame_rate_may_have_decimals() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.y4m", clip("W4 H2", 12, 1));
+    for (given, stored) in [
+        ("29.97", "30000:1001"),
+        ("23.976", "24000:1001"),
+        ("23.98", "24000:1001"),
+        ("59.94", "60000:1001"),
+        ("30.0", "30:1"),
+        ("12.5", "25:2"),
+        ("0.2", "1:5"),
+    ] {
+        sandbox.run(&format!("encode in.y4m -o clip.ups --frame-rate {given}"));
+        assert_eq!(info(&sandbox, "clip.ups")["frame_rate"], stored);
+    }
+    sandbox.fails("encode in.y4m -o other.ups --frame-rate 0.0", &["29.97"]);
+}
+
+#[test]
+fn a_cut_to_8_bits_is_told() {
+    let sandbox = Sandbox::new();
+    let deep = ImageBuffer::from_pixel(9, 9, Rgb([0x8080_u16, 0x4040, 0x2020]));
+    deep.save(sandbox.path("in.png")).unwrap();
+    sandbox.run("encode in.png -o in.ups --lossless");
+    for name in ["a.jpg", "a.bmp", "a.webp", "a.gif"] {
+        warns(&sandbox, &format!("decode in.ups -o {name}"), "16 bits, which are cut to 8");
+        warns(&sandbox, &format!("resize in.png --size 4x4 -o {name}"), "cut to 8");
+        let Rgb([red, green, _]) = image::open(sandbox.path(name)).unwrap().to_rgb8()[(1, 1)];
+        assert!(red.abs_diff(0x80) < 3 && green.abs_diff(0x40) < 3, "{name}");
+    }
+    for name in ["a.png", "a.tif", "a.pam"] {
+        sandbox.run(&format!("decode in.ups -o {name}"));
+        assert!(image::open(sandbox.path(name)).unwrap().to_rgb16() == deep, "{name}");
+    }
 }
 
 #[test]

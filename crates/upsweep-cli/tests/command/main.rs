@@ -9,6 +9,8 @@ mod help;
 mod images;
 mod kernels;
 mod npy_forms;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod pictures;
 mod sandbox;
 #[cfg(target_os = "linux")]

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::sandbox::{Sandbox, npy};
@@ -91,6 +91,24 @@ fn a_full_disk_leaves_files_as_they_were() {
 }
 
 #[test]
+fn a_recording_outlives_a_full_disk() {
+    let folder = Sandbox::new();
+    let frame: Vec<_> = (0..900_u32).map(|at| (at * at / 7) as u8).collect();
+    let frames = [&b"FRAME\n"[..], &frame].concat().repeat(100);
+    folder.write("in.y4m", [&b"YUV4MPEG2 W30 H30 Cmono\n"[..], &frames].concat());
+    let line = "encode - -o new.ups --lossless < in.y4m";
+    let output = under_ulimit(&folder, "-f 8", line).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2));
+
+    assert!(folder.command("decode new.ups -o out.yuv").output().unwrap().status.success());
+    let kept = folder.read("out.yuv").len() / frame.len();
+    assert!(kept > 1 && folder.read("out.yuv") == frame.repeat(kept));
+    let is_told = message.contains("too large") && message.contains(&format!("keeps the {kept} "));
+    assert!(is_told, "{message}");
+}
+
+#[test]
 fn a_closed_pipe_is_a_clean_stop() {
     let folder = with_inputs();
     let printers = ["histogram a.npy", "info a.ups", "info a.upz --json", "register a.npy a.npy"];
@@ -103,10 +121,18 @@ fn a_closed_pipe_is_a_clean_stop() {
     }
 }
 
-/// Sends the signal once the command has begun a file, while it waits for more input.
-fn interrupt(folder: &Sandbox, line: &str, input: &[u8], signal: i32) {
-    let (before, start) = (folder.names(), Instant::now());
-    let mut child = folder.command(line).stdin(Stdio::piped()).spawn().unwrap();
+/// Sends the signal once the command has begun a file, while it waits for more input. `handling` is a flag of
+/// `env`, since the command would otherwise ignore whichever signals the tests were started with ignored.
+fn signalled(
+    folder: &Sandbox,
+    handling: &str,
+    line: &str,
+    input: &[u8],
+    signal: i32,
+) -> (Child, ChildStdin) {
+    let (before, start, mut env) = (folder.names(), Instant::now(), Command::new("env"));
+    env.args([handling, env!("CARGO_BIN_EXE_upsweep")]).args(line.split(' '));
+    let mut child = env.current_dir(folder.path(".")).stdin(Stdio::piped()).spawn().unwrap();
     let mut pipe = child.stdin.take().unwrap();
     pipe.write_all(input).unwrap();
     while folder.names() == before {
@@ -115,7 +141,22 @@ fn interrupt(folder: &Sandbox, line: &str, input: &[u8], signal: i32) {
     }
     let kill = format!("kill -{signal} {}", child.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    (child, pipe)
+}
+
+fn interrupt(folder: &Sandbox, line: &str, input: &[u8], signal: i32) {
+    let (mut child, _pipe) = signalled(folder, "--default-signal", line, input, signal);
     assert_eq!(child.wait().unwrap().signal(), Some(signal));
+}
+
+#[test]
+fn under_nohup_a_hang_up_changes_nothing() {
+    let folder = Sandbox::new();
+    let (mut child, pipe) =
+        signalled(&folder, "--ignore-signal=HUP", "compress - -o new", b"all", 1);
+    drop(pipe);
+    assert!(child.wait().unwrap().success());
+    assert_eq!(folder.run("decompress new -o -"), "all");
 }
 
 #[test]
@@ -123,9 +164,12 @@ fn ctrl_c_leaves_only_a_recording_from_a_pipe() {
     let folder = Sandbox::new();
     let clip = [&b"YUV4MPEG2 W10 H10 Cmono\nFRAME\n"[..], &[9; 100]].concat();
     folder.write("old", "precious");
-    for (line, signal) in
-        [("compress - -o new", 2), ("compress - -o old", 15), ("encode - -o old", 2)]
-    {
+    for (line, signal) in [
+        ("compress - -o new", 2),
+        ("compress - -o new", 1),
+        ("compress - -o old", 15),
+        ("encode - -o old", 2),
+    ] {
         interrupt(&folder, line, &clip, signal);
         assert_eq!((folder.names(), folder.read("old")), (vec!["old".into()], b"precious".into()));
     }

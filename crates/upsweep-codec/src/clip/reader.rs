@@ -1,4 +1,4 @@
-use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 
 use upsweep::parts::{damaged, reading};
 use upsweep::{Damage, Result};
@@ -10,7 +10,7 @@ use crate::Stream;
 ///
 /// After a damaged head it finds the next one. The frames between come out empty, and a decoder
 /// reports them as lost. A file that is cut short gives its complete frames, and is not
-/// [complete](ClipReader::is_complete).
+/// [complete](ClipReader::is_complete). Zeros after the end, which a crash can leave, are passed over.
 #[derive(Debug)]
 pub struct ClipReader<R> {
     reader: BufReader<R>,
@@ -22,6 +22,7 @@ pub struct ClipReader<R> {
     number: u32,
     ahead: Option<Head>,
     complete: bool,
+    trailing_zeros: u64,
 }
 
 /// A frame as a [`ClipReader`] gives it.
@@ -48,6 +49,7 @@ impl<R: Read> ClipReader<R> {
             number: 0,
             ahead: None,
             complete: false,
+            trailing_zeros: 0,
         })
     }
 
@@ -76,11 +78,8 @@ impl<R: Read> ClipReader<R> {
             self.ahead = None;
             if head.words == 0 {
                 self.complete = true;
-                return if self.append(1, &mut coded)? {
-                    Err(damaged(Damage::Trailing))
-                } else {
-                    Ok(None)
-                };
+                self.trailing_zeros = self.skip_zeros()?;
+                return Ok(None);
             }
             if !self.append(4 * u64::from(head.words), &mut coded)? {
                 return Ok(None);
@@ -93,6 +92,29 @@ impl<R: Read> ClipReader<R> {
     /// Whether reading has met the mark that a writer leaves when it finishes.
     pub fn is_complete(&self) -> bool {
         self.complete
+    }
+
+    /// How many zero bytes follow that mark. It is 0 until reading has met it.
+    pub fn trailing_zeros(&self) -> u64 {
+        self.trailing_zeros
+    }
+
+    /// Counts the rest of the input. Anything but zeros may be another clip, which must not be lost in silence.
+    fn skip_zeros(&mut self) -> Result<u64> {
+        let start = self.position;
+        loop {
+            let bytes = match self.reader.fill_buf() {
+                Ok([]) => return Ok(self.position - start),
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                bytes => bytes.map_err(reading)?,
+            };
+            if bytes.iter().any(|&byte| byte != 0) {
+                return Err(damaged(Damage::Trailing));
+            }
+            let len = bytes.len();
+            self.reader.consume(len);
+            self.position += len as u64;
+        }
     }
 
     /// Says whether all came. Memory grows with what comes, not with what a head claims.
