@@ -40,14 +40,11 @@ fn view([left, top]: [usize; 2], size: Size) -> Vec<u8> {
         .collect()
 }
 
-/// A frame of that scene, in any format.
+/// A frame of that scene, in any format of 8 bits.
 pub fn frame(format: Format) -> Result<Frame> {
     let (width, len) = (format.width as usize, format.frame_len());
     let mut bytes = view([0; 2], Size::new(width, len.div_ceil(width), 1));
     bytes.truncate(len);
-    if format.depth > 8 {
-        bytes.iter_mut().skip(1).step_by(2).for_each(|high| *high >>= 16 - format.depth);
-    }
     Frame::new(format, bytes)
 }
 

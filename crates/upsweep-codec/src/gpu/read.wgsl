@@ -18,6 +18,7 @@ fn read_states(is_sound: bool) {
     let state_class = select(0u, peek(16u * CLASSES_START + 4u * lane) % 16u, is_sound && lane < tile_count);
     let bits = 16u * states_start(tile_count) + team_sums(state_bits(state_class));
     let leading_one = 1u << high_bits(state_class);
+    // The mask is `leading_one - 1u`, in a form that FXC does not miscompile.
     let high = (peek(bits.x + 16u) & (0xffffffffu >> (32u - high_bits(state_class)))) | select(0u, leading_one, state_class > 1u);
     is_present = state_class > 0u;
     state = select(LOWEST_STATE, (high << 16u) | peek(bits.x), is_present);

@@ -86,6 +86,7 @@ fn haar(log: u32) -> vec4<i32> {
 fn own_block() -> vec2<u32> {
     let blocks_log = 2u * side_log - 6u;
     let block = thread / 16u;
+    // The subtraction keeps the low bits. FXC would miscompile a mask, since `block_place` shifts its result.
     let cell = block >> blocks_log;
     return block_place(block - (cell << blocks_log)) + vec2(0u, cell << (side_log - 3u));
 }

@@ -10,8 +10,7 @@ use upsweep_gpu::transfer;
 use upsweep_gpu::tuning::Shape;
 
 use super::Levels;
-use crate::gpu::frames_in;
-use crate::gpu::trusted;
+use crate::gpu::{frames_in, trusted};
 use crate::{Format, Frame};
 
 const SHAPE: Shape = Shape::new(256, 4);

@@ -14,9 +14,8 @@ use upsweep_gpu::tuning::Shape;
 use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
 use crate::fft::LONGEST_LINE;
 use crate::fft::gpu::{Fft, Hooks, Planes};
-use crate::gpu::SUMMIT;
 use crate::gpu::picture::Source;
-use crate::gpu::trusted;
+use crate::gpu::{SUMMIT, trusted};
 use crate::{Intensity, Size};
 
 const SHAPE: Shape = Shape::new(256, 1);

@@ -7,8 +7,7 @@ use upsweep_gpu::span::Span;
 use upsweep_gpu::steps::{Call, Steps};
 use upsweep_gpu::tuning::Shape;
 
-use crate::gpu::SUMMIT;
-use crate::gpu::trusted;
+use crate::gpu::{SUMMIT, trusted};
 use crate::matching::{FindOptions, MatchMethod, Template};
 
 /// Places of a row that share a word of hidden bits.
