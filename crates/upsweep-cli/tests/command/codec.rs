@@ -34,7 +34,7 @@ fn info(sandbox: &Sandbox, name: &str) -> Value {
 
 /// Checks that a command succeeds with a warning that holds `words`.
 #[track_caller]
-fn warns(sandbox: &Sandbox, line: &str, words: &str) {
+pub fn warns(sandbox: &Sandbox, line: &str, words: &str) {
     let output = sandbox.command(line).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(

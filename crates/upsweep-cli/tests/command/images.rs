@@ -174,10 +174,14 @@ fn resize_writes_the_kind_of_file_that_is_named() {
         .write("in.npy", npy(1, "<u2", false, "(1, 2)", bytemuck::cast_slice(&[1000_u16, 3000])));
     sandbox.run("resize in.npy -o out.npy --size 4x1 --filter bilinear");
     assert_eq!(sandbox.load::<u16>("out.npy", "<u2"), [1000, 1500, 2500, 3000]);
-    for name in ["out.png", "out.TIF"] {
-        sandbox.run(&format!("resize in.npy -o {name} --size 32x8 --filter nearest"));
+    for (name, first) in [("out.png", 1000), ("out.TIF", 1000), ("out.jpg", 1028)] {
+        let line = format!("resize in.npy -o {name} --size 32x8 --filter nearest");
+        match name {
+            "out.jpg" => crate::codec::warns(&sandbox, &line, "cut to 8"),
+            _ => drop(sandbox.run(&line)),
+        }
         let picture = image::open(sandbox.path(name)).unwrap().to_luma16();
-        assert_eq!((picture.dimensions(), picture[(0, 0)].0), ((32, 8), [1000]), "{name}");
+        assert_eq!((picture.dimensions(), picture[(0, 0)].0), ((32, 8), [first]), "{name}");
     }
 }
 
