@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand, ValueEnum};
-use upsweep_image::{Format, Layout};
 
 use crate::array::Dtype;
 use crate::bench::BenchArgs;
@@ -15,11 +14,12 @@ use crate::commands::encode::EncodeArgs;
 use crate::commands::frames::{FrameArgs, ResizeArgs};
 use crate::commands::kernels::KernelsArgs;
 use crate::commands::matching::MatchArgs;
+use crate::files::pages::PagesFlag;
 
 /// Parallel primitives on any GPU or CPU.
 ///
-/// An array is a .npy file (taken flat, in C order), a picture's samples, or raw bytes with --dtype.
-/// `-` is standard input or output. Array results are .npy; without -o, a summary is printed.
+/// An array is a .npy file (taken flat, in C order), a picture's samples, numbers as text, or raw bytes with --dtype.
+/// `-` is standard input or output. Array results are .npy, or .csv, .tsv, .txt, .tif or .raw by name; without -o, a summary is printed.
 #[derive(Parser)]
 #[command(name = "upsweep", version)]
 #[command(after_help = examples(&["demo", "sort depths.npy -o sorted.npy", "help encode"]))]
@@ -38,6 +38,8 @@ pub enum Command {
     Demo {
         /// The picture to work on, in place of a generated one
         picture: Option<PathBuf>,
+        #[command(flatten)]
+        pages: PagesFlag,
     },
     /// List the CPU and the GPUs
     #[command(after_help = examples(&["devices"]))]
@@ -120,17 +122,19 @@ fn examples(commands: &[&str]) -> String {
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .npy file, a picture, raw bytes, or `-`
+    /// A .npy file, a picture, numbers as text or CSV, raw bytes, or `-`
     #[arg(value_name = "IN")]
     pub path: PathBuf,
     /// Read IN as raw little-endian elements of this type
     #[arg(long)]
     pub dtype: Option<Dtype>,
+    #[command(flatten)]
+    pub pages: PagesFlag,
 }
 
 #[derive(clap::Args)]
 pub struct Output {
-    /// The .npy file to write, or `-`
+    /// The file to write: .npy, .csv, .tsv, .txt, .tif or .raw. `-` is .npy
     #[arg(id = "output", short = 'o', long = "output", value_name = "OUT")]
     pub path: Option<PathBuf>,
 }
@@ -192,8 +196,8 @@ pub struct HistogramArgs {
     /// Count a picture's channels, or an array's last axis of 1 to 4, apart
     #[arg(long)]
     pub per_channel: bool,
-    /// Draw the histogram into this file
-    #[arg(long, value_name = "PNG")]
+    /// Draw the histogram into this file: .svg, or .png or another picture
+    #[arg(long, value_name = "PICTURE")]
     pub plot: Option<PathBuf>,
 }
 
@@ -234,7 +238,7 @@ pub struct UniqueArgs {
     pub input: Input,
     #[command(flatten)]
     pub output: Output,
-    /// The .npy file for how often each occurs
+    /// The file for how often each occurs
     #[arg(long, value_name = "OUT")]
     pub counts: Option<PathBuf>,
 }
@@ -243,10 +247,10 @@ pub struct UniqueArgs {
 pub struct RleArgs {
     #[command(flatten)]
     pub input: Input,
-    /// The .npy file for the element of each run
+    /// The file for the element of each run
     #[arg(long, value_name = "OUT")]
     pub values: Option<PathBuf>,
-    /// The .npy file for the length of each run
+    /// The file for the length of each run
     #[arg(long, value_name = "OUT")]
     pub lengths: Option<PathBuf>,
 }
@@ -292,40 +296,6 @@ pub struct InfoArgs {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
-}
-
-#[derive(clap::Args)]
-pub struct RawFrames {
-    /// How raw YUV is stored
-    #[arg(long, requires = "raw", default_value = "i420")]
-    layout: RawLayout,
-    /// The bits of a sample of raw YUV; above 8, it takes two little-endian bytes
-    #[arg(long, value_name = "BITS", requires = "raw", default_value_t = 8)]
-    depth: u32,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum RawLayout {
-    /// Planes of Y, Cb and Cr in 4:2:0
-    I420,
-    /// A plane of Y, then Cb and Cr side by side
-    Nv12,
-    /// Planes in 4:2:2
-    I422,
-    /// Planes in 4:4:4
-    I444,
-}
-
-impl RawFrames {
-    pub fn format(&self, (width, height): (u32, u32)) -> Format {
-        let layout = match self.layout {
-            RawLayout::I420 => Layout::Yuv420,
-            RawLayout::Nv12 => Layout::Nv12,
-            RawLayout::I422 => Layout::Yuv422,
-            RawLayout::I444 => Layout::Yuv444,
-        };
-        Format::new(width, height, layout).with_depth(self.depth)
-    }
 }
 
 pub fn sides(text: &str) -> Result<(u32, u32)> {

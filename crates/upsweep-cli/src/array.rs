@@ -1,7 +1,12 @@
 //! Arrays whose element type is known only at run time.
 
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use half::f16;
 use upsweep::Element;
+use upsweep::parts::{allocate, collect, reserve};
 
 macro_rules! dtypes {
     ($($variant:ident, $type:ident, $name:literal, $alias:literal, $code:literal;)*) => {
@@ -10,12 +15,15 @@ macro_rules! dtypes {
         pub enum Dtype {
             Bool,
             $(#[value(alias = $alias)] $variant,)*
+            #[value(alias = "float16")]
+            F16,
         }
 
-        /// Elements in C order. Those of `Bool` are 0 or 1.
+        /// Elements in C order. Those of `Bool` are 0 or 1, and those of `F16` are widened, which is exact.
         #[derive(Debug)]
         pub enum Data {
             Bool(Vec<u8>),
+            F16(Vec<f32>),
             $($variant(Vec<$type>),)*
         }
 
@@ -24,6 +32,7 @@ macro_rules! dtypes {
             pub fn code(self) -> &'static str {
                 match self {
                     Self::Bool => "b1",
+                    Self::F16 => "f2",
                     $(Self::$variant => $code,)*
                 }
             }
@@ -31,29 +40,44 @@ macro_rules! dtypes {
             pub fn name(self) -> &'static str {
                 match self {
                     Self::Bool => "bool",
+                    Self::F16 => "f16",
                     $(Self::$variant => $name,)*
                 }
             }
 
+            /// The bytes of an element in a file.
             pub fn size(self) -> usize {
                 match self {
                     Self::Bool => 1,
+                    Self::F16 => 2,
                     $(Self::$variant => size_of::<$type>(),)*
-                }
-            }
-
-            pub fn zeros(self, len: usize) -> Option<Data> {
-                match self {
-                    Self::Bool => bytemuck::try_zeroed_vec(len).map(Data::Bool).ok(),
-                    $(Self::$variant => bytemuck::try_zeroed_vec(len).map(Data::$variant).ok(),)*
                 }
             }
         }
 
         impl Data {
+            /// `len` elements, whose bytes `fill` gives as a file of this machine's byte order has them.
+            pub fn filled(dtype: Dtype, len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Self> {
+                let zeros = match dtype {
+                    Dtype::Bool => allocate(len).map(Self::U8),
+                    Dtype::F16 => allocate(len).map(Self::U16),
+                    $(Dtype::$variant => allocate(len).map(Self::$variant),)*
+                };
+                let mut data =
+                    zeros.ok().with_context(|| format!("out of memory for {len} elements of {}", dtype.name()))?;
+                fill(data.bytes_mut())?;
+                Ok(match data {
+                    Self::U16(bits) if dtype == Dtype::F16 => {
+                        Self::F16(mapped(&bits, |bits| f16::from_bits(bits).to_f32())?)
+                    }
+                    other => other.like(dtype),
+                })
+            }
+
             pub fn dtype(&self) -> Dtype {
                 match self {
                     Self::Bool(_) => Dtype::Bool,
+                    Self::F16(_) => Dtype::F16,
                     $(Self::$variant(_) => Dtype::$variant,)*
                 }
             }
@@ -93,12 +117,17 @@ macro_rules! typed {
             Data::I32($elements) => $body,
             Data::U64($elements) => $body,
             Data::I64($elements) => $body,
-            Data::F32($elements) => $body,
+            Data::F16($elements) | Data::F32($elements) => $body,
             Data::F64($elements) => $body,
         }
     }};
 }
 pub(crate) use typed;
+
+/// Each element through `change`. Unlike `collect`, it does not abort when memory runs out.
+pub fn mapped<T: Copy, R>(elements: &[T], change: impl Fn(T) -> R) -> Result<Vec<R>> {
+    Ok(collect(elements.iter().map(|&element| change(element)))?)
+}
 
 impl Data {
     /// Indices or lengths, as the `int64` that NumPy gives and takes.
@@ -114,23 +143,34 @@ impl Data {
         typed!(self, elements => bytemuck::cast_slice(elements))
     }
 
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
+    /// Writes the elements in this machine's byte order.
+    pub fn write(&self, file: &mut impl Write) -> io::Result<()> {
+        let Self::F16(wide) = self else { return file.write_all(self.bytes()) };
+        wide.chunks(1 << 16).try_for_each(|part| {
+            let narrow: Vec<_> =
+                part.iter().map(|&wide| f16::from_f32(wide).to_ne_bytes()).collect();
+            file.write_all(narrow.as_flattened())
+        })
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
         typed!(self, elements => bytemuck::cast_slice_mut(elements))
     }
 
-    /// Labels bytes as `Bool`, in which anything but 0 is 1, if that is what `dtype` is.
+    /// Labels bytes as `Bool`, in which anything but 0 is 1, or floats as `F16`, if that is what `dtype` is.
     pub fn like(self, dtype: Dtype) -> Self {
         match self {
             Self::Bool(bytes) | Self::U8(bytes) if dtype == Dtype::Bool => {
                 Self::Bool(bytes.into_iter().map(|byte| byte.min(1)).collect())
             }
+            Self::F32(floats) if dtype == Dtype::F16 => Self::F16(floats),
             other => other,
         }
     }
 
-    pub fn nonzero(&self) -> Vec<bool> {
-        fn of<T: Element + Default>(elements: &[T]) -> Vec<bool> {
-            elements.iter().map(|&element| element != T::default()).collect()
+    pub fn nonzero(&self) -> Result<Vec<bool>> {
+        fn of<T: Element + Default>(elements: &[T]) -> Result<Vec<bool>> {
+            mapped(elements, |element| element != T::default())
         }
         typed!(self, elements => of(elements))
     }
@@ -154,6 +194,84 @@ impl Data {
 pub struct Array {
     pub data: Data,
     pub shape: Vec<usize>,
+}
+
+impl Array {
+    /// Keeps the result for a page in `all`: by itself, or if it `stacks`, along a new first axis.
+    pub fn collect(all: &mut Option<Self>, mut page: Self, stacks: bool) -> Result<()> {
+        if let Some(all) = all {
+            return all.push(&page);
+        }
+        if stacks {
+            page.shape.insert(0, 1);
+        }
+        *all = Some(page);
+        Ok(())
+    }
+
+    /// Adds `page` at the end of the first axis.
+    fn push(&mut self, page: &Self) -> Result<()> {
+        let (own, other) = (self.data.dtype(), page.data.dtype());
+        ensure!(
+            self.shape[1..] == page.shape && own == other,
+            "page {} is {:?} of {}, and the first {:?} of {}: choose one with --pages N",
+            self.shape[0],
+            page.shape,
+            other.name(),
+            &self.shape[1..],
+            own.name()
+        );
+        typed!(&mut self.data, elements => {
+            reserve(elements, page.data.len())?;
+            elements.extend_from_slice(bytemuck::cast_slice(page.data.bytes()));
+        });
+        self.shape[0] += 1;
+        Ok(())
+    }
+
+    /// The array whose first element is `data[start]`, and whose axes have these lengths and strides.
+    pub fn gathered(data: &Data, start: usize, axes: &[(usize, isize)]) -> Result<Self> {
+        fn gather<T: Copy>(from: &[T], start: usize, axes: &[(usize, isize)]) -> Result<Vec<T>> {
+            let mut axes: Vec<_> =
+                axes.iter().filter(|axis| axis.0 > 1).map(|&axis| (axis, 0)).collect();
+            let (mut to, mut at) = (mapped(from, |element| element)?, start as isize);
+            for element in &mut to {
+                *element = from[at as usize];
+                for ((side, stride), index) in axes.iter_mut().rev() {
+                    (*index, at) = (*index + 1, at + *stride);
+                    if index < side {
+                        break;
+                    }
+                    (*index, at) = (0, at - *side as isize * *stride);
+                }
+            }
+            Ok(to)
+        }
+        let gathered = typed!(data, elements => Data::from(gather(elements, start, axes)?));
+        Ok(Self {
+            data: gathered.like(data.dtype()),
+            shape: axes.iter().map(|axis| axis.0).collect(),
+        })
+    }
+
+    /// A picture of height × width × channels, turned and mirrored as this orientation of TIFF and Exif says.
+    pub fn oriented(self, orientation: u16) -> Result<Self> {
+        let (&[height, width, channels], 2..=8) = (&self.shape[..], orientation) else {
+            return Ok(self);
+        };
+        let (mut axes, mut start) =
+            ([(height, (width * channels) as isize), (width, channels as isize), (channels, 1)], 0);
+        let is_reversed =
+            [matches!(orientation, 3 | 4 | 6 | 7), matches!(orientation, 2 | 3 | 7 | 8)];
+        for ((side, stride), _) in axes.iter_mut().zip(is_reversed).filter(|axis| axis.1) {
+            start += side.saturating_sub(1) * *stride as usize;
+            *stride = -*stride;
+        }
+        if orientation >= 5 {
+            axes.swap(0, 1);
+        }
+        Self::gathered(&self.data, start, &axes)
+    }
 }
 
 impl From<Data> for Array {

@@ -49,7 +49,7 @@ fn main() -> ExitCode {
         {
             ExitCode::SUCCESS
         }
-        Err(error) => fail(&format!("{error:#}")),
+        Err(error) => fail(&messages::with_causes(&error)),
     }
 }
 
@@ -59,7 +59,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
     #[cfg(unix)]
     interrupt::watch()?;
     let outcome = match command {
-        Command::Demo { picture } => commands::demo::run(&device, picture.as_deref()),
+        Command::Demo { picture, pages } => commands::demo::run(&device, picture.as_deref(), pages),
         Command::Devices => commands::devices::list(),
         Command::Check { json } => commands::check::run(&device, json),
         Command::Kernels(args) => commands::kernels::run(&args),

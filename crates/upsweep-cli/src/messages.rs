@@ -10,6 +10,13 @@ pub fn warn(input: &Path, message: &str) {
     report(&format!("warning: {}: {message}", files::input_name(input)));
 }
 
+/// An error and its causes. Some libraries repeat a cause in their own message, and it is given once.
+pub fn with_causes(error: &anyhow::Error) -> String {
+    let all = error.chain().map(ToString::to_string);
+    all.reduce(|text, cause| if text.ends_with(&cause) { text } else { format!("{text}: {cause}") })
+        .unwrap_or_default()
+}
+
 /// Prints `message` on one line, whatever line breaks a library or a file's name put in it.
 pub fn report(message: &str) {
     let parts: Vec<_> =

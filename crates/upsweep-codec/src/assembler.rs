@@ -5,13 +5,17 @@ use std::collections::BTreeMap;
 use crate::Stream;
 use crate::packet::{self, INDEX_BITS};
 
-/// Packets carry their frame's number modulo this.
-const NUMBERS: u64 = 1 << (32 - INDEX_BITS);
+const NUMBERS: u64 = packet::NUMBERS as u64;
+/// No network holds a packet back for so many frames.
+const LONGEST_DELAY: u64 = 64;
 
 /// Gathers a stream's packets into coded frames, which come out in order.
 ///
 /// A frame comes out once it is complete, or a later one is, or packets of more frames than the
 /// window allows are waiting. What it then lacks, a decoder conceals.
+///
+/// A sender that starts again numbers its frames from 0. Its first packets look late, and are followed
+/// once two frames of them have come with none of the old stream between.
 #[derive(Debug)]
 pub struct Assembler {
     seal: u32,
@@ -22,6 +26,8 @@ pub struct Assembler {
     /// The last frame that came out, and the latest that a packet was of.
     released: Option<u64>,
     latest: Option<u64>,
+    /// The late packets since the last that was in time, which may be those of a sender that has started again.
+    late: BTreeMap<u64, BTreeMap<usize, Vec<u8>>>,
 }
 
 /// A frame as an [`Assembler`] gives it.
@@ -40,8 +46,8 @@ impl Assembler {
     /// With a window of two frames.
     pub fn new(stream: &Stream) -> Self {
         let (packets, longest) = (stream.packet_count(), 4 * stream.geometry().most_packet_words());
-        let (waiting, released, latest) = Default::default();
-        Self { seal: stream.seal(), packets, longest, window: 2, waiting, released, latest }
+        let (waiting, released, latest, late) = Default::default();
+        Self { seal: stream.seal(), packets, longest, window: 2, waiting, released, latest, late }
     }
 
     /// The same, waiting for up to this many frames at once, and at least one. A wider window
@@ -57,17 +63,54 @@ impl Assembler {
         let Some((first, _)) = packet::checked(packet, self.seal) else { return Vec::new() };
         let (number, index) =
             (self.unwrapped(first >> INDEX_BITS), (first % (1 << INDEX_BITS)) as usize);
-        if index >= self.packets || packet.len() > self.longest || self.released >= Some(number) {
+        if index >= self.packets || packet.len() > self.longest {
             return Vec::new();
         }
+        if let Some(released) = self.released.filter(|&released| released >= number) {
+            return self.push_late(number, released, index, packet);
+        }
+        self.late.clear();
         self.latest = self.latest.max(Some(number));
         let frame = self.waiting.entry(number).or_default();
         frame.entry(index).or_insert_with(|| packet.to_vec());
         let due = match frame.len() == self.packets {
-            true => self.waiting.range(..=number).count(),
+            true => {
+                // Stragglers from before a new start look far ahead, and would narrow the window for good.
+                self.waiting
+                    .retain(|&other, _| other <= number + LONGEST_DELAY + self.window as u64);
+                self.waiting.range(..=number).count()
+            }
             false => self.waiting.len().saturating_sub(self.window),
         };
         self.release(due)
+    }
+
+    /// Keeps a late packet, and starts afresh from the late ones if they are a new stream's.
+    fn push_late(
+        &mut self,
+        number: u64,
+        released: u64,
+        index: usize,
+        packet: &[u8],
+    ) -> Vec<Assembled> {
+        const FRAMES_KEPT: u64 = 4;
+        self.late.retain(|other, _| other.abs_diff(number) < FRAMES_KEPT);
+        self.late.entry(number).or_default().entry(index).or_insert_with(|| packet.to_vec());
+        // Repeats of recent frames must not pass for a new start. Its frame 0 may be lost, so 1 counts too.
+        let is_start = self.late.keys().next().is_some_and(|&first| {
+            let delay = released - first;
+            delay > LONGEST_DELAY || first % NUMBERS <= 1 && delay >= self.window as u64
+        });
+        let has_whole_frame = self.late.values().any(|frame| frame.len() == self.packets);
+        if !is_start || self.late.len() + usize::from(has_whole_frame) < 3 {
+            return Vec::new();
+        }
+        let mut frames = self.flush();
+        (self.released, self.latest) = (None, None);
+        for packet in std::mem::take(&mut self.late).into_values().flat_map(BTreeMap::into_values) {
+            frames.extend(self.push(&packet));
+        }
+        frames
     }
 
     /// Gives all frames that are waiting, as after a timeout or at the end.
@@ -88,9 +131,11 @@ impl Assembler {
             let all: Vec<_> = (0..self.packets)
                 .map(|index| came.get(&index).map_or(&[][..], Vec::as_slice))
                 .collect();
+            let mut coded = Vec::with_capacity(all.iter().map(|packet| 4 + packet.len()).sum());
+            packet::join_into(&all, &mut coded);
             Assembled {
                 number: (number % NUMBERS) as u32,
-                coded: packet::join(&all),
+                coded,
                 missing: self.packets - came.len(),
             }
         });

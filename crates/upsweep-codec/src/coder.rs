@@ -68,8 +68,13 @@ impl Encoder {
         }
         let mut coded = Vec::new();
         let code = async |step| {
-            coded =
-                packet::join(&cpu::encode(cpu_of(&self.device), &self.stream, frame, step, number));
+            coded = packet::join(&cpu::encode(
+                cpu_of(&self.device),
+                &self.stream,
+                frame,
+                step,
+                number,
+            )?)?;
             Ok(coded.len() / 4)
         };
         goal.meet(code).await?;
@@ -79,7 +84,8 @@ impl Encoder {
 
 /// Decodes the frames of one stream, in any order. Every device gives the same samples.
 ///
-/// Any bytes decode: whatever is missing or damaged in them is concealed, and reported as lost.
+/// Any bytes decode: whatever is missing or damaged in them is concealed, and reported as lost. So are packets
+/// of an earlier frame among those of a later one.
 #[derive(Debug)]
 pub struct Decoder {
     device: Device,
@@ -110,13 +116,14 @@ impl Decoder {
         }
     }
 
-    /// Decodes into a new frame.
+    /// Decodes into a new frame, unless [`Stream::check_enough_of`] refuses it.
     pub fn decode(&mut self, coded: &[u8]) -> Result<Decoded> {
         block_on(self.decode_async(coded))
     }
 
     /// [`Decoder::decode`] without blocking.
     pub async fn decode_async(&mut self, coded: &[u8]) -> Result<Decoded> {
+        self.stream.check_enough_of(coded)?;
         let mut frame = Frame::zeroed(self.stream.format())?;
         let lost = self.decode_into_async(coded, &mut frame, Concealment::Interpolate).await?;
         Ok(Decoded { frame, lost })
@@ -140,7 +147,8 @@ impl Decoder {
         concealment: Concealment,
     ) -> Result<Vec<Area>> {
         check_format(&self.stream, frame)?;
-        let lost = self.lost_packets(coded, frame, concealment).await?;
+        let lost =
+            self.lost_packets(&self.stream.without_stale(coded)?, frame, concealment).await?;
         let packets = (0..lost.len()).filter(|&packet| lost[packet]);
         Ok(packets.flat_map(|packet| self.stream.geometry().areas_of(packet)).collect())
     }

@@ -1,9 +1,16 @@
 //! A coded frame is an index and its packets. This takes them apart and puts them together.
 
+use std::borrow::Cow;
+
+use upsweep::Result;
+use upsweep::parts::reserve;
+
 use crate::Stream;
 
 /// The bits of a packet's first word that hold its place. The others hold its frame's number.
 pub(crate) const INDEX_BITS: u32 = 20;
+/// Packets carry their frame's number modulo this.
+pub(crate) const NUMBERS: u32 = 1 << (32 - INDEX_BITS);
 /// The half that says how long each tile's state is.
 pub(crate) const CLASSES_START: usize = 3;
 
@@ -35,19 +42,70 @@ pub(crate) fn find(coded: &[u8], count: usize, packet: usize) -> &[u8] {
 }
 
 /// A coded frame of these packets.
-pub(crate) fn join(packets: &[impl AsRef<[u8]>]) -> Vec<u8> {
+pub(crate) fn join(packets: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
+    let mut coded = Vec::new();
+    reserve(&mut coded, packets.iter().map(|packet| 4 + packet.as_ref().len()).sum())?;
+    join_into(packets, &mut coded);
+    Ok(coded)
+}
+
+pub(crate) fn join_into(packets: &[impl AsRef<[u8]>], coded: &mut Vec<u8>) {
     let mut end = packets.len();
-    let mut coded =
-        Vec::with_capacity(packets.iter().map(|packet| 4 + packet.as_ref().len()).sum());
     for packet in packets {
         end += packet.as_ref().len() / 4;
         coded.extend((end as u32).to_le_bytes());
     }
     packets.iter().for_each(|packet| coded.extend(packet.as_ref()));
-    coded
 }
 
 impl Stream {
+    /// The frame number of a packet that is intact and in its place.
+    fn number_of(&self, packet: &[u8], index: usize) -> Option<u32> {
+        word(packet, 0).filter(|first| (first % (1 << INDEX_BITS)) as usize == index)?;
+        checked(packet, self.seal()).map(|(first, _)| first >> INDEX_BITS)
+    }
+
+    /// `coded` without the packets that an earlier frame left in a reused buffer. The frame is the newest that
+    /// an intact packet is of. `gpu/drop_stale.wgsl` is the twin.
+    pub(crate) fn without_stale<'a>(&self, coded: &'a [u8]) -> Result<Cow<'a, [u8]>> {
+        let mut claimed =
+            self.packets(coded).filter_map(|packet| Some(word(packet, 0)? >> INDEX_BITS));
+        if claimed.next().is_none_or(|first| claimed.all(|other| other == first)) {
+            return Ok(coded.into());
+        }
+        let numbers: Vec<_> = self
+            .packets(coded)
+            .enumerate()
+            .map(|(index, packet)| self.number_of(packet, index))
+            .collect();
+        // Numbers wrap, so they are compared by their distance from the first.
+        let first = numbers.iter().flatten().next().unwrap_or(&0);
+        let newest = numbers
+            .iter()
+            .flatten()
+            .max_by_key(|&number| (number + NUMBERS + NUMBERS / 2 - first) % NUMBERS);
+        let current = self.packets(coded).zip(&numbers).map(|(packet, number)| {
+            if number.is_some() && number.as_ref() == newest { packet } else { &[] }
+        });
+        join(&current.collect::<Vec<_>>()).map(Cow::Owned)
+    }
+
+    /// Refuses a coded frame that is not worth allocating a frame for: one of more than 2^24 pixels, of whose
+    /// packets under a sixteenth are intact. A few bytes could otherwise ask for gigabytes, and a minute to conceal them.
+    ///
+    /// [`crate::Decoder::decode`] checks this. Call it before making a frame for [`crate::Decoder::decode_into`].
+    pub fn check_enough_of(&self, coded: &[u8]) -> Result<()> {
+        let (format, least) = (self.format(), self.packet_count().div_ceil(16));
+        let intact = self
+            .packets(coded)
+            .enumerate()
+            .filter_map(|(index, packet)| self.number_of(packet, index));
+        if format.width * format.height > 1 << 24 && intact.take(least).count() < least {
+            return Err(upsweep::parts::damaged(upsweep::Damage::Missing));
+        }
+        Ok(())
+    }
+
     /// Whether a packet's checksum matches, and is of this stream.
     pub fn is_intact(&self, packet: &[u8]) -> bool {
         checked(packet, self.seal()).is_some()

@@ -115,6 +115,16 @@ impl Stream {
         self.format
     }
 
+    /// [`Stream::format`] with the matrix to show it by, which is [`Format::with_matrix_as_played`].
+    ///
+    /// The exception is untagged YUV with JPEG's full range and centred chroma. The command has stored RGB
+    /// pictures in that form, by BT.601 at any size.
+    pub fn format_to_show(&self) -> Format {
+        let colour = self.format.colour;
+        let is_as_jpeg = (colour.range, colour.siting) == (Range::Full, Siting::Centre);
+        if is_as_jpeg { self.format } else { self.format.with_matrix_as_played() }
+    }
+
     /// How its frames are coded.
     pub fn preset(&self) -> Preset {
         self.preset

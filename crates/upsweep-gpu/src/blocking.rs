@@ -18,10 +18,17 @@ thread_local! {
 
 /// Runs the asynchronous form of a call to its end, on this thread.
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
-    let outer = IS_BLOCKING.replace(true);
-    let outcome = pollster::block_on(work);
-    IS_BLOCKING.set(outer);
-    outcome
+    /// Restores the flag even if the call is cancelled.
+    struct Outer(bool);
+
+    impl Drop for Outer {
+        fn drop(&mut self) {
+            IS_BLOCKING.set(self.0);
+        }
+    }
+
+    let _outer = Outer(IS_BLOCKING.replace(true));
+    pollster::block_on(work)
 }
 
 /// Whether the call in hand could wait for a GPU. A blocking call in a browser cannot.

@@ -29,6 +29,7 @@ mod slice;
 mod unroll;
 
 pub mod blocking;
+pub mod cancel;
 pub mod chain;
 pub mod kernel;
 pub mod program;

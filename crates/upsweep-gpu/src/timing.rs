@@ -107,9 +107,6 @@ fn timestamps<E: From<GpuError>>(
 
 /// Blocks until all uploads and submitted work have run.
 pub fn wait(gpu: &Gpu) -> Result<(), GpuError> {
-    let outcome = gpu.guarded(|| {
-        gpu.queue().submit([]);
-        gpu.device().poll(wgpu::PollType::wait_indefinitely())
-    })?;
-    outcome.map(drop).map_err(GpuError::failed)
+    gpu.guarded(|| gpu.queue().submit([]))?;
+    crate::cancel::wait(gpu, None)
 }

@@ -11,11 +11,11 @@ use wgpu::{BufferUsages, MapMode};
 
 use crate::blocking::{unblocked, wait_for};
 use crate::device::lock;
-use crate::guard;
 use crate::scratch::DATA;
 use crate::span::Span;
 use crate::submission::{Progress, TRACE_BYTES};
 use crate::{Gpu, GpuError, Result, Slice};
+use crate::{cancel, guard};
 
 /// Staging buffers in use at once by one transfer.
 const IN_FLIGHT: usize = 3;
@@ -178,12 +178,8 @@ impl Mapping {
 
     async fn finish(self, gpu: &Gpu) -> Result<wgpu::Buffer> {
         // Natively this runs the callback. In a browser it returns at once, and the event loop does.
-        let wait = wgpu::PollType::Wait { submission_index: self.submission, timeout: None };
-        let polled = gpu.clone();
-        unblocked(move || async move {
-            polled.guarded(|| polled.device().poll(wait))?.map_err(GpuError::failed)
-        })
-        .await?;
+        let (polled, submission) = (gpu.clone(), self.submission);
+        unblocked(move || async move { cancel::wait(&polled, submission) }).await?;
         guard::settle(gpu).await?;
         let mapped = self.mapped.await.map_err(GpuError::failed)?;
         mapped.map_err(|cause| guard::explained(gpu, GpuError::failed(cause)))?;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::invalid;
+use upsweep::parts::{checkpoint, invalid};
 
 use crate::affine::{Affine, PRECISION};
 use crate::{Format, Frame, Plane, Siting};
@@ -89,6 +89,7 @@ impl Frame {
             let len = if beside.start == first { row_len * plane.height } else { 0 };
             let rows = rest.split_off_mut(..len).unwrap_or_default().par_chunks_mut(row_len);
             rows.enumerate().for_each(|(y, row)| {
+                checkpoint();
                 for component in beside.clone() {
                     let samples = self.target_row(&format, component, plane, affine[component], y);
                     let places = row.chunks_mut(size).skip(component - first).step_by(plane.step);

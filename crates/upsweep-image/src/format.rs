@@ -3,7 +3,7 @@
 use upsweep::Result;
 use upsweep::parts::invalid;
 
-use crate::Colour;
+use crate::{Colour, Matrix};
 
 /// The most pixels across or down a frame.
 pub const MAX_SIDE: u32 = 16384;
@@ -160,6 +160,17 @@ impl Format {
     #[must_use]
     pub fn with_layout(self, layout: Layout) -> Self {
         Self { layout, ..self }
+    }
+
+    /// The same with the matrix that video players take untagged YUV to have: BT.709 above 576 rows.
+    ///
+    /// Conversions take an unspecified matrix as BT.601 at any size, so call this on video from elsewhere.
+    #[must_use]
+    pub fn with_matrix_as_played(mut self) -> Self {
+        if self.colour.matrix == Matrix::UNSPECIFIED && self.layout.is_yuv() && self.height > 576 {
+            self.colour.matrix = Matrix::BT709;
+        }
+        self
     }
 
     /// Checks that the size and the depth are within their limits.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use upsweep::parts::{allocate, invalid};
+use upsweep::parts::{allocate, extend, invalid, reserve};
 use upsweep::{Result, Sample};
 
 /// The most samples in a picture, or values in a [`Surface`].
@@ -188,11 +188,14 @@ impl<'a, T: Intensity> Picture<'a, T> {
         &self,
         [x, y]: [usize; 2],
         [width, height]: [usize; 2],
-    ) -> std::borrow::Cow<'a, [T]> {
+    ) -> Result<std::borrow::Cow<'a, [T]>> {
         if width == self.size.width {
-            return self.row(y, 0..width * height).into();
+            return Ok(self.row(y, 0..width * height).into());
         }
-        (y..y + height).map(|y| self.row(y, x..x + width)).collect::<Vec<_>>().concat().into()
+        let mut samples = Vec::new();
+        reserve(&mut samples, width * height * self.size.channels)?;
+        (y..y + height).for_each(|y| samples.extend_from_slice(self.row(y, x..x + width)));
+        Ok(samples.into())
     }
 
     /// The mean of each channel.
@@ -241,16 +244,19 @@ impl Surface {
     }
 
     /// All of it, in tiles of at most these sides.
-    pub(crate) fn tiles(&mut self, [width, height]: [usize; 2]) -> Vec<Tile<'_>> {
+    pub(crate) fn tiles(&mut self, [width, height]: [usize; 2]) -> Result<Vec<Tile<'_>>> {
         let (across, mut tiles) = (self.width.div_ceil(width), Vec::new());
         for (y, row) in self.values.chunks_mut(self.width).enumerate() {
             if y % height == 0 {
-                tiles
-                    .extend((0..across).map(|x| Tile { corner: [x * width, y], rows: Vec::new() }));
+                extend(
+                    &mut tiles,
+                    (0..across).map(|x| Tile { corner: [x * width, y], rows: Vec::new() }),
+                )?;
             }
             let band = tiles[y / height * across..].iter_mut();
-            band.zip(row.chunks_mut(width)).for_each(|(tile, part)| tile.rows.push(part));
+            band.zip(row.chunks_mut(width))
+                .try_for_each(|(tile, part)| extend(&mut tile.rows, [part]))?;
         }
-        tiles
+        Ok(tiles)
     }
 }

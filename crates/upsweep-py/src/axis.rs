@@ -1,6 +1,6 @@
 //! Work along one axis of a contiguous array on the CPU, without rearranging it first.
 
-use upsweep::parts::{OnThreads, allocate};
+use upsweep::parts::{OnThreads, allocate, check_available, checkpoint};
 use upsweep::{Device, Result};
 
 use crate::numbers::Number;
@@ -9,6 +9,8 @@ use crate::numbers::Number;
 const TASK: usize = 1 << 16;
 /// Columns that one task walks down together.
 const STRIP: usize = 1024;
+/// Rows that a task walks down between looks at whether it is cancelled.
+const ROWS_UNCHECKED: usize = 4096;
 
 /// An array seen as matrices of `len` rows and `inner` columns. The axis runs down the columns.
 #[derive(Clone, Copy, pyo3::FromPyObject)]
@@ -35,6 +37,7 @@ impl Axis {
         input: &[T],
         work: &(dyn Fn(&Device, &[T]) -> Result<R> + Sync),
     ) -> Result<Vec<R>> {
+        check_available(3 * size_of::<Result<R>>() * (input.len() / self.0))?;
         let cpu = Device::cpu();
         let tasks = input.chunks(self.0 * self.matrices_in_task());
         let results = tasks.map_on_threads(|task| {
@@ -57,6 +60,9 @@ impl Axis {
             held.clear();
             held.extend(matrix[first..][..results.len()].iter().map(|&value| start(value)));
             for (row, values) in matrix.chunks_exact(inner).enumerate().skip(1) {
+                if row % ROWS_UNCHECKED == 0 {
+                    checkpoint();
+                }
                 held.iter_mut()
                     .zip(&values[first..])
                     .for_each(|(held, &value)| *held = step(*held, value, row));
@@ -118,8 +124,11 @@ impl Axis {
         input.chunks(task).zip(output.chunks_mut(task)).for_each_on_threads(|(input, output)| {
             for (matrix, sums) in input.chunks(len * inner).zip(output.chunks_mut(len * inner)) {
                 sums.iter_mut().zip(&matrix[..inner]).for_each(|(sum, &value)| *sum = value.into());
-                for at in inner..matrix.len() {
-                    sums[at] = plus(sums[at - inner], matrix[at].into());
+                for start in (inner..matrix.len()).step_by(TASK) {
+                    checkpoint();
+                    for at in start..matrix.len().min(start + TASK) {
+                        sums[at] = plus(sums[at - inner], matrix[at].into());
+                    }
                 }
             }
         });
@@ -139,6 +148,9 @@ impl Axis {
             let start_of = |line: usize| line / inner * len * inner + line % inner;
             let starts: Vec<_> = (task * lines..).take(output.len() / len).map(start_of).collect();
             for row in 0..len {
+                if row % ROWS_UNCHECKED == 0 {
+                    checkpoint();
+                }
                 for (line, start) in starts.iter().enumerate() {
                     output[line * len + row] = input[start + row * inner];
                 }

@@ -1,11 +1,12 @@
 //! Arrays to and from the files of the intra codec.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Write};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
 use upsweep::Result;
-use upsweep::parts::invalid;
+use upsweep::parts::{collect, invalid, reserve};
 use upsweep_codec::{
     ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream,
 };
@@ -14,6 +15,21 @@ use crate::device::{Device, choice, exception, run};
 use crate::numbers::{Array, Object};
 use crate::pictures::{LAYOUTS, frame_array, on_frame};
 
+/// A file in memory that fails to grow where a plain vector would abort.
+#[derive(Default)]
+struct File(Vec<u8>);
+
+impl Write for File {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        reserve(&mut self.0, bytes.len()).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 #[pyclass(module = "upsweep._native")]
 pub struct ClipEncoder {
     device: upsweep::Device,
@@ -21,7 +37,7 @@ pub struct ClipEncoder {
     rate: Rate,
     bpp: Option<f64>,
     /// The first frame gives the format.
-    started: Option<(Encoder, ClipWriter<Vec<u8>>)>,
+    started: Option<(Encoder, ClipWriter<File>)>,
 }
 
 impl ClipEncoder {
@@ -34,7 +50,7 @@ impl ClipEncoder {
                 overhead += ClipWriter::FILE_OVERHEAD;
                 empty.insert((
                     Encoder::new(&self.device, &stream),
-                    ClipWriter::new(Vec::new(), &stream)?,
+                    ClipWriter::new(File::default(), &stream)?,
                 ))
             }
         };
@@ -71,9 +87,13 @@ impl ClipEncoder {
         on_frame(&frame, depth, |frame| self.add(frame))
     }
 
-    fn finish(&mut self) -> PyResult<Vec<u8>> {
+    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let started = self.started.take().ok_or_else(|| invalid("frames", "there are none"));
-        started.and_then(|(_, clip)| clip.finish()).map_err(exception)
+        let File(file) = started.and_then(|(_, clip)| clip.finish()).map_err(exception)?;
+        PyBytes::new_with(py, file.len(), |bytes| {
+            bytes.copy_from_slice(&file);
+            Ok(())
+        })
     }
 }
 
@@ -90,16 +110,23 @@ impl ClipDecoder {
         let Some(stored) = self.clip.read()? else { return Ok(None) };
         let concealment =
             if self.last.is_some() { Concealment::Keep } else { Concealment::Interpolate };
-        let format = self.clip.stream().format();
+        let format = self.clip.stream().format_to_show();
         let frame = match &mut self.last {
             Some(frame) => frame,
-            empty => empty.insert(Frame::zeroed(format)?),
+            empty => {
+                self.clip.stream().check_enough_of(&stored.coded)?;
+                empty.insert(Frame::zeroed(format)?)
+            }
         };
         let lost = self.decoder.decode_into(&stored.coded, frame, concealment)?;
         let mut shown = format.with_layout(LAYOUTS[format.layout.components() - 1]);
         shown.colour.range = Range::Full;
         Ok(Some((
-            if shown == format { frame.clone() } else { frame.convert(shown)? },
+            if shown == format {
+                Frame::new(format, collect(frame.bytes().iter().copied())?)?
+            } else {
+                frame.convert(shown)?
+            },
             lost.is_empty(),
         )))
     }

@@ -1,10 +1,9 @@
 //! Devices, and running work on them without the GIL.
 
-use std::sync::{Mutex, PoisonError};
+use std::io::ErrorKind;
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use upsweep::{Error, Gpu, GpuError};
 
 type Named<T> = Vec<(&'static str, T)>;
@@ -38,6 +37,12 @@ impl Device {
         Ok((report.to_string(), facts.collect(), cases.collect()))
     }
 
+    /// The most bytes of an array on this GPU.
+    #[getter]
+    fn largest_array(&self) -> Option<u64> {
+        self.gpu.as_ref().map(upsweep_gpu::scratch::max_bytes)
+    }
+
     #[getter]
     fn adapter(&self) -> Option<&str> {
         self.gpu.as_ref().map(|gpu| gpu.info().name.as_str())
@@ -51,31 +56,16 @@ pub fn adapters(py: Python) -> Vec<String> {
 
 pub fn run<R: Send>(py: Python, work: impl FnOnce() -> upsweep::Result<R> + Send) -> PyResult<R> {
     let (mut work, mut result) = (Some(work), None);
-    on_pool(py, &mut || result = work.take().map(|work| work()))?;
+    crate::pool::run(py, &mut || result = work.take().map(|work| work()))?;
     result.expect("the pool ran the work").map_err(exception)
-}
-
-/// A forked child has none of its parent's threads, so each process gets a pool of its own.
-fn on_pool(py: Python, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    let pool = match *slot {
-        Some((owner, pool)) if owner == std::process::id() => pool,
-        _ => {
-            let built = ThreadPoolBuilder::new().build();
-            let pool = built.map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
-            slot.insert((std::process::id(), Box::leak(Box::new(pool)))).1
-        }
-    };
-    drop(slot);
-    py.detach(|| pool.install(work));
-    crate::warnings::raise(py)
 }
 
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::OutOfMemory { .. }
+        | Error::Read { kind: ErrorKind::OutOfMemory, .. }
+        | Error::Write { kind: ErrorKind::OutOfMemory, .. }
         | Error::Gpu(GpuError::OutOfMemory | GpuError::HostOutOfMemory { .. }) => {
             PyMemoryError::new_err(message)
         }

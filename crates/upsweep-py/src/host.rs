@@ -2,11 +2,11 @@
 
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use upsweep::parts::{OnThreads, allocate};
+use upsweep::parts::{OnThreads, allocate, collect};
 use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortOptions};
 
 use crate::axis::{Axis, plus};
-use crate::device::{Device, run};
+use crate::device::{Device, exception, run};
 use crate::numbers::{Array, Number, Object, borrow, dtype_of, flat, indices, typed};
 
 type Pair<'py> = (Object<'py>, Object<'py>);
@@ -116,9 +116,9 @@ impl Host {
         py: Python<'py>,
         edges: numpy::PyReadonlyArray1<f64>,
     ) -> PyResult<Object<'py>> {
-        let bins = Bins::edges(edges.as_slice()?);
+        let bins = Bins::edges(collect(edges.as_slice()?.iter().copied()).map_err(exception)?);
         let found = typed!(self.dtype, T => self.run(py, |device, input: &[T]| device.histogram(input, bins)))?;
-        Ok(flat(py, found.counts().to_vec()))
+        Ok(flat(py, collect(found.counts().iter().copied()).map_err(exception)?))
     }
 
     fn unique<'py>(&self, py: Python<'py>) -> PyResult<Pair<'py>> {
@@ -164,7 +164,7 @@ fn wide_running_sums<T: Number>(
         return axis.running_sums(input);
     }
     if on_gpu {
-        let mut wide: Vec<T::Wide> = input.iter().map(|&value| value.into()).collect();
+        let mut wide = collect(input.iter().map(|&value| T::Wide::from(value)))?;
         return device.scan_in_place(&mut wide, upsweep::ScanOptions::new()).map(|_| wide);
     }
     let sum = Operator::with_transform(
@@ -176,8 +176,8 @@ fn wide_running_sums<T: Number>(
     upsweep::Device::cpu().scan_with(input, sum, Prefix::Inclusive)
 }
 
-fn line_offsets(total: usize, axis: Axis) -> Vec<usize> {
-    (0..=total).step_by(axis.0).collect()
+fn line_offsets(total: usize, axis: Axis) -> Result<Vec<usize>> {
+    collect((0..total + 1).step_by(axis.0))
 }
 
 /// Undoes [`Axis::transposed`].
@@ -190,7 +190,7 @@ fn sorted<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Resul
     if axis.0 == input.len() {
         device.sort(&mut keys)?;
     } else {
-        device.segmented_sort(&mut keys, &line_offsets(input.len(), axis), SortOptions::new())?;
+        device.segmented_sort(&mut keys, &line_offsets(input.len(), axis)?, SortOptions::new())?;
     }
     restored(keys, axis)
 }
@@ -200,11 +200,13 @@ fn order<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result
         return device.argsort(input);
     }
     let (mut keys, mut places) = (axis.transposed(input)?, allocate::<u64>(input.len())?);
-    places.iter_mut().zip((0..axis.0 as u64).cycle()).for_each(|(place, row)| *place = row);
+    places.chunks_mut(axis.0 * (1_usize << 16).div_ceil(axis.0)).for_each_on_threads(|lines| {
+        lines.iter_mut().zip((0..axis.0 as u64).cycle()).for_each(|(place, row)| *place = row);
+    });
     device.segmented_sort_pairs(
         &mut keys,
         &mut places,
-        &line_offsets(input.len(), axis),
+        &line_offsets(input.len(), axis)?,
         SortOptions::new(),
     )?;
     Ok(restored(places, axis)?.into_iter().map(|place| place as usize).collect())

@@ -8,6 +8,7 @@ mod device;
 mod host;
 mod numbers;
 mod pictures;
+mod pool;
 mod resident;
 mod warnings;
 

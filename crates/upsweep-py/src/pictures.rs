@@ -174,6 +174,7 @@ pub fn resize<'py>(
     width: u32,
     height: u32,
     filter: &str,
+    alpha: bool,
 ) -> PyResult<Object<'py>> {
     let filters = [
         ("nearest", Filter::Nearest),
@@ -181,7 +182,8 @@ pub fn resize<'py>(
         ("bilinear", Filter::Bilinear),
         ("lanczos", Filter::Lanczos),
     ];
-    let mut resizer = Resizer::new(&device.inner, choice("filter", filter, &filters)?);
+    let mut resizer =
+        Resizer::new(&device.inner, choice("filter", filter, &filters)?).weigh_by_alpha(alpha);
     frame_array(image.py(), on_frame(&image, depth, |frame| resizer.resize(frame, width, height))?)
 }
 

@@ -1,10 +1,10 @@
-//! What the CPU paths share: the instruction set, the block size, and allocation.
+//! What the CPU paths share: the instruction set, and the block size.
 
-use bytemuck::Zeroable;
 use fearless_simd::{Level, dispatch};
 
+use crate::Result;
+pub(crate) use crate::memory::allocate;
 use crate::threads::OnThreads;
-use crate::{Error, Result};
 
 /// Elements that a thread takes at a time. It is fixed, so that float sums do not depend on the
 /// number of threads.
@@ -63,31 +63,6 @@ pub(crate) fn prefetch_next_line<T>(place: &T) {
     }
     let _ = place;
 }
-
-/// `len` zeros, whose pages are first touched by the threads that fill them.
-pub fn allocate<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    let bytes = len as u128 * size_of::<T>() as u128;
-    let mut memory = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
-    prefer_huge_pages(&mut memory);
-    Ok(memory)
-}
-
-/// Faulting in a large result 4 KiB at a time takes longer than computing most of them.
-#[cfg(target_os = "linux")]
-pub fn prefer_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = memory.as_mut_ptr().cast::<u8>();
-    let skipped = start.align_offset(HUGE_PAGE);
-    let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        // SAFETY: the range lies within `memory`, and this advice never changes what it holds.
-        unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
-    }
-}
-
-/// Only Linux takes this advice.
-#[cfg(not(target_os = "linux"))]
-pub fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// Cuts `slice` into consecutive parts of the given lengths, for threads to fill.
 pub(crate) fn split_by<T>(

@@ -77,6 +77,7 @@ mod error;
 mod fold;
 mod gather;
 mod histogram;
+mod memory;
 mod merge;
 mod op;
 mod records;

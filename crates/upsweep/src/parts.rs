@@ -2,10 +2,11 @@
 
 pub use crate::ans::step::{pop, push_all, range, refill};
 pub use crate::ans::{LANES, LOWEST_STATE, MOST_VECTORS, SLOTS};
-pub use crate::blocking::block_on;
+pub use crate::blocking::{block_on, checkpoint};
 pub use crate::check::{Case, check_more, scrambled};
 pub use crate::container::content_len_of;
-pub use crate::cpu::{Cpu, allocate, copy, prefer_huge_pages};
+pub use crate::cpu::{Cpu, copy};
+pub use crate::memory::{allocate, check_available, collect, extend, prefer_huge_pages, reserve};
 pub use crate::threads::OnThreads;
 use crate::{Damage, Device, Error};
 #[cfg(feature = "gpu")]

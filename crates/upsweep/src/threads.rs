@@ -28,5 +28,8 @@ pub trait OnThreads: Iterator<Item: Send> + Sized {
 impl<Parts: Iterator<Item: Send>> OnThreads for Parts {}
 
 fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().for_each(work);
+    (0..count).into_par_iter().for_each(|index| {
+        crate::blocking::checkpoint();
+        work(index)
+    });
 }

@@ -7,13 +7,14 @@ use anyhow::{Context, Result, ensure};
 use upsweep::{Device, Element, Op, ScanOptions, SortOptions};
 
 use super::devices::DeviceName;
-use super::work_on;
+use super::{TEXT, work_on};
 use crate::args::{
     Output, ReduceArgs, ReduceOp, RleArgs, ScanArgs, ScanOp, SelectArgs, SortArgs, UniqueArgs,
 };
-use crate::array::{Array, Data, typed};
+use crate::array::{Array, Data, mapped, typed};
+use crate::files;
 use crate::files::output::Outputs;
-use crate::files::{self, Otherwise};
+use crate::files::pages::{self, Otherwise, Wanted};
 
 pub fn reduce(device: &DeviceName, args: &ReduceArgs) -> Result<()> {
     fn answer<T: Element>(device: &Device, elements: &[T], op: ReduceOp) -> Result<String> {
@@ -44,10 +45,13 @@ pub fn scan(device: &DeviceName, args: &ScanArgs) -> Result<()> {
     });
     let options = if args.exclusive { options.exclusive() } else { options };
     let scanned = work_on(device, &args.input, "scanning", |device, Array { mut data, .. }| {
-        // As in NumPy.
-        if let (Data::Bool(flags), ScanOp::Sum) = (&data, args.op) {
-            data = Data::I64(flags.iter().map(|&flag| flag.into()).collect());
-        }
+        data = match (data, args.op) {
+            // As in NumPy.
+            (Data::Bool(flags), ScanOp::Sum) => Data::I64(mapped(&flags, i64::from)?),
+            // A sum of `f16` would stop growing at 2,048 ones.
+            (Data::F16(floats), ScanOp::Sum) => Data::F32(floats),
+            (other, _) => other,
+        };
         typed!(&mut data, elements => device.scan_in_place(elements, options).map(drop))?;
         let dtype = data.dtype();
         Ok(data.like(dtype))
@@ -61,9 +65,9 @@ pub fn select(device: &DeviceName, args: &SelectArgs) -> Result<()> {
         !paths.iter().all(|path| files::is_standard_stream(path)),
         "standard input cannot be both IN and the mask"
     );
-    let otherwise =
-        if args.input.dtype.is_some() { Otherwise::PictureOrBytes } else { Otherwise::Picture };
-    let mask = files::read(&args.mask, otherwise)?.data.nonzero();
+    let otherwise = if args.input.dtype.is_some() { Otherwise::Bytes } else { TEXT };
+    let wanted = if args.input.pages.is_all() { Wanted::All } else { args.input.pages.single() };
+    let mask = pages::read(&args.mask, otherwise, wanted)?.data.nonzero()?;
     let kept = work_on(device, &args.input, "selecting", |device, Array { data, .. }| {
         let (len, mask_len, mask_name) = (data.len(), mask.len(), files::input_name(&args.mask));
         ensure!(

@@ -14,6 +14,7 @@ use crate::files::output::Outputs;
 
 pub fn compress(device: &DeviceName, args: &CompressArgs) -> Result<()> {
     refuse_terminal(&args.streams.output)?;
+    files::names::check(&args.streams.output, "upz", &[files::names::ARCHIVES], ".upz")?;
     let options = CompressOptions::new(args.method.into());
     let options = if args.no_checksums { options.without_checksums() } else { options };
     stream(device, &args.streams, "compressing", |device, reader, writer| {

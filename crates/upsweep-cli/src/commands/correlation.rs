@@ -5,16 +5,19 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use image::ImageFormat;
 use serde_json::json;
 use upsweep_image::{Extent, Registrar, Shift};
 
 use super::devices::DeviceName;
 use super::{decimals, refuse_terminal};
 use crate::args::Output;
+use crate::array::Array;
 use crate::files::images::{Image, viewed};
 use crate::files::input_name;
 use crate::files::limit::Limit;
 use crate::files::output::Outputs;
+use crate::files::pages::{PagesFlag, Wanted};
 use crate::progress;
 
 #[derive(clap::Args)]
@@ -31,6 +34,8 @@ pub struct CorrelateArgs {
     /// The offsets of scipy.signal.correlate instead
     #[arg(long, alias = "mode", conflicts_with = "offsets")]
     extent: Option<ExtentName>,
+    #[command(flatten)]
+    pages: PagesFlag,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,45 +57,61 @@ pub fn correlate(device: &DeviceName, args: &CorrelateArgs) -> Result<()> {
         (None, _) => Extent::Forward,
     };
     args.output.path.as_deref().map_or(Ok(()), refuse_terminal)?;
-    let (base, mask, device) = (
-        Image::read(&args.base, Limit::Picture)?,
-        Image::read(&args.mask, Limit::Picture)?,
-        device.open()?,
-    );
-    let (weights, progress) = (mask.floats().collect::<Vec<_>>(), progress::spinner("correlating"));
-    let surface = viewed!(base, base => upsweep_image::correlate(&device, base, Picture::new(&weights, mask.size)?, extent));
-    let surface = surface
-        .with_context(|| format!("{} on {}", input_name(&args.mask), input_name(&args.base)))?;
+    let name = || input_name(&args.base);
+    let pages = Image::pages(&args.base, Limit::Picture, args.pages.or(Wanted::First))
+        .with_context(name)?;
+    let (mask, device) =
+        (Image::read(&args.mask, Limit::Picture, args.pages.single())?, device.open()?);
+    let (weights, progress, mut surfaces) =
+        (mask.floats()?, progress::spinner("correlating"), None);
+    let correlated = Image::for_each(pages, |_, base| {
+        let surface = viewed!(base, base => upsweep_image::correlate(&device, base, Picture::new(&weights, mask.size)?, extent));
+        let surface = surface.with_context(|| format!("with {} on it", input_name(&args.mask)))?;
+        Array::collect(&mut surfaces, surface.into(), args.pages.is_all())
+    });
+    correlated.with_context(name)?;
     drop(progress);
     let mut outputs = Outputs::default();
-    outputs.array(args.output.path.as_deref(), "", &surface.into())?;
+    surfaces.iter().try_for_each(|all| outputs.array(args.output.path.as_deref(), "", all))?;
     outputs.commit()
 }
 
 #[derive(clap::Args)]
 pub struct RegisterArgs {
-    /// A picture or a .npy file. Of a TIFF with several pages, the first
+    /// A picture or a .npy file. Of several pages, the first, or the one that --pages names
     reference: PathBuf,
     /// Pictures of its size; each page of a TIFF counts [default: the pages of REFERENCE]
     moving: Vec<PathBuf>,
     /// Print a JSON list with dy, dx and score for each
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    pages: PagesFlag,
 }
 
 pub fn register(device: &DeviceName, args: &RegisterArgs) -> Result<()> {
+    let is_alone = args.moving.is_empty();
+    let wanted = match args.pages.or(Wanted::First) {
+        Wanted::First if !is_alone => Wanted::First,
+        Wanted::One(page) if !is_alone => Wanted::OneOfSeveral(page),
+        Wanted::One(page) => Wanted::One(page),
+        _ => Wanted::One(0),
+    };
     let (reference, device) =
-        (Image::read(&args.reference, Limit::Picture)?.without_alpha(), device.open()?);
+        (Image::read(&args.reference, Limit::Picture, wanted)?.without_alpha(), device.open()?);
     let mut registrar = viewed!(reference, reference => Registrar::new(&device, reference))?;
     let (progress, mut rows) = (progress::spinner("registering"), Vec::new());
-    for path in
-        if args.moving.is_empty() { std::slice::from_ref(&args.reference) } else { &args.moving }
-    {
-        Image::read_pages(path, |page, moving| {
-            ensure!(
-                page.is_some() || !args.moving.is_empty(),
-                "it has one page, and no other picture was given"
-            );
+    for path in if is_alone { std::slice::from_ref(&args.reference) } else { &args.moving } {
+        let pages =
+            Image::pages(path, Limit::Picture, Wanted::All).with_context(|| input_name(path))?;
+        let wanted = match args.pages.or(Wanted::First) {
+            _ if is_alone => Wanted::All,
+            Wanted::First if pages.format == Some(ImageFormat::Tiff) => Wanted::All,
+            Wanted::One(page) => Wanted::OneOfSeveral(page),
+            wanted => wanted,
+        };
+        Image::for_each(pages.wanting(wanted), |page, moving| {
+            ensure!(page.is_some() || !is_alone, "it has one page, and no other picture was given");
             let moving = moving.without_alpha();
             rows.push((
                 input_name(path),
@@ -99,7 +120,8 @@ pub fn register(device: &DeviceName, args: &RegisterArgs) -> Result<()> {
             ));
             progress.set_message(format!("registering: {} done", rows.len()));
             Ok(())
-        })?;
+        })
+        .with_context(|| input_name(path))?;
     }
     drop(progress);
 

@@ -14,13 +14,18 @@ use upsweep_image::{
 
 use super::devices::DeviceName;
 use crate::array::{Array, typed};
-use crate::files::picture::LAYOUTS;
-use crate::files::{self, Otherwise};
+use crate::files;
+use crate::files::frame_pages::LAYOUTS;
+use crate::files::pages::{self, Otherwise, PagesFlag, Wanted};
 
-pub fn run(device: &DeviceName, path: Option<&Path>) -> Result<()> {
+pub fn run(device: &DeviceName, path: Option<&Path>, flag: PagesFlag) -> Result<()> {
     let picture = match path {
-        Some(path) => Picture::from_array(files::read(path, Otherwise::Picture)?)
-            .with_context(|| files::input_name(path))?,
+        Some(path) => Picture::from_array(pages::read(
+            path,
+            Otherwise::Text { hint: "" },
+            flag.or(Wanted::First),
+        )?)
+        .with_context(|| files::input_name(path))?,
         None => Picture::generated(),
     };
     let device = device.best_gpu()?.map_or_else(Device::cpu, Device::from);

@@ -10,14 +10,17 @@ use upsweep_codec::{ClipWriter, Encoder, Layout, Preset, Range, Rate, Ratio, Sit
 
 use super::devices::DeviceName;
 use super::{refuse_terminal, write_from};
-use crate::args::{RawFrames, sides};
-use crate::files::frames::Frames;
+use crate::args::sides;
+use crate::files::frame_pages::Keep;
+use crate::files::frames::{Frames, Settings};
 use crate::files::output::Outputs;
+use crate::files::pages::{PagesFlag, Wanted};
+use crate::files::yuv::{ColourFlags, RawFlags};
 use crate::files::{self, input_name};
 
 #[derive(clap::Args)]
 pub struct EncodeArgs {
-    /// A picture, a Y4M clip, raw YUV with --size, or `-`
+    /// A picture, a stack of pages, a Y4M clip, raw YUV with --size, or `-`
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The .ups file to write, or `-`
@@ -42,7 +45,11 @@ pub struct EncodeArgs {
     #[arg(id = "raw", long = "size", alias = "input-size", value_name = "WxH", value_parser = sides)]
     size: Option<(u32, u32)>,
     #[command(flatten)]
-    raw: RawFrames,
+    raw: RawFlags,
+    #[command(flatten)]
+    colour: ColourFlags,
+    #[command(flatten)]
+    pages: PagesFlag,
     /// Frames in a second, as 25, 29.97 or 30000/1001 [default: the input's]
     #[arg(long, value_name = "RATE", value_parser = ratio)]
     frame_rate: Option<Ratio>,
@@ -118,6 +125,7 @@ impl EncodeArgs {
             };
             format.layout = layouts[usize::from(format.layout.has_alpha())];
         }
+        let format = self.colour.tagged(format);
         let preset = match self.preset {
             PresetName::Fast => Preset::Fast,
             PresetName::Best => Preset::Best,
@@ -148,10 +156,17 @@ impl EncodeArgs {
 
 pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
     refuse_terminal(&args.output)?;
+    files::names::check(&args.output, "ups", &[files::names::MEDIA], ".ups")?;
     let (reader, device) = (files::open(&args.input, "encoding")?, device.open()?);
-    let raw = args.size.map(|size| args.raw.format(size));
-    let mut frames = Frames::open(&args.input, reader, raw, "--size")
-        .with_context(|| input_name(&args.input))?;
+    let settings = Settings {
+        raw: args.size.map(|size| args.raw.of_size(size)),
+        size_flag: "--size",
+        colour: args.colour,
+        wanted: args.pages.or(Wanted::All),
+        keep: if args.lossless { Keep::Samples } else { Keep::Appearance },
+    };
+    let mut frames =
+        Frames::open(&args.input, reader, settings).with_context(|| input_name(&args.input))?;
     let (outputs, mut written) = (Outputs::growing_from(&args.input), 0);
     let is_recording = outputs.is_recording(&args.output);
     let outcome = write_from(&args.input, &args.output, outputs, |writer| {
@@ -161,11 +176,11 @@ pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
             outcome => outcome.map(Ok),
         }
     })?;
-    let warning = outcome.map_err(|failure| {
+    let warnings = outcome.map_err(|failure| {
         let (input, output) = (input_name(&args.input), args.output.display());
         anyhow!("{input}: {failure:#}; {output} keeps the {written} frames before that")
     })?;
-    warning.inspect(|warning| crate::messages::warn(&args.input, warning));
+    warnings.iter().for_each(|warning| crate::messages::warn(&args.input, warning));
     Ok(())
 }
 
@@ -176,19 +191,19 @@ fn encode(
     frames: &mut Frames,
     writer: impl Write,
     written: &mut u64,
-) -> Result<Option<String>> {
+) -> Result<Vec<String>> {
     let stream = args.stream(frames)?;
     let rates = [args.rate(&stream, true)?, args.rate(&stream, false)?];
     let (mut encoder, mut clip) =
         (Encoder::new(device, &stream), ClipWriter::new(writer, &stream)?);
     while let Some(mut frame) = frames.next()? {
-        if frame.format() != stream.format() {
+        if frame.format().layout != stream.format().layout {
             frame = frame.convert(stream.format())?;
         }
         clip.write(&encoder.encode(&frame, rates[usize::from(frames.count > 1)])?)?;
         *written += 1;
     }
-    let warning = frames.finish()?;
+    let warnings = frames.finish()?;
     clip.finish()?;
-    Ok(warning)
+    Ok(warnings)
 }

@@ -31,7 +31,7 @@ pub fn run(device: &DeviceName, args: &HistogramArgs) -> Result<()> {
     if let Some(path) = &args.plot {
         let title = args.input.path.file_name().unwrap_or_default().to_string_lossy();
         let measure = if args.cdf { "cumulative count" } else { "count" };
-        outputs.write(path, |file| plot::histogram(&counts, &title, measure, file))?;
+        plot::histogram(&counts, &title, measure, path, &mut outputs)?;
     }
     if let Some(path) = &args.output.path {
         let channels = args.per_channel.then(|| counts.channels().len());

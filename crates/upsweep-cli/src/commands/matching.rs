@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use image::ImageFormat;
 use serde_json::{Value, json};
 use upsweep_image::{
     FindOptions, Format, Frame, Layout, MatchMethod, Matcher, Picture, Place, Size, Template,
@@ -14,10 +13,13 @@ use upsweep_image::{
 
 use super::devices::DeviceName;
 use super::{decimals, refuse_terminal};
+use crate::array::{Array, mapped};
+use crate::files::frames_out::{Kind, write_drawing};
 use crate::files::images::{Image, viewed};
 use crate::files::limit::Limit;
 use crate::files::output::Outputs;
-use crate::files::{input_name, is_standard_stream, picture};
+use crate::files::pages::{Alpha, PagesFlag, Wanted};
+use crate::files::{input_name, is_standard_stream};
 use crate::progress;
 
 const NOTHING_FOUND: u8 = 1;
@@ -34,7 +36,7 @@ pub struct MatchArgs {
     /// Of the template's size. Only the pixels where it is not 0 count, whatever their alpha
     #[arg(long, value_name = "FILE")]
     mask: Option<PathBuf>,
-    /// The .npy file for the score of every place where the template fits whole
+    /// The file for the score of every place where the template fits whole
     #[arg(long, value_name = "OUT")]
     scores: Option<PathBuf>,
     /// At most so many places, none overlapping a better one [default: 1, or with --threshold, all]
@@ -47,8 +49,10 @@ pub struct MatchArgs {
     #[arg(long)]
     json: bool,
     /// Draw the places on the picture, into this file
-    #[arg(long, value_name = "PNG")]
+    #[arg(long, value_name = "PICTURE")]
     draw: Option<PathBuf>,
+    #[command(flatten)]
+    pages: PagesFlag,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -83,16 +87,21 @@ impl MatchArgs {
 
     /// In the levels of `image`, where both are pictures of different depths.
     fn template(&self, image: &Image) -> Result<Template> {
-        let mut own = Image::read(&self.template, Limit::Template)?;
-        let mask = self.mask.as_ref().map(|path| Image::read_mask(path, own.size)).transpose()?;
+        let mut own = Image::read(&self.template, Limit::Template, self.pages.single())?;
+        let mask = self
+            .mask
+            .as_ref()
+            .map(|path| Image::read_mask(path, own.size, self.pages.single()))
+            .transpose()?;
         // An array has no way to say that its last channel is alpha, but for having one more.
         let extra =
             own.size.channels.is_multiple_of(2) && own.size.channels == image.size.channels + 1;
-        let gain =
-            image.white().zip(own.white()).map_or(1.0, |(white, own_white)| white / own_white);
-        own.is_picture |= extra;
+        let gain = image.white.zip(own.white).map_or(1.0, |(white, own_white)| white / own_white);
+        if extra {
+            own.alpha = Alpha::Straight;
+        }
         let own = if mask.is_some() { own.without_alpha() } else { own };
-        let samples: Vec<_> = own.floats().map(|sample| sample * gain).collect();
+        let samples = mapped(&own.floats()?, |sample| sample * gain)?;
         let template = Picture::new(&samples, own.size).and_then(|picture| match &mask {
             Some(mask) => Template::masked(picture, mask),
             None if own.has_alpha() => Template::masked_by_alpha(picture),
@@ -110,51 +119,75 @@ pub fn run(device: &DeviceName, args: &MatchArgs) -> Result<ExitCode> {
             "--json takes standard output: name a file"
         );
     }
-    let image = Image::read(&args.image, Limit::Picture)?.without_alpha();
-    let (template, progress) = (args.template(&image)?, progress::spinner("matching"));
-    let mut matcher = Matcher::new(&device.open()?, &template, args.method());
-    let found = viewed!(image, picture => match args.scores {
-        Some(_) => matcher.scores(picture).and_then(|scores| Ok((matcher.find_in(&scores, args.options())?, Some(scores)))),
-        None => matcher.find(picture, args.options()).map(|places| (places, None)),
+    let (stacks, name) = (args.pages.is_all(), || input_name(&args.image));
+    ensure!(!(stacks && args.draw.is_some()), "--draw takes one page: choose it with --pages N");
+    let kind = args
+        .draw
+        .as_deref()
+        .map(|path| Kind::of_drawing(path, ".png or another picture's"))
+        .transpose()?;
+    let pages = Image::pages(&args.image, Limit::Picture, args.pages.or(Wanted::First))
+        .with_context(name)?;
+    let (device, progress) = (device.open()?, progress::spinner("matching"));
+    let (mut prepared, mut found, mut surfaces, mut drawing) = (None, Vec::new(), None, None);
+    let matched = Image::for_each(pages, |page, image| {
+        let image = image.without_alpha();
+        let (matcher, size) = match &mut prepared {
+            Some(prepared) => prepared,
+            empty => {
+                let template = args.template(&image)?;
+                empty.insert((Matcher::new(&device, &template, args.method()), template.size()))
+            }
+        };
+        let outcome = viewed!(image, picture => {
+            let scores = args.scores.as_ref().map(|_| matcher.scores(picture)).transpose()?;
+            Ok((matcher.find(picture, args.options())?, scores))
+        });
+        let (places, scores) =
+            outcome.with_context(|| format!("looking for {}", input_name(&args.template)))?;
+        drawing = kind.map(|_| draw(&image, *size, &places)).transpose()?;
+        found.extend(places.into_iter().map(|place| (stacks.then(|| page.unwrap_or(0)), place)));
+        scores.map_or(Ok(()), |scores| Array::collect(&mut surfaces, scores.into(), stacks))
     });
-    let (places, scores) = found.with_context(|| {
-        format!("{} in {}", input_name(&args.template), input_name(&args.image))
-    })?;
+    matched.with_context(name)?;
     drop(progress);
 
     let mut outputs = Outputs::default();
-    if let Some(scores) = scores {
-        outputs.array(args.scores.as_deref(), "", &scores.into())?;
+    if let Some(surfaces) = surfaces {
+        outputs.array(args.scores.as_deref(), "", &surfaces)?;
     }
-    if let Some(path) = &args.draw {
-        let drawn = || picture::to_file(&draw(&image, template.size(), &places)?, ImageFormat::Png);
-        outputs.write(path, |file| Ok(file.write_all(&drawn()?)?))?;
+    if let (Some(path), Some(kind), Some(drawing)) = (&args.draw, kind, drawing) {
+        write_drawing(&drawing, kind, path, &mut outputs)?;
     }
     let is_silent = outputs.uses_standard_output();
     outputs.commit()?;
     if !is_silent {
-        print(&places, args.json)?;
+        print(&found, args.json)?;
     }
-    Ok(if places.is_empty() { NOTHING_FOUND.into() } else { ExitCode::SUCCESS })
+    Ok(if found.is_empty() { NOTHING_FOUND.into() } else { ExitCode::SUCCESS })
 }
 
-fn print(places: &[Place], as_json: bool) -> io::Result<()> {
+/// Each place comes with its page, if all were searched.
+fn print(places: &[(Option<usize>, Place)], as_json: bool) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout());
     if as_json {
         let position =
             |at: f32| if at.fract() == 0.0 { json!(at as u32) } else { json!(decimals(at)) };
-        let entry = |&Place { column, row, x, y, score }| {
+        let entry = |&(page, Place { column, row, x, y, score }): &(Option<usize>, _)| {
             // By its shortest text: as an f64 it would gain digits.
-            json!({"x": position(x), "y": position(y), "score": score.to_string().parse::<f64>().ok(), "column": column, "row": row})
+            let mut entry = json!({"x": position(x), "y": position(y), "score": score.to_string().parse::<f64>().ok(), "column": column, "row": row});
+            page.inspect(|&page| entry["page"] = page.into());
+            entry
         };
         writeln!(out, "{}", places.iter().map(entry).collect::<Value>())?;
     } else if places.is_empty() {
         writeln!(out, "no place reaches the threshold")?;
     } else {
         writeln!(out, "{:>9}{:>9}  score", "x", "y")?;
-        places
-            .iter()
-            .try_for_each(|Place { x, y, score, .. }| writeln!(out, "{x:>9.2}{y:>9.2}  {score}"))?;
+        for (page, Place { x, y, score, .. }) in places {
+            let page = page.map_or(String::new(), |page| format!("  page {page}"));
+            writeln!(out, "{x:>9.2}{y:>9.2}  {score}{page}")?;
+        }
     }
     out.flush()
 }
@@ -163,20 +196,19 @@ fn print(places: &[Place], as_json: bool) -> io::Result<()> {
 fn draw(image: &Image, template: Size, places: &[Place]) -> Result<Frame> {
     const LINE: usize = 2;
     let Size { width, height, channels, .. } = image.size;
+    let samples = image.floats()?;
     let ends = || {
-        image
-            .floats()
-            .fold((f32::MAX, f32::MIN), |(low, high), sample| (low.min(sample), high.max(sample)))
+        samples
+            .iter()
+            .fold((f32::MAX, f32::MIN), |(low, high), &sample| (low.min(sample), high.max(sample)))
     };
-    let (low, high) = if image.white() == Some(255.0) { (0.0, 255.0) } else { ends() };
-    let levels: Vec<_> = image
-        .floats()
-        .map(|sample| (255.0 * (sample - low) / (high - low)).round() as u8)
-        .collect();
-    let mut pixels: Vec<_> = levels
-        .chunks(channels)
-        .map(|pixel| [0, 1, 2].map(|channel| pixel[if channels < 3 { 0 } else { channel }]))
-        .collect();
+    let (low, high) = if image.white == Some(255.0) { (0.0, 255.0) } else { ends() };
+    let level = |sample: f32| (255.0 * (sample - low) / (high - low)).round() as u8;
+    let mut frame = Frame::zeroed(Format::new(width as u32, height as u32, Layout::Rgb))?;
+    let pixels = frame.bytes_mut().as_chunks_mut().0;
+    for (pixel, own) in pixels.iter_mut().zip(samples.chunks(channels)) {
+        *pixel = [0, 1, 2].map(|channel| level(own[if channels < 3 { 0 } else { channel }]));
+    }
     for (place, y) in places.iter().flat_map(|place| (0..template.height).map(move |y| (place, y)))
     {
         let is_edge = |at: usize, side: usize| at < LINE || at + LINE >= side;
@@ -186,5 +218,5 @@ fn draw(image: &Image, template: Size, places: &[Place]) -> Result<Frame> {
             pixels[(place.row as usize + y) * width + place.column as usize + x] = [255, 0, 255];
         }
     }
-    Ok(Frame::new(Format::new(width as u32, height as u32, Layout::Rgb), pixels.into_flattened())?)
+    Ok(frame)
 }

@@ -14,7 +14,8 @@ pub mod info;
 pub mod kernels;
 pub mod matching;
 
-use std::io::{self, IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -24,8 +25,10 @@ use self::devices::DeviceName;
 use crate::args::Input;
 use crate::array::Array;
 use crate::files::output::Outputs;
-use crate::files::{self, Otherwise};
-use crate::progress;
+use crate::files::pages::{self, Otherwise, Wanted};
+use crate::{files, progress};
+
+const TEXT: Otherwise = Otherwise::Text { hint: ": give --dtype to read it as raw bytes" };
 
 /// Reads `input` and does `work` on it. An error names the file.
 fn work_on<R>(
@@ -34,7 +37,11 @@ fn work_on<R>(
     doing: &str,
     work: impl FnOnce(&Device, Array) -> Result<R>,
 ) -> Result<R> {
-    let array = files::read(&input.path, input.dtype.map_or(Otherwise::Picture, Otherwise::Raw))?;
+    let array = pages::read(
+        &input.path,
+        input.dtype.map_or(TEXT, Otherwise::Raw),
+        input.pages.or(Wanted::First),
+    )?;
     let _progress = progress::spinner(doing);
     let outcome = device.open().and_then(|device| work(&device, array));
     outcome.with_context(|| files::input_name(&input.path))
@@ -66,7 +73,7 @@ fn write_from<R>(
     input: &Path,
     output: &Path,
     mut outputs: Outputs,
-    work: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
+    work: impl FnOnce(&mut File) -> Result<R>,
 ) -> Result<R> {
     let outcome = outputs.write_quietly(output, |writer| {
         let outcome = work(writer);

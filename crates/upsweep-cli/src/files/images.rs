@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use image::ImageFormat;
 use upsweep_image::Size;
 
+use super::input_name;
 use super::limit::Limit;
-use super::pages::Pages;
-use super::{Otherwise, input_name, npy};
-use crate::array::{Array, Data, typed};
+use super::pages::{Alpha, Otherwise, Page, Pages, Wanted};
+use crate::array::{Array, Data, mapped, typed};
 
 pub enum Samples {
     Bytes(Vec<u8>),
@@ -21,8 +20,9 @@ pub enum Samples {
 pub struct Image {
     pub samples: Samples,
     pub size: Size,
-    /// A picture file says which channel is alpha, and that its integers run from black to white.
-    pub is_picture: bool,
+    /// The sample that is white, if it is known.
+    pub white: Option<f32>,
+    pub alpha: Alpha,
 }
 
 /// Evaluates `$body` with `$picture` bound to the typed [`upsweep_image::Picture`] of an [`Image`].
@@ -56,107 +56,81 @@ pub fn size_of(shape: &[usize]) -> Result<Size> {
 }
 
 impl Image {
-    /// The first page, if it has several.
-    pub fn read(path: &Path, limit: Limit) -> Result<Self> {
-        super::with_file(path, |file| {
-            let is_picture = !file.fill_buf()?.starts_with(npy::MAGIC);
-            Self::new(super::decode(file, Otherwise::PictureOnly, limit)?, is_picture)
-        })
+    /// One page. An error names the file.
+    pub fn read(path: &Path, limit: Limit, wanted: Wanted) -> Result<Self> {
+        let read = || Self::new(Self::pages(path, limit, wanted)?.first()?);
+        read().with_context(|| input_name(path))
     }
 
-    /// Gives `each` the pages of a TIFF one at a time, numbered if there are several, or else the one picture.
-    pub fn read_pages(
-        path: &Path,
+    pub fn pages(path: &Path, limit: Limit, wanted: Wanted) -> Result<Pages> {
+        Pages::open(path, Otherwise::Text { hint: "" }, limit, wanted)
+    }
+
+    /// Gives `each` the wanted pages one at a time, with their numbers if the file has several.
+    pub fn for_each(
+        mut pages: Pages,
         mut each: impl FnMut(Option<usize>, Self) -> Result<()>,
     ) -> Result<()> {
-        super::with_file(path, |file| {
-            let is_picture = !file.fill_buf()?.starts_with(npy::MAGIC);
-            if image::guess_format(file.fill_buf()?).is_ok_and(|format| format == ImageFormat::Tiff)
-            {
-                let mut pages = Pages::open(&mut *file, Limit::Picture)?;
-                if pages.has_more() {
-                    let mut one = |page| {
-                        pages
-                            .next()?
-                            .map(|array| each(Some(page), Self::new(array, true)?))
-                            .transpose()
-                    };
-                    let mut page = 0;
-                    while one(page).with_context(|| format!("page {page}"))?.is_some() {
-                        page += 1;
-                    }
-                    return Ok(());
-                }
-                file.rewind()?;
+        while let Some(page) = pages.next()? {
+            let number = pages.number();
+            let done = Self::new(page).and_then(|image| each(number, image));
+            match number {
+                Some(number) => done.with_context(|| format!("page {number}"))?,
+                None => done?,
             }
-            each(
-                None,
-                Self::new(
-                    super::decode(file, Otherwise::PictureOnly, Limit::Picture)?,
-                    is_picture,
-                )?,
-            )
-        })
+        }
+        Ok(())
     }
 
     /// Other types than its three become floats.
-    fn new(Array { data, shape }: Array, is_picture: bool) -> Result<Self> {
+    fn new(Page { array: Array { data, shape }, white, alpha }: Page) -> Result<Self> {
         #[allow(clippy::unnecessary_cast, reason = "only for one of the types")]
         let samples = match data {
             Data::Bool(samples) | Data::U8(samples) => Samples::Bytes(samples),
             Data::U16(samples) => Samples::Halves(samples),
-            Data::F32(samples) => Samples::Floats(samples),
-            other => Samples::Floats(
-                typed!(other, samples => samples.iter().map(|&sample| sample as f32).collect()),
-            ),
+            Data::F16(samples) | Data::F32(samples) => Samples::Floats(samples),
+            other => {
+                Samples::Floats(typed!(other, samples => mapped(&samples, |sample| sample as f32)?))
+            }
         };
-        let image = Self { samples, size: size_of(&shape)?, is_picture };
+        let image = Self { samples, size: size_of(&shape)?, white: white.map(f32::from), alpha };
         viewed!(image, _picture => Ok(()))?;
         Ok(image)
     }
 
     pub fn has_alpha(&self) -> bool {
-        self.is_picture && self.size.channels.is_multiple_of(2)
+        matches!(self.alpha, Alpha::Straight | Alpha::Premultiplied)
     }
 
-    pub fn without_alpha(self) -> Self {
-        fn colours<T: Copy>(samples: &[T], channels: usize) -> Vec<T> {
-            samples.chunks(channels).flat_map(|pixel| &pixel[..channels - 1]).copied().collect()
+    pub fn without_alpha(mut self) -> Self {
+        fn keep_colours<T>(samples: &mut Vec<T>, channels: usize) {
+            let mut is_colour = (1..=channels).map(|channel| channel < channels).cycle();
+            samples.retain(|_| is_colour.next() == Some(true));
         }
         if !self.has_alpha() {
             return self;
         }
         let Size { width, height, channels, .. } = self.size;
-        let samples = match &self.samples {
-            Samples::Bytes(samples) => Samples::Bytes(colours(samples, channels)),
-            Samples::Halves(samples) => Samples::Halves(colours(samples, channels)),
-            Samples::Floats(samples) => Samples::Floats(colours(samples, channels)),
-        };
-        Self { samples, size: Size::new(width, height, channels - 1), ..self }
-    }
-
-    pub fn floats(&self) -> Box<dyn Iterator<Item = f32> + '_> {
-        match &self.samples {
-            Samples::Bytes(samples) => Box::new(samples.iter().map(|&sample| sample.into())),
-            Samples::Halves(samples) => Box::new(samples.iter().map(|&sample| sample.into())),
-            Samples::Floats(samples) => Box::new(samples.iter().copied()),
+        match &mut self.samples {
+            Samples::Bytes(samples) => keep_colours(samples, channels),
+            Samples::Halves(samples) => keep_colours(samples, channels),
+            Samples::Floats(samples) => keep_colours(samples, channels),
         }
+        Self { size: Size::new(width, height, channels - 1), alpha: Alpha::None, ..self }
     }
 
-    /// The sample that is white, if it is known.
-    pub fn white(&self) -> Option<f32> {
-        match self.samples {
-            Samples::Bytes(_) if self.is_picture => Some(u8::MAX.into()),
-            Samples::Halves(_) if self.is_picture => Some(u16::MAX.into()),
-            _ => None,
+    pub fn floats(&self) -> Result<Vec<f32>> {
+        match &self.samples {
+            Samples::Bytes(samples) => mapped(samples, f32::from),
+            Samples::Halves(samples) => mapped(samples, f32::from),
+            Samples::Floats(samples) => mapped(samples, f32::from),
         }
     }
 
     /// Which pixels are not 0, or if some are transparent, which are not. It is for a template of `size`.
-    pub fn read_mask(path: &Path, size: Size) -> Result<Vec<bool>> {
-        let mask = Self::read(path, Limit::Template)?;
-        let (Size { width, height, channels, .. }, samples) =
-            (mask.size, mask.floats().collect::<Vec<_>>());
+    pub fn read_mask(path: &Path, size: Size, wanted: Wanted) -> Result<Vec<bool>> {
+        let mask = Self::read(path, Limit::Template, wanted)?;
+        let (Size { width, height, channels, .. }, samples) = (mask.size, mask.floats()?);
         ensure!(
             (width, height) == (size.width, size.height),
             "{}: the mask is {width}x{height}, and the template {}x{}",

@@ -3,9 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use upsweep_image::Template;
 
+use super::frame_pages::format_of;
 use super::images::size_of;
-use super::picture::format_of;
-use crate::array::Dtype;
 
 /// The most bytes that a picture may decode to.
 pub const MAX_PICTURE_BYTES: u64 = 4 << 30;
@@ -37,7 +36,8 @@ impl Limit {
             bytes <= MAX_PICTURE_BYTES,
             "it has {bytes} bytes of samples, above the limit of {MAX_PICTURE_BYTES}"
         );
-        let room = usize::try_from(bytes).ok().and_then(|len| Dtype::U8.zeros(len));
+        let room =
+            usize::try_from(bytes).ok().and_then(|len| upsweep::parts::allocate::<u8>(len).ok());
         let room = std::hint::black_box(room).map(drop);
         room.with_context(|| format!("out of memory for {bytes} bytes of samples"))
     }

@@ -1,17 +1,24 @@
 //! Reading arrays from files, and writing results whole or not at all.
 
+pub mod arrays_out;
+pub mod frame_pages;
 pub mod frames;
 pub mod frames_out;
 pub mod images;
 pub mod limit;
+pub mod names;
 pub mod npy;
 pub mod output;
 pub mod pages;
 pub mod picture;
 mod place;
 pub mod plot;
+mod pnm;
 mod spool;
+pub mod text;
+mod tiff;
 pub mod y4m;
+pub mod yuv;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -19,7 +26,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use self::limit::Limit;
 use self::spool::Spool;
 use crate::array::{Array, Data, Dtype};
 use crate::progress;
@@ -48,23 +54,7 @@ pub fn open(path: &Path, doing: &str) -> Result<frames::Reader> {
     Ok(Box::new(progress::bytes(doing, size).wrap_read(file)))
 }
 
-/// What to make of a file that is not a `.npy`.
-#[derive(Clone, Copy)]
-pub enum Otherwise {
-    Picture,
-    /// For a command that has no `--dtype`.
-    PictureOnly,
-    Raw(Dtype),
-    PictureOrBytes,
-}
-
-/// Reads a file by what it holds, whatever its name.
-pub fn read(path: &Path, otherwise: Otherwise) -> Result<Array> {
-    let _progress = progress::spinner("reading");
-    with_file(path, |file| decode(file, otherwise, Limit::None))
-}
-
-trait Seekable: BufRead + Seek {}
+pub trait Seekable: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Seekable for T {}
 
@@ -79,48 +69,17 @@ fn seekable(path: &Path, reader: impl Read + 'static) -> io::Result<Box<dyn Seek
     Ok(Box::new(BufReader::new(file)))
 }
 
-/// An error names the file.
-fn with_file<R>(path: &Path, work: impl FnOnce(&mut dyn Seekable) -> Result<R>) -> Result<R> {
-    let file = match is_standard_stream(path) {
+fn open_seekable(path: &Path) -> io::Result<Box<dyn Seekable>> {
+    match is_standard_stream(path) {
         true => seekable(path, io::stdin()),
-        false => File::open(path).and_then(|file| seekable(path, file)),
-    };
-    file.map_err(Into::into).and_then(|mut file| work(&mut file)).with_context(|| input_name(path))
+        false => seekable(path, File::open(path)?),
+    }
 }
 
 /// The bytes from `start` on, where the file then stands.
 fn len_from(file: &mut impl Seek, start: u64) -> io::Result<u64> {
     let end = file.seek(SeekFrom::End(0))?;
     Ok(end.saturating_sub(file.seek(SeekFrom::Start(start))?))
-}
-
-fn decode(mut file: impl BufRead + Seek, otherwise: Otherwise, limit: Limit) -> Result<Array> {
-    let start = file.fill_buf()?;
-    if start.starts_with(npy::MAGIC) {
-        let array = npy::read(file, limit)?;
-        let found = array.data.dtype();
-        if let Otherwise::Raw(asked) = otherwise {
-            ensure!(
-                asked == found,
-                "this is a .npy file of {}, not raw {}: leave --dtype out",
-                found.name(),
-                asked.name()
-            );
-        }
-        return Ok(array);
-    }
-    match (otherwise, image::guess_format(start)) {
-        (Otherwise::Raw(dtype), _) => read_raw(file, dtype),
-        (_, Ok(format)) => picture::read(file, format, limit),
-        (Otherwise::PictureOrBytes, _) => read_raw(file, Dtype::U8),
-        _ if start.is_empty() => bail!("the file is empty"),
-        _ if start.starts_with(b"PK") => {
-            bail!("this is a zip or .npz archive: take one .npy file out of it")
-        }
-        _ if npy::MAGIC.starts_with(start) => bail!("the file is truncated within its .npy header"),
-        (Otherwise::PictureOnly, _) => bail!("neither a picture nor a .npy file"),
-        _ => bail!("neither a .npy file nor a picture: give --dtype to read it as raw bytes"),
-    }
 }
 
 fn read_raw(mut file: impl Read + Seek, dtype: Dtype) -> Result<Array> {
@@ -134,12 +93,16 @@ fn read_raw(mut file: impl Read + Seek, dtype: Dtype) -> Result<Array> {
 }
 
 fn read_elements(mut file: impl Read, dtype: Dtype, len: u64, big_endian: bool) -> Result<Data> {
-    let data = usize::try_from(len).ok().and_then(|len| dtype.zeros(len));
-    let mut data =
-        data.with_context(|| format!("out of memory for {len} elements of {}", dtype.name()))?;
-    file.read_exact(data.bytes_mut())?;
-    if big_endian != cfg!(target_endian = "big") {
-        data.bytes_mut().chunks_mut(dtype.size()).for_each(<[u8]>::reverse);
-    }
-    Ok(data.like(dtype))
+    Data::filled(dtype, len.try_into().unwrap_or(usize::MAX), |bytes| {
+        match file.read_exact(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                bail!("the file is truncated")
+            }
+            outcome => outcome?,
+        }
+        if big_endian != cfg!(target_endian = "big") {
+            bytes.chunks_mut(dtype.size()).for_each(<[u8]>::reverse);
+        }
+        Ok(())
+    })
 }

@@ -8,7 +8,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
 use super::limit::Limit;
 use super::{len_from, read_elements};
-use crate::array::{Array, Dtype, typed};
+use crate::array::{Array, Dtype};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -27,7 +27,9 @@ pub fn read(mut file: impl Read + Seek, limit: Limit) -> Result<Array> {
     };
     let code = format!("{}{}", element.type_char().to_str(), element.size_field());
     let Some(&dtype) = Dtype::value_variants().iter().find(|dtype| dtype.code() == code) else {
-        bail!("dtype {element} is not supported: use bool, an integer type, float32 or float64");
+        bail!(
+            "dtype {element} is not supported: use bool, an integer type, or a float of up to 64 bits"
+        );
     };
 
     let shape = header.shape();
@@ -45,12 +47,15 @@ pub fn read(mut file: impl Read + Seek, limit: Limit) -> Result<Array> {
     );
 
     let big_endian = element.endianness() == Endianness::Big;
-    let mut data = read_elements(file, dtype, needed / dtype.size() as u64, big_endian)?;
+    let data = read_elements(file, dtype, needed / dtype.size() as u64, big_endian)?;
     let shape: Vec<_> = shape.iter().map(|&side| side as usize).collect();
-    if header.order() == Order::Fortran {
-        typed!(&mut data, elements => *elements = to_c_order(elements, &shape));
+    if header.order() == Order::C || data.len() == 0 {
+        return Ok(Array { data, shape });
     }
-    Ok(Array { data, shape })
+    let strides =
+        shape.iter().scan(1, |next, &side| Some(std::mem::replace(next, *next * side as isize)));
+    let axes: Vec<_> = shape.iter().copied().zip(strides).collect();
+    Array::gathered(&data, 0, &axes)
 }
 
 fn read_header(start: &mut &[u8], limit: Limit) -> Result<NpyHeader> {
@@ -65,7 +70,15 @@ fn read_header(start: &mut &[u8], limit: Limit) -> Result<NpyHeader> {
     // The parser takes exponential time in the depth of brackets, and a plain array has two pairs.
     let brackets = text.iter().take(len as usize).filter(|byte| b"([{".contains(byte)).count();
     ensure!(brackets <= 2, "structured arrays are not supported: save one field");
-    let header = match NpyHeader::from_reader(start) {
+    // Python 2 wrote a long integer as `3L`. No other part of a plain array's header has a digit before an L.
+    let (before, mut copy) = (start.len() - text.len(), start.to_vec());
+    for at in before..copy.len().min(before + len as usize) {
+        if copy[at] == b'L' && copy[at - 1].is_ascii_digit() {
+            copy[at] = b' ';
+        }
+    }
+    *start = text.get(len as usize..).unwrap_or_default();
+    let header = match NpyHeader::from_reader(&copy[..]) {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!(TRUNCATED),
         header => header.context("the .npy header is damaged")?,
     };
@@ -73,39 +86,34 @@ fn read_header(start: &mut &[u8], limit: Limit) -> Result<NpyHeader> {
     Ok(header)
 }
 
-fn to_c_order<T: Copy>(fortran: &[T], shape: &[usize]) -> Vec<T> {
-    let mut stride = 1_usize;
-    let mut axes: Vec<_> = (shape.iter().filter(|&&side| side != 1))
-        .map(|&side| {
-            let own = stride;
-            stride = stride.saturating_mul(side);
-            (side, own, 0)
-        })
-        .collect();
-    let mut at = 0;
-    let mut next = || {
-        let element = fortran[at];
-        for (side, stride, index) in axes.iter_mut().rev() {
-            (*index, at) = (*index + 1, at + *stride);
-            if index < side {
-                break;
-            }
-            (*index, at) = (0, at - *side * *stride);
-        }
-        element
-    };
-    fortran.iter().map(|_| next()).collect()
+pub fn write(array: &Array, file: &mut impl Write) -> Result<()> {
+    file.write_all(&header(array.data.dtype(), &array.shape)?)?;
+    Ok(array.data.write(file)?)
 }
 
-pub fn write(array: &Array, mut file: &mut dyn Write) -> Result<()> {
-    let dtype = array.data.dtype();
+fn header(dtype: Dtype, shape: &[usize]) -> Result<Vec<u8>> {
     let order = if dtype.size() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
     let element = DType::Plain(format!("{}{}", order.to_str(), dtype.code()).parse()?);
-    let shape: Vec<_> = array.shape.iter().map(|&side| side as u64).collect();
+    let (shape, mut header) =
+        (shape.iter().map(|&side| side as u64).collect::<Vec<_>>(), Vec::new());
     WriteOptions::new_header_only()
         .dtype(element)
         .shape(&shape)
-        .writer(&mut file)
+        .writer(&mut header)
         .write_header_only()?;
-    Ok(file.write_all(array.data.bytes())?)
+    Ok(header)
+}
+
+/// It holds the header of any stack of frames.
+pub const PADDED_HEADER_LEN: usize = 128;
+
+/// A header of a fixed length, for samples that were written before their shape was known.
+pub fn padded_header(dtype: Dtype, shape: &[usize]) -> Result<Vec<u8>> {
+    // The magic, the version and the text's length come before the text, which ends in spaces and a line break.
+    const TEXT: usize = 10;
+    let mut header = header(dtype, shape)?.trim_ascii_end().to_vec();
+    header.resize(PADDED_HEADER_LEN - 1, b' ');
+    header.push(b'\n');
+    header[TEXT - 2..TEXT].copy_from_slice(&((PADDED_HEADER_LEN - TEXT) as u16).to_le_bytes());
+    Ok(header)
 }

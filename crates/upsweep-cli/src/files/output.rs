@@ -1,12 +1,12 @@
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::place::Place;
-use super::{is_regular, npy};
+use super::{arrays_out, is_regular};
 use crate::array::Array;
 use crate::{interrupt, progress};
 
@@ -16,6 +16,7 @@ use crate::{interrupt, progress};
 pub struct Outputs {
     grows_in_place: bool,
     outlives_interrupt: bool,
+    seeks: bool,
     /// The file whose permissions the outputs take.
     model: Option<fs::Metadata>,
     taken: Vec<Place>,
@@ -35,6 +36,12 @@ impl Outputs {
         Self { model: fs::metadata(input).ok().filter(|_| is_regular(input)), ..Self::default() }
     }
 
+    /// Says whether the next output goes back to its start. One that is a stream then passes through a temporary file.
+    pub fn seeking(&mut self, seeks: bool) -> &mut Self {
+        self.seeks = seeks;
+        self
+    }
+
     /// Whether `path` would hold the only copy of what comes down a pipe, and replace nothing. Part of
     /// such a file is worth committing.
     pub fn is_recording(&self, path: &Path) -> bool {
@@ -45,7 +52,11 @@ impl Outputs {
     /// Writes `array` to `path`, or without one prints a summary of it after `label`.
     pub fn array(&mut self, path: Option<&Path>, label: &str, array: &Array) -> Result<()> {
         match path {
-            Some(path) => self.write(path, |file| npy::write(array, file)),
+            Some(path) => {
+                let kind = arrays_out::Kind::of(path)?;
+                self.seeking(kind == arrays_out::Kind::Tiff)
+                    .write(path, |file| kind.write(array, file))
+            }
             None if self.uses_standard_output() => Ok(()),
             None => Ok(writeln!(io::stdout(), "{label}{}", array.data.summary())?),
         }
@@ -58,7 +69,7 @@ impl Outputs {
     pub fn write(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+        write: impl FnOnce(&mut File) -> Result<()>,
     ) -> Result<()> {
         let _progress = progress::spinner("writing");
         self.write_quietly(path, write)
@@ -68,21 +79,18 @@ impl Outputs {
     pub fn write_quietly<R>(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
+        write: impl FnOnce(&mut File) -> Result<R>,
     ) -> Result<R> {
         let name = || path.display().to_string();
         match Place::of(path).with_context(name)? {
             Place::StandardOutput => {
-                let mut stream = io::stdout();
-                let written = self.take(Place::StandardOutput).and_then(|()| write(&mut stream));
-                written
-                    .and_then(|result| Ok(stream.flush().map(|()| result)?))
-                    .context("standard output")
+                let stream = self.take(Place::StandardOutput).and_then(|()| Ok(standard_output()?));
+                stream.and_then(|it| self.stream(it, write)).context("standard output")
             }
             Place::Stream => {
                 // A file that the shell opened with `>>` keeps what it has.
                 let stream = File::options().write(true).append(path.is_file()).open(path);
-                stream.map_err(Into::into).and_then(|mut it| write(&mut it)).with_context(name)
+                stream.map_err(Into::into).and_then(|it| self.stream(it, write)).with_context(name)
             }
             Place::File(place) => self.stage(place, write).with_context(name),
         }
@@ -99,6 +107,17 @@ impl Outputs {
         Ok(())
     }
 
+    fn stream<R>(&self, mut stream: File, write: impl FnOnce(&mut File) -> Result<R>) -> Result<R> {
+        if !self.seeks {
+            return write(&mut stream);
+        }
+        let mut whole = tempfile::tempfile()?;
+        let result = write(&mut whole)?;
+        whole.rewind()?;
+        io::copy(&mut whole, &mut stream)?;
+        Ok(result)
+    }
+
     fn take(&mut self, place: Place) -> Result<()> {
         ensure!(!self.taken.contains(&place), "named for two outputs");
         self.taken.push(place);
@@ -108,7 +127,7 @@ impl Outputs {
     fn stage<R>(
         &mut self,
         place: PathBuf,
-        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R>,
+        write: impl FnOnce(&mut File) -> Result<R>,
     ) -> Result<R> {
         self.take(Place::File(place.clone()))?;
         let existing = fs::metadata(&place).ok();
@@ -137,6 +156,15 @@ impl Outputs {
         self.finished.push((staged, place));
         Ok(result)
     }
+}
+
+/// Unlike [`io::Stdout`], it does not search what is written for line breaks.
+fn standard_output() -> io::Result<File> {
+    #[cfg(unix)]
+    let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    own.map(File::from)
 }
 
 /// A new file with the permissions of `model`, or without one those that the umask leaves.

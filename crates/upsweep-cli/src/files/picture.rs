@@ -1,27 +1,128 @@
-use std::io::{BufRead, Cursor, Seek};
+//! The formats that `image` reads and writes: PNG, JPEG, WebP, BMP and GIF.
+
+use std::io::{Cursor, Read, Seek};
+use std::iter::Peekable;
 
 use anyhow::{Context, Result, bail, ensure};
+use image::codecs::gif::GifDecoder;
 use image::codecs::jpeg::JpegEncoder;
-use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Limits};
-use upsweep_image::{Format, Frame, Layout, Range, Size};
+use image::codecs::png::PngDecoder;
+use image::codecs::webp::WebPDecoder;
+use image::{
+    AnimationDecoder, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Limits,
+};
+use upsweep_image::{Format, Frame, Layout};
 
-use super::images::size_of;
 use super::limit::{Limit, MAX_PICTURE_BYTES};
-use super::pages::Pages;
+use super::pages::{Alpha, Page, Source};
+use super::{Seekable, frame_pages};
 use crate::array::{Array, Data};
 
+pub const UNREADABLE: &str = "cannot read the picture";
 const JPEG_QUALITY: u8 = 92;
 
-/// The samples as height × width × channels, turned as a viewer shows them. A palette is looked up.
-pub fn read(mut file: impl BufRead + Seek, format: ImageFormat, limit: Limit) -> Result<Array> {
-    if format == ImageFormat::Tiff {
-        let mut pages = Pages::open(&mut file, limit)?;
-        if pages.is_scientific()? {
-            return pages.next().context("cannot read the picture")?.context("it has no page");
-        }
-        file.rewind()?;
+/// The format of a file that starts with these bytes, if it is a picture.
+pub fn format_of_file(start: &[u8]) -> Option<ImageFormat> {
+    match start {
+        [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..] => Some(ImageFormat::Tiff),
+        // The signatures of BMP and Netpbm are short enough to begin a table's heading, such as `BMI` or `P1,P2`.
+        [b'B', b'M', ..] if !start.contains(&0) && start.contains(&b'\n') => None,
+        [b'P', _, next, ..] if !(next.is_ascii_whitespace() || *next == b'#') => None,
+        _ => image::guess_format(start).ok(),
     }
-    let picture = decode(file, format, limit).context("cannot read the picture")?;
+}
+
+pub fn open(
+    mut file: Box<dyn Seekable>,
+    format: ImageFormat,
+    limit: Limit,
+) -> Result<Box<dyn Source>> {
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(MAX_PICTURE_BYTES);
+    let is_animated = match format {
+        ImageFormat::Gif => true,
+        ImageFormat::Png => PngDecoder::with_limits(&mut file, limits.clone())?.is_apng()?,
+        ImageFormat::WebP => WebPDecoder::new(&mut file)?.has_animation(),
+        ImageFormat::Jpeg => {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            ensure!(jpeg_has_its_end(&bytes), "the file is truncated");
+            false
+        }
+        _ => false,
+    };
+    file.rewind()?;
+    let mut reader = ImageReader::with_format(&mut file, format);
+    reader.limits(limits);
+    let mut decoder = reader.into_decoder()?;
+    let (channels, orientation) =
+        (checked_shape(&decoder, limit)?[2], decoder.orientation()?.to_exif().into());
+    let mut first = page_of(DynamicImage::from_decoder(decoder)?)?;
+    first.array = first.array.oriented(orientation)?;
+    if !is_animated {
+        return Ok(Box::new(Some(first)));
+    }
+
+    file.rewind()?;
+    // An animated PNG may have a still picture besides its frames, which then comes before them.
+    let mut repeats_first = true;
+    let frames = match format {
+        ImageFormat::Gif => GifDecoder::new(file)?.into_frames(),
+        ImageFormat::Png => {
+            repeats_first =
+                png::Decoder::new(&mut file).read_info()?.info().frame_control.is_some();
+            file.rewind()?;
+            PngDecoder::new(file)?.apng()?.into_frames()
+        }
+        _ => WebPDecoder::new(file)?.into_frames(),
+    };
+    let frames = frames.skip(repeats_first.into()).peekable();
+    Ok(Box::new(Animation { first: Some(first), frames, channels, orientation }))
+}
+
+/// Each frame is the whole canvas, as a player shows it.
+struct Animation<Frames: Iterator> {
+    first: Option<Page>,
+    frames: Peekable<Frames>,
+    channels: usize,
+    orientation: u16,
+}
+
+impl<Frames: Iterator<Item = image::ImageResult<image::Frame>>> Source for Animation<Frames> {
+    fn has_next(&mut self) -> Result<bool> {
+        Ok(self.first.is_some() || self.frames.peek().is_some())
+    }
+
+    fn next(&mut self) -> Result<Page> {
+        if let Some(first) = self.first.take() {
+            return Ok(first);
+        }
+        let rgba =
+            DynamicImage::from(self.frames.next().context("it has no more frames")??.into_buffer());
+        let mut page = page_of(match self.channels {
+            1 => rgba.into_luma8().into(),
+            2 => rgba.into_luma_alpha8().into(),
+            3 => rgba.into_rgb8().into(),
+            _ => rgba,
+        })?;
+        page.array = page.array.oriented(self.orientation)?;
+        Ok(page)
+    }
+}
+
+/// Height × width × channels, if that is within the limits.
+pub fn checked_shape(decoder: &impl ImageDecoder, limit: Limit) -> Result<Vec<usize>> {
+    let (width, height) = decoder.dimensions();
+    let shape = vec![height as usize, width as usize, decoder.color_type().channel_count().into()];
+    limit.check_picture(&shape, decoder.total_bytes()).map(|()| shape)
+}
+
+/// In these formats, the last of two or four channels is alpha.
+pub fn alpha_of(shape: &[usize]) -> Alpha {
+    if shape[2].is_multiple_of(2) { Alpha::Straight } else { Alpha::None }
+}
+
+pub fn page_of(picture: DynamicImage) -> Result<Page> {
     let channels = picture.color().channel_count().into();
     let shape = vec![picture.height() as usize, picture.width() as usize, channels];
     let data: Data = match picture {
@@ -33,57 +134,13 @@ pub fn read(mut file: impl BufRead + Seek, format: ImageFormat, limit: Limit) ->
         DynamicImage::ImageLumaA16(samples) => samples.into_raw().into(),
         DynamicImage::ImageRgb16(samples) => samples.into_raw().into(),
         DynamicImage::ImageRgba16(samples) => samples.into_raw().into(),
-        DynamicImage::ImageRgb32F(samples) => samples.into_raw().into(),
-        DynamicImage::ImageRgba32F(samples) => samples.into_raw().into(),
         other => bail!("samples of type {:?} are not supported", other.color()),
     };
-    Ok(Array { data, shape })
+    let white = if matches!(data, Data::U8(_)) { u8::MAX.into() } else { u16::MAX };
+    Ok(Page { white: Some(white), alpha: alpha_of(&shape), array: Array { data, shape } })
 }
 
-/// For one to four channels.
-pub const LAYOUTS: [Layout; 4] = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba];
-
-/// Unchecked.
-pub fn format_of(size: Size) -> Format {
-    let [width, height] = [size.width, size.height].map(|side| side.try_into().unwrap_or(u32::MAX));
-    Format::new(width, height, LAYOUTS[size.channels.max(1) - 1])
-}
-
-pub fn to_frame(Array { data, shape }: Array) -> Result<Frame> {
-    let (size, dtype) = (size_of(&shape)?, data.dtype());
-    let bytes = match data {
-        Data::U8(bytes) => bytes,
-        Data::U16(samples) => samples.iter().flat_map(|sample| sample.to_le_bytes()).collect(),
-        _ => bail!(
-            "its samples are {}, and a frame has unsigned integers of 8 or 16 bits",
-            dtype.name()
-        ),
-    };
-    let mut format = format_of(size).with_depth(8 * dtype.size() as u32);
-    format.colour.range = Range::Full;
-    Ok(Frame::new(format, bytes)?)
-}
-
-/// The nearest format that a picture or an array can hold.
-pub fn storable(mut format: Format) -> Format {
-    format.colour.range = Range::Full;
-    format
-        .with_layout(LAYOUTS[format.layout.components() - 1])
-        .with_depth(format.depth.next_multiple_of(8))
-}
-
-/// The samples of a frame of a [`storable`] format. Grey has no axis of channels.
-pub fn to_array(frame: &Frame) -> Array {
-    let Format { width, height, layout, depth, .. } = frame.format();
-    let halves = || {
-        frame.bytes().as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect::<Vec<_>>()
-    };
-    let channels = Some(layout.components()).filter(|&channels| channels > 1);
-    let shape = [height as usize, width as usize].into_iter().chain(channels).collect();
-    Array { data: if depth > 8 { halves().into() } else { frame.bytes().to_vec().into() }, shape }
-}
-
-/// The file of a frame of a [`storable`] format.
+/// The file of a frame of grey or RGB, of 8 or 16 bits.
 pub fn to_file(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>> {
     let (Format { width, height, layout, .. }, mut file) =
         (frame.format(), Cursor::new(Vec::new()));
@@ -92,7 +149,7 @@ pub fn to_file(frame: &Frame, format: ImageFormat) -> Result<Vec<u8>> {
             ImageBuffer::from_raw(width, height, $samples).map(DynamicImage::$kind)
         };
     }
-    let picture = match (to_array(frame).data, layout) {
+    let picture = match (frame_pages::to_array(frame)?.data, layout) {
         (Data::U8(own), Layout::Grey) => picture!(own as ImageLuma8),
         (Data::U8(own), Layout::GreyAlpha) => picture!(own as ImageLumaA8),
         (Data::U8(own), Layout::Rgb) => picture!(own as ImageRgb8),
@@ -126,29 +183,4 @@ pub fn jpeg_has_its_end(file: &[u8]) -> bool {
         rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
     }
     rest.windows(2).any(|pair| pair == END_OF_IMAGE)
-}
-
-fn decode(
-    mut file: impl BufRead + Seek,
-    format: ImageFormat,
-    limit: Limit,
-) -> Result<DynamicImage> {
-    if format == ImageFormat::Jpeg {
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        ensure!(jpeg_has_its_end(&bytes), "the file is truncated");
-        file.rewind()?;
-    }
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(MAX_PICTURE_BYTES);
-    let mut reader = ImageReader::with_format(file, format);
-    reader.limits(limits);
-    let mut decoder = reader.into_decoder()?;
-    let (width, height) = decoder.dimensions();
-    let shape = [height as usize, width as usize, decoder.color_type().channel_count().into()];
-    limit.check_picture(&shape, decoder.total_bytes())?;
-    let orientation = decoder.orientation()?;
-    let mut picture = DynamicImage::from_decoder(decoder)?;
-    picture.apply_orientation(orientation);
-    Ok(picture)
 }

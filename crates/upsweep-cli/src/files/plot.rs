@@ -1,32 +1,53 @@
+//! A histogram as a picture.
+
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder};
 use plotters::prelude::*;
 use upsweep::Counts;
+use upsweep_image::{Format, Frame, Layout};
+
+use super::frames_out::{Kind, write_drawing};
+use super::names;
+use super::output::Outputs;
 
 const SIZE: (u32, u32) = (960, 540);
 const FONT: &str = "sans-serif";
 /// More steps than this are narrower than a pixel.
 const MAX_STEPS: usize = 1024;
 
-/// Draws each channel as steps, and writes a PNG.
-pub fn histogram(counts: &Counts, title: &str, measure: &str, file: &mut dyn Write) -> Result<()> {
+/// Draws each channel as steps, in the format that the name says.
+pub fn histogram(
+    counts: &Counts,
+    title: &str,
+    measure: &str,
+    path: &Path,
+    outputs: &mut Outputs,
+) -> Result<()> {
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
-    let mut pixels = vec![0; (SIZE.0 * SIZE.1 * 3) as usize];
-    draw(counts, title, measure, &mut pixels).map_err(|error| anyhow!("cannot draw: {error}"))?;
-    Ok(PngEncoder::new(file).write_image(&pixels, SIZE.0, SIZE.1, ExtendedColorType::Rgb8)?)
+    let (title, failed) =
+        (title.replace(char::is_control, " "), |error| anyhow!("cannot draw: {error}"));
+    if names::extension(path) == "svg" {
+        let mut text = String::new();
+        draw(counts, &title, measure, SVGBackend::with_string(&mut text, SIZE)).map_err(failed)?;
+        return outputs.write(path, |file| Ok(file.write_all(text.as_bytes())?));
+    }
+    let kind = Kind::of_drawing(path, ".svg, or .png or another picture's")?;
+    let mut frame = Frame::zeroed(Format::new(SIZE.0, SIZE.1, Layout::Rgb))?;
+    draw(counts, &title, measure, BitMapBackend::with_buffer(frame.bytes_mut(), SIZE))
+        .map_err(failed)?;
+    write_drawing(&frame, kind, path, outputs)
 }
 
 fn draw(
     counts: &Counts,
     title: &str,
     measure: &str,
-    pixels: &mut [u8],
+    backend: impl DrawingBackend<ErrorType: 'static>,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let canvas = BitMapBackend::with_buffer(pixels, SIZE).into_drawing_area();
+    let canvas = backend.into_drawing_area();
     canvas.fill(&WHITE)?;
     // The axis runs over bins and is labelled with edges, so any range of values can be drawn.
     let (bins, edges) = (counts.bins(), counts.edges());

@@ -68,9 +68,6 @@ pub fn parse(line: &str) -> Result<(Format, Ratio)> {
 
 /// The nearest format that a clip can hold.
 pub fn storable(mut format: Format) -> Format {
-    if format.layout.is_rgb() {
-        format.colour.range = Range::Limited;
-    }
     // These are the depths that ffmpeg reads.
     format.depth = match (format.depth, format.layout.components()) {
         (13 | 14, 1 | 2) => 16,

@@ -284,9 +284,9 @@ fn a_cut_to_8_bits_is_told() {
         let Rgb([red, green, _]) = image::open(sandbox.path(name)).unwrap().to_rgb8()[(1, 1)];
         assert!(red.abs_diff(0x80) < 3 && green.abs_diff(0x40) < 3, "{name}");
     }
-    for name in ["a.png", "a.tif", "a.pam"] {
+    for name in ["a.png", "a.tif", "a.pam", "a.ppm"] {
         sandbox.run(&format!("decode in.ups -o {name}"));
-        assert!(image::open(sandbox.path(name)).unwrap().to_rgb16() == deep, "{name}");
+        assert!(sandbox.samples::<u16>(name, "<u2") == *deep, "{name}");
     }
 }
 

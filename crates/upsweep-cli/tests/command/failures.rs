@@ -39,7 +39,7 @@ fn what_is_not_an_array_of_numbers_is_named() {
         (npy(1, "<c8", false, "(1,)", &[0; 8]), "c8"),
         (npy(1, "<u4", false, "(4294967296, 4294967296)", &[]), "truncated"),
         (npy(9, "<u4", false, "(0,)", &[]), "version 9"),
-        (b"1,2,3\n".to_vec(), "--dtype"),
+        (b"\x01\x02\x03".to_vec(), "--dtype"),
         (Vec::new(), "empty"),
     ];
     for (file, cause) in cases {

@@ -2,9 +2,9 @@
 
 use image::{DynamicImage, GrayImage, Luma, Rgb, RgbImage, Rgba, RgbaImage};
 use serde_json::Value;
-use tiff::encoder::{TiffEncoder, colortype};
 
 use crate::sandbox::{DEVICES, Sandbox, npy};
+use crate::tiff_files::{Page, SAMPLE_FORMAT, tiff};
 
 fn speckle(x: u32, y: u32) -> u8 {
     ((x.wrapping_mul(0x9e37_79b9) ^ y.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0xc2b2_ae35) >> 24)
@@ -101,13 +101,12 @@ fn register_takes_files_and_the_pages_of_a_float_tiff() {
     let view = |[dx, dy]: [u32; 2]| {
         GrayImage::from_fn(80, 61, |x, y| Luma([speckle(x + 20 - dx, y + 20 - dy)]))
     };
-    let (shifts, mut stack) = ([[0, 0], [3, 7], [12, 1]], std::io::Cursor::new(Vec::new()));
-    let mut encoder = TiffEncoder::new(&mut stack).unwrap();
-    for shift in shifts {
+    let shifts = [[0, 0], [3, 7], [12, 1]];
+    let pages = shifts.map(|shift| {
         let floats: Vec<_> = view(shift).iter().map(|&level| f32::from(level) - 0.5).collect();
-        encoder.write_image::<colortype::Gray32Float>(80, 61, &floats).unwrap();
-    }
-    sandbox.write("stack.tif", stack.into_inner());
+        Page::new([61, 80, 1], 32, bytemuck::cast_slice(&floats)).with(SAMPLE_FORMAT, &[3])
+    });
+    sandbox.write("stack.tif", tiff(&pages));
     view([0, 0]).save(sandbox.path("first.png")).unwrap();
     for (line, skipped) in [
         ("register stack.tif --json", 0),
@@ -174,7 +173,7 @@ fn resize_writes_the_kind_of_file_that_is_named() {
         .write("in.npy", npy(1, "<u2", false, "(1, 2)", bytemuck::cast_slice(&[1000_u16, 3000])));
     sandbox.run("resize in.npy -o out.npy --size 4x1 --filter bilinear");
     assert_eq!(sandbox.load::<u16>("out.npy", "<u2"), [1000, 1500, 2500, 3000]);
-    for (name, first) in [("out.png", 1000), ("out.TIF", 1000), ("out.jpg", 1028)] {
+    for (name, first) in [("out.png", 1000), ("out.PGM", 1000), ("out.jpg", 1028)] {
         let line = format!("resize in.npy -o {name} --size 32x8 --filter nearest");
         match name {
             "out.jpg" => crate::codec::warns(&sandbox, &line, "cut to 8"),

@@ -5,13 +5,7 @@ use image::{
 };
 
 use crate::sandbox::{DEVICES, Sandbox};
-
-/// Selecting everything gives the samples as the command reads them.
-fn samples<T: bytemuck::Pod>(folder: &Sandbox, name: &str, len: usize, descr: &str) -> Vec<T> {
-    folder.save("all.npy", "|b1", &vec![1_u8; len]);
-    folder.run(&format!("select {name} --mask all.npy -o samples.npy"));
-    folder.load("samples.npy", descr)
-}
+use crate::tiff_files::{Page, tiff};
 
 fn textured() -> RgbImage {
     RgbImage::from_fn(64, 48, |x, y| Rgb([(x * y) as u8, (x * 37) as u8, (y * 91) as u8]))
@@ -21,20 +15,16 @@ fn textured() -> RgbImage {
 fn grey_alpha_and_deep_samples_come_as_they_are() {
     let folder = Sandbox::new();
     let bytes = vec![1, 2, 3, 0, 250, 251, 252, 253];
-    for (name, format) in [
-        ("a.png", ImageFormat::Png),
-        ("A.TIF", ImageFormat::Tiff),
-        ("misnamed.jpg", ImageFormat::Png),
-    ] {
+    for (name, format) in [("a.png", ImageFormat::Png), ("misnamed.jpg", ImageFormat::Png)] {
         let (grey, alpha) =
             (GrayImage::from_raw(4, 2, bytes.clone()), RgbaImage::from_raw(1, 2, bytes.clone()));
         for picture in [DynamicImage::from(grey.unwrap()), alpha.unwrap().into()] {
             picture.save_with_format(folder.path(name), format).unwrap();
-            assert_eq!(samples::<u8>(&folder, name, 8, "|u1"), bytes);
+            assert_eq!(folder.samples::<u8>(name, "|u1"), bytes);
         }
         let deep = ImageBuffer::<Luma<u16>, _>::from_raw(3, 1, vec![1, 258, 65_535]).unwrap();
         deep.save_with_format(folder.path(name), format).unwrap();
-        assert_eq!(samples::<u16>(&folder, name, 3, "<u2"), [1, 258, 65_535]);
+        assert_eq!(folder.samples::<u16>(name, "<u2"), [1, 258, 65_535]);
     }
 }
 
@@ -46,7 +36,7 @@ fn a_palette_is_looked_up() {
     encoder.set_palette(vec![1, 2, 3, 40, 50, 60]);
     encoder.write_header().unwrap().write_image_data(&[1, 0]).unwrap();
     folder.write("a.png", file);
-    assert_eq!(samples::<u8>(&folder, "a.png", 6, "|u1"), [40, 50, 60, 1, 2, 3]);
+    assert_eq!(folder.samples::<u8>("a.png", "|u1"), [40, 50, 60, 1, 2, 3]);
 }
 
 #[test]
@@ -58,7 +48,7 @@ fn a_jpeg_is_turned_as_its_exif_says() {
     let bright_on_the_left = GrayImage::from_fn(16, 8, |x, _| Luma([if x < 8 { 200 } else { 0 }]));
     encoder.write_image(&bright_on_the_left, 16, 8, ExtendedColorType::L8).unwrap();
     folder.write("a.JPG", file);
-    assert_eq!(samples::<u8>(&folder, "a.JPG", 128, "|u1"), [[200; 64], [0; 64]].as_flattened());
+    assert_eq!(folder.samples::<u8>("a.JPG", "|u1"), [[200; 64], [0; 64]].as_flattened());
 }
 
 #[test]
@@ -88,7 +78,10 @@ fn channels_are_counted_apart_and_plotted() {
 fn a_truncated_picture_is_refused() {
     let folder = Sandbox::new();
     for name in ["a.png", "a.jpg", "a.tif", "a.bmp", "a.webp", "a.gif", "a.ppm"] {
-        textured().save(folder.path(name)).unwrap();
+        match name {
+            "a.tif" => folder.write(name, tiff(&[Page::new([48, 64, 3], 8, textured().as_raw())])),
+            _ => textured().save(folder.path(name)).unwrap(),
+        }
         let whole = folder.read(name);
         folder.write(name, &whole[..whole.len() * 3 / 4]);
         folder.fails(&format!("histogram {name} -o out.npy"), &[name, "cannot read the picture"]);

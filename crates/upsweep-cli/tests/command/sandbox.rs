@@ -49,6 +49,17 @@ impl Sandbox {
         elements_of(&self.read(name), descr)
     }
 
+    /// The elements of an input, which may be followed by flags, as the command reads them.
+    #[track_caller]
+    pub fn samples<T: Pod>(&self, input: &str, descr: &str) -> Vec<T> {
+        self.run(&format!("rle {input} --values values.npy --lengths lengths.npy"));
+        let runs = self
+            .load::<T>("values.npy", descr)
+            .into_iter()
+            .zip(self.load::<i64>("lengths.npy", "<i8"));
+        runs.flat_map(|(value, len)| vec![value; len as usize]).collect()
+    }
+
     /// `line` is split at spaces. It may end in `< FILE`.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_upsweep"));

@@ -16,7 +16,7 @@ mod write;
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
-use upsweep::parts::{Cpu, LANES};
+use upsweep::parts::{Cpu, LANES, check_available, checkpoint};
 use upsweep_image::Frame;
 
 use self::lanes::Lanes;
@@ -81,11 +81,16 @@ pub(crate) fn encode(
     frame: &Frame<&[u8]>,
     step: u32,
     number: u32,
-) -> Vec<Vec<u8>> {
+) -> upsweep::Result<Vec<Vec<u8>>> {
+    // The packets are many and small, and together seldom larger than the frame.
+    if frame.bytes().len() > 1 << 20 {
+        check_available(frame.bytes().len() * 3 / 2)?;
+    }
     let (geometry, seal) = (stream.geometry(), stream.seal());
     let room = || (Tiles::new(&geometry), write::Room::new(&geometry));
     let indices = (0..geometry.packets()).into_par_iter().with_min_len(4);
     let packets = indices.map_init(room, |(tiles, room), index| {
+        checkpoint();
         pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), step == LOSSLESS, tiles);
         to_levels(cpu, stream, &geometry, step, tiles);
         let first_word = packet::first_word(number, index);
@@ -93,7 +98,7 @@ pub(crate) fn encode(
         bytes.extend((crc32fast::hash(&bytes) ^ seal).to_le_bytes());
         bytes
     });
-    packets.collect()
+    Ok(packets.collect())
 }
 
 /// Fills `frame`, and says of each packet whether it was lost.
@@ -111,6 +116,7 @@ pub(crate) fn decode(
     let room = || (Tiles::new(&geometry), read::Room::default());
     strips.enumerate().for_each_init(room, |(tiles, room), (number, (mut strip, lost))| {
         for (index, lost) in (number * per_strip..).zip(&mut *lost) {
+            checkpoint();
             tiles.count = geometry.tiles_of(index).len();
             let body = packet::checked(packet::find(coded, count, index), seal);
             let read = |(_, body)| read::packet(cpu, &geometry, index, body, tiles, room);

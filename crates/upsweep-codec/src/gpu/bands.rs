@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use upsweep::parts::{Job, Workload, recover};
+use upsweep::parts::{Job, Workload, collect, recover, reserve};
 use upsweep::{Device, Gpu, Result, Slice};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -103,8 +103,10 @@ impl Bands {
         if self.bands.len() == 1 {
             return Ok(transfer::write(&self.gpu, self.frame.buffer(), frame.bytes()).await?);
         }
-        let parts: Vec<_> = parts.iter().map(|part| &frame.bytes()[part.clone()]).collect();
-        Ok(transfer::write(&self.gpu, self.frame.buffer(), &parts.concat()).await?)
+        let mut band = Vec::new();
+        reserve(&mut band, parts.iter().map(Range::len).sum())?;
+        parts.iter().for_each(|part| band.extend_from_slice(&frame.bytes()[part.clone()]));
+        Ok(transfer::write(&self.gpu, self.frame.buffer(), &band).await?)
     }
 }
 
@@ -138,9 +140,11 @@ impl BandEncoder {
                     self.encode_band(band, parts, frame, Goal { step, cap: None }, number).await?,
                     band.geometry.packets(),
                 );
-                packets.extend((0..count).map(|index| packet::find(&own, count, index).to_vec()));
+                for index in 0..count {
+                    packets.push(collect(packet::find(&own, count, index).iter().copied())?);
+                }
             }
-            coded = packet::join(&packets);
+            coded = packet::join(&packets)?;
             Ok(coded.len() / 4)
         };
         goal.meet(code).await?;
@@ -207,7 +211,7 @@ impl BandDecoder {
                 &packets
                     .map(|packet| if packet.len() > longest { &[] } else { packet })
                     .collect::<Vec<_>>(),
-            );
+            )?;
             transfer::write(gpu, coded_on_gpu.buffer(), &own).await?;
             if concealment == Concealment::Keep {
                 self.bands.upload(&frame.view(), parts).await?;

@@ -65,7 +65,8 @@ impl Decode {
 
     /// Records the decoding of the coded frame at the start of `coded`, whatever that holds, into `frame`.
     ///
-    /// `lost` gets a word for each packet: 1 if it was missing or damaged, and otherwise 0.
+    /// `lost` gets a word for each packet: 1 if it was missing or damaged, and otherwise 0. A packet that an earlier
+    /// frame left in `coded` counts as missing. Its frame number gives it away, so number the frames in turn.
     pub fn record<'a>(
         &self,
         encoder: &mut CommandEncoder,

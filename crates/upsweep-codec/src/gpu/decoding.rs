@@ -16,6 +16,7 @@ use crate::rate::DEEPEST_LOSSY;
 #[derive(Debug)]
 pub(super) struct Decoding {
     verify: Kernel,
+    drop_stale: Kernel,
     read: Kernel,
     expand: Kernel,
     synthesise: Kernel,
@@ -74,6 +75,9 @@ impl Decoding {
             .params(&["keeps"]);
         Ok(Self {
             verify: verify.include(include_str!("verify.wgsl")).compile()?,
+            drop_stale: program("drop stale packets", ROWS)
+                .include(include_str!("drop_stale.wgsl"))
+                .compile()?,
             read: read.include(include_str!("read.wgsl")).compile()?,
             expand: expand.include(include_str!("expand.wgsl")).compile()?,
             synthesise: synthesise.include(include_str!("synthesise.wgsl")).compile()?,
@@ -112,6 +116,7 @@ impl Decoding {
                 ("most_words", geometry.most_packet_words() as u32),
                 ("seal", band.seal),
             ]);
+        band.call(steps, &self.drop_stale, 1).bind_all([of_packets]);
         band.call(steps, &self.read, band.teams())
             .bind_all([of_packets, blocks, sizes, ("lost", lost)])
             .bind_all(raw_bits)

@@ -1,4 +1,5 @@
-// One workgroup checks one packet's bounds, CRC and head, and gives it its step, or LOST.
+// One workgroup checks one packet's bounds, CRC and head, and gives it its step with its frame's number
+// above that, or LOST.
 
 var<workgroup> bounds: vec2<u32>;
 
@@ -37,6 +38,6 @@ fn main(group: u32) {
     let has_step = step == LOSSLESS || (step >= FINEST && params.depth <= DEEPEST_LOSSY);
     let has_place = checked_word(found.x, 0u) % (1u << INDEX_BITS) == params.first_packet + group;
     if has_step && has_place && (crc ^ params.seal) == checked_word(found.x, found.y - 1u) {
-        steps[group] = step;
+        steps[group] = step | ((checked_word(found.x, 0u) >> INDEX_BITS) << INDEX_BITS);
     }
 }

@@ -137,3 +137,30 @@ fn the_tables_of_version_1_are_unchanged() {
         1_364_546_899
     );
 }
+
+#[test]
+fn a_huge_frame_of_which_almost_nothing_is_there_is_refused() {
+    let stream =
+        Stream::new(Format::new(16384, 16384, Layout::Rgba).with_depth(16), Preset::Fast).unwrap();
+    for coded in [&[][..], &vec![7; stream.min_coded_len()]] {
+        let refusal = upsweep_codec::Decoder::new(&upsweep::Device::cpu(), &stream)
+            .decode(coded)
+            .unwrap_err();
+        assert!(refusal.to_string().contains("almost nothing"), "{refusal}");
+    }
+    let frame = upsweep_codec::Frame::zeroed(Format::new(4100, 4100, Layout::Grey)).unwrap();
+    let stream = Stream::new(frame.format(), Preset::Fast).unwrap();
+    let coded = crate::harness::encode(&stream, &frame, Rate::Quality(1));
+    assert_eq!(stream.check_enough_of(&coded[..coded.len() / 2]), Ok(()));
+}
+
+#[test]
+fn tall_untagged_yuv_is_shown_by_bt709_unless_it_came_from_a_picture() {
+    use upsweep_codec::{Matrix, Range, Siting};
+
+    let shown = |format| Stream::new(format, Preset::Fast).unwrap().format_to_show().colour.matrix;
+    let mut format = Format::new(1280, 720, Layout::Yuv420);
+    assert_eq!(shown(format), Matrix::BT709);
+    (format.colour.range, format.colour.siting) = (Range::Full, Siting::Centre);
+    assert_eq!(shown(format), Matrix::UNSPECIFIED);
+}

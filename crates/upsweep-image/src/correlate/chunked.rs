@@ -1,5 +1,6 @@
 //! Pictures in host memory through a GPU, in blocks that fit a binding.
 
+use upsweep::parts::collect;
 use upsweep::{Gpu, Result};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::submission::submit;
@@ -26,8 +27,8 @@ pub(super) async fn correlate<T: Intensity, M: Intensity>(
     for corner in corners.flat_map(|y| (0..sweep.mask.width).step_by(piece[0]).map(move |x| [x, y]))
     {
         let sides = [0, 1].map(|axis| piece[axis].min(sweep.mask.sides()[axis] - corner[axis]));
-        let weights = gpu.upload_async(&floats(mask, corner, sides, [0.0; 4])).await?;
-        for tile in surface.tiles(piece.map(|side| 2 * half_side - side + 1)) {
+        let weights = gpu.upload_async(&floats(mask, corner, sides, [0.0; 4])?).await?;
+        for tile in surface.tiles(piece.map(|side| 2 * half_side - side + 1))? {
             let first =
                 [0, 1].map(|axis| sweep.first[axis] + (tile.corner[axis] + corner[axis]) as isize);
             let clip =
@@ -45,7 +46,7 @@ pub(super) async fn correlate<T: Intensity, M: Intensity>(
                 outputs: tile.sides(),
             };
             let plan = Correlate::<f32>::new(gpu, block)?;
-            let samples = gpu.upload_async(&floats(base, start, under, anchors)).await?;
+            let samples = gpu.upload_async(&floats(base, start, under, anchors)?).await?;
             let output = Scratch::new(gpu, "output", plan.output_size().samples())?;
             submit(gpu, |encoder| plan.record(encoder, &samples, &weights, output.buffer()))?;
             let found = gpu.download_async::<f32>(output.buffer()).await?;
@@ -62,12 +63,8 @@ fn floats<T: Intensity>(
     corner: [usize; 2],
     sides: [usize; 2],
     anchors: [f32; 4],
-) -> Vec<f32> {
-    let anchors = anchors[..picture.size().channels].iter().cycle();
-    picture
-        .cut(corner, sides)
-        .iter()
-        .zip(anchors)
-        .map(|(&sample, anchor)| sample.into() - anchor)
-        .collect()
+) -> Result<Vec<f32>> {
+    let (anchors, samples) =
+        (anchors[..picture.size().channels].iter().cycle(), picture.cut(corner, sides)?);
+    collect(samples.iter().zip(anchors).map(|(&sample, anchor)| sample.into() - anchor))
 }

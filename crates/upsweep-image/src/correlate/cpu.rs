@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate};
+use upsweep::parts::{Cpu, allocate, checkpoint};
 
 use super::Sweep;
 use crate::fft::cpu::{BLOCK, Complex, Fft};
@@ -120,6 +120,7 @@ impl Correlator {
             let buffers = || (vec![Complex::ZERO; 2 * block_len], fft.column_scratch());
             let blocks = sums.par_chunks_mut(block_len).enumerate().with_min_len(4);
             blocks.for_each_init(buffers, |(buffer, scratch), (index, sums)| {
+                checkpoint();
                 let (block, other_block) = buffer[..2 * sums.len()].split_at_mut(sums.len());
                 fft.column_block(own, index * BLOCK, block, scratch);
                 mask.inspect(|_| fft.column_block(other, index * BLOCK, other_block, scratch));
@@ -211,13 +212,14 @@ pub(super) fn correlate<T: Intensity, M: Intensity>(
     let (mut correlator, mut surface) =
         (Correlator::unprepared(cpu, mask, sweep.outputs), Surface::zeroed(sweep.outputs)?);
     let (mut tiles, mask_fill) =
-        (surface.tiles(correlator.tile), fill_from(cpu, mask, [0; 2], [0.0; 4]));
+        (surface.tiles(correlator.tile)?, fill_from(cpu, mask, [0; 2], [0.0; 4]));
     // For one tile, first touching the memory of its spectra would take a third of the time.
     let unprepared = (tiles.len() == 1).then_some(&mask_fill as Fill);
     if unprepared.is_none() {
         correlator.prepare(mask)?;
     }
     tiles.par_iter_mut().try_for_each_init(Room::default, |room, tile| {
+        checkpoint();
         let [x, y] = [0, 1].map(|axis| sweep.first[axis] + tile.corner[axis] as isize);
         if x >= sweep.base.width as isize || y >= sweep.base.height as isize {
             return Ok(());

@@ -4,7 +4,7 @@
 pub(crate) mod gpu;
 
 use rayon::prelude::*;
-use upsweep::parts::block_on;
+use upsweep::parts::{block_on, checkpoint, collect};
 use upsweep::{Bins, Device, HistogramOptions, Result};
 
 use crate::{Format, Frame, Range};
@@ -97,12 +97,12 @@ pub async fn equalize_async(device: &Device, frame: &Frame<impl AsRef<[u8]>>) ->
     let counts = if sample_len == 1 {
         device.histogram_async(bytes, options).await?
     } else {
-        let samples: Vec<_> =
-            bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
+        let samples = collect(bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)))?;
         device.histogram_async(&samples, options).await?
     };
     let table = levels.table(counts.cumulative().counts());
     bytes.par_chunks_mut(len / frame.format().height as usize).for_each(|row| {
+        checkpoint();
         for first in 0..levels.colours {
             if sample_len == 1 {
                 row[first..]

@@ -9,7 +9,7 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::FftPlanner;
 pub(crate) use rustfft::num_complex::Complex32 as Complex;
 use upsweep::Result;
-use upsweep::parts::allocate;
+use upsweep::parts::{allocate, checkpoint};
 
 /// Lines that are turned at once: a cache line of each line across them.
 pub(crate) const BLOCK: usize = 8;
@@ -53,6 +53,7 @@ impl Fft {
         let buffers = || (self.row.make_input_vec(), self.row.make_scratch_vec());
         let rows = rows.par_chunks_mut(self.columns()).enumerate().with_min_len(4 * BLOCK);
         rows.for_each_init(buffers, |(line, scratch), (y, row)| {
+            checkpoint();
             fill(y, line);
             self.row.process_with_scratch(line, row, scratch).expect(FITS);
         });
@@ -82,7 +83,10 @@ impl Fft {
         let blocks = spectrum.par_chunks_mut(BLOCK * self.sides[1]).enumerate();
         blocks.for_each_init(
             || self.column_scratch(),
-            |scratch, (index, block)| self.column_block(&rows, index * BLOCK, block, scratch),
+            |scratch, (index, block)| {
+                checkpoint();
+                self.column_block(&rows, index * BLOCK, block, scratch)
+            },
         );
         Ok(spectrum)
     }
@@ -104,6 +108,7 @@ impl Fft {
         };
         let blocks = output.par_chunks_mut(BLOCK).enumerate().with_min_len(4);
         blocks.for_each_init(buffers, |(block, line, scratch), (index, output)| {
+            checkpoint();
             let block = &mut block[..output.len() * len];
             turn(columns, pitch, index * BLOCK, block, len);
             for (row, output) in block.chunks_mut(len).zip(output) {

@@ -97,7 +97,7 @@ impl Blocks {
         picture: Picture<'_, T>,
         corner: [usize; 2],
     ) -> Result<Steps<'_>> {
-        let (samples, mut steps) = (picture.cut(corner, self.block.sides()), Steps::default());
+        let (samples, mut steps) = (picture.cut(corner, self.block.sides())?, Steps::default());
         transfer::write(&self.gpu, self.samples.buffer(), bytemuck::cast_slice(&samples)).await?;
         self.scorer.add(
             &mut steps,
@@ -110,7 +110,7 @@ impl Blocks {
     pub async fn scores<T: Intensity>(&self, picture: Picture<'_, T>) -> Result<Surface> {
         let (places, last) = (self.scorer.places(), self.block.places_in("block", picture.size())?);
         let mut surface = Surface::zeroed([0, 1].map(|axis| places[axis] + last[axis] - 1))?;
-        for tile in surface.tiles(places) {
+        for tile in surface.tiles(places)? {
             // A block at an edge moves back, so that all are of one size.
             let corner = [0, 1].map(|axis| tile.corner[axis].min(last[axis] - 1));
             self.score(picture, corner).await?.submit(&self.gpu)?;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::Cpu;
+use upsweep::parts::{Cpu, check_available, checkpoint};
 
 use super::method::Moments;
 use super::template::Corner;
@@ -37,22 +37,24 @@ impl Scorer {
         places: [usize; 2],
     ) -> Result<Self> {
         let Template(own) = template;
+        // A mask may have a run for every other pixel.
+        check_available(size_of::<Run>() * own.area.min(own.counts.len() - own.area))?;
         Ok(Self {
             cpu,
             template: template.clone(),
             method,
             places,
             correlator: Correlator::new(cpu, Picture::trusted(&own.weights, own.size), places)?,
-            corners: own.corners(),
+            corners: own.corners()?,
             runs: Run::all_of(own),
-            weights: padded_weights(own),
+            weights: padded_weights(own)?,
         })
     }
 
     pub fn scores<T: Intensity>(&self, picture: Picture<T>) -> Result<Surface> {
         let (mut surface, own) = (Surface::zeroed(self.places)?, self.template.size());
         let rooms = || (Vec::new(), Room::default());
-        surface.tiles(self.correlator.tile).par_iter_mut().try_for_each_init(
+        surface.tiles(self.correlator.tile)?.par_iter_mut().try_for_each_init(
             rooms,
             |(samples, room), tile| {
                 let size =
@@ -65,6 +67,10 @@ impl Scorer {
                         #[inline(always)]
                         || picture.read(index / size.height, place, 0.0, line),
                     );
+                }
+                // The table of flat windows, which is made only if one is in doubt.
+                if size.samples() > 1 << 20 {
+                    check_available(4 * size.width * size.height)?;
                 }
                 self.score_tile(samples, size, Picture::<T>::IS_WHOLE, room, tile)
             },
@@ -113,6 +119,7 @@ impl Scorer {
             (Sliding::new(&planes, &self.corners, self.template.size()), None);
         let mut variations = vec![0.0; tile.sides()[0]];
         for (y, scores) in tile.rows.iter_mut().enumerate() {
+            checkpoint();
             sliding.move_to(self.cpu, y);
             let has_doubts = self.cpu.vectorized(
                 #[inline(always)]
@@ -156,6 +163,7 @@ impl Scorer {
             if !score.is_nan() && self.method == MatchMethod::Zncc {
                 continue;
             }
+            checkpoint();
             let (moments, zncc) = if !score.is_nan() || variations[x] > SOUND_SHARE * planes.squares
             {
                 let (mut means, norm) =

@@ -12,6 +12,7 @@ pub(crate) mod gpu;
 mod method;
 mod peaks;
 mod template;
+mod ties;
 mod windows;
 
 #[cfg(feature = "gpu")]
@@ -128,7 +129,7 @@ impl Matcher {
         block_on(self.scores_async(picture))
     }
 
-    /// The best places. On a GPU, the scores stay there.
+    /// The best places, with equal ones in reading order. On a GPU, the scores stay there.
     pub fn find<T: Intensity>(
         &mut self,
         picture: Picture<T>,
@@ -137,7 +138,8 @@ impl Matcher {
         block_on(self.find_async(picture, options))
     }
 
-    /// The best places among what [`Matcher::scores`] gave.
+    /// The best places among what [`Matcher::scores`] gave. Unlike [`Matcher::find`], it cannot tell that two
+    /// windows are equal where their scores are rounded differently.
     pub fn find_in(&self, scores: &Surface, options: FindOptions) -> Result<Vec<Place>> {
         options.check()?;
         Size::new(scores.width, scores.height, 1).check_filled_by("scores", scores.values.len())?;
@@ -159,6 +161,23 @@ impl Matcher {
 
     /// [`Matcher::find`] without blocking.
     pub async fn find_async<T: Intensity>(
+        &mut self,
+        picture: Picture<'_, T>,
+        options: FindOptions,
+    ) -> Result<Vec<Place>> {
+        let template = self.template.clone();
+        let ties = ties::Ties { template: &template.0, method: self.method };
+        let mut places = self.search(picture, options.top(options.top.saturating_add(1))).await?;
+        if let Some(wider) = ties.wider_search(&places, options.top) {
+            places = self.search(picture, wider).await?;
+        }
+        ties.settle(picture, &mut places)?;
+        places.truncate(options.top);
+        Ok(places)
+    }
+
+    /// The best places by their scores as they are rounded.
+    async fn search<T: Intensity>(
         &mut self,
         picture: Picture<'_, T>,
         options: FindOptions,

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate};
+use upsweep::parts::{Cpu, allocate, check_available, checkpoint, extend};
 
 use super::template::Prepared;
 use super::{FindOptions, MatchMethod, Place};
@@ -46,6 +46,7 @@ pub(super) fn best(
             Reverse(segment),
         )
     };
+    check_available(16 * across * height)?;
     let entries: Vec<_> =
         (0..across * height).into_par_iter().with_min_len(1024).map(highest).collect();
     let (mut heap, mut hidden) = (BinaryHeap::from(entries), allocate::<u64>(across * height)?);
@@ -70,13 +71,17 @@ pub(super) fn best(
             (scores.values[row * width + column], neighbours(scores, column, row, sign));
         let [dx, dy] =
             if (score - perfect).abs() <= slack { [0.0; 2] } else { summit(around, 0.5) };
-        places.push(Place {
-            column: column as u32,
-            row: row as u32,
-            x: column as f32 + dx,
-            y: row as f32 + dy,
-            score,
-        });
+        checkpoint();
+        extend(
+            &mut places,
+            [Place {
+                column: column as u32,
+                row: row as u32,
+                x: column as f32 + dx,
+                y: row as f32 + dy,
+                score,
+            }],
+        )?;
 
         let overlapping =
             |at: usize, side: usize, end: usize| (at + 1).saturating_sub(side)..end.min(at + side);

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use upsweep::Result;
-use upsweep::parts::invalid;
+use upsweep::parts::{collect, invalid};
 
 use super::method::Moments;
 use crate::{Intensity, Picture, Size};
@@ -48,7 +48,7 @@ impl Template {
     pub fn new<T: Intensity>(picture: Picture<T>) -> Result<Self> {
         let size @ Size { width, height, .. } = picture.size();
         Self::check_size(size)?;
-        Self::masked(picture, &vec![true; width * height])
+        Self::masked(picture, &collect(std::iter::repeat_n(true, width * height))?)
     }
 
     /// Only the pixels where `mask` is true count.
@@ -82,11 +82,17 @@ impl Template {
             })
         };
         let norm = deviations().map(|deviation| deviation * deviation).sum::<f64>().sqrt();
-        let weights = deviations()
-            .map(|deviation| (deviation / norm.max(f64::MIN_POSITIVE)) as f32)
-            .collect();
+        let weights = collect(
+            deviations().map(|deviation| (deviation / norm.max(f64::MIN_POSITIVE)) as f32),
+        )?;
         let moments = Moments { means, spread: norm / (area as f64).sqrt() };
-        Ok(Self(Arc::new(Prepared { size, counts: mask.to_vec(), area, moments, weights })))
+        Ok(Self(Arc::new(Prepared {
+            size,
+            counts: collect(mask.iter().copied())?,
+            area,
+            moments,
+            weights,
+        })))
     }
 
     /// The last of 2 or 4 channels is alpha. The pixels where it is not 0 count, and the template has one
@@ -98,8 +104,8 @@ impl Template {
             return Err(invalid("template", format!("with {channels} channels, it has no alpha")));
         }
         let pixels = picture.samples().chunks(channels);
-        let mask: Vec<_> = pixels.clone().map(|pixel| pixel[channels - 1].into() != 0.0).collect();
-        let colours: Vec<_> = pixels.flat_map(|pixel| &pixel[..channels - 1]).copied().collect();
+        let mask = collect(pixels.clone().map(|pixel| pixel[channels - 1].into() != 0.0))?;
+        let colours = collect(pixels.flat_map(|pixel| &pixel[..channels - 1]).copied())?;
         Self::masked(Picture::trusted(&colours, Size { channels: channels - 1, ..size }), &mask)
     }
 
@@ -124,7 +130,7 @@ impl Prepared {
     }
 
     /// A rectangle has four.
-    pub fn corners(&self) -> Vec<Corner> {
+    pub fn corners(&self) -> Result<Vec<Corner>> {
         let Size { width, height, .. } = self.size;
         let counts =
             |x: usize, y: usize| i32::from(x < width && y < height && self.counts[y * width + x]);
@@ -137,7 +143,7 @@ impl Prepared {
             }
         };
         let all = (0..=height).flat_map(|y| (0..=width).map(move |x| corner(x, y)));
-        all.filter(|corner| corner.sign != 0).collect()
+        collect(all.filter(|corner| corner.sign != 0))
     }
 }
 

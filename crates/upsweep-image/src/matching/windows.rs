@@ -1,6 +1,6 @@
 //! Sums over the windows of one tile, on the CPU.
 
-use upsweep::parts::Cpu;
+use upsweep::parts::{Cpu, allocate};
 
 use super::method::Moments;
 use super::template::{Corner, Prepared};
@@ -10,15 +10,15 @@ use crate::{Picture, Size};
 pub(super) const LANES: usize = 8;
 
 /// The template's, a channel at a time, with zeros that make each row whole lanes.
-pub(super) fn padded_weights(template: &Prepared) -> Vec<f32> {
+pub(super) fn padded_weights(template: &Prepared) -> upsweep::Result<Vec<f32>> {
     let (Size { height, channels, .. }, pitch) =
         (template.size, template.size.width.next_multiple_of(LANES));
     let (picture, mut weights) =
-        (Picture::trusted(&template.weights, template.size), vec![0.0; channels * height * pitch]);
+        (Picture::trusted(&template.weights, template.size), allocate(channels * height * pitch)?);
     for (index, line) in weights.chunks_mut(pitch).enumerate() {
         picture.read(index / height, [0, (index % height) as isize], 0.0, line);
     }
-    weights
+    Ok(weights)
 }
 
 /// What lies under a tile, a channel at a time, and then `LANES` samples more.

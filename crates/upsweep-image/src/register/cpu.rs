@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::Cpu;
+use upsweep::parts::{Cpu, check_available};
 
 use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
 use crate::Surface;
@@ -36,6 +36,7 @@ impl Reference {
             (Fft::new(transform_sides(reference.sides, LONGEST_LINE)), reference.sharpened()?);
         let ([width, height], floor) =
             (fft.sides, (2.0 * TAU / fft.sides[0].max(fft.sides[1]) as f32).powi(2));
+        check_available(8 * fft.columns() * height)?;
         let weights = [WHITENING[0], WHITENING[1]].map(|whitening| {
             let weight = |index: usize| {
                 let square = frequency(index / height, width).powi(2)

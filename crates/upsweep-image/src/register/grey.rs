@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::allocate;
+use upsweep::parts::{allocate, collect};
 
 use crate::{Intensity, Picture, Size};
 
@@ -32,12 +32,12 @@ impl Grey {
     }
 
     /// The means of whole boxes of these sides.
-    pub fn reduced(&self, steps: [usize; 2]) -> Cow<'_, Self> {
+    pub fn reduced(&self, steps: [usize; 2]) -> Result<Cow<'_, Self>> {
         if steps == [1; 2] {
-            return Cow::Borrowed(self);
+            return Ok(Cow::Borrowed(self));
         }
         let (sides, width) = ([0, 1].map(|axis| self.sides[axis] / steps[axis]), self.sides[0]);
-        let mut samples = vec![0.0; sides[0] * sides[1]];
+        let mut samples = allocate::<f32>(sides[0] * sides[1])?;
         samples.par_chunks_mut(sides[0]).zip(self.samples.par_chunks(width * steps[1])).for_each(
             |(means, rows)| {
                 for row in rows.chunks(width) {
@@ -47,12 +47,12 @@ impl Grey {
                 }
             },
         );
-        Cow::Owned(Self { sides, samples })
+        Ok(Cow::Owned(Self { sides, samples }))
     }
 
-    pub fn cut(&self, corner: [usize; 2], sides: [usize; 2]) -> Self {
+    pub fn cut(&self, corner: [usize; 2], sides: [usize; 2]) -> Result<Self> {
         let picture = Picture::trusted(&self.samples, Size::new(self.sides[0], self.sides[1], 1));
-        Self { sides, samples: picture.cut(corner, sides).into() }
+        Ok(Self { sides, samples: collect(picture.cut(corner, sides)?.iter().copied())? })
     }
 
     /// Each pixel's distances from its four neighbours. `sharpen.wgsl` is its twin.

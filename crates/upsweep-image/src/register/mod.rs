@@ -135,9 +135,9 @@ impl Registrar {
         let steps = sides.map(|side| side.div_ceil(longest));
         let prepared = match self.prepared.take() {
             Some(prepared) if prepared.is_on(&site) => prepared,
-            _ => site.prepare(&self.reference.reduced(steps)).await?,
+            _ => site.prepare(&*self.reference.reduced(steps)?).await?,
         };
-        let coarse = self.prepared.insert(prepared).register(&moving.reduced(steps)).await?;
+        let coarse = self.prepared.insert(prepared).register(&*moving.reduced(steps)?).await?;
         if steps == [1; 2] {
             return Ok(coarse);
         }
@@ -153,8 +153,8 @@ impl Registrar {
                 (own + sign * whole[axis]) as usize
             })
         };
-        let part = site.prepare(&self.reference.cut(corner(0), shared)).await?;
-        let fine = part.register(&moving.cut(corner(1), shared)).await?;
+        let part = site.prepare(&self.reference.cut(corner(0), shared)?).await?;
+        let fine = part.register(&moving.cut(corner(1), shared)?).await?;
         Ok(Shift {
             dx: whole[0] as f32 + fine.dx,
             dy: whole[1] as f32 + fine.dy,

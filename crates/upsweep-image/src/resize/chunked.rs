@@ -6,7 +6,7 @@ use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
 use upsweep_gpu::transfer;
 
-use super::Filter;
+use super::Method;
 use super::gpu::Resize;
 use super::kernels::{PartKernels, Rows};
 use crate::{Format, Frame};
@@ -31,15 +31,16 @@ impl OnGpu {
         &mut self,
         from: &Frame<&[u8]>,
         to: &mut Frame,
-        filter: Filter,
+        method: Method,
     ) -> Result<Option<()>> {
         let (formats, len) = ([from.format(), to.format()], from.bytes().len() + to.bytes().len());
         let Some(gpu) = self.workload.gpu_for(&self.device, Job::RESIZE, len).await? else {
             return Ok(None);
         };
-        let known = self.bands.take().filter(|bands| bands.formats == formats);
+        let known =
+            self.bands.take().filter(|bands| (bands.formats, bands.method) == (formats, method));
         let on_gpu = async {
-            let bands = known.map_or_else(|| Bands::new(gpu, formats, filter), Ok)?;
+            let bands = known.map_or_else(|| Bands::new(gpu, formats, method), Ok)?;
             self.bands.insert(bands).resize(from, to).await
         };
         recover(&self.device, on_gpu.await)
@@ -50,6 +51,7 @@ impl OnGpu {
 pub(super) struct Bands {
     gpu: Gpu,
     formats: [Format; 2],
+    method: Method,
     plan: Resize,
     samples: Scratch,
     alpha: Scratch,
@@ -57,9 +59,13 @@ pub(super) struct Bands {
 }
 
 impl Bands {
-    fn new(gpu: &Gpu, formats: [Format; 2], filter: Filter) -> Result<Self> {
+    fn new(gpu: &Gpu, formats: [Format; 2], method: Method) -> Result<Self> {
         let [from, to] = formats;
-        let plan = Resize::builder(from).size(to.width, to.height).filter(filter).build(gpu)?;
+        let plan = Resize::builder(from)
+            .size(to.width, to.height)
+            .filter(method.filter)
+            .weigh_by_alpha(method.weighs_by_alpha)
+            .build(gpu)?;
         let words =
             from.frame_len().div_ceil(4).min((max_bytes(gpu).min(LARGEST_UPLOAD) / 4) as usize);
         let band_len = |kernels: &PartKernels| {
@@ -68,6 +74,7 @@ impl Bands {
         Ok(Self {
             gpu: gpu.clone(),
             formats,
+            method,
             samples: Scratch::new(gpu, "rows of the frame", words)?,
             alpha: Scratch::new(
                 gpu,

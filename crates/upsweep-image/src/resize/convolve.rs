@@ -69,9 +69,10 @@ pub(super) fn both_passes<T: Level>(
     outcomes.into_iter().collect::<Result<()>>()?;
     clamp(&mut between);
 
-    // Each band computes all the weights again, so there is one for each thread.
+    // Each band computes all the weights again, so there is one for each thread, unless that
+    // would keep a cancelled call going for long.
     let mut padded = with_margins(&between, horizontal, lanes)?.unwrap_or(between);
-    let rows = vertical.to.div_ceil(rayon::current_num_threads()).max(BAND);
+    let rows = vertical.to.div_ceil(rayon::current_num_threads()).clamp(BAND, 8 * BAND);
     let (old_len, new_len) = (padded.len() / vertical.to, horizontal.to * lanes);
     let bands = padded.chunks_mut(rows * old_len).zip(to.chunks_mut(rows * new_len));
     let outcomes = bands.map_on_threads(|(from, to)| {

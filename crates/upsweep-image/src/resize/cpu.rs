@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate};
+use upsweep::parts::{Cpu, allocate, checkpoint, collect};
 
 use super::Filter;
 use super::convolve::{Level, both_passes};
@@ -17,7 +17,7 @@ trait Whole: Level + Ord {
 
     fn low_bits(value: u32) -> Self;
     /// The samples of `bytes`, each at most `largest`.
-    fn read(bytes: &[u8], largest: u16) -> Cow<'_, [Self]>;
+    fn read(bytes: &[u8], largest: u16) -> Result<Cow<'_, [Self]>>;
     fn write(bytes: &mut [u8], fill: impl FnOnce(&mut [Self]) -> Result<()>) -> Result<()>;
 }
 
@@ -28,8 +28,8 @@ impl Whole for u8 {
         value as Self
     }
 
-    fn read(bytes: &[u8], _: u16) -> Cow<'_, [Self]> {
-        bytes.into()
+    fn read(bytes: &[u8], _: u16) -> Result<Cow<'_, [Self]>> {
+        Ok(bytes.into())
     }
 
     fn write(bytes: &mut [u8], fill: impl FnOnce(&mut [Self]) -> Result<()>) -> Result<()> {
@@ -44,8 +44,9 @@ impl Whole for u16 {
         value as Self
     }
 
-    fn read(bytes: &[u8], largest: u16) -> Cow<'_, [Self]> {
-        bytes.as_chunks().0.iter().map(|&pair| Self::from_le_bytes(pair).min(largest)).collect()
+    fn read(bytes: &[u8], largest: u16) -> Result<Cow<'_, [Self]>> {
+        collect(bytes.as_chunks().0.iter().map(|&pair| Self::from_le_bytes(pair).min(largest)))
+            .map(Cow::Owned)
     }
 
     fn write(bytes: &mut [u8], fill: impl FnOnce(&mut [Self]) -> Result<()>) -> Result<()> {
@@ -73,8 +74,9 @@ fn resize_part<T: Whole>(cpu: Cpu, part: &Part, frame: &Frame<&[u8]>, to: &mut [
     let read =
         |plane| T::read(&frame.bytes()[part.bytes_of(plane, 0..plane.height)], part.largest());
     let (from, step, largest) =
-        (read(&part.from), part.from.step, T::low_bits(part.largest().into()));
-    let apart = if let Alpha::Apart(plane, _) = &part.alpha { read(plane) } else { Cow::default() };
+        (read(&part.from)?, part.from.step, T::low_bits(part.largest().into()));
+    let apart =
+        if let Alpha::Apart(plane, _) = &part.alpha { read(plane)? } else { Cow::default() };
     let is_opaque = match part.alpha {
         Alpha::Own => from.chunks_exact(step).all(|pixel| pixel[step - 1] == largest),
         _ => apart.iter().all(|&alpha| alpha == largest),
@@ -164,6 +166,7 @@ fn weighted<T: Whole>(part: &Part, from: &[T], apart: &[T], to: &mut [T]) -> Res
     let mut products = allocate(width * part.from.height * lanes)?;
     products.par_chunks_mut(width * lanes).zip(from.par_chunks(width * step)).enumerate().for_each(
         |(y, (products, row))| {
+            checkpoint();
             for (x, (products, pixel)) in
                 products.chunks_exact_mut(lanes).zip(row.chunks_exact(step)).enumerate()
             {

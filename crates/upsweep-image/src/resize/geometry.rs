@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use upsweep::Result;
 
-use super::Filter;
+use super::{Filter, Method};
 use crate::convert::Spacing;
 use crate::{Format, Plane};
 
@@ -128,9 +128,14 @@ impl Part {
         to.check().map(|()| to)
     }
 
-    pub fn all(from: &Format, to: &Format, filter: Filter) -> Vec<Self> {
+    pub fn all(
+        from: &Format,
+        to: &Format,
+        Method { filter, weighs_by_alpha }: Method,
+    ) -> Vec<Self> {
         let (layout, pixels) = (from.layout, [(from.width, to.width), (from.height, to.height)]);
-        let is_weighted = layout.has_alpha()
+        let is_weighted = weighs_by_alpha
+            && layout.has_alpha()
             && filter != Filter::Nearest
             && pixels.iter().any(|(old, new)| old != new);
         let planes = from.planes().zip(to.planes()).enumerate();

@@ -8,7 +8,7 @@ use upsweep_gpu::steps::{ALIGNMENT, Steps};
 
 use super::geometry::Part;
 use super::kernels::{PartKernels, Rows};
-use super::{Filter, levels_below};
+use super::{Filter, Method, levels_below};
 use crate::Format;
 use crate::gpu::frames_in;
 
@@ -44,7 +44,7 @@ pub struct Resize {
 pub struct ResizeBuilder {
     from: Format,
     targets: Vec<Format>,
-    filter: Filter,
+    method: Method,
 }
 
 impl ResizeBuilder {
@@ -60,7 +60,12 @@ impl ResizeBuilder {
 
     /// The default is [`Filter::Lanczos`].
     pub fn filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
+        Self { method: Method { filter, ..self.method }, ..self }
+    }
+
+    /// As [`crate::Resizer::weigh_by_alpha`].
+    pub fn weigh_by_alpha(self, weighs_by_alpha: bool) -> Self {
+        Self { method: Method { weighs_by_alpha, ..self.method }, ..self }
     }
 
     /// Compiles the kernels and allocates the scratch. The weights go up through the queue.
@@ -69,7 +74,7 @@ impl ResizeBuilder {
         let (mut levels, mut last) = (Vec::new(), self.from);
         for target in &self.targets {
             let parts =
-                Part::all(&last, &Part::target(last, target.width, target.height)?, self.filter);
+                Part::all(&last, &Part::target(last, target.width, target.height)?, self.method);
             levels.push((
                 *target,
                 parts
@@ -89,7 +94,8 @@ impl ResizeBuilder {
 impl Resize {
     /// For frames of this format.
     pub fn builder(format: Format) -> ResizeBuilder {
-        ResizeBuilder { from: format, targets: vec![format], filter: Filter::default() }
+        let method = Method { filter: Filter::default(), weighs_by_alpha: true };
+        ResizeBuilder { from: format, targets: vec![format], method }
     }
 
     /// The format of each frame that it makes, and its bytes in the output. Each starts at a multiple of 256,

@@ -31,6 +31,13 @@ pub enum Filter {
     Lanczos,
 }
 
+/// The settings that do not depend on a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Method {
+    filter: Filter,
+    weighs_by_alpha: bool,
+}
+
 /// The formats of a pyramid below `format`: each half the last, rounding up, until there are `levels` or one is 1×1.
 fn levels_below(format: Format, levels: usize) -> Vec<Format> {
     let halve = |&format: &Format| {
@@ -60,7 +67,7 @@ pub struct Resizer {
     cpu: Cpu,
     #[cfg(feature = "gpu")]
     on_gpu: chunked::OnGpu,
-    filter: Filter,
+    method: Method,
 }
 
 impl Resizer {
@@ -71,8 +78,15 @@ impl Resizer {
             cpu: cpu_of(device),
             #[cfg(feature = "gpu")]
             on_gpu: chunked::OnGpu::new(device),
-            filter,
+            method: Method { filter, weighs_by_alpha: true },
         }
+    }
+
+    /// With `false`, the last of two or four components is resized like the others, and does not weigh them.
+    /// That suits data such as a flow field, and colours that are premultiplied. The default is `true`.
+    #[must_use]
+    pub fn weigh_by_alpha(self, weighs_by_alpha: bool) -> Self {
+        Self { method: Method { weighs_by_alpha, ..self.method }, ..self }
     }
 
     /// The same picture with other sides.
@@ -104,10 +118,10 @@ impl Resizer {
         let frame = &frame.view();
         let mut resized = Frame::zeroed(Part::target(frame.format(), width, height)?)?;
         #[cfg(feature = "gpu")]
-        if self.on_gpu.resize(frame, &mut resized, self.filter).await?.is_some() {
+        if self.on_gpu.resize(frame, &mut resized, self.method).await?.is_some() {
             return Ok(resized);
         }
-        for part in Part::all(&frame.format(), &resized.format(), self.filter) {
+        for part in Part::all(&frame.format(), &resized.format(), self.method) {
             cpu::resize(self.cpu, &part, frame, &mut resized)?;
         }
         Ok(resized)

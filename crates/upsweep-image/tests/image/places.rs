@@ -102,3 +102,33 @@ fn a_place_between_pixels_is_found_and_a_perfect_one_is_not_moved() {
         }
     }
 }
+
+#[test]
+fn identical_windows_come_in_reading_order() {
+    let copies = [(300, 10), (20, 50), (200, 50), (100, 150), (350, 250), (5, 280)];
+    let template = noisy_bytes(2, Size::new(16, 16, 1));
+    // The copies are the template itself, and then all a little unlike it.
+    for mask in [0xff, 0xe0] {
+        let picture = Owned::new(Size::new(400, 300, 1), |x, y, _| {
+            let within =
+                copies.iter().map(|&(left, top)| (x.wrapping_sub(left), y.wrapping_sub(top)));
+            let mut copied = within
+                .filter(|&(x, y)| x < 16 && y < 16)
+                .map(|(x, y)| template.samples[16 * y + x] & mask);
+            copied.next().unwrap_or((256.0 * noise(1, x, y)) as u8)
+        });
+        for (device, method) in
+            DEVICES.iter().flat_map(|it| [MatchMethod::Zncc, MatchMethod::Ssd].map(|own| (it, own)))
+        {
+            let mut matcher =
+                Matcher::new(device, &Template::new(template.view()).unwrap(), method);
+            for top in [1, 4, 6] {
+                let found = matcher.find(picture.view(), FindOptions::new().top(top)).unwrap();
+                let places: Vec<_> =
+                    found.iter().map(|it| (it.column as usize, it.row as usize)).collect();
+                assert_eq!(places, copies[..top], "{method:?} on {device}");
+                assert!(found.iter().all(|place| place.score == found[0].score));
+            }
+        }
+    }
+}

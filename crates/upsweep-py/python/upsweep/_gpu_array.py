@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from upsweep import _native
 from upsweep._devices import open_device
-from upsweep._host import Array, DType, contiguous, native_order, numbers, supported
+from upsweep._host import Array, DType, contiguous, native_order, numbers, supported, zeros_and_ones
 
 
 class GpuArray:
@@ -86,6 +86,15 @@ class GpuArray:
     def __bool__(self) -> bool:
         return bool(self.to_numpy())
 
+    def __eq__(self, other: object) -> Any:
+        """Compares the elements on the host, and gives a NumPy array, as NumPy's own `==` does."""
+        return self.to_numpy() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.to_numpy() != other
+
+    __hash__ = object.__hash__
+
     def __reduce__(self) -> tuple[Any, ...]:
         return to_gpu, (self.to_numpy(), self.device)
 
@@ -100,7 +109,7 @@ def to_gpu(a: ArrayLike, device: str = "gpu") -> GpuArray:
         raise ValueError(f'device must be "gpu" or the name of one, not {device!r}')
     if isinstance(a, GpuArray) and a.device == device:
         return a
-    array = numbers(a)
+    array = zeros_and_ones(numbers(a))
     if array.size == 0:
         return GpuArray(None, array.shape, array.dtype, device)
     kind = array.dtype.kind.replace("b", "i")

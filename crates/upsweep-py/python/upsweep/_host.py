@@ -38,6 +38,13 @@ def contiguous(array: Array, dtype: DType | None = None) -> Array:
     return np.require(array, dtype, ["C", "A"])
 
 
+def zeros_and_ones(array: Array) -> Array:
+    """Bools whose bytes are 0 and 1. NumPy takes any other byte as True, and Pillow gives 255."""
+    if array.dtype != bool or array.view(np.uint8).max(initial=0) <= 1:
+        return array
+    return np.asarray(array.view(np.uint8) != 0)
+
+
 def converted(array: Array, dtype: DType) -> Array:
     """Like `astype`, but bytes of 0 and 1 become bool without a copy."""
     if dtype.kind == "b" and array.dtype == np.uint8:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from numpy.typing import ArrayLike
 from upsweep import _native
 from upsweep._devices import open_device
 from upsweep._gpu_array import GpuArray, to_gpu
-from upsweep._host import Array, DType, contiguous, converted, numbers
+from upsweep._host import Array, DType, contiguous, converted, numbers, zeros_and_ones
 
 Axes = int | tuple[int, ...] | None
 Engine = _native.Host | _native.Resident
 Flat = Array | _native.Resident
 # The length of each line, and the distance between its elements.
 Lines = tuple[int, int]
+Fold = Callable[[Engine, Lines], Flat]
 
 
 def located(a: ArrayLike) -> Array | GpuArray:
@@ -29,6 +31,15 @@ def host_only(a: ArrayLike, **is_given: bool) -> None:
     for name in is_given:
         if is_given[name] and isinstance(a, GpuArray):
             raise TypeError(f"{name} is not supported with a GpuArray")
+
+
+def _most_elements(gpu: _native.Device) -> int:
+    """What fits one binding. Sums and places take 8 bytes each, whatever the elements do."""
+    return (gpu.largest_array or 0) // 8
+
+
+def _on_host(flat: Flat) -> Array:
+    return flat.download() if isinstance(flat, _native.Resident) else flat
 
 
 class Operand:
@@ -57,7 +68,7 @@ class Operand:
             return self.array._data
         array = self._in_memory_order()
         if self.dtype == bool:
-            array = array.view(np.uint8)
+            array = zeros_and_ones(array).view(np.uint8)
         is_half = array.dtype.char == "e"
         return self._engine_of(contiguous(array, np.dtype(np.float32) if is_half else None))
 
@@ -67,12 +78,34 @@ class Operand:
     def _engine_of(self, flat: Flat) -> Engine:
         return flat if isinstance(flat, _native.Resident) else _native.Host(self.opened, flat)
 
-    def engine_along(self, lines: Lines) -> Engine:
-        """`Host` folds several lines only on the CPU, so for a GPU the array is sent first."""
-        is_whole = lines[0] == self.size
-        if is_whole or self.opened.adapter is None or isinstance(self.array, GpuArray):
-            return self.engine
-        return Operand(to_gpu(self._in_memory_order(), self.device), self.device).engine
+    def along(self, lines: Lines, fold: Fold) -> Flat:
+        """Applies `fold` to each line. `Host` folds several only on the CPU, never on a GPU."""
+        if lines[0] == self.size or self.opened.adapter is None:
+            return fold(self.engine, lines)
+        if self.size > (most := _most_elements(self.opened)):
+            return self._in_chunks(lines, fold, most)
+        if isinstance(self.array, GpuArray):
+            return fold(self.engine, lines)
+        return fold(
+            Operand(to_gpu(self._in_memory_order(), self.device), self.device).engine, lines
+        )
+
+    def _in_chunks(self, lines: Lines, fold: Fold, most: int) -> Array:
+        """Sends whole lines, `most` elements at a time. `Host` cuts up a longer line itself."""
+        length, inner = lines
+        matrices = self._in_memory_order().reshape(-1, length, inner)
+        columns = min(inner, max(most // length, 1))
+        count, result = max(most // (length * columns), 1), None
+        for first, column in product(range(0, len(matrices), count), range(0, inner, columns)):
+            place = np.s_[first : first + count, :, column : column + columns]
+            chunk = matrices[place]
+            flat = Operand(chunk, self.device).along((length, chunk.shape[2]), fold)
+            found = _on_host(flat).reshape(len(chunk), -1, chunk.shape[2])
+            if result is None:
+                result = np.empty((len(matrices), found.shape[1], inner), found.dtype)
+            result[place] = found
+        assert result is not None
+        return result.reshape(-1)
 
     def lines(self, axis: int | None) -> Lines:
         if axis is None:
@@ -81,9 +114,7 @@ class Operand:
         inner = self.shape[:at] if self.is_mirrored else self.shape[at + 1 :]
         return self.shape[at], math.prod(inner)
 
-    def reduce(
-        self, axis: Axes, keepdims: bool, dtype: DType, fold: Callable[[Engine, Lines], Flat]
-    ) -> Any:
+    def reduce(self, axis: Axes, keepdims: bool, dtype: DType, fold: Fold) -> Any:
         """Folds each run of neighbouring axes in one call, the innermost first."""
         every = range(len(self.shape))
         is_whole = axis is None or (not every and axis in (0, -1))
@@ -97,7 +128,7 @@ class Operand:
             else:
                 runs.append([1, runs[-1][1] * self.shape[at]])
         first, *others = ((length, inner) for length, inner in runs)
-        result = fold(self.engine_along(first), first)
+        result = self.along(first, fold)
         for lines in others:
             if lines[0] > 1:
                 result = fold(self._engine_of(result), lines)
@@ -107,14 +138,13 @@ class Operand:
     def result(self, flat: Flat, dtype: DType, shape: tuple[int, ...] | None = None) -> Any:
         """Gives `flat` its type and shape, where the operand lives. A scalar comes to the host."""
         shape = (len(flat),) if shape is None else shape
-        if isinstance(flat, _native.Resident):
-            if isinstance(self.array, GpuArray) and shape:
-                return GpuArray(flat if len(flat) else None, shape, dtype, self.device)
-            flat = flat.download()
-        array = converted(flat, dtype)
-        return (array.reshape(shape[::-1]).T if self.is_mirrored else array.reshape(shape))[()]
+        if isinstance(flat, _native.Resident) and isinstance(self.array, GpuArray) and shape:
+            return GpuArray(flat if len(flat) else None, shape, dtype, self.device)
+        array = converted(_on_host(flat), dtype)
+        array = array.reshape(shape[::-1]).T if self.is_mirrored else array.reshape(shape)
+        return self.placed(array[()])
 
     def placed(self, array: Any) -> Any:
-        """Moves a result that NumPy made, for an empty operand, to where that lives."""
+        """Moves a result on the host to where the operand lives."""
         is_resident = isinstance(self.array, GpuArray) and array.ndim > 0
         return to_gpu(array, self.device) if is_resident else array

@@ -148,18 +148,20 @@ def resize(
     filter: Literal["nearest", "area", "bilinear", "lanczos"] = "lanczos",
     *,
     depth: int | None = None,
+    alpha: bool = True,
     device: str = "auto",
 ) -> Array:
     """A picture of uint8 or uint16 at `shape`, which is (height, width).
 
-    Of two or four channels the last is alpha, which weighs the others. `depth` is the number of
-    bits in use, if not all.
+    Of two or four channels the last is alpha, which weighs the others. With `alpha=False` it is
+    data like them, as in a flow field. `depth` is the number of bits in use, if not all.
     """
     if len(shape) != 2:
         raise ValueError(f"shape must be (height, width), not {shape}")
     array = numbers(image)
     height, width = (count("a side", side, 2**32 - 1) for side in shape)
-    result = _native.resize(open_device(device), *frame_of(array, depth), width, height, filter)
+    frame = frame_of(array, depth)
+    result = _native.resize(open_device(device), *frame, width, height, filter, bool(alpha))
     return result.reshape(height, width, *array.shape[2:])
 
 

@@ -7,20 +7,24 @@ from numpy.typing import ArrayLike
 
 from upsweep import _native
 from upsweep._devices import open_device
-from upsweep._host import Array, contiguous, numbers
-from upsweep._operand import Operand
+from upsweep._host import Array, contiguous, numbers, zeros_and_ones
+from upsweep._operand import Operand, located
 
 
 def flatnonzero(a: ArrayLike, *, device: str = "auto") -> Any:
     """`numpy.flatnonzero`."""
-    operand = Operand(a, device)
+    array = located(a)
+    # Which byte stands for True makes no difference here, so there is no need to look.
+    is_bytes = isinstance(array, np.ndarray) and array.dtype == bool
+    operand = Operand(np.asarray(array).view(np.uint8) if is_bytes else array, device)
     if operand.size == 0:
         return operand.placed(np.empty(0, np.intp))
     return operand.result(operand.engine.flatnonzero(), np.dtype(np.intp))
 
 
 def _bits(array: Array, device: str) -> _native.Host:
-    return _native.Host(open_device(device), contiguous(array.view(f"u{array.itemsize}")))
+    bits = zeros_and_ones(array).view(f"u{array.itemsize}")
+    return _native.Host(open_device(device), contiguous(bits))
 
 
 def rle_encode(a: ArrayLike, *, device: str = "auto") -> tuple[Array, Array]:

@@ -78,7 +78,7 @@ def cumsum(
     lines = operand.lines(axis)
     keeps_type = total.kind != "b" and native_order(terms.dtype) == total and total.itemsize >= 4
     widen = total.kind != "f" and terms.dtype.itemsize < 8 and not keeps_type
-    sums = operand.engine_along(lines).cumsum(lines, widen)
+    sums = operand.along(lines, lambda engine, lines: engine.cumsum(lines, widen))
     kept = total if keeps_type else _summed_in(total, terms)
     return stored(
         _cut(operand.result(sums, kept, None if axis is None else operand.shape), total), out

@@ -10,6 +10,7 @@ use super::gpu::{Decoding, Encoding, JOB_WORDS, Job, Report, room_for};
 use super::{CompressOptions, Damage, batches};
 use crate::chunks::{Chunk, chunk_len};
 use crate::cpu::split_by;
+use crate::memory;
 use crate::{Error, Gpu, Result};
 
 /// Kernels, with room for so many jobs and words in each of their buffers.
@@ -58,11 +59,12 @@ fn parts<'a, T>(
     batches(blocks, most, move |block| words(block).max(least))
 }
 
-fn gather<'a>(gathered: &mut Vec<u8>, pieces: impl Iterator<Item = &'a [u8]>) {
+fn gather<'a>(gathered: &mut Vec<u8>, pieces: impl Iterator<Item = &'a [u8]>) -> Result<()> {
     let pieces: Vec<_> = pieces.collect();
-    gathered.resize(pieces.iter().map(|piece| piece.len()).sum(), 0);
+    memory::resize(gathered, pieces.iter().map(|piece| piece.len()).sum())?;
     let places = split_by(gathered, pieces.iter().map(|piece| piece.len()));
     places.into_par_iter().zip(pieces).for_each(|(place, piece)| place.copy_from_slice(piece));
+    Ok(())
 }
 
 impl Buffers {
@@ -92,7 +94,7 @@ impl Buffers {
             }
             let kernels = || Encoding::new(gpu, options.method, jobs.len(), words);
             let kept = with_room(&mut self.encoding, gpu, (jobs.len(), words), kernels)?;
-            gather(&mut self.gathered, part.iter().map(|block| block.bytes));
+            gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
             let input = kept.input.put_packed(&self.gathered).await?;
             transfer::write(gpu, kept.kernels.jobs.buffer(), bytemuck::cast_slice(&jobs)).await?;
             let mut steps = Steps::default();
@@ -108,7 +110,7 @@ impl Buffers {
             )
             .await?;
             let sizes = sizes.iter().map(|&words| 4 * words as usize);
-            self.gathered.resize(sizes.clone().sum(), 0);
+            memory::resize(&mut self.gathered, sizes.clone().sum())?;
             kept.output.get_packed(&mut self.gathered).await?;
             let outputs = coded.split_off_mut(..part.len()).unwrap_or_default();
             split_by(&mut self.gathered, sizes)
@@ -139,7 +141,7 @@ impl Buffers {
             let needed = (jobs.len(), part.iter().map(room).sum());
             let kept =
                 with_room(&mut self.decoding, gpu, needed, || Decoding::new(gpu, jobs.len()))?;
-            gather(&mut self.gathered, part.iter().map(|block| block.bytes));
+            gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
             let input = kept.input.put_packed(&self.gathered).await?.reinterpret(4);
             let mut reports = vec![0_u32; 2 * jobs.len()];
             transfer::write(gpu, kept.kernels.jobs.buffer(), bytemuck::cast_slice(&jobs)).await?;

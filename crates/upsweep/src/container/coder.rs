@@ -1,6 +1,7 @@
 //! Codes batches of blocks on whichever device is to do it.
 
-use rayon::prelude::*;
+use crate::memory;
+use crate::threads::OnThreads;
 
 use super::CompressOptions;
 use super::block::{Coded, Plain};
@@ -42,6 +43,10 @@ impl<'a> Coder<'a> {
         job_len: usize,
         coded: &mut Vec<Vec<u8>>,
     ) -> Result<()> {
+        if coded.len() < blocks.len() && blocks.len() > 1 {
+            // Each vector grows to about its block's size, or twice that by doubling.
+            memory::check_available(2 * blocks.len() * super::format::BLOCK_LEN)?;
+        }
         coded.resize(blocks.len(), Vec::new());
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.device.gpu_for(Job::COMPRESS, job_len).await?
@@ -50,7 +55,10 @@ impl<'a> Coder<'a> {
             return Ok(());
         }
         let cpu = self.device.cpu;
-        blocks.par_iter().zip(coded).for_each(|(block, output)| block.encode(cpu, options, output));
+        blocks
+            .iter()
+            .zip(coded)
+            .for_each_on_threads(|(block, output)| block.encode(cpu, options, output));
         Ok(())
     }
 
@@ -75,10 +83,12 @@ impl<'a> Coder<'a> {
         }
         let (cpu, parts) =
             (self.device.cpu, split_by(output, blocks.iter().map(|block| block.head.len)));
-        let outcomes = blocks.par_iter().zip(parts).map(|(block, part)| block.decode(cpu, part));
+        let outcomes =
+            blocks.iter().zip(parts).map_on_threads(|(block, part)| block.decode(cpu, part));
         outcomes
+            .into_iter()
             .enumerate()
-            .find_map_first(|(at, outcome)| Some((Some(at), outcome.err()?)))
+            .find_map(|(at, outcome)| Some((Some(at), outcome.err()?)))
             .map_or(Ok(()), Err)
     }
 }

@@ -32,6 +32,9 @@ pub enum Damage {
     /// More follows its end.
     #[error("other data follows the end of the compressed file")]
     Trailing,
+    /// So little of a very large frame is there that concealing the rest is not worth its time and memory.
+    #[error("almost nothing of a very large frame is there: the file is corrupt or truncated")]
+    Missing,
 }
 
 impl Damage {

@@ -26,6 +26,7 @@ use self::pack::Packer;
 use self::walk::{InMemory, Walk};
 use crate::blocking::block_on;
 use crate::cpu::allocate;
+use crate::memory;
 use crate::{Device, Error, Result};
 
 /// How blocks are coded. A block that would not shrink is stored as it is.
@@ -202,7 +203,8 @@ impl Device {
             None => cause,
         })?;
         let mut rest = &all[..];
-        Ok(lens.into_iter().filter_map(|len| rest.split_off(..len)).map(Vec::from).collect())
+        let contents = lens.into_iter().filter_map(|len| rest.split_off(..len));
+        contents.map(|content| memory::collect(content.iter().copied())).collect()
     }
 
     async fn decode_all(

@@ -12,6 +12,7 @@ use super::format::{self, BLOCK_LEN};
 use super::walk::{Buffering, Index, Source, Walk};
 use super::{CompressOptions, content_len};
 use crate::blocking::block_on;
+use crate::memory;
 use crate::{Device, Error, Result};
 
 const WORKERS: usize = 3;
@@ -79,7 +80,7 @@ impl Device {
             },
             |coder, stored, found, content: &mut Vec<u8>| {
                 let blocks: Vec<_> = found.iter().map(|block| block.within(stored)).collect();
-                content.resize(content_len(&blocks), 0);
+                memory::resize(content, content_len(&blocks))?;
                 block_on(coder.decode(&blocks, content, content_before(blocks[0].number)))
                     .map_err(|(_, error)| error)
             },

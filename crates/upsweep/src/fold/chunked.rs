@@ -7,6 +7,7 @@ use super::recipe::Recipe;
 use super::{Operator, Prefix};
 use crate::chunks::{Chunk, as_words, chunk_len_of, ranges, words_of};
 use crate::cpu::allocate;
+use crate::memory;
 use crate::plan::keys::Keys;
 use crate::segments::gpu::Segments;
 use crate::{Element, Gpu, Item, Result, segments};
@@ -81,7 +82,7 @@ pub(crate) async fn by_offsets<I: Item, V: Item>(
     let mut output = allocate(if prefix.is_some() { input.len() } else { offsets.len() - 1 })?;
     output.fill(operator.identity);
     for part in ranges(input.len(), folder.len) {
-        let (segments, local) = segments::clipped(offsets, &part);
+        let (segments, local) = segments::clipped(offsets, &part)?;
         let bounds = if is_whole {
             Bounds::Whole(Length::exactly(part.len()))
         } else {
@@ -136,13 +137,16 @@ pub(super) async fn by_key<K: Element, I: Item, V: Item>(
             .await?;
         value = folder.total().await?;
         if prefix.is_some() {
-            output.append(&mut folder.output.get_vec(part.len()).await?);
+            memory::append(&mut output, folder.output.get_vec(part.len()).await?)?;
             continue;
         }
         let runs = value[0] as usize;
-        firsts.extend(&found.get_vec::<K>(runs).await?[continues.into()..]);
+        memory::extend(
+            &mut firsts,
+            found.get_vec::<K>(runs).await?.into_iter().skip(continues.into()),
+        )?;
         output.truncate(output.len() - usize::from(continues));
-        output.append(&mut folder.output.get_vec(runs).await?);
+        memory::append(&mut output, folder.output.get_vec(runs).await?)?;
         value = output.last().copied().map(as_words).unwrap_or_default();
     }
     Ok((firsts, output))

@@ -16,6 +16,7 @@ mod unique;
 
 pub use self::operator::Operator;
 use crate::blocking::block_on;
+use crate::memory;
 use crate::select::bitmap::Bitmap;
 use crate::{Device, Element, Error, Item, Result, segments};
 
@@ -198,7 +199,7 @@ impl Device {
         let firsts = offsets[..if prefix.is_some() { 0 } else { offsets.len() - 1 }]
             .iter()
             .map(|&start| keys[start]);
-        Ok((firsts.collect(), cpu::fold(input, &offsets, &operator, prefix)?))
+        Ok((memory::collect(firsts)?, cpu::fold(input, &offsets, &operator, prefix)?))
     }
 
     /// The offsets of the runs of equal keys.
@@ -218,7 +219,7 @@ impl Device {
             },
         )?;
         let mut offsets = heads.indices()?;
-        offsets.push(keys.len());
+        memory::extend(&mut offsets, [keys.len()])?;
         Ok(offsets)
     }
 }

@@ -1,5 +1,4 @@
 use crate::blocking::block_on;
-use crate::element::Scalar;
 use crate::{Device, Element, Result, Runs, SortOptions};
 
 /// # Unique
@@ -19,23 +18,21 @@ impl Device {
     /// [`Device::unique`] without blocking.
     pub async fn unique_async<T: Element>(&self, input: &[T]) -> Result<Runs<T>> {
         let mut sorted = crate::cpu::allocate(input.len())?;
-        sorted.copy_from_slice(input);
+        crate::cpu::copy(input, &mut sorted);
         self.sort_with_async(&mut sorted, SortOptions::new()).await?;
         // Runs compare bits, so zeros and NaNs may come as several.
-        let (runs, mut unique) = (
-            self.rle_encode_async(&sorted).await?,
-            Runs { values: Vec::new(), lengths: Vec::new() },
-        );
-        for (value, length) in runs.values.into_iter().zip(runs.lengths) {
-            match (unique.values.last().copied().map(Scalar::order_key), unique.lengths.last_mut())
-            {
-                (Some(last), Some(count)) if last == value.order_key() => *count += length,
-                _ => {
-                    unique.values.push(value);
-                    unique.lengths.push(length);
-                }
+        let Runs { mut values, mut lengths } = self.rle_encode_async(&sorted).await?;
+        let mut len = values.len().min(1);
+        for run in 1..values.len() {
+            if values[run].order_key() == values[len - 1].order_key() {
+                lengths[len - 1] += lengths[run];
+            } else {
+                (values[len], lengths[len]) = (values[run], lengths[run]);
+                len += 1;
             }
         }
-        Ok(unique)
+        values.truncate(len);
+        lengths.truncate(len);
+        Ok(Runs { values, lengths })
     }
 }

@@ -38,8 +38,8 @@ pub(super) fn finite_range<T: Element>(cpu: Cpu, input: &[T], layout: Layout) ->
 /// The counts of each channel in turn.
 pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: Layout) -> Vec<u64> {
     let slots = (edges.len() - 1) * layout.channels;
-    // Pieces are long enough to be worth a set of counters.
-    let most = input.len().div_ceil(rayon::current_num_threads()).max(BLOCK).max(slots);
+    // Pieces are long enough to be worth a set of counters, and short enough for a cancelled call to end soon.
+    let most = input.len().div_ceil(rayon::current_num_threads()).clamp(BLOCK, 1 << 27).max(slots);
     let by_value = T::WIDTH == 8 || (T::WIDTH == 16 && input.len() > 4 * BLOCK);
     let guesser = Guesser::new(edges, layout.channels);
     let count_piece = |piece| {
@@ -47,7 +47,10 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
         if by_value {
             count_by_value(piece, edges, layout, &mut counts);
         } else {
-            layout.rows_of(piece).for_each(|row| guesser.count_row::<T>(cpu, row, &mut counts));
+            for row in layout.rows_of(piece).flat_map(|row| row.chunks(BLOCK * layout.channels)) {
+                crate::blocking::checkpoint();
+                guesser.count_row::<T>(cpu, row, &mut counts);
+            }
         }
         counts
     };

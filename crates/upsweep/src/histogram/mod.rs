@@ -17,6 +17,7 @@ use self::layout::Layout;
 use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
+use crate::memory;
 use crate::{Device, Element, Result};
 
 /// What a histogram counts into, and how its samples are laid out. [`Bins`] converts into this.
@@ -124,10 +125,17 @@ impl Device {
         input: &[T],
         options: impl Into<HistogramOptions>,
     ) -> Result<Counts> {
+        const LARGE_COUNTS: usize = 256 << 10;
         let HistogramOptions { bins, layout } = options.into();
-        bins.check::<T>()?;
+        let bin_count = bins.check::<T>()?;
         layout.check()?;
         layout.check_whole_pixels(input.len())?;
+        // Each thread has its own counts, and the edges and the result take about three sets more.
+        if let bytes @ LARGE_COUNTS.. = 8 * bin_count * layout.channels {
+            memory::check_available(
+                bytes * (rayon::current_num_threads().min(input.len() / (bytes / 8)) + 4),
+            )?;
+        }
         let find_range = || cpu::finite_range(self.cpu, input, layout);
         #[cfg(feature = "gpu")]
         if let Some(gpu) =

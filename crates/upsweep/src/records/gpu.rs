@@ -6,6 +6,7 @@ use upsweep_gpu::tuning::Shape;
 
 use crate::chunks::{Chunk, chunk_len_of, ranges, words_of};
 use crate::element::Kind;
+use crate::memory;
 use crate::plan::types::plan_types;
 use crate::scan::kernels::{Operator, ScanKernels};
 use crate::segments::gpu::{Index, Segments};
@@ -171,8 +172,8 @@ pub(super) async fn in_chunks<T: Item>(
         Chunk::new(gpu, 1)?,
     );
     for part in ranges(data.len(), len) {
-        let (records, local) = segments::clipped(offsets, &part);
-        let kept: Vec<_> = records.iter().map(|&record| u8::from(mask[record])).collect();
+        let (records, local) = segments::clipped(offsets, &part)?;
+        let kept = memory::collect(records.iter().map(|&record| u8::from(mask[record])))?;
         let (records, test) = (
             Segments::all_of(starts.put(&local).await?),
             (flags.put_packed(&kept).await?, Test::new(Predicate::not_equal(0_u8), true)),

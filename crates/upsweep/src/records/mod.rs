@@ -5,6 +5,7 @@ pub(crate) mod gpu;
 
 use crate::blocking::block_on;
 use crate::cpu::{BLOCK, allocate};
+use crate::memory;
 use crate::threads::OnThreads;
 use crate::{Device, Error, Item, Result, segments};
 
@@ -41,7 +42,7 @@ impl Device {
             *end += offsets[record + 1] - offsets[record];
             Some(*end)
         });
-        let new_offsets: Vec<_> = [0].into_iter().chain(ends).collect();
+        let new_offsets = memory::collect([0].into_iter().chain(ends))?;
         let mut output = allocate(new_offsets[kept.len()])?;
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::cost::Job::STREAM, data.len()).await? {

@@ -4,6 +4,7 @@ use super::Runs;
 use super::decode::DecodeKernels;
 use super::encode::EncodeKernels;
 use crate::chunks::{Chunk, chunk_len_of, words_of};
+use crate::memory;
 use crate::{Element, Gpu, Result};
 
 pub(super) async fn encode<T: Element>(gpu: &Gpu, input: &[T]) -> Result<Runs<T>> {
@@ -27,8 +28,11 @@ pub(super) async fn encode<T: Element>(gpu: &Gpu, input: &[T]) -> Result<Runs<T>
         if let (true, Some(last)) = (continues, runs.lengths.last_mut()) {
             *last += lengths[0] as usize;
         }
-        runs.values.extend(&values[continues.into()..]);
-        runs.lengths.extend(lengths[continues.into()..].iter().map(|&length| length as usize));
+        memory::extend(&mut runs.values, values[continues.into()..].iter().copied())?;
+        memory::extend(
+            &mut runs.lengths,
+            lengths[continues.into()..].iter().map(|&length| length as usize),
+        )?;
     }
     Ok(runs)
 }
@@ -50,6 +54,7 @@ pub(super) async fn decode<T: Element>(
     let (mut run, mut used, mut written) = (0, 0, 0);
     while written < output.len() {
         let (first, mut taken, mut filled) = (run, Vec::new(), 0);
+        memory::reserve(&mut taken, most_runs.min(lengths.len() - run))?;
         while run < lengths.len() && taken.len() < most_runs && filled < len {
             let length = (lengths[run] - used).min(len - filled);
             taken.push(length as u32);

@@ -32,11 +32,16 @@ pub(crate) fn covering(offsets: &[usize], elements: &Range<usize>) -> Range<usiz
 
 /// Those of them that are not empty, and their offsets within `elements`.
 #[cfg(feature = "gpu")]
-pub(crate) fn clipped(offsets: &[usize], elements: &Range<usize>) -> (Vec<usize>, Vec<u32>) {
-    let segments: Vec<_> = covering(offsets, elements)
-        .filter(|&segment| offsets[segment] < offsets[segment + 1])
-        .collect();
+pub(crate) fn clipped(
+    offsets: &[usize],
+    elements: &Range<usize>,
+) -> Result<(Vec<usize>, Vec<u32>)> {
+    use crate::memory::collect;
+
+    let segments = collect(
+        covering(offsets, elements).filter(|&segment| offsets[segment] < offsets[segment + 1]),
+    )?;
     let starts = segments.iter().map(|&segment| offsets[segment].saturating_sub(elements.start));
-    let local = starts.chain([elements.len()]).map(|offset| offset as u32).collect();
-    (segments, local)
+    let local = collect(starts.chain([elements.len()]).map(|offset| offset as u32))?;
+    Ok((segments, local))
 }

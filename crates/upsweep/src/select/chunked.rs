@@ -6,6 +6,7 @@ use super::predicate::Test;
 use super::sifter::{Outputs, Sifter};
 use super::{Condition, Predicate};
 use crate::chunks::{Chunk, chunk_len_of, ranges, words_of};
+use crate::memory;
 use crate::{Element, Gpu, Item, Result};
 
 /// The elements of `input`, or else of `tested` itself, where `tested` passes `predicate`.
@@ -27,7 +28,7 @@ pub(super) async fn values<T: Element, K: Element>(
             None => selector.tested.put(part).await.map(|part| (part, part))?,
         };
         let test = Test::new(predicate, input.is_some());
-        kept.append(&mut selector.select(Some(values), part, test).await?);
+        memory::append(&mut kept, selector.select(Some(values), part, test).await?)?;
     }
     Ok(kept)
 }
@@ -42,7 +43,10 @@ pub(super) async fn indices<K: Element>(
     for (index, part) in tested.chunks(selector.len).enumerate() {
         let part = selector.tested.put_packed(part).await?;
         let found = selector.select::<u32>(None, part, Test::new(predicate, true)).await?;
-        kept.extend(found.into_iter().map(|within| index * selector.len + within as usize));
+        memory::extend(
+            &mut kept,
+            found.into_iter().map(|within| index * selector.len + within as usize),
+        )?;
     }
     Ok(kept)
 }
@@ -78,8 +82,11 @@ pub(super) async fn sift<T: Item>(
             .set("first_index", part.start as u32);
         steps.submit(gpu)?;
         let [found] = count.get_words().await?.map(|count| count as usize);
-        kept.append(&mut passed.get_vec(found).await?);
-        rest.append(&mut failed.get_vec(if wants_rest { part.len() - found } else { 0 }).await?);
+        memory::append(&mut kept, passed.get_vec(found).await?)?;
+        memory::append(
+            &mut rest,
+            failed.get_vec(if wants_rest { part.len() - found } else { 0 }).await?,
+        )?;
     }
     Ok((kept, rest))
 }

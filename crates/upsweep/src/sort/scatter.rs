@@ -33,7 +33,8 @@ pub(super) fn scatter<K: Element, V: Item>(
         unsafe { target.fill(cpu, from.keys, from.values, digit, &mut slots[0]) };
         return Some(sizes);
     }
-    let block = from.len().div_ceil(4 * rayon::current_num_threads()).max(BLOCK);
+    // The upper bound lets a cancelled call end soon.
+    let block = from.len().div_ceil(4 * rayon::current_num_threads()).clamp(BLOCK, 1 << 23);
     let mut slots = from.keys.chunks(block).map_on_threads(|keys| count(cpu, keys, digit));
     let sizes = assign_slots(&mut slots, from.len())?;
     let blocks = from.keys.chunks(block).zip(from.values.chunks(block));

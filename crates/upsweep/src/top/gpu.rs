@@ -7,6 +7,7 @@ use upsweep_gpu::tuning::Shape;
 use super::block_len;
 use crate::chunks::{Chunk, chunk_len_of, ranges, words_of};
 use crate::element::Kind;
+use crate::memory;
 use crate::plan::keys::Keys;
 use crate::plan::types::plan_types;
 use crate::sort::kernels::SortKernels;
@@ -203,13 +204,11 @@ pub(super) async fn of_each_chunk<K: Element>(
                 Length::exactly(part.len()),
             )
             .submit(gpu)?;
-        candidates.extend(
-            indices
-                .get_vec::<u32>(top.min(part.len()))
-                .await?
-                .into_iter()
-                .map(|index| part.start + index as usize),
-        );
+        let found = indices.get_vec::<u32>(top.min(part.len())).await?;
+        memory::extend(
+            &mut candidates,
+            found.into_iter().map(|index| part.start + index as usize),
+        )?;
     }
     Ok(candidates)
 }

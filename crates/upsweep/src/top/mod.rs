@@ -8,6 +8,7 @@ pub(crate) mod gpu;
 
 use crate::blocking::block_on;
 use crate::cpu::{BLOCK, filled};
+use crate::memory;
 use crate::sort::order::Order;
 use crate::threads::OnThreads;
 use crate::{Device, Element, Result, SortOptions};
@@ -49,7 +50,8 @@ impl Device {
         let sorted = self
             .argsort_with_async(&filled(candidates.len(), |at| keys[candidates[at]])?, options)
             .await?;
-        Ok(sorted[..top].iter().map(|&at| (keys[candidates[at]], candidates[at])).unzip())
+        let indices = filled(top, |at| candidates[sorted[at]])?;
+        Ok((filled(top, |at| keys[indices[at]])?, indices))
     }
 
     async fn candidates<K: Element>(
@@ -70,16 +72,17 @@ impl Device {
             )
         };
         let tasks = keys.chunks(len.max(BLOCK));
-        let bests = tasks.map_on_threads(|task| task.chunks(len).map(best).collect::<Vec<_>>());
-        let mut blocks: Vec<(u64, usize)> = bests.into_iter().flatten().zip(0..).collect();
+        let mut blocks = memory::collect((0..keys.len().div_ceil(len)).map(|block| (0, block)))?;
+        tasks.zip(blocks.chunks_mut(len.max(BLOCK) / len)).for_each_on_threads(|(task, blocks)| {
+            task.chunks(len).zip(blocks).for_each(|(keys, block)| block.0 = best(keys));
+        });
         if top < blocks.len() {
             blocks.select_nth_unstable(top);
             blocks.truncate(top);
             blocks.sort_unstable_by_key(|&(_, block)| block);
         }
-        Ok(blocks
-            .into_iter()
-            .flat_map(|(_, block)| block * len..keys.len().min((block + 1) * len))
-            .collect())
+        // Only the input's last block can be short, and the blocks are in order.
+        let short = blocks.last().map_or(0, |last| ((last.1 + 1) * len).saturating_sub(keys.len()));
+        filled(blocks.len() * len - short, |at| blocks[at / len].1 * len + at % len)
     }
 }

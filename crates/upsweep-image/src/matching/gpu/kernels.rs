@@ -1,5 +1,6 @@
 //! The dispatches that score a picture.
 
+use upsweep::parts::check_available;
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
@@ -128,8 +129,9 @@ fn with_method(program: Program) -> Program {
 }
 
 /// Where each corner is in the integrals, by fours: two that are added, and two that are taken away.
-fn corner_offsets(template: &Prepared, pitch: usize) -> Vec<u32> {
-    let corners = template.corners();
+fn corner_offsets(template: &Prepared, pitch: usize) -> Result<Vec<u32>> {
+    let corners = template.corners()?;
+    check_available(size_of_val(&corners[..]))?;
     let [added, taken] = [1, -1].map(|sign| {
         let offsets = corners.iter().flat_map(|corner| {
             std::iter::repeat_n(
@@ -141,11 +143,11 @@ fn corner_offsets(template: &Prepared, pitch: usize) -> Vec<u32> {
         offsets.resize(offsets.len().next_multiple_of(2), 0);
         offsets
     });
-    added
+    Ok(added
         .chunks(2)
         .zip(taken.chunks(2))
         .flat_map(|(added, taken)| [added[0], added[1], taken[0], taken[1]])
-        .collect()
+        .collect())
 }
 
 impl Scorer {
@@ -164,7 +166,7 @@ impl Scorer {
         let room_words =
             correlator.room_words().max(entries * WIDE_ENTRY / if is_narrow { 8 } else { 4 });
         let cells = picture.width.div_ceil(CELL) * picture.height.div_ceil(CELL);
-        let pixels: Vec<_> = own.pixels().map(|[x, y]| (y << 16 | x) as u32).collect();
+        let pixels = upsweep::parts::collect(own.pixels().map(|[x, y]| (y << 16 | x) as u32))?;
         let scorer = Self {
             template: template.clone(),
             method,
@@ -175,7 +177,7 @@ impl Scorer {
             corners: Scratch::with_words(
                 gpu,
                 "the mask's corners",
-                &corner_offsets(own, picture.width + 1),
+                &corner_offsets(own, picture.width + 1)?,
             )?,
             ranges: Scratch::new(gpu, "ranges", 8 * cells)?,
             survey: Scratch::new(gpu, "the tiles' survey", 8 * (correlator.tile_count() + 1))?,

@@ -2,6 +2,7 @@ use upsweep_gpu::steps::{Length, Steps};
 
 use super::kernels::{DecodeKernel, EncodeKernels};
 use crate::chunks::{Chunk, chunk_len};
+use crate::memory;
 use crate::{Element, Gpu, Result};
 
 /// Whole tiles, whose pairs fit a chunk however many runs there are.
@@ -32,8 +33,11 @@ pub(super) async fn encode<T: Element>(
         );
         steps.submit(gpu)?;
         let ends = offsets.get_vec::<u32>(part.len().div_ceil(block_size) + 1).await?;
-        all_offsets.extend(ends[1..].iter().map(|&end| all_pairs.len() + end as usize));
-        all_pairs.extend(pairs.get_vec::<u32>(ends[ends.len() - 1] as usize).await?);
+        memory::extend(
+            &mut all_offsets,
+            ends[1..].iter().map(|&end| all_pairs.len() + end as usize),
+        )?;
+        memory::extend(&mut all_pairs, pairs.get_vec::<u32>(ends[ends.len() - 1] as usize).await?)?;
     }
     Ok((all_offsets, all_pairs))
 }
@@ -53,7 +57,7 @@ pub(super) async fn decode<T: Element>(
     let target = Chunk::new(gpu, len)?;
     for (part, first) in output.chunks_mut(len).zip((0..).step_by(tiles)) {
         let offsets = &offsets[first..=first + part.len().div_ceil(block_size)];
-        let relative: Vec<_> = offsets.iter().map(|&offset| (offset - offsets[0]) as u32).collect();
+        let relative = memory::collect(offsets.iter().map(|&offset| (offset - offsets[0]) as u32))?;
         let inputs = [
             starts.put(&relative).await?,
             runs.put(&pairs[offsets[0]..offsets[offsets.len() - 1]]).await?,

@@ -11,12 +11,11 @@ mod kernels;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use rayon::prelude::*;
-
 use crate::blocking::block_on;
 #[cfg(feature = "gpu")]
 use crate::cost::Job;
 use crate::cpu::allocate;
+use crate::threads::OnThreads;
 use crate::{Device, Error, Result, Sample};
 
 const MAX_BLOCK_SIZE: usize = 1 << 20;
@@ -71,7 +70,14 @@ impl<T: Sample> TiledRuns<T> {
                 format!("those of tile {tile} are not runs of {block_size} {} elements", T::NAME),
             ))
         };
-        let lens: Vec<_> = offsets.par_windows(2).enumerate().map(tile_len).collect();
+        const TILES_IN_TASK: usize = 256;
+        let batches = (0..offsets.len().saturating_sub(1)).step_by(TILES_IN_TASK);
+        let lens = batches.map_on_threads(|first| {
+            (first..)
+                .zip(offsets[first..].windows(2).take(TILES_IN_TASK))
+                .map(tile_len)
+                .sum::<Result<usize>>()
+        });
         let len = lens.into_iter().sum::<Result<_>>()?;
         Ok(Self { block_size, len, offsets, pairs, element: PhantomData })
     }

@@ -208,7 +208,7 @@ pub(super) async fn in_chunks<K: Element, V: Item>(
             chunked::sort(gpu, part, order).await?;
         } else {
             let segments =
-                Segments::all_of(starts.put(&segments::clipped(offsets, &(start..end)).1).await?);
+                Segments::all_of(starts.put(&segments::clipped(offsets, &(start..end))?.1).await?);
             sorter
                 .steps(keys.put(part.keys).await?, Some(values.put(part.values).await?), segments)
                 .submit(gpu)?;
