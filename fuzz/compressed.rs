@@ -31,7 +31,7 @@ fn file_around([coding, len @ ..]: [u8; 4], payload: &[u8]) -> Vec<u8> {
 fn read(file: &[u8]) {
     let (device, mut streamed) = (Device::cpu(), Vec::new());
     let content = device.decompress(file).ok();
-    for other in upsweep::parts::instruction_sets() {
+    for other in upsweep::runtime::cpu::instruction_sets() {
         assert!(other.decompress(file).ok() == content, "{other}");
     }
     assert!(device.decompress_stream(file, &mut streamed).ok().map(|_| streamed) == content);

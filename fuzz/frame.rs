@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let start = packet.as_ptr().addr() - given.as_ptr().addr();
         forge::seal(&mut coded[start..][..packet.len()], seal);
     }
-    let devices = upsweep::parts::instruction_sets();
+    let devices = upsweep::runtime::cpu::instruction_sets();
     let decode = |device| Decoder::new(device, &stream).decode(&coded).unwrap();
     assert!(decode(&devices[0]) == decode(&devices[given.len() % devices.len()]));
 });

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use half::f16;
 use upsweep::Element;
-use upsweep::parts::{allocate, collect, reserve};
+use upsweep::runtime::memory::{allocate, collect, reserve};
 
 macro_rules! dtypes {
     ($($variant:ident, $type:ident, $name:literal, $alias:literal, $code:literal;)*) => {

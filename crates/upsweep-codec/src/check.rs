@@ -1,7 +1,7 @@
 //! Known answers through the codec's kernels.
 
 use upsweep::CheckReport;
-use upsweep::parts::{Case, check_more};
+use upsweep::check::{Case, check_more};
 use upsweep_image::test_frame;
 
 use crate::{Decoder, Device, Encoder, Format, Layout, Preset, Rate, Result, Stream};
@@ -25,7 +25,7 @@ pub fn check(device: &Device) -> Result<CheckReport> {
     ];
     let report = check_more(upsweep_image::check(device)?, &cases);
     #[cfg(feature = "gpu")]
-    let report = upsweep::parts::check_more_on_gpu(
+    let report = upsweep::check::check_more_on_gpu(
         report,
         &[("codec, from and to a texture", codes_textures)],
     );
@@ -58,7 +58,7 @@ fn codes_textures(device: &Device) -> Result<bool> {
     use crate::wgpu::{TextureFormat, TextureUsages};
     use crate::{Decode, Encode, Slice};
 
-    let (gpu, cpu) = (&upsweep::parts::gpu_of(device)?, Device::cpu());
+    let (gpu, cpu) = (&upsweep::check::gpu_of(device)?, Device::cpu());
     let (stream, texels) = (stream(Layout::Yuv420, Preset::Fast)?, TextureFormat::Rgba8Unorm);
     let decode = Decode::builder(&stream).texture(texels).build(gpu)?;
     let encode = Encode::builder(&stream).texture(texels).build(gpu)?;

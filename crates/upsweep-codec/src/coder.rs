@@ -1,9 +1,8 @@
 //! Frames in host memory, on any device.
 
-#[cfg(feature = "gpu")]
-use upsweep::parts::recover;
-use upsweep::parts::{block_on, cpu_of, invalid};
-use upsweep::{Device, Result};
+use upsweep::runtime::blocking::blocking;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::{Device, Error, Result};
 use upsweep_image::Frame;
 
 #[cfg(feature = "gpu")]
@@ -46,11 +45,7 @@ impl Encoder {
     }
 
     /// Codes the next frame. Frames are numbered from 0.
-    pub fn encode(&mut self, frame: &Frame<impl AsRef<[u8]>>, rate: Rate) -> Result<Vec<u8>> {
-        block_on(self.encode_async(frame, rate))
-    }
-
-    /// [`Encoder::encode`] without blocking.
+    #[blocking]
     pub async fn encode_async(
         &mut self,
         frame: &Frame<impl AsRef<[u8]>>,
@@ -62,14 +57,14 @@ impl Encoder {
         self.number = number.wrapping_add(1);
         #[cfg(feature = "gpu")]
         if let Some(bands) = self.on_gpu.get(&self.device, &self.stream, BandEncoder::new).await?
-            && let Some(coded) = recover(&self.device, bands.encode(frame, goal, number).await)?
+            && let Some(coded) = self.device.recover(bands.encode(frame, goal, number).await)?
         {
             return Ok(coded);
         }
         let mut coded = Vec::new();
         let code = async |step| {
             coded = packet::join(&cpu::encode(
-                cpu_of(&self.device),
+                Cpu::of(&self.device),
                 &self.stream,
                 frame,
                 step,
@@ -117,11 +112,7 @@ impl Decoder {
     }
 
     /// Decodes into a new frame, unless [`Stream::check_enough_of`] refuses it.
-    pub fn decode(&mut self, coded: &[u8]) -> Result<Decoded> {
-        block_on(self.decode_async(coded))
-    }
-
-    /// [`Decoder::decode`] without blocking.
+    #[blocking]
     pub async fn decode_async(&mut self, coded: &[u8]) -> Result<Decoded> {
         self.stream.check_enough_of(coded)?;
         let mut frame = Frame::zeroed(self.stream.format())?;
@@ -130,16 +121,7 @@ impl Decoder {
     }
 
     /// Decodes over `frame`, and gives the areas that were lost.
-    pub fn decode_into(
-        &mut self,
-        coded: &[u8],
-        frame: &mut Frame,
-        concealment: Concealment,
-    ) -> Result<Vec<Area>> {
-        block_on(self.decode_into_async(coded, frame, concealment))
-    }
-
-    /// [`Decoder::decode_into`] without blocking.
+    #[blocking]
     pub async fn decode_into_async(
         &mut self,
         coded: &[u8],
@@ -162,11 +144,11 @@ impl Decoder {
         #[cfg(feature = "gpu")]
         if let Some(bands) = self.on_gpu.get(&self.device, &self.stream, BandDecoder::new).await?
             && let Some(lost) =
-                recover(&self.device, bands.decode(coded, frame, concealment).await)?
+                self.device.recover(bands.decode(coded, frame, concealment).await)?
         {
             return Ok(lost);
         }
-        Ok(cpu::decode(cpu_of(&self.device), &self.stream, coded, concealment, frame))
+        Ok(cpu::decode(Cpu::of(&self.device), &self.stream, coded, concealment, frame))
     }
 }
 
@@ -176,7 +158,10 @@ fn check_format(stream: &Stream, frame: &Frame<impl AsRef<[u8]>>) -> Result<()> 
     };
     let (found, expected) = (describe(frame.format()), describe(stream.format()));
     if found != expected {
-        return Err(invalid("frame", format!("it is {found}, but the stream is {expected}")));
+        return Err(Error::invalid(
+            "frame",
+            format!("it is {found}, but the stream is {expected}"),
+        ));
     }
     Ok(())
 }

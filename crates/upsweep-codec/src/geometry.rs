@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use upsweep::parts::LANES;
+use upsweep::compress::ans::LANES;
 use upsweep_image::Format;
 
 use crate::Area;

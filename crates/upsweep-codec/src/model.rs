@@ -3,7 +3,7 @@
 //! The tables are fixed, so that a packet needs nothing from any other. They follow the picture
 //! through the contexts alone: tables fitted to each picture would save under 1%, before their own cost.
 
-use upsweep::parts::SLOTS;
+use upsweep::compress::ans::SLOTS;
 
 use crate::tables::{ENDS, FIRST_TOKENS, SIZES, TOKENS};
 

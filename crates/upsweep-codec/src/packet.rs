@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use upsweep::Result;
-use upsweep::parts::reserve;
+use upsweep::runtime::memory::reserve;
 
 use crate::Stream;
 
@@ -101,7 +101,7 @@ impl Stream {
             .enumerate()
             .filter_map(|(index, packet)| self.number_of(packet, index));
         if format.width * format.height > 1 << 24 && intact.take(least).count() < least {
-            return Err(upsweep::parts::damaged(upsweep::Damage::Missing));
+            return Err(upsweep::Error::damaged(upsweep::Damage::Missing));
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! From what a caller asks for to the quantiser's step. `gpu/search.wgsl` is the search's twin.
 
-use upsweep::Result;
-use upsweep::parts::invalid;
+use upsweep::{Error, Result};
 
 use crate::Stream;
 
@@ -49,7 +48,7 @@ impl Goal {
         match rate {
             Rate::Lossless => Ok(Self { step: LOSSLESS, cap: None }),
             _ if depth > DEEPEST_LOSSY => {
-                Err(invalid("depth", format!("{depth} bits can only be coded losslessly")))
+                Err(Error::invalid("depth", format!("{depth} bits can only be coded losslessly")))
             }
             Rate::Quality(quality @ 1..=100) => {
                 let loss = 100 - quality;
@@ -59,12 +58,12 @@ impl Goal {
                 })
             }
             Rate::Quality(quality) => {
-                Err(invalid("quality", format!("{quality} is outside 1 to 100")))
+                Err(Error::invalid("quality", format!("{quality} is outside 1 to 100")))
             }
             Rate::MaxBytes(bytes) => {
                 let least = stream.min_coded_len();
                 if bytes < least {
-                    return Err(invalid(
+                    return Err(Error::invalid(
                         "size cap",
                         format!("{bytes} bytes are below the {least} that any frame takes"),
                     ));

@@ -1,7 +1,7 @@
 //! What all frames of a stream share, and its stored form.
 
-use upsweep::parts::{LANES, damaged, invalid, newer};
-use upsweep::{Damage, Result};
+use upsweep::compress::ans::LANES;
+use upsweep::{Damage, Error, Result};
 use upsweep_image::{
     Format, Interlacing, Layout, Matrix, Primaries, Range, Ratio, Siting, Transfer,
 };
@@ -97,7 +97,7 @@ impl Stream {
     /// A tile of [`Preset::Fast`] takes 32 bytes at one bit a pixel, and a busy one several times that.
     pub fn with_tiles_per_packet(self, tiles_per_packet: usize) -> Result<Self> {
         if !(1..=LANES).contains(&tiles_per_packet) {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "tiles per packet",
                 format!("{tiles_per_packet} is outside 1 to {LANES}"),
             ));
@@ -192,17 +192,22 @@ impl Stream {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         if !Self::starts(bytes) {
             let cut_short = !bytes.is_empty() && MAGIC.starts_with(bytes);
-            return Err(damaged(if cut_short { Damage::Truncated } else { Damage::Foreign }));
+            return Err(Error::damaged(if cut_short {
+                Damage::Truncated
+            } else {
+                Damage::Foreign
+            }));
         }
-        let bytes: &[u8; Self::LEN] = bytes.first_chunk().ok_or(damaged(Damage::Truncated))?;
+        let bytes: &[u8; Self::LEN] =
+            bytes.first_chunk().ok_or(Error::damaged(Damage::Truncated))?;
         let version = u16::from_le_bytes([bytes[8], bytes[9]]);
         if version > VERSION {
-            return Err(newer(version));
+            return Err(Error::newer(version));
         }
         // Writing it back checks the version, the padding and the checksum.
         Self::parse(bytes)
             .filter(|stream| stream.to_bytes() == *bytes)
-            .ok_or(damaged(Damage::Header))
+            .ok_or(Error::damaged(Damage::Header))
     }
 
     /// Whether `bytes` start as a stored stream does, and so as a file of this codec.

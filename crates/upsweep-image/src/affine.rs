@@ -1,8 +1,7 @@
 //! The change of matrix, range and depth between two formats, in integers, so that every device
 //! gives the same samples.
 
-use upsweep::Result;
-use upsweep::parts::invalid;
+use upsweep::{Error, Result};
 
 use crate::{Format, Matrix, Range};
 
@@ -49,9 +48,10 @@ fn weights_of(matrix: Matrix) -> Result<[f64; 2]> {
         1 => Ok([0.2126, 0.0722]),
         2 | 5 | 6 => Ok([0.299, 0.114]),
         9 => Ok([0.2627, 0.0593]),
-        code => {
-            Err(invalid("matrix", format!("code {code} is none of BT.601, BT.709 and BT.2020")))
-        }
+        code => Err(Error::invalid(
+            "matrix",
+            format!("code {code} is none of BT.601, BT.709 and BT.2020"),
+        )),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Known answers through every family of this crate's kernels.
 
 use upsweep::CheckReport;
-use upsweep::parts::{Case, check_more, scrambled};
+use upsweep::check::{Case, check_more, scrambled};
 
 use crate::{
     Device, Extent, Filter, FindOptions, Format, Frame, Intensity, Layout, MatchMethod, Matcher,

@@ -1,8 +1,8 @@
 //! Conversions on the CPU. `gpu/convert.wgsl` is their twin.
 
 use rayon::prelude::*;
-use upsweep::Result;
-use upsweep::parts::{checkpoint, invalid};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::{Error, Result};
 
 use crate::affine::{Affine, PRECISION};
 use crate::{Format, Frame, Plane, Siting};
@@ -77,7 +77,7 @@ impl Frame {
         let own = self.format();
         format.check()?;
         if (own.width, own.height) != (format.width, format.height) {
-            return Err(invalid("size", "a conversion keeps the size of its frame"));
+            return Err(Error::invalid("size", "a conversion keeps the size of its frame"));
         }
         let Affine(affine) = Affine::between(&own, &format)?;
         let mut target = Frame::zeroed(format)?;

@@ -1,7 +1,6 @@
 //! The size of a frame, and where each of its samples lies.
 
-use upsweep::Result;
-use upsweep::parts::invalid;
+use upsweep::{Error, Result};
 
 use crate::{Colour, Matrix};
 
@@ -178,10 +177,10 @@ impl Format {
         let Self { width, height, depth, .. } = *self;
         if ![width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
             let reason = format!("{width}x{height} is outside 1x1 to {MAX_SIDE}x{MAX_SIDE}");
-            return Err(invalid("size", reason));
+            return Err(Error::invalid("size", reason));
         }
         if !(8..=16).contains(&depth) {
-            return Err(invalid("depth", format!("{depth} bits are outside 8 to 16")));
+            return Err(Error::invalid("depth", format!("{depth} bits are outside 8 to 16")));
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
-use upsweep::Result;
-use upsweep::parts::{allocate, invalid};
+use upsweep::runtime::memory::allocate;
+use upsweep::{Error, Result};
 
 use crate::Format;
 
@@ -93,12 +93,12 @@ fn check(format: Format, bytes: &[u8]) -> Result<()> {
         let reason = format!(
             "it has {found} bytes, but {width}x{height} {layout:?} at {depth} bits has {needed}"
         );
-        return Err(invalid("frame", reason));
+        return Err(Error::invalid("frame", reason));
     }
     if !depth.is_multiple_of(8) {
         let largest = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).max();
         if let Some(sample) = largest.filter(|sample| sample >> depth > 0) {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "frame",
                 format!("a sample of {sample} does not fit {depth} bits"),
             ));

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use upsweep::parts::{allocate, extend, invalid, reserve};
-use upsweep::{Result, Sample};
+use upsweep::runtime::memory::{allocate, extend, reserve};
+use upsweep::{Error, Result, Sample};
 
 /// The most samples in a picture, or values in a [`Surface`].
 pub const MAX_SAMPLES: usize = 1 << 30;
@@ -62,22 +62,27 @@ impl Size {
             1..=MAX_SAMPLES => return Ok(()),
             _ => format!("{width}x{height}x{channels} is above the limit of {MAX_SAMPLES} samples"),
         };
-        Err(invalid(name, fault))
+        Err(Error::invalid(name, fault))
     }
 
     pub(crate) fn check_filled_by(&self, name: &'static str, len: usize) -> Result<()> {
         self.check_as(name)?;
         let Self { width, height, channels } = *self;
-        let fault =
-            || invalid(name, format!("{len} samples do not make {width}x{height}x{channels}"));
+        let fault = || {
+            Error::invalid(name, format!("{len} samples do not make {width}x{height}x{channels}"))
+        };
         (len == self.samples()).then_some(()).ok_or_else(fault)
     }
 
     /// Checks that this has the channels of `picture`.
     pub(crate) fn check_channels(&self, name: &'static str, picture: Self) -> Result<()> {
         let (own, other) = (self.channels, picture.channels);
-        let fault =
-            || invalid(name, format!("the channels differ: it has {own}, and the picture {other}"));
+        let fault = || {
+            Error::invalid(
+                name,
+                format!("the channels differ: it has {own}, and the picture {other}"),
+            )
+        };
         (own == other).then_some(()).ok_or_else(fault)
     }
 
@@ -86,7 +91,7 @@ impl Size {
         let Self { width, height, .. } = picture;
         if self.width > width || self.height > height {
             let own = format!("{}x{}", self.width, self.height);
-            return Err(invalid(
+            return Err(Error::invalid(
                 name,
                 format!("{own} is larger than the picture, {width}x{height}"),
             ));
@@ -118,7 +123,7 @@ impl<'a, T: Intensity> Picture<'a, T> {
             } else {
                 String::new()
             };
-            return Err(invalid(
+            return Err(Error::invalid(
                 "picture",
                 format!("the pixel at x {x}, y {y} is {value:e}{limit}"),
             ));

@@ -1,6 +1,8 @@
 //! Work along one axis of a contiguous array on the CPU, without rearranging it first.
 
-use upsweep::parts::{OnThreads, allocate, check_available, checkpoint};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::memory::{allocate, check_available};
+use upsweep::runtime::threads::OnThreads;
 use upsweep::{Device, Result};
 
 use crate::numbers::Number;
@@ -139,7 +141,7 @@ impl Axis {
     pub fn transposed<T: bytemuck::Pod + Send + Sync>(self, input: &[T]) -> Result<Vec<T>> {
         let (Self(len, inner), mut output) = (self, allocate::<T>(input.len())?);
         if len == 1 || inner == 1 {
-            upsweep::parts::copy(input, &mut output);
+            upsweep::runtime::cpu::copy(input, &mut output);
             return Ok(output);
         }
         // Neighbouring columns are read together, since they share cache lines.

@@ -3,8 +3,9 @@
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use upsweep::parts::{content_len_of, invalid, prefer_huge_pages};
-use upsweep::{CompressOptions, Method};
+use upsweep::compress::content_len_of;
+use upsweep::runtime::memory::prefer_huge_pages;
+use upsweep::{CompressOptions, Error, Method};
 
 use crate::device::{Device, choice, run};
 
@@ -57,7 +58,10 @@ pub fn decompress_into(
     let (file, output) = (file.as_slice()?, output.as_slice_mut()?);
     run(py, || match content_len_of(file)? {
         len if len == output.len() => device.inner.decompress_into(file, output).map(drop),
-        len => Err(invalid("out", format!("it has {} bytes, and the content {len}", output.len()))),
+        len => Err(Error::invalid(
+            "out",
+            format!("it has {} bytes, and the content {len}", output.len()),
+        )),
     })
 }
 

@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Write};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use upsweep::Result;
-use upsweep::parts::{collect, invalid, reserve};
+use upsweep::runtime::memory::{collect, reserve};
+use upsweep::{Error, Result};
 use upsweep_codec::{
     ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream,
 };
@@ -88,7 +88,7 @@ impl ClipEncoder {
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let started = self.started.take().ok_or_else(|| invalid("frames", "there are none"));
+        let started = self.started.take().ok_or_else(|| Error::invalid("frames", "there are none"));
         let File(file) = started.and_then(|(_, clip)| clip.finish()).map_err(exception)?;
         PyBytes::new_with(py, file.len(), |bytes| {
             bytes.copy_from_slice(&file);

@@ -2,7 +2,8 @@
 
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use upsweep::parts::{OnThreads, allocate, collect};
+use upsweep::runtime::memory::{allocate, collect};
+use upsweep::runtime::threads::OnThreads;
 use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortOptions};
 
 use crate::axis::{Axis, plus};

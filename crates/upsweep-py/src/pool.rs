@@ -23,7 +23,7 @@ static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
 /// Runs `work` without the GIL. If a signal handler raises, the work is stopped and that exception returned.
 pub fn run(py: Python, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
     // Even a small job allocates, and would abort in a process that is at its limit.
-    upsweep::parts::check_available(0).map_err(exception)?;
+    upsweep::runtime::memory::check_available(0).map_err(exception)?;
     let is_main = is_main_thread(py)?;
     let pool = pool(is_main)?;
     match is_main {

@@ -65,88 +65,64 @@
 #[cfg(all(feature = "gpu", not(any(feature = "wgpu-30", feature = "wgpu-31"))))]
 compile_error!("upsweep's feature `gpu` needs a version of wgpu: turn on `wgpu-30` or `wgpu-31`");
 
-mod ans;
-mod blocking;
-mod check;
-mod container;
-mod cpu;
-mod custom;
-mod device;
-mod element;
-mod error;
-mod fold;
-mod gather;
-mod histogram;
-mod memory;
-mod merge;
-mod op;
-mod records;
-mod reduce;
-mod rle;
-mod scan;
-mod search;
-mod segments;
-mod select;
-mod sort;
-mod threads;
-mod top;
+// `#[blocking]` names this crate in the code that it writes.
+extern crate self as upsweep;
 
+mod types;
+
+// The project's other crates build on parts of these. Only what is re-exported below is stable.
 #[doc(hidden)]
-pub mod parts;
+pub mod check;
+#[doc(hidden)]
+pub mod compress;
+#[doc(hidden)]
+pub mod primitives;
+#[doc(hidden)]
+pub mod runtime;
 
 pub use check::{CheckReport, CheckedCase};
-pub use container::{CompressOptions, CompressedInfo, Damage, Method, max_compressed_len};
-pub use custom::Item;
-pub use device::Device;
-pub use element::{Element, Integer, Sample, Word};
-pub use error::{Error, Result};
-pub use fold::{Operator, Prefix};
-pub use histogram::{Bins, Counts, HistogramOptions};
-pub use op::Op;
-pub use rle::Runs;
-pub use rle::tiled::TiledRuns;
-pub use scan::ScanOptions;
-pub use select::{Condition, Predicate};
-pub use sort::SortOptions;
-
-#[cfg(feature = "gpu")]
-mod auto;
-#[cfg(feature = "gpu")]
-mod chunks;
-#[cfg(feature = "gpu")]
-mod cost;
-#[cfg(feature = "gpu")]
-mod lines;
-#[cfg(feature = "gpu")]
-mod plan;
+pub use compress::container::{CompressOptions, CompressedInfo, Method, max_compressed_len};
+pub use primitives::fold::{Operator, Prefix};
+pub use primitives::histogram::{Bins, Counts, HistogramOptions};
+pub use primitives::rle::Runs;
+pub use primitives::rle::tiled::TiledRuns;
+pub use primitives::scan::ScanOptions;
+pub use primitives::select::{Condition, Predicate};
+pub use runtime::device::Device;
+pub use types::custom::Item;
+pub use types::damage::Damage;
+pub use types::element::{Element, Integer, Sample, Word};
+pub use types::error::{Error, Result};
+pub use types::op::Op;
+pub use types::order::SortOptions;
 
 #[cfg(feature = "gpu")]
 pub use {
-    container::gpu::{Compress, CompressBuilder, Decompress, DecompressBuilder, Report},
-    fold::gpu::{
+    compress::container::gpu::{Compress, CompressBuilder, Decompress, DecompressBuilder, Report},
+    primitives::fold::gpu::{
         ReduceWith, ReduceWithBuilder, ScanWith, ScanWithBuilder, SegmentedReduce,
         SegmentedReduceBuilder, SegmentedScan, SegmentedScanBuilder,
     },
-    fold::keyed::{
+    primitives::fold::keyed::{
         ReduceByKey, ReduceByKeyBuilder, ScanByKey, ScanByKeyBuilder, Unique, UniqueBuilder,
     },
-    gather::gpu::{Gather, GatherBuilder, Scatter, ScatterBuilder},
-    histogram::gpu::{Histogram, HistogramBuilder},
-    merge::gpu::{Merge, MergeBuilder},
-    records::gpu::{SelectRecords, SelectRecordsBuilder},
-    reduce::gpu::{Reduce, ReduceBuilder},
-    rle::decode::{RleDecode, RleDecodeBuilder},
-    rle::encode::{RleEncode, RleEncodeBuilder},
-    rle::tiled::gpu::{
+    primitives::gather::gpu::{Gather, GatherBuilder, Scatter, ScatterBuilder},
+    primitives::histogram::gpu::{Histogram, HistogramBuilder},
+    primitives::merge::gpu::{Merge, MergeBuilder},
+    primitives::records::gpu::{SelectRecords, SelectRecordsBuilder},
+    primitives::reduce::gpu::{Reduce, ReduceBuilder},
+    primitives::rle::decode::{RleDecode, RleDecodeBuilder},
+    primitives::rle::encode::{RleEncode, RleEncodeBuilder},
+    primitives::rle::tiled::gpu::{
         TiledRleDecode, TiledRleDecodeBuilder, TiledRleEncode, TiledRleEncodeBuilder,
     },
-    scan::gpu::{Scan, ScanBuilder},
-    search::gpu::{Search, SearchBuilder},
-    select::gpu::{Keep, Select, SelectBuilder},
-    select::indirect::{Indirect, IndirectArgs, IndirectArgsBuilder},
-    select::sifter::{SelectWith, SelectWithBuilder},
-    sort::gpu::{Sort, SortBuilder},
-    sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},
-    top::gpu::{TopK, TopKBuilder},
+    primitives::scan::gpu::{Scan, ScanBuilder},
+    primitives::search::gpu::{Search, SearchBuilder},
+    primitives::select::gpu::{Keep, Select, SelectBuilder},
+    primitives::select::indirect::{Indirect, IndirectArgs, IndirectArgsBuilder},
+    primitives::select::sifter::{SelectWith, SelectWithBuilder},
+    primitives::sort::gpu::{Sort, SortBuilder},
+    primitives::sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},
+    primitives::top::gpu::{TopK, TopKBuilder},
     upsweep_gpu::{Gpu, GpuError, Len, Slice, wgpu},
 };

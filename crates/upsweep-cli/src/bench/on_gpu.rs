@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use upsweep::parts::block_on;
+use upsweep::runtime::blocking::block_on;
 use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
 use upsweep::{
     Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Op, Predicate, Reduce,

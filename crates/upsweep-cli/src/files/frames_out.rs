@@ -228,7 +228,7 @@ impl<'a> FrameWriter<'a> {
 /// Marks an I/O error as the output's, so that the message names that file and not the input.
 fn as_failure_to_write(error: anyhow::Error) -> anyhow::Error {
     match error.downcast::<io::Error>() {
-        Ok(error) => upsweep::parts::writing(error).into(),
+        Ok(error) => upsweep::Error::writing(error).into(),
         Err(other) => other,
     }
 }

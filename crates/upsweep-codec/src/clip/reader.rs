@@ -1,7 +1,6 @@
 use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 
-use upsweep::parts::{damaged, reading};
-use upsweep::{Damage, Result};
+use upsweep::{Damage, Error, Result};
 
 use super::{HEAD_LEN, Head};
 use crate::Stream;
@@ -39,7 +38,7 @@ impl<R: Read> ClipReader<R> {
     /// Reads the stream's description.
     pub fn new(reader: R) -> Result<Self> {
         let (mut reader, mut start) = (BufReader::new(reader), Vec::new());
-        (&mut reader).take(Stream::LEN as u64).read_to_end(&mut start).map_err(reading)?;
+        (&mut reader).take(Stream::LEN as u64).read_to_end(&mut start).map_err(Error::reading)?;
         let stream = Stream::from_bytes(&start)?;
         Ok(Self {
             reader,
@@ -68,7 +67,7 @@ impl<R: Read> ClipReader<R> {
             if self.ahead.is_some_and(|head| {
                 head.number.checked_sub(self.number).is_none_or(|gap| u64::from(gap) > room)
             }) {
-                return Err(damaged(Damage::Header));
+                return Err(Error::damaged(Damage::Header));
             }
         }
         let (Some(head), number, mut coded) = (self.ahead, self.number, Vec::new()) else {
@@ -106,10 +105,10 @@ impl<R: Read> ClipReader<R> {
             let bytes = match self.reader.fill_buf() {
                 Ok([]) => return Ok(self.position - start),
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                bytes => bytes.map_err(reading)?,
+                bytes => bytes.map_err(Error::reading)?,
             };
             if bytes.iter().any(|&byte| byte != 0) {
-                return Err(damaged(Damage::Trailing));
+                return Err(Error::damaged(Damage::Trailing));
             }
             let len = bytes.len();
             self.reader.consume(len);
@@ -119,7 +118,7 @@ impl<R: Read> ClipReader<R> {
 
     /// Says whether all came. Memory grows with what comes, not with what a head claims.
     fn append(&mut self, len: u64, bytes: &mut Vec<u8>) -> Result<bool> {
-        let came = (&mut self.reader).take(len).read_to_end(bytes).map_err(reading)? as u64;
+        let came = (&mut self.reader).take(len).read_to_end(bytes).map_err(Error::reading)? as u64;
         self.position += came;
         Ok(came == len)
     }
@@ -146,8 +145,9 @@ impl<R: Read + Seek> ClipReader<R> {
     /// Makes frame `number` the next to be read. Past the last, that gives `None`. It reads about a
     /// frame for each doubling of the clip's length.
     pub fn seek(&mut self, number: u32) -> Result<()> {
-        let origin = self.reader.stream_position().map_err(reading)? - self.position;
-        let end = self.reader.seek(SeekFrom::End(0)).map_err(reading)?.saturating_sub(origin);
+        let origin = self.reader.stream_position().map_err(Error::reading)? - self.position;
+        let end =
+            self.reader.seek(SeekFrom::End(0)).map_err(Error::reading)?.saturating_sub(origin);
         // Frame `first` starts at `low`, and every head from `high` on is too late.
         let (mut low, mut first, mut high) = (Stream::LEN as u64, 0, end);
         while first < number && low + 1 < high {
@@ -168,6 +168,6 @@ impl<R: Read + Seek> ClipReader<R> {
 
     fn jump(&mut self, origin: u64, position: u64) -> Result<()> {
         self.position = position;
-        self.reader.seek(SeekFrom::Start(origin + position)).map(drop).map_err(reading)
+        self.reader.seek(SeekFrom::Start(origin + position)).map(drop).map_err(Error::reading)
     }
 }

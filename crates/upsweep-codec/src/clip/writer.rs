@@ -1,7 +1,6 @@
 use std::io::Write;
 
-use upsweep::Result;
-use upsweep::parts::{invalid, writing};
+use upsweep::{Error, Result};
 
 use super::{HEAD_LEN, Head};
 use crate::Stream;
@@ -25,7 +24,10 @@ impl ClipWriter<()> {
 impl<W: Write> ClipWriter<W> {
     /// Writes the stream's description.
     pub fn new(mut writer: W, stream: &Stream) -> Result<Self> {
-        writer.write_all(&stream.to_bytes()).and_then(|()| writer.flush()).map_err(writing)?;
+        writer
+            .write_all(&stream.to_bytes())
+            .and_then(|()| writer.flush())
+            .map_err(Error::writing)?;
         Ok(Self {
             writer,
             seal: stream.seal(),
@@ -37,7 +39,7 @@ impl<W: Write> ClipWriter<W> {
     /// Writes the next frame, as an encoder or an assembler gave it.
     pub fn write(&mut self, coded: &[u8]) -> Result<()> {
         if !self.lengths.contains(&coded.len()) || !coded.len().is_multiple_of(4) {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "coded frame",
                 format!("no frame of this stream has {} bytes", coded.len()),
             ));
@@ -45,7 +47,7 @@ impl<W: Write> ClipWriter<W> {
         let next = self
             .frames
             .checked_add(1)
-            .ok_or_else(|| invalid("clip", "it has 2^32 - 1 frames already"))?;
+            .ok_or_else(|| Error::invalid("clip", "it has 2^32 - 1 frames already"))?;
         self.put(coded)?;
         self.frames = next;
         Ok(())
@@ -63,7 +65,7 @@ impl<W: Write> ClipWriter<W> {
         [&head, coded]
             .into_iter()
             .try_for_each(|part| self.writer.write_all(part))
-            .map_err(writing)?;
-        self.writer.flush().map_err(writing)
+            .map_err(Error::writing)?;
+        self.writer.flush().map_err(Error::writing)
     }
 }

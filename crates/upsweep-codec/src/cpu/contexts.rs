@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
-use upsweep::parts::range;
+use upsweep::compress::ans::step::range;
 
 use super::lanes::{Lanes, vectors};
 use crate::geometry::Cell;

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u8x16;
-use upsweep::parts::LANES;
+use upsweep::compress::ans::LANES;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]

@@ -16,7 +16,10 @@ mod write;
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
-use upsweep::parts::{Cpu, LANES, check_available, checkpoint};
+use upsweep::compress::ans::LANES;
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::check_available;
 use upsweep_image::Frame;
 
 use self::lanes::Lanes;

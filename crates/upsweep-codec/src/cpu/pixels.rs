@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, i16x8};
-use upsweep::parts::{Cpu, LANES};
+use upsweep::compress::ans::LANES;
+use upsweep::runtime::cpu::Cpu;
 use upsweep_image::{Frame, Plane};
 
 use super::Tiles;

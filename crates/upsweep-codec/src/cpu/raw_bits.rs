@@ -1,7 +1,7 @@
 //! A value is a token, which rANS codes, and raw bits: its sign, then its place within the token's range.
 
 use fearless_simd::prelude::*;
-use upsweep::parts::LANES;
+use upsweep::compress::ans::LANES;
 
 use super::lanes::{Lanes, entries, shifted_down, shifted_up};
 

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use upsweep::parts::{Cpu, LANES, LOWEST_STATE, SLOTS, pop, refill};
+use upsweep::compress::ans::step::{pop, refill};
+use upsweep::compress::ans::{LANES, LOWEST_STATE, SLOTS};
+use upsweep::runtime::cpu::Cpu;
 
 use super::Tiles;
 use super::contexts::{Contexts, PADDED_TABLES, RANGES, SYMBOL_SHIFT, continues, size_table};

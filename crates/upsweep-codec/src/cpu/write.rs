@@ -2,7 +2,9 @@
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use upsweep::parts::{Cpu, LANES, LOWEST_STATE, MOST_VECTORS, push_all};
+use upsweep::compress::ans::step::push_all;
+use upsweep::compress::ans::{LANES, LOWEST_STATE, MOST_VECTORS};
+use upsweep::runtime::cpu::Cpu;
 
 use super::Tiles;
 use super::contexts::{Contexts, RANGES, continues, size_table};

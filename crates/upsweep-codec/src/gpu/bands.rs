@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use upsweep::parts::{Job, Workload, collect, recover, reserve};
+use upsweep::runtime::cost::{Job, Workload};
+use upsweep::runtime::memory::{collect, reserve};
 use upsweep::{Device, Gpu, Result, Slice};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -42,7 +43,7 @@ impl<T> OnGpu<T> {
     ) -> Result<Option<&T>> {
         let samples = stream.format().frame_len() / stream.format().sample_len();
         match self.workload.gpu_for(device, Job::CODEC, samples).await? {
-            Some(gpu) if self.coder.is_none() => self.coder = recover(device, make(gpu, stream))?,
+            Some(gpu) if self.coder.is_none() => self.coder = device.recover(make(gpu, stream))?,
             Some(_) => {}
             None => self.coder = None,
         }

@@ -1,4 +1,4 @@
-use upsweep::parts::sized;
+use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
 use upsweep::{Gpu, Result, Slice};
 use upsweep_gpu::span::{Span, check_disjoint};

@@ -1,6 +1,7 @@
 //! The kernels that decode a frame, and their order.
 
-use upsweep::parts::{CRC_SHAPE, LANES, with_crc};
+use upsweep::compress::ans::LANES;
+use upsweep::compress::crc::{CRC_SHAPE, with_crc};
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;

@@ -1,6 +1,6 @@
-use upsweep::parts::{invalid, sized};
+use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
-use upsweep::{Gpu, Result, Slice};
+use upsweep::{Error, Gpu, Result, Slice};
 use upsweep_gpu::span::{Span, check_disjoint};
 use upsweep_gpu::steps::Steps;
 use upsweep_image::gpu::Texels;
@@ -139,5 +139,5 @@ impl Encode {
 }
 
 pub(super) fn no_texture() -> upsweep::Error {
-    invalid("texture", "no format was set: call `texture` before `build`")
+    Error::invalid("texture", "no format was set: call `texture` before `build`")
 }

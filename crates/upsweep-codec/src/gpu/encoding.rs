@@ -1,6 +1,8 @@
 //! The kernels that code a frame, and their order.
 
-use upsweep::parts::{CRC_SHAPE, LANES, ScanKernels, with_crc};
+use upsweep::compress::ans::LANES;
+use upsweep::compress::crc::{CRC_SHAPE, with_crc};
+use upsweep::primitives::ScanKernels;
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;

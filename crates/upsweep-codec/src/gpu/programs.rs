@@ -1,6 +1,7 @@
 //! What the codec's kernels share: their constants, their parameters and their tables.
 
-use upsweep::parts::{LANES, with_step};
+use upsweep::compress::ans::LANES;
+use upsweep::compress::ans::gpu::with_step;
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
@@ -193,7 +194,7 @@ impl Working {
             basis: Scratch::with_words(gpu, "basis", &weights.collect::<Vec<_>>())?,
             tables: Scratch::with_words(gpu, "tables", &ranges.collect::<Vec<_>>())?,
             kinds: Scratch::with_words(gpu, "kinds of block", &kinds.collect::<Vec<_>>())?,
-            crc_constants: upsweep::parts::crc_constants(gpu)?,
+            crc_constants: upsweep::compress::crc::crc_constants(gpu)?,
         })
     }
 

@@ -1,6 +1,5 @@
 //! Thousands of damaged frames on a GPU, a GPU that is lost, and one that runs for long.
 
-use upsweep::parts::auto_preferring;
 use upsweep_codec::{Decoder, Device, Encoder, Format, Gpu, Layout, Preset, Rate, Stream};
 
 use crate::damage::{altered, assert_patched, seal};
@@ -48,9 +47,9 @@ fn auto_finishes_a_clip_on_the_cpu() {
     let frame = patchwork(Format::new(70, 50, Layout::Yuv420));
     let (stream, rate) = (Stream::new(frame.format(), Preset::Fast).unwrap(), Rate::default());
     let gpu = Gpu::new().unwrap();
-    let devices = [auto_preferring(gpu.clone()), Device::cpu()];
+    let devices = [Device::preferring(gpu.clone()), Device::cpu()];
     let mut encoders = devices.map(|device| Encoder::new(&device, &stream));
-    let mut decoder = Decoder::new(&auto_preferring(gpu.clone()), &stream);
+    let mut decoder = Decoder::new(&Device::preferring(gpu.clone()), &stream);
     for _ in 0..3 {
         let [coded, on_cpu] = encoders.each_mut().map(|own| own.encode(&frame, rate).unwrap());
         assert!(

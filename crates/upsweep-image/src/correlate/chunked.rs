@@ -1,6 +1,6 @@
 //! Pictures in host memory through a GPU, in blocks that fit a binding.
 
-use upsweep::parts::collect;
+use upsweep::runtime::memory::collect;
 use upsweep::{Gpu, Result};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::submission::submit;

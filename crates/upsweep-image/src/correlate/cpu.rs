@@ -4,7 +4,9 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate, checkpoint};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::allocate;
 
 use super::Sweep;
 use crate::fft::cpu::{BLOCK, Complex, Fft};

@@ -8,8 +8,9 @@ pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod kernels;
 
-use upsweep::parts::{block_on, cpu_of, invalid};
-use upsweep::{Device, Result};
+use upsweep::runtime::blocking::blocking;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::{Device, Error, Result};
 
 use crate::{Intensity, Picture, Size, Surface};
 
@@ -86,16 +87,7 @@ impl Sweep {
 /// assert_eq!(found.values, [21.0, 32.0, 43.0, 4.0]);
 /// # Ok::<(), upsweep_image::Error>(())
 /// ```
-pub fn correlate<T: Intensity, M: Intensity>(
-    device: &Device,
-    base: Picture<T>,
-    mask: Picture<M>,
-    extent: Extent,
-) -> Result<Surface> {
-    block_on(correlate_async(device, base, mask, extent))
-}
-
-/// [`correlate`] without blocking.
+#[blocking]
 pub async fn correlate_async<T: Intensity, M: Intensity>(
     device: &Device,
     base: Picture<'_, T>,
@@ -117,7 +109,7 @@ pub async fn correlate_async<T: Intensity, M: Intensity>(
         *value += offset as f32;
         is_finite &= value.is_finite();
     }
-    is_finite.then_some(surface).ok_or_else(|| invalid("mask", "the sums overflow f32"))
+    is_finite.then_some(surface).ok_or_else(|| Error::invalid("mask", "the sums overflow f32"))
 }
 
 async fn centred<T: Intensity, M: Intensity>(
@@ -129,13 +121,13 @@ async fn centred<T: Intensity, M: Intensity>(
 ) -> Result<Surface> {
     #[cfg(feature = "gpu")]
     {
-        use upsweep::parts::{Job, gpu_for, recover};
-        if let Some(gpu) = gpu_for(device, Job::CORRELATE, sweep.base.samples()).await?
+        use upsweep::runtime::cost::Job;
+        if let Some(gpu) = device.gpu_for(Job::CORRELATE, sweep.base.samples()).await?
             && let Some(surface) =
-                recover(device, chunked::correlate(gpu, sweep, base, anchors, mask).await)?
+                device.recover(chunked::correlate(gpu, sweep, base, anchors, mask).await)?
         {
             return Ok(surface);
         }
     }
-    cpu::correlate(cpu_of(device), sweep, base, anchors, mask)
+    cpu::correlate(Cpu::of(device), sweep, base, anchors, mask)
 }

@@ -1,4 +1,4 @@
-use upsweep::parts::{Job, gpu_for, recover};
+use upsweep::runtime::cost::Job;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Device, Gpu, Histogram, Len, Result, Sample, Slice};
 use upsweep_gpu::kernel::Kernel;
@@ -154,11 +154,11 @@ impl Equalize {
 /// `None` for the CPU, and for a frame above a binding, of which a GPU takes only the histogram.
 pub(super) async fn whole_frame(device: &Device, frame: &Frame<&[u8]>) -> Result<Option<Frame>> {
     let len = frame.bytes().len();
-    let gpu = gpu_for(device, Job::RESIZE, len).await?;
+    let gpu = device.gpu_for(Job::RESIZE, len).await?;
     let Some(gpu) = gpu.filter(|gpu| len as u64 <= max_bytes(gpu).min(1 << 30)) else {
         return Ok(None);
     };
-    recover(device, round_trip(gpu, frame).await)
+    device.recover(round_trip(gpu, frame).await)
 }
 
 async fn round_trip(gpu: &Gpu, frame: &Frame<&[u8]>) -> Result<Frame> {

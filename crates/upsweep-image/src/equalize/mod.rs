@@ -4,7 +4,8 @@
 pub(crate) mod gpu;
 
 use rayon::prelude::*;
-use upsweep::parts::{block_on, checkpoint, collect};
+use upsweep::runtime::blocking::{blocking, checkpoint};
+use upsweep::runtime::memory::collect;
 use upsweep::{Bins, Device, HistogramOptions, Result};
 
 use crate::{Format, Frame, Range};
@@ -79,11 +80,7 @@ impl Levels {
 /// assert_eq!(equalize(&Device::auto(), &frame)?.bytes(), [0, 85, 170, 255]);
 /// # Ok::<(), upsweep_image::Error>(())
 /// ```
-pub fn equalize(device: &Device, frame: &Frame<impl AsRef<[u8]>>) -> Result<Frame> {
-    block_on(equalize_async(device, frame))
-}
-
-/// [`equalize`] without blocking.
+#[blocking]
 pub async fn equalize_async(device: &Device, frame: &Frame<impl AsRef<[u8]>>) -> Result<Frame> {
     #[cfg(feature = "gpu")]
     if let Some(equalized) = gpu::whole_frame(device, &frame.view()).await? {

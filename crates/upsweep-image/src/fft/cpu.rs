@@ -9,7 +9,8 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::FftPlanner;
 pub(crate) use rustfft::num_complex::Complex32 as Complex;
 use upsweep::Result;
-use upsweep::parts::{allocate, checkpoint};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::memory::allocate;
 
 /// Lines that are turned at once: a cache line of each line across them.
 pub(crate) const BLOCK: usize = 8;

@@ -4,8 +4,8 @@ pub(crate) mod picture;
 mod storage;
 mod texture;
 
-use upsweep::parts::{invalid, sized};
-use upsweep::{Gpu, Result, Slice};
+use upsweep::runtime::plan::sized;
+use upsweep::{Error, Gpu, Result, Slice};
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;
 use upsweep_gpu::tuning::Shape;
@@ -34,5 +34,5 @@ pub(crate) fn frames_in<'a>(
     let is_aligned = span.starts_at_multiple_of(format.sample_len());
     is_aligned
         .then_some(span)
-        .ok_or_else(|| invalid(name, "samples of two bytes must start at an even one"))
+        .ok_or_else(|| Error::invalid(name, "samples of two bytes must start at an even one"))
 }

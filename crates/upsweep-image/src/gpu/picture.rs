@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use upsweep::parts::sized;
+use upsweep::runtime::plan::sized;
 use upsweep::{Result, Slice};
 use upsweep_gpu::program::Program;
 use upsweep_gpu::span::Span;

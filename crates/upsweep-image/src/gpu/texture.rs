@@ -1,8 +1,7 @@
 //! Between a frame in a buffer and an RGBA texture.
 
-use upsweep::parts::invalid;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureDimension, TextureFormat};
-use upsweep::{Gpu, Result};
+use upsweep::{Error, Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::scratch::Scratch;
 use upsweep_gpu::span::Span;
@@ -40,7 +39,7 @@ fn channels(format: TextureFormat) -> Result<(u32, bool)> {
         TextureFormat::Bgra8Unorm => Ok((8, true)),
         TextureFormat::Rgb10a2Unorm | TextureFormat::Rgb10a2Uint => Ok((10, false)),
         TextureFormat::Rgba16Unorm | TextureFormat::Rgba16Uint => Ok((16, false)),
-        _ => Err(invalid(
+        _ => Err(Error::invalid(
             "texture",
             format!("{format:?} is none of Rgba8, Bgra8, Rgb10a2 and Rgba16 in integers"),
         )),
@@ -152,13 +151,13 @@ impl Texels {
         let found = describe(texture.width(), texture.height(), texture.format());
         let planned = describe(self.format.width, self.format.height, self.texture_format);
         if found != planned {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "texture",
                 format!("it is {found}, but the plan is for {planned}"),
             ));
         }
         if texture.dimension() != TextureDimension::D2 || texture.sample_count() > 1 {
-            return Err(invalid("texture", "it must be 2-D, with one sample in a pixel"));
+            return Err(Error::invalid("texture", "it must be 2-D, with one sample in a pixel"));
         }
         Ok(texture::check_usage(texture, self.writes_texture)?)
     }

@@ -1,6 +1,6 @@
 //! Pictures in host memory through a GPU, in blocks whose integrals fit a binding.
 
-use upsweep::parts::{Job, Workload, recover};
+use upsweep::runtime::cost::{Job, Workload};
 use upsweep::{Device, Gpu, Result, Slice};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -41,7 +41,7 @@ impl OnGpu {
         };
         if self.blocks.as_ref().is_none_or(|blocks| blocks.kind != kind) {
             self.blocks = None;
-            self.blocks = recover(device, Blocks::new(gpu, template, method, kind))?;
+            self.blocks = device.recover(Blocks::new(gpu, template, method, kind))?;
         }
         Ok(self.blocks.as_ref())
     }

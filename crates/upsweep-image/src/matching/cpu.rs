@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, check_available, checkpoint};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::check_available;
 
 use super::method::Moments;
 use super::template::Corner;

@@ -15,10 +15,9 @@ mod template;
 mod ties;
 mod windows;
 
-#[cfg(feature = "gpu")]
-use upsweep::parts::recover;
-use upsweep::parts::{block_on, cpu_of, invalid};
-use upsweep::{Device, Result};
+use upsweep::runtime::blocking::blocking;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::{Device, Error, Result};
 
 pub use self::method::MatchMethod;
 pub use self::template::{MAX_TEMPLATE_SIDE, Template};
@@ -69,7 +68,7 @@ impl FindOptions {
 
     fn check(&self) -> Result<()> {
         if self.threshold.is_some_and(f32::is_nan) {
-            return Err(invalid("threshold", "it is NaN"));
+            return Err(Error::invalid("threshold", "it is NaN"));
         }
         Ok(())
     }
@@ -124,42 +123,30 @@ impl Matcher {
         }
     }
 
-    /// The score of every place where the template fits whole.
-    pub fn scores<T: Intensity>(&mut self, picture: Picture<T>) -> Result<Surface> {
-        block_on(self.scores_async(picture))
-    }
-
-    /// The best places, with equal ones in reading order. On a GPU, the scores stay there.
-    pub fn find<T: Intensity>(
-        &mut self,
-        picture: Picture<T>,
-        options: FindOptions,
-    ) -> Result<Vec<Place>> {
-        block_on(self.find_async(picture, options))
-    }
-
     /// The best places among what [`Matcher::scores`] gave. Unlike [`Matcher::find`], it cannot tell that two
     /// windows are equal where their scores are rounded differently.
     pub fn find_in(&self, scores: &Surface, options: FindOptions) -> Result<Vec<Place>> {
         options.check()?;
         Size::new(scores.width, scores.height, 1).check_filled_by("scores", scores.values.len())?;
-        peaks::best(cpu_of(&self.device), scores, &self.template.0, self.method, options)
+        peaks::best(Cpu::of(&self.device), scores, &self.template.0, self.method, options)
     }
 
-    /// [`Matcher::scores`] without blocking.
+    /// The score of every place where the template fits whole.
+    #[blocking]
     pub async fn scores_async<T: Intensity>(&mut self, picture: Picture<'_, T>) -> Result<Surface> {
         self.template.0.places_in(picture.size())?;
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
-            && let Some(scores) = recover(&self.device, blocks.scores(picture).await)?
+            && let Some(scores) = self.device.recover(blocks.scores(picture).await)?
         {
             return Ok(scores);
         }
         self.scores_on_cpu(picture)
     }
 
-    /// [`Matcher::find`] without blocking.
+    /// The best places, with equal ones in reading order. On a GPU, the scores stay there.
+    #[blocking]
     pub async fn find_async<T: Intensity>(
         &mut self,
         picture: Picture<'_, T>,
@@ -187,12 +174,12 @@ impl Matcher {
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
-            && let Some(places) = recover(&self.device, blocks.find(picture, options).await)?
+            && let Some(places) = self.device.recover(blocks.find(picture, options).await)?
         {
             if let Some(places) = places {
                 return Ok(places);
             }
-            if let Some(scores) = recover(&self.device, blocks.scores(picture).await)? {
+            if let Some(scores) = self.device.recover(blocks.scores(picture).await)? {
                 return self.find_in(&scores, options);
             }
         }
@@ -205,7 +192,7 @@ impl Matcher {
         let (size, places) = (picture.size(), self.template.0.places_in(picture.size())?);
         let scorer = match self.on_cpu.take() {
             Some((known, scorer)) if known == size => scorer,
-            _ => cpu::Scorer::new(cpu_of(&self.device), &self.template, self.method, places)?,
+            _ => cpu::Scorer::new(Cpu::of(&self.device), &self.template, self.method, places)?,
         };
         self.on_cpu.insert((size, scorer)).1.scores(picture)
     }

@@ -5,7 +5,9 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate, check_available, checkpoint, extend};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::{allocate, check_available, extend};
 
 use super::template::Prepared;
 use super::{FindOptions, MatchMethod, Place};

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use upsweep::Result;
-use upsweep::parts::{collect, invalid};
+use upsweep::runtime::memory::collect;
+use upsweep::{Error, Result};
 
 use super::method::Moments;
 use crate::{Intensity, Picture, Size};
@@ -39,7 +39,7 @@ impl Template {
         if width.max(height) > MAX_TEMPLATE_SIDE {
             let fault =
                 format!("{width}x{height} is above the limit of {MAX_TEMPLATE_SIDE} a side");
-            return Err(invalid("template", fault));
+            return Err(Error::invalid("template", fault));
         }
         size.check_as("template")
     }
@@ -56,14 +56,15 @@ impl Template {
         let size @ Size { width, height, channels } = picture.size();
         Self::check_size(size)?;
         if mask.len() != width * height {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "mask",
                 format!("it has {} pixels, and the template {width}x{height}", mask.len()),
             ));
         }
         let pixels = || picture.samples().chunks(channels).zip(mask).filter(|(_, counts)| **counts);
-        let (first, _) =
-            pixels().next().ok_or_else(|| invalid("mask", "it is empty: no pixel counts"))?;
+        let (first, _) = pixels()
+            .next()
+            .ok_or_else(|| Error::invalid("mask", "it is empty: no pixel counts"))?;
         let (area, wide) = (pixels().count(), |sample: T| f64::from(sample.into()));
 
         // Sums from the first pixel are exactly 0 for a flat template.
@@ -101,7 +102,10 @@ impl Template {
         let size @ Size { channels, .. } = picture.size();
         Self::check_size(size)?;
         if !channels.is_multiple_of(2) {
-            return Err(invalid("template", format!("with {channels} channels, it has no alpha")));
+            return Err(Error::invalid(
+                "template",
+                format!("with {channels} channels, it has no alpha"),
+            ));
         }
         let pixels = picture.samples().chunks(channels);
         let mask = collect(pixels.clone().map(|pixel| pixel[channels - 1].into() != 0.0))?;

@@ -7,7 +7,8 @@
 use std::collections::HashMap;
 
 use upsweep::Result;
-use upsweep::parts::{check_available, checkpoint};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::memory::check_available;
 
 use super::method::Moments;
 use super::template::Prepared;

@@ -1,6 +1,7 @@
 //! Sums over the windows of one tile, on the CPU.
 
-use upsweep::parts::{Cpu, allocate};
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::allocate;
 
 use super::method::Moments;
 use super::template::{Corner, Prepared};

@@ -4,7 +4,8 @@ use std::f32::consts::TAU;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, check_available};
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::check_available;
 
 use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
 use crate::Surface;

@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use upsweep::parts::sized;
+use upsweep::runtime::plan::sized;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Len, Reduce, Result, Slice};
 use upsweep_gpu::kernel::Kernel;

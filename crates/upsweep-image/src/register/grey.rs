@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{allocate, collect};
+use upsweep::runtime::memory::{allocate, collect};
 
 use crate::{Intensity, Picture, Size};
 

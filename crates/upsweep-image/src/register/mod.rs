@@ -9,10 +9,11 @@ mod cpu;
 pub(crate) mod gpu;
 mod grey;
 
-use upsweep::parts::{Cpu, block_on, cpu_of, invalid};
+use upsweep::runtime::blocking::blocking;
 #[cfg(feature = "gpu")]
-use upsweep::parts::{Job, Workload, recover};
-use upsweep::{Device, Result};
+use upsweep::runtime::cost::{Job, Workload};
+use upsweep::runtime::cpu::Cpu;
+use upsweep::{Device, Error, Result};
 
 use self::grey::Grey;
 use crate::fft::{LONGEST_LINE, lengths};
@@ -101,18 +102,14 @@ impl Registrar {
     }
 
     /// `moving` has the reference's size.
-    pub fn register<T: Intensity>(&mut self, moving: Picture<T>) -> Result<Shift> {
-        block_on(self.register_async(moving))
-    }
-
-    /// [`Registrar::register`] without blocking.
+    #[blocking]
     pub async fn register_async<T: Intensity>(&mut self, moving: Picture<'_, T>) -> Result<Shift> {
         if moving.size() != self.size {
             let [own, other] = [moving.size(), self.size]
                 .map(|size| format!("{}x{}x{}", size.width, size.height, size.channels));
             let what =
                 if moving.size().sides() == self.size.sides() { "channels" } else { "sizes" };
-            return Err(invalid(
+            return Err(Error::invalid(
                 "picture",
                 format!("the {what} differ: it is {own}, and the reference {other}"),
             ));
@@ -123,11 +120,11 @@ impl Registrar {
             self.workload.gpu_for(&self.device, Job::REGISTER, moving.samples.len()).await?
         {
             let outcome = self.register_on(Site::Gpu(gpu.clone()), &moving).await;
-            if let Some(shift) = recover(&self.device, outcome)? {
+            if let Some(shift) = self.device.recover(outcome)? {
                 return Ok(shift);
             }
         }
-        self.register_on(Site::Cpu(cpu_of(&self.device)), &moving).await
+        self.register_on(Site::Cpu(Cpu::of(&self.device)), &moving).await
     }
 
     async fn register_on(&mut self, site: Site, moving: &Grey) -> Result<Shift> {

@@ -1,6 +1,6 @@
 //! Frames in host memory through a GPU, in bands of rows that fit a binding.
 
-use upsweep::parts::{Job, Workload, recover};
+use upsweep::runtime::cost::{Job, Workload};
 use upsweep::{Device, Gpu, Result};
 use upsweep_gpu::scratch::{Scratch, max_bytes};
 use upsweep_gpu::steps::Steps;
@@ -43,7 +43,7 @@ impl OnGpu {
             let bands = known.map_or_else(|| Bands::new(gpu, formats, method), Ok)?;
             self.bands.insert(bands).resize(from, to).await
         };
-        recover(&self.device, on_gpu.await)
+        self.device.recover(on_gpu.await)
     }
 }
 

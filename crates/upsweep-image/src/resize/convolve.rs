@@ -11,7 +11,8 @@ use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::{F32, F32x2, F32x3, F32x4};
 use fast_image_resize::pixels::{U8, U8x2, U8x3, U8x4, U16, U16x2, U16x3, U16x4};
 use fast_image_resize::{FilterType, ImageView, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
-use upsweep::parts::{OnThreads, allocate, invalid};
+use upsweep::runtime::memory::allocate;
+use upsweep::runtime::threads::OnThreads;
 use upsweep::{Error, Result};
 
 use super::Filter;
@@ -111,7 +112,7 @@ fn across<P: PixelTrait>(pass: &Pass, from: &mut [u8], to: &mut [u8]) -> Result<
 }
 
 fn refused(cause: impl std::fmt::Display) -> Error {
-    invalid("frame", cause.to_string())
+    Error::invalid("frame", cause.to_string())
 }
 
 /// Makes the `new` places along one axis. The other has `other` places.

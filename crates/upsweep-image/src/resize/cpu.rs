@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use upsweep::Result;
-use upsweep::parts::{Cpu, allocate, checkpoint, collect};
+use upsweep::runtime::blocking::checkpoint;
+use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::{allocate, collect};
 
 use super::Filter;
 use super::convolve::{Level, both_passes};

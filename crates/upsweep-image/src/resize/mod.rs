@@ -10,7 +10,8 @@ pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 mod kernels;
 
-use upsweep::parts::{Cpu, block_on, cpu_of};
+use upsweep::runtime::blocking::blocking;
+use upsweep::runtime::cpu::Cpu;
 use upsweep::{Device, Result};
 
 use self::geometry::Part;
@@ -75,7 +76,7 @@ impl Resizer {
     /// opening it.
     pub fn new(device: &Device, filter: Filter) -> Self {
         Self {
-            cpu: cpu_of(device),
+            cpu: Cpu::of(device),
             #[cfg(feature = "gpu")]
             on_gpu: chunked::OnGpu::new(device),
             method: Method { filter, weighs_by_alpha: true },
@@ -90,25 +91,7 @@ impl Resizer {
     }
 
     /// The same picture with other sides.
-    pub fn resize(
-        &mut self,
-        frame: &Frame<impl AsRef<[u8]>>,
-        width: u32,
-        height: u32,
-    ) -> Result<Frame> {
-        block_on(self.resize_async(frame, width, height))
-    }
-
-    /// Half the frame, half of that, and so on: `levels` of them, or fewer if one is 1×1. Odd sides round up.
-    pub fn pyramid(
-        &mut self,
-        frame: &Frame<impl AsRef<[u8]>>,
-        levels: usize,
-    ) -> Result<Vec<Frame>> {
-        block_on(self.pyramid_async(frame, levels))
-    }
-
-    /// [`Resizer::resize`] without blocking.
+    #[blocking]
     pub async fn resize_async(
         &mut self,
         frame: &Frame<impl AsRef<[u8]>>,
@@ -127,7 +110,8 @@ impl Resizer {
         Ok(resized)
     }
 
-    /// [`Resizer::pyramid`] without blocking.
+    /// Half the frame, half of that, and so on: `levels` of them, or fewer if one is 1×1. Odd sides round up.
+    #[blocking]
     pub async fn pyramid_async(
         &mut self,
         frame: &Frame<impl AsRef<[u8]>>,

@@ -32,7 +32,7 @@ pub static GPUS: LazyLock<Vec<upsweep::Gpu>> = LazyLock::new(|| {
 });
 
 pub static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
-    let devices = upsweep::parts::instruction_sets().into_iter();
+    let devices = upsweep::runtime::cpu::instruction_sets().into_iter();
     #[cfg(feature = "gpu")]
     let devices = devices.chain(GPUS.iter().cloned().map(Device::from));
     devices.collect()

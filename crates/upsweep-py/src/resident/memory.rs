@@ -1,6 +1,6 @@
 //! Elements in a GPU's memory, and the small kernels that bring them into the shape a plan takes.
 
-use upsweep::parts::LineKernel;
+use upsweep::primitives::lines::LineKernel;
 use upsweep::wgpu::Buffer;
 use upsweep::{Gpu, Result, Slice};
 use upsweep_gpu::scratch::{Scratch, check_fits};

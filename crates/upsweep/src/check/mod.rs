@@ -11,7 +11,7 @@ mod slices;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::report::{CheckReport, CheckedCase};
-use crate::threads::OnThreads;
+use crate::runtime::threads::OnThreads;
 use crate::{Device, Result};
 
 /// A name, and work that says whether its result is right.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Case, scrambled};
-use crate::container::format::BLOCK_LEN;
+use crate::compress::container::format::BLOCK_LEN;
 use crate::{
     Bins, Condition, Device, HistogramOptions, Method, Op, Operator, Predicate, Prefix, Result,
     ScanOptions, SortOptions,

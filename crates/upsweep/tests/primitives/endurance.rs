@@ -36,7 +36,7 @@ pub fn damage(bytes: &mut Vec<u8>, random: impl Fn(usize) -> usize) {
 pub fn after_a_loss<R>(work: impl FnOnce(&Device) -> R) -> R {
     let gpu = Gpu::new().unwrap();
     gpu.device().destroy();
-    work(&upsweep::parts::auto_preferring(gpu))
+    work(&upsweep::Device::preferring(gpu))
 }
 
 /// Runs `round` with rising seeds for five minutes, or `UPSWEEP_SOAK_SECONDS`. Between rounds, the last

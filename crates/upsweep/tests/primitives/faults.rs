@@ -3,7 +3,6 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
-use upsweep::parts::auto_preferring;
 use upsweep::{Bins, Device, Gpu, Method, Predicate, SortOptions};
 use upsweep_gpu::tuning::{AMD, APPLE, INTEL, Tuning};
 
@@ -159,7 +158,7 @@ fn a_loss_during_a_sort_loses_no_pair() {
     for share in [0.1, 0.6, 0.9, 0.97] {
         let gpu = Gpu::new().unwrap();
         let gpu = Tuning { staging_kib: 256, ..Tuning::of(&gpu).clone() }.apply(&gpu);
-        let (device, mut start) = (auto_preferring(gpu.clone()), Instant::now());
+        let (device, mut start) = (Device::preferring(gpu.clone()), Instant::now());
         let sort = || assert!(device.argsort(&input).unwrap() == expected, "lost at {share}");
         for _ in 0..2 {
             start = Instant::now();

@@ -90,7 +90,7 @@ pub fn subgroup_size_under_test() -> Option<u32> {
 }
 
 static CPU_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
-    let devices = upsweep::parts::instruction_sets()
+    let devices = upsweep::runtime::cpu::instruction_sets()
         .into_iter()
         .filter(|_| subgroup_size_under_test().is_none());
     let path = |device: Device| Path {

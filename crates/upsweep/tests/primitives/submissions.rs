@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
-use upsweep::parts::auto_preferring;
 use upsweep::{Device, Error, Gpu, GpuError, SortOptions};
 use upsweep_gpu::program::Program;
 use upsweep_gpu::scratch::Scratch;
@@ -35,7 +34,7 @@ fn a_submission_that_fails_in_silence_is_noticed() {
     }
     let gpu = with_small_staging();
     drop_one_after(&gpu, 2);
-    assert!(auto_preferring(gpu).argsort(&input) == Device::cpu().argsort(&input));
+    assert!(Device::preferring(gpu).argsort(&input) == Device::cpu().argsort(&input));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Plans whose kernels differ from those of `upsweep check` in their types, options or layouts.
 
-use upsweep::parts::LineKernel;
+use upsweep::primitives::lines::LineKernel;
 use upsweep::wgpu::{Features, TextureFormat};
 use upsweep::*;
 use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream};

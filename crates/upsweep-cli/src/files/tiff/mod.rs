@@ -13,7 +13,7 @@ use oxiarc_tiff::{
     CompressionMethod, Endian, FormatError, Header, ImageInfo, Leniency, SampleFormat, SampleType,
     Tag, TiffError, UnsupportedError, Warning,
 };
-use upsweep::parts::check_available;
+use upsweep::runtime::memory::check_available;
 
 use self::directory::PageDecoder;
 use super::limit::Limit;

@@ -164,7 +164,7 @@ fn ycbcr_to_rgb(info: &ImageInfo, data: &mut Data, bands: usize, largest: f32) -
 fn lab_to_rgb(info: &ImageInfo, data: Data, bands: usize) -> Result<Vec<u8>> {
     match data {
         Data::U8(samples) if bands == 3 => {
-            upsweep::parts::check_available(3 * samples.len())?;
+            upsweep::runtime::memory::check_available(3 * samples.len())?;
             Ok(colour::to_rgb8(info, &Samples::U8(samples))?)
         }
         _ => bail!(

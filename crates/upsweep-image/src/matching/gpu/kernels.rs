@@ -1,6 +1,6 @@
 //! The dispatches that score a picture.
 
-use upsweep::parts::check_available;
+use upsweep::runtime::memory::check_available;
 use upsweep::{Gpu, Result};
 use upsweep_gpu::kernel::Kernel;
 use upsweep_gpu::program::Program;
@@ -166,7 +166,8 @@ impl Scorer {
         let room_words =
             correlator.room_words().max(entries * WIDE_ENTRY / if is_narrow { 8 } else { 4 });
         let cells = picture.width.div_ceil(CELL) * picture.height.div_ceil(CELL);
-        let pixels = upsweep::parts::collect(own.pixels().map(|[x, y]| (y << 16 | x) as u32))?;
+        let pixels =
+            upsweep::runtime::memory::collect(own.pixels().map(|[x, y]| (y << 16 | x) as u32))?;
         let scorer = Self {
             template: template.clone(),
             method,

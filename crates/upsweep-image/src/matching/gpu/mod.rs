@@ -3,7 +3,7 @@ pub(super) mod picker;
 
 use std::marker::PhantomData;
 
-use upsweep::parts::sized;
+use upsweep::runtime::plan::sized;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Result, Slice};
 use upsweep_gpu::span::{Span, check_disjoint};

@@ -1,0 +1,172 @@
+//! Carries batches of blocks to a GPU and back.
+
+use rayon::prelude::*;
+use upsweep_gpu::steps::{Steps, max_groups};
+use upsweep_gpu::transfer;
+
+use super::block::{Coded, Plain};
+use super::format::{CHECK_BYTES, HEAD_BYTES};
+use super::gpu::{Decoding, Encoding, JOB_WORDS, Job, Report, room_for};
+use super::{CompressOptions, Damage, batches};
+use crate::runtime::chunks::{Chunk, chunk_len};
+use crate::runtime::cpu::split_by;
+use crate::runtime::memory;
+use crate::{Error, Gpu, Result};
+
+/// Kernels, with room for so many jobs and words in each of their buffers.
+struct Kept<K> {
+    kernels: K,
+    input: Chunk,
+    output: Chunk,
+    reports: Chunk,
+    jobs: usize,
+    words: usize,
+}
+
+/// What is kept from one batch to the next, for one GPU and one method.
+#[derive(Default)]
+pub(super) struct Buffers {
+    encoding: Option<Kept<Encoding>>,
+    decoding: Option<Kept<Decoding>>,
+    gathered: Vec<u8>,
+}
+
+fn with_room<'a, K>(
+    slot: &'a mut Option<Kept<K>>,
+    gpu: &Gpu,
+    (jobs, words): (usize, usize),
+    kernels: impl FnOnce() -> Result<K>,
+) -> Result<&'a Kept<K>> {
+    let kept = match slot.take().filter(|kept| jobs <= kept.jobs && words <= kept.words) {
+        Some(kept) => kept,
+        None => {
+            let (input, output, reports) =
+                (Chunk::new(gpu, words)?, Chunk::new(gpu, words)?, Chunk::new(gpu, 2 * jobs)?);
+            Kept { kernels: kernels()?, input, output, reports, jobs, words }
+        }
+    };
+    Ok(slot.insert(kept))
+}
+
+/// Cuts `blocks` so that each part fits the device's bindings and dispatches.
+fn parts<'a, T>(
+    gpu: &Gpu,
+    blocks: &'a [T],
+    words: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = &'a [T]> {
+    let most = chunk_len(gpu, usize::MAX);
+    let least = JOB_WORDS.max(most.div_ceil(max_groups(gpu)));
+    batches(blocks, most, move |block| words(block).max(least))
+}
+
+fn gather<'a>(gathered: &mut Vec<u8>, pieces: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+    let pieces: Vec<_> = pieces.collect();
+    memory::resize(gathered, pieces.iter().map(|piece| piece.len()).sum())?;
+    let places = split_by(gathered, pieces.iter().map(|piece| piece.len()));
+    places.into_par_iter().zip(pieces).for_each(|(place, piece)| place.copy_from_slice(piece));
+    Ok(())
+}
+
+impl Buffers {
+    pub async fn encode(
+        &mut self,
+        gpu: &Gpu,
+        blocks: &[Plain<'_>],
+        options: CompressOptions,
+        mut coded: &mut [Vec<u8>],
+    ) -> Result<()> {
+        // That is also more than the content, or the packed block, can need.
+        let room = |block: &Plain| room_for(options.method, block.bytes.len());
+        for part in parts(gpu, blocks, room) {
+            let (mut jobs, mut content, mut words) = (Vec::new(), 0, 0);
+            for block in part {
+                let (len, number, checksums) =
+                    (block.bytes.len() as u32, block.number as u32, options.checksums.into());
+                jobs.push(Job {
+                    content,
+                    len,
+                    coded: words as u32,
+                    number,
+                    checksums,
+                    ..Job::default()
+                });
+                (content, words) = (content + len, words + room(block));
+            }
+            let kernels = || Encoding::new(gpu, options.method, jobs.len(), words);
+            let kept = with_room(&mut self.encoding, gpu, (jobs.len(), words), kernels)?;
+            gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
+            let input = kept.input.put_packed(&self.gathered).await?;
+            transfer::write(gpu, kept.kernels.jobs.buffer(), bytemuck::cast_slice(&jobs)).await?;
+            let mut steps = Steps::default();
+            kept.kernels.add(&mut steps, jobs.len(), input, kept.output.span());
+            steps.submit(gpu)?;
+
+            let mut sizes = vec![0_u32; jobs.len()];
+            transfer::read(
+                gpu,
+                kept.kernels.sizes.buffer(),
+                0,
+                bytemuck::cast_slice_mut(&mut sizes),
+            )
+            .await?;
+            let sizes = sizes.iter().map(|&words| 4 * words as usize);
+            memory::resize(&mut self.gathered, sizes.clone().sum())?;
+            kept.output.get_packed(&mut self.gathered).await?;
+            let outputs = coded.split_off_mut(..part.len()).unwrap_or_default();
+            split_by(&mut self.gathered, sizes)
+                .into_par_iter()
+                .zip(outputs)
+                .for_each(|(block, output)| block.clone_into(output));
+        }
+        Ok(())
+    }
+
+    /// Returns the first block that is damaged, and how.
+    pub async fn decode(
+        &mut self,
+        gpu: &Gpu,
+        blocks: &[Coded<'_>],
+        mut output: &mut [u8],
+    ) -> Result<Option<(usize, Damage)>> {
+        let room = |block: &Coded| (HEAD_BYTES + block.head.len + CHECK_BYTES).div_ceil(4);
+        let mut done = 0;
+        for part in parts(gpu, blocks, room) {
+            let (mut jobs, mut content, mut coded) = (Vec::new(), 0, 0);
+            for (file, block) in (0..).zip(part) {
+                let (len, words) = (block.head.len as u32, block.bytes.len() as u32 / 4);
+                let (number, checksums) = (block.number as u32, block.checksums.into());
+                jobs.push(Job { content, len, coded, words, number, file, checksums, coding: 0 });
+                (content, coded) = (content + len, coded + words);
+            }
+            let needed = (jobs.len(), part.iter().map(room).sum());
+            let kept =
+                with_room(&mut self.decoding, gpu, needed, || Decoding::new(gpu, jobs.len()))?;
+            gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
+            let input = kept.input.put_packed(&self.gathered).await?.reinterpret(4);
+            let mut reports = vec![0_u32; 2 * jobs.len()];
+            transfer::write(gpu, kept.kernels.jobs.buffer(), bytemuck::cast_slice(&jobs)).await?;
+            let mut steps = Steps::default();
+            kept.kernels.add(
+                &mut steps,
+                jobs.len(),
+                input,
+                kept.output.span(),
+                kept.reports.put(&reports).await?,
+            );
+            steps.submit(gpu)?;
+
+            kept.reports.get(&mut reports).await?;
+            for (at, report) in (done..).zip(bytemuck::cast_slice::<_, Report>(&reports)) {
+                match report.result() {
+                    Err(Error::Damaged { damage, .. }) => return Ok(Some((at, damage))),
+                    other => other?,
+                };
+            }
+            kept.output
+                .get_packed(output.split_off_mut(..content as usize).unwrap_or_default())
+                .await?;
+            done += part.len();
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,209 @@
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::{Length, Steps};
+
+use super::{Encoding, SHAPE, WORKGROUP, encoding, room_for};
+use crate::compress::container::format::{self, BLOCK_LEN};
+use crate::{
+    CompressOptions, Error, Gpu, Len, Result, Slice, max_compressed_len, runtime::plan, wgpu,
+};
+
+/// A plan that compresses bytes into whole files, the same as [`Device::compress`](crate::Device::compress) gives.
+///
+/// A file is a whole number of words, so it goes into a slice of `u32`, and its length is in words.
+///
+/// ```
+/// use upsweep::{Compress, Decompress, Gpu, Len, Report, Slice};
+///
+/// let (gpu, text) = (Gpu::new()?, b"abracadabra ".repeat(1000));
+/// let compress = Compress::builder().capacity(text.len()).build(&gpu)?;
+/// let decompress = Decompress::builder().capacity(text.len()).build(&gpu)?;
+/// let (input, output) = (gpu.upload(&text)?, gpu.upload(&vec![0_u8; text.len()])?);
+/// let file = gpu.upload(&vec![0_u8; upsweep::max_compressed_len(text.len())])?;
+/// let (words, report) = (gpu.upload(&[0_u32])?, gpu.upload(&[Report::default()])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// compress.record(&mut encoder, &input, &file, &words, Len::All)?;
+/// decompress.record(&mut encoder, &file, &output, &report, Len::OnGpu(Slice::new(&words)))?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(gpu.download::<Report>(&report)?[0].result()?, text.len());
+/// assert_eq!(gpu.download::<u8>(&output)?, text);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Compress {
+    gpu: Gpu,
+    options: CompressOptions,
+    capacity: usize,
+    buffers: usize,
+    list: Kernel,
+    encoding: Encoding,
+}
+
+/// The settings of a [`Compress`]. It takes one buffer at a time, by rANS, unless told otherwise.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct CompressBuilder {
+    options: CompressOptions,
+    capacity: Option<usize>,
+    buffers: usize,
+}
+
+impl CompressBuilder {
+    /// The method, and whether there are checksums.
+    pub fn options(self, options: impl Into<CompressOptions>) -> Self {
+        Self { options: options.into(), ..self }
+    }
+
+    /// The most bytes in one buffer. It must be set.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity: Some(capacity), ..self }
+    }
+
+    /// The most buffers that [`Compress::record_many`] takes.
+    pub fn buffers(self, buffers: usize) -> Self {
+        Self { buffers, ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch: for each buffer, the capacity, and for rANS
+    /// 1.65 times that.
+    pub fn build(&self, gpu: &Gpu) -> Result<Compress> {
+        let Self { options, buffers, .. } = *self;
+        let capacity = checked_capacity(gpu, self.capacity, buffers)?;
+        let blocks = capacity.div_ceil(BLOCK_LEN);
+        let room = buffers * blocks * room_for(options.method, capacity.min(BLOCK_LEN));
+        let encoding = Encoding::new(gpu, options.method, buffers * (blocks + 2), room)?;
+        let list = encoding::program(gpu, "list content", SHAPE)
+            .buffers(&["ranges"])
+            .params(&["jobs", "jobs_per_file", "many", "input_len", "room", "checksums"])
+            .with_length()
+            .include(include_str!("list_content.wgsl"));
+        Ok(Compress {
+            gpu: gpu.clone(),
+            options,
+            capacity,
+            buffers,
+            list: list.compile()?,
+            encoding,
+        })
+    }
+}
+
+/// Checks that `buffers` files of the capacity can be counted in words.
+pub(super) fn checked_capacity(
+    gpu: &Gpu,
+    capacity: Option<usize>,
+    buffers: usize,
+) -> Result<usize> {
+    let capacity = plan::checked_capacity::<u8>(gpu, capacity)?;
+    let most = plan::MAX_LEN * 4 / max_compressed_len(capacity);
+    if !(1..=most).contains(&buffers) {
+        return Err(Error::invalid(
+            "buffers",
+            format!("at this capacity there must be 1 to {most}, not {buffers}"),
+        ));
+    }
+    Ok(capacity)
+}
+
+/// Checks that a plan for `most` buffers can take those of `list`.
+pub(super) fn checked_count(list: Span, most: usize) -> Result<usize> {
+    if list.len() > most {
+        return Err(Error::invalid(
+            "buffers",
+            format!("`{}` has {}, but the plan takes {most}", list.name(), list.len()),
+        ));
+    }
+    Ok(list.len())
+}
+
+impl Compress {
+    /// Starts a plan.
+    pub fn builder() -> CompressBuilder {
+        CompressBuilder { options: CompressOptions::default(), capacity: None, buffers: 1 }
+    }
+
+    /// Records the compression of `input` into `output`, which needs room for [`max_compressed_len`]
+    /// bytes. The first element of `words` gets the file's length.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, u8>>,
+        output: impl Into<Slice<'a, u32>>,
+        words: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
+        self.record_spans(
+            encoder,
+            (input, None),
+            output.into(),
+            plan::sized("words", words, 1)?,
+            length,
+        )
+    }
+
+    /// Records the compression of many buffers, each into a file of its own.
+    ///
+    /// Each of `ranges` is a start and a length in `input`, clamped to it and to the capacity. The files
+    /// go one after another into `output`, which needs room for that many of [`max_compressed_len`] of
+    /// the capacity. Each of `files` gets a start and a length in `output`.
+    pub fn record_many<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, u8>>,
+        ranges: impl Into<Slice<'a, [u32; 2]>>,
+        output: impl Into<Slice<'a, u32>>,
+        files: impl Into<Slice<'a, [u32; 2]>>,
+    ) -> Result<()> {
+        let (input, ranges) =
+            (Span::new("input", input)?.take(plan::MAX_LEN * 4), Span::new("ranges", ranges)?);
+        let files = plan::sized("files", files, checked_count(ranges, self.buffers)?)?;
+        let length = Length::exactly(self.capacity.min(input.len()));
+        self.record_spans(encoder, (input, Some(ranges)), output.into(), files, length)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.encoding.scratch_bytes()
+    }
+
+    fn record_spans<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        (input, ranges): (Span<'a>, Option<Span<'a>>),
+        output: Slice<'a, u32>,
+        files: Span<'a>,
+        length: Length<'a>,
+    ) -> Result<()> {
+        let output =
+            plan::sized("output", output, files.len() * max_compressed_len(length.bound) / 4)?;
+        plan::check_disjoint(&[output, files], &[input, ranges.unwrap_or(input)], length)?;
+        if files.is_empty() {
+            return Ok(());
+        }
+        let jobs_per_file = length.bound.div_ceil(BLOCK_LEN) + 2;
+        let (jobs, many) = (files.len() * jobs_per_file, ranges.is_some().into());
+        let settings = bytemuck::pod_read_unaligned(&format::header(self.options)[8..12]);
+
+        let mut steps = Steps::default();
+        steps
+            .call(&self.list, jobs.div_ceil(WORKGROUP as usize))
+            .bind("jobs", self.encoding.jobs.span())
+            .bind("sizes", self.encoding.sizes.span())
+            .bind("ranges", ranges)
+            .set("jobs", jobs as u32)
+            .set("jobs_per_file", jobs_per_file as u32)
+            .set("many", many)
+            .set("input_len", input.len() as u32)
+            .set("room", room_for(self.options.method, length.bound.min(BLOCK_LEN)) as u32)
+            .set("checksums", self.options.checksums.into())
+            .length(length);
+        let pack = self.encoding.add(&mut steps, jobs, input, output);
+        pack.bind("files", files)
+            .set("header_word", settings)
+            .set("jobs_per_file", jobs_per_file as u32)
+            .set("many", many);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+}

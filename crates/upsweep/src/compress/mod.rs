@@ -1,0 +1,8 @@
+//! The compressor, which is built on the primitives: the rANS coder, and the file format around it.
+
+pub mod ans;
+pub(crate) mod container;
+
+pub use self::container::content_len_of;
+#[cfg(feature = "gpu")]
+pub use self::container::gpu::crc;

@@ -1,0 +1,223 @@
+use std::marker::PhantomData;
+
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::tuning::Tuning;
+
+use super::kernels::{Clear, Samples, Visitor};
+use super::layout::Layout;
+use super::{Bins, HistogramOptions, table};
+use crate::primitives::scan::kernels::{Operator, ScanKernels};
+use crate::types::element::Kind;
+use crate::{Element, Error, Gpu, Len, Op, Result, Sample, Slice, runtime::plan, wgpu};
+
+/// A plan that counts samples of type `T` into `u32` bins. Samples of 8 and 16 bits are packed.
+///
+/// ```
+/// use upsweep::{Bins, Gpu, Histogram, Len};
+///
+/// let gpu = Gpu::new()?;
+/// let builder = Histogram::<f32>::builder().bins(Bins::spanning(3)).cumulative();
+/// let histogram = builder.capacity(4).build(&gpu)?;
+/// let input = gpu.upload(&[1.0_f32, 7.0, 2.0, 4.0])?;
+/// let (counts, range) = (gpu.upload(&[0_u32; 3])?, gpu.upload(&[0.0_f32; 2])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// histogram.record_with_range(&mut encoder, &input, &counts, &range, Len::All)?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(gpu.download::<u32>(&counts)?, [2, 3, 4]);
+/// assert_eq!(gpu.download::<f32>(&range)?, [1.0, 7.0]);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Histogram<T> {
+    gpu: Gpu,
+    capacity: usize,
+    bins: usize,
+    layout: Layout,
+    clear: Clear,
+    counter: Visitor,
+    table: Option<Scratch>,
+    /// For bins that span the data: what finds the range, and what makes edges of it.
+    spanning: Option<(Visitor, Kernel)>,
+    /// For a cumulative histogram: the scan, and the counts before it.
+    cumulative: Option<(ScanKernels, Scratch)>,
+    sample: PhantomData<T>,
+}
+
+/// The settings of a [`Histogram`]. It has one channel and a bin per value unless told otherwise.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct HistogramBuilder<T> {
+    options: HistogramOptions,
+    cumulative: bool,
+    capacity: Option<usize>,
+    sample: PhantomData<T>,
+}
+
+impl<T: Element> HistogramBuilder<T> {
+    /// The bins. With [`Bins::spanning`], each recording finds its range and edges on the GPU, which takes
+    /// samples of 32 bits or fewer.
+    pub fn bins(mut self, bins: Bins) -> Self {
+        self.options.bins = bins;
+        self
+    }
+
+    /// See [`HistogramOptions::channels`].
+    pub fn channels(self, channels: usize) -> Self {
+        Self { options: self.options.channels(channels), ..self }
+    }
+
+    /// See [`HistogramOptions::rows`].
+    pub fn rows(self, width: usize, stride: usize) -> Self {
+        Self { options: self.options.rows(width, stride), ..self }
+    }
+
+    /// Gives the cumulative distribution: each bin counts itself and all before it in its channel.
+    pub fn cumulative(self) -> Self {
+        Self { cumulative: true, ..self }
+    }
+
+    /// The most samples that one recording takes, padding included. It must be set.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity: Some(capacity), ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch. The edges go up through the queue.
+    pub fn build(&self, gpu: &Gpu) -> Result<Histogram<T>> {
+        let HistogramOptions { ref bins, layout } = self.options;
+        let bin_count = bins.check::<T>()?;
+        layout.check()?;
+        if bins.spans_data() && T::WIDTH == 64 {
+            let reason =
+                format!("a plan cannot span {} samples: give their range to `Bins::even`", T::NAME);
+            return Err(Error::invalid("bins", reason));
+        }
+        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
+        let samples = Samples::of::<T>(layout);
+
+        let table = || {
+            Scratch::with_words(
+                gpu,
+                "bin edges",
+                &table::from_edges::<T>(&bins.edges_for::<T>(None)),
+            )
+        };
+        let spanning = || {
+            let edges = samples
+                .program(gpu, "even edges")
+                .atomics("table")
+                .buffers(&["range"])
+                .params(&["bins"])
+                .include(include_str!("soft_float.wgsl"))
+                .include(include_str!("even_edges.wgsl"));
+            Ok::<_, Error>((Visitor::range_finder(gpu, samples)?, edges.compile()?))
+        };
+        let cumulative = || {
+            let scan =
+                ScanKernels::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), false, bin_count)?;
+            Ok::<_, Error>((scan, Scratch::new(gpu, "counts", bin_count * layout.channels)?))
+        };
+        Ok(Histogram {
+            gpu: gpu.clone(),
+            capacity,
+            bins: bin_count,
+            layout,
+            clear: Clear::new(gpu)?,
+            counter: Visitor::counter(gpu, samples, bin_count, !bins.is_per_value())?,
+            table: (!bins.is_per_value()).then(table).transpose()?,
+            spanning: bins.spans_data().then(spanning).transpose()?,
+            cumulative: self.cumulative.then(cumulative).transpose()?,
+            sample: PhantomData,
+        })
+    }
+}
+
+impl<T: Element> Histogram<T> {
+    /// Starts a plan.
+    pub fn builder() -> HistogramBuilder<T> {
+        let options = Bins::per_value().into();
+        HistogramBuilder { options, cumulative: false, capacity: None, sample: PhantomData }
+    }
+
+    /// Records the counting of `input` into `counts`: all the bins of one channel, then of the next.
+    /// What `counts` held does not matter.
+    ///
+    /// A whole buffer is a whole number of words, so give the length of packed samples that do not
+    /// fill their last word.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, T>>,
+        counts: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        self.record_spans(encoder, input.into(), counts.into(), None, len)
+    }
+
+    /// Like [`Histogram::record`] for [`Bins::spanning`], and writes the lowest and highest finite
+    /// samples to the first two elements of `range`. If there is none, they are 0 and 1.
+    pub fn record_with_range<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, T>>,
+        counts: impl Into<Slice<'a, u32>>,
+        range: impl Into<Slice<'a, T::Word>>,
+        len: Len<'a>,
+    ) -> Result<()>
+    where
+        T: Sample,
+    {
+        if self.spanning.is_none() {
+            return Err(Error::invalid("bins", "only `Bins::spanning` finds a range"));
+        }
+        let range = plan::sized("range", range, 2)?;
+        self.record_spans(encoder, input.into(), counts.into(), Some(range), len)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        let cumulative = self.cumulative.as_ref();
+        self.table.as_ref().map_or(0, Scratch::bytes)
+            + cumulative.map_or(0, |(scan, counts)| scan.scratch_bytes() + counts.bytes())
+    }
+
+    fn record_spans<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: Slice<'a, T>,
+        counts: Slice<'a, u32>,
+        range: Option<Span<'a>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
+        if length.on_gpu.is_none() {
+            self.layout.check_whole_pixels(length.bound)?;
+        }
+        let output = plan::sized("counts", counts, self.bins * self.layout.channels)?;
+        let written: Vec<_> = [output].into_iter().chain(range).collect();
+        plan::check_disjoint(&written, &[input], length)?;
+
+        let mut steps = Steps::default();
+        let table = self.table.as_ref().map(Scratch::span);
+        if let (Some((finder, edges)), Some(table)) = (&self.spanning, table) {
+            self.clear.add(&mut steps, table.take(table::HEADER));
+            finder.add(&mut steps, input, length).bind("table", table);
+            let groups = self.bins.div_ceil(Tuning::of(&self.gpu).histogram.tile());
+            let call = steps.call(edges, groups);
+            call.bind("table", table).bind("range", range).set("bins", self.bins as u32);
+        }
+        let counts = self.cumulative.as_ref().map_or(output, |(_, counts)| counts.span());
+        self.clear.add(&mut steps, counts);
+        self.counter.add(&mut steps, input, length).bind("table", table).bind("counts", counts);
+        if let Some((scan, _)) = &self.cumulative {
+            for start in (0..output.len()).step_by(self.bins) {
+                let [from, to] = [counts, output].map(|span| span.skip(start).take(self.bins));
+                scan.add(&mut steps, from, to, None, Length::exactly(self.bins));
+            }
+        }
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+}

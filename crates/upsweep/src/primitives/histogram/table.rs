@@ -1,0 +1,73 @@
+//! Edges as the GPU compares with them: each is the lowest order key that reaches it.
+
+use crate::Element;
+use crate::types::element::{Kind, Scalar};
+
+/// Words before the thresholds. `table.wgsl` says what they are.
+pub(super) const HEADER: usize = 4;
+
+/// The words in the table of `bins` bins. One threshold is spare, so that a kernel may read past the last.
+pub(super) fn words<T>(bins: usize) -> usize {
+    HEADER + (bins + 1) * size_of::<T>().div_ceil(4)
+}
+
+pub(super) fn from_edges<T: Element>(edges: &[f64]) -> Vec<u32> {
+    if T::WIDTH == 64 {
+        return from_edges_in_two_words::<T>(edges);
+    }
+    let bins = edges.len() - 1;
+    let mut table = vec![0; HEADER];
+    let highest = nearest_key::<T>(edges[bins], false);
+    if highest.is_some() {
+        table.extend(edges[..bins].iter().map_while(|&edge| nearest_key::<T>(edge, true)));
+    }
+    table[0] = (HEADER + bins - table.len()) as u32;
+    table[1] = highest.unwrap_or(0);
+    table.resize(words::<T>(bins), 0);
+    table
+}
+
+/// The key of the nearest `T` at or above `edge`, or at or below it, if there is one.
+fn nearest_key<T: Element>(edge: f64, above: bool) -> Option<u32> {
+    if T::KIND == Kind::Float {
+        let nearest = edge as f32;
+        let key = nearest.order_key();
+        // Neighbouring floats have neighbouring keys.
+        return Some(match above {
+            true => key + u32::from(f64::from(nearest) < edge),
+            false => key - u32::from(f64::from(nearest) > edge),
+        });
+    }
+    let (lowest, highest) = (T::LOWEST.as_f64(), T::HIGHEST.as_f64());
+    let whole = if above { edge.ceil().max(lowest) } else { edge.floor().min(highest) };
+    (lowest..=highest).contains(&whole).then_some((whole - lowest) as u32)
+}
+
+/// As `wide_samples.wgsl` reads it.
+fn from_edges_in_two_words<T: Element>(edges: &[f64]) -> Vec<u32> {
+    let bins = edges.len() - 1;
+    let starts = edges[..bins].iter().map(|&edge| lowest_key::<T>(|value| value >= edge));
+    let keys: Vec<_> =
+        starts.chain([lowest_key::<T>(|value| value > edges[bins])]).flatten().collect();
+    let mut table = vec![0; HEADER];
+    table[0] = keys.len() as u32;
+    table.extend(bytemuck::cast_slice(&keys));
+    table.resize(words::<T>(bins), 0);
+    table
+}
+
+/// The key of the lowest `T` that passes `is_past`, which all higher ones pass too.
+fn lowest_key<T: Element>(is_past: impl Fn(f64) -> bool) -> Option<u64> {
+    let [mut low, last] = [T::LOWEST, T::HIGHEST].map(|end| u128::from(end.order_key().into()));
+    let mut high = last + 1;
+    while low < high {
+        let middle = low.midpoint(high);
+        if is_past(T::from_order_key(middle as u64).as_f64()) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    // After the highest float come the NaNs, and after the highest integer nothing.
+    u64::try_from(low).ok()
+}

@@ -1,0 +1,166 @@
+use std::marker::PhantomData;
+
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::Steps;
+
+use super::checked_block_size;
+use super::kernels::{DecodeKernel, EncodeKernels};
+use crate::{Error, Gpu, Len, Result, Sample, Slice, runtime::plan, wgpu};
+
+/// A plan that finds the runs in each tile of packed elements of type `T`, as
+/// [`TiledRuns`](crate::TiledRuns) describes them.
+///
+/// ```
+/// use upsweep::{Gpu, Len, Slice, TiledRleDecode, TiledRleEncode};
+///
+/// let gpu = Gpu::new()?;
+/// let encode = TiledRleEncode::<u32>::builder(3).capacity(5).build(&gpu)?;
+/// let decode = TiledRleDecode::<u32>::builder(3).build(&gpu)?;
+/// let (input, last_tile) = (gpu.upload(&[7_u32, 7, 7, 7, 2])?, gpu.upload(&[0_u32; 2])?);
+/// let (sizes, offsets) = (gpu.upload(&[0_u32; 2])?, gpu.upload(&[0_u32; 3])?);
+/// let pairs = gpu.upload(&[0_u32; 10])?;
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// encode.record(&mut encoder, &input, &sizes, &offsets, &pairs, Len::All)?;
+/// decode.record(&mut encoder, Slice::new(&offsets).range(1..), &pairs, &last_tile, Len::All)?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(gpu.download::<u32>(&offsets)?, [0, 2, 6]);
+/// assert_eq!(gpu.download::<u32>(&last_tile)?, [7, 2]);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct TiledRleEncode<T> {
+    gpu: Gpu,
+    capacity: usize,
+    kernels: EncodeKernels,
+    element: PhantomData<T>,
+}
+
+/// The settings of a [`TiledRleEncode`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TiledRleEncodeBuilder<T> {
+    block_size: usize,
+    capacity: Option<usize>,
+    element: PhantomData<T>,
+}
+
+impl<T: Sample> TiledRleEncodeBuilder<T> {
+    /// The most elements that one recording takes. It must be set.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity: Some(capacity), ..self }
+    }
+
+    /// Compiles the kernels and allocates the scratch.
+    pub fn build(&self, gpu: &Gpu) -> Result<TiledRleEncode<T>> {
+        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
+        if capacity > plan::MAX_LEN {
+            return Err(Error::invalid(
+                "capacity",
+                format!("{capacity} is above the {} runs that a plan can count", plan::MAX_LEN),
+            ));
+        }
+        let kernels = EncodeKernels::new(
+            gpu,
+            size_of::<T>(),
+            checked_block_size(self.block_size)?,
+            capacity,
+        )?;
+        Ok(TiledRleEncode { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
+    }
+}
+
+impl<T: Sample> TiledRleEncode<T> {
+    /// Starts a plan for tiles of `block_size` elements, which is 1 to 2^20.
+    pub fn builder(block_size: usize) -> TiledRleEncodeBuilder<T> {
+        TiledRleEncodeBuilder { block_size, capacity: None, element: PhantomData }
+    }
+
+    /// Records the coding of `input`. `sizes` needs a word for each tile and `offsets` one more; tiles
+    /// past a length on the GPU are empty.
+    ///
+    /// Two words of `pairs` for each element are always enough. Pairs that do not fit are left out, and
+    /// the last offset still says how many words there are.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Slice<'a, T>>,
+        sizes: impl Into<Slice<'a, u32>>,
+        offsets: impl Into<Slice<'a, u32>>,
+        pairs: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
+        let tiles = length.bound.div_ceil(self.kernels.block_size);
+        let pairs = Span::new("pairs", pairs)?.take(2 * length.bound);
+        let outputs = [
+            plan::sized("sizes", sizes, tiles)?,
+            plan::sized("offsets", offsets, tiles + 1)?,
+            pairs,
+        ];
+        plan::check_disjoint(&outputs, &[input], length)?;
+        let mut steps = Steps::default();
+        self.kernels.add(&mut steps, input, outputs, length);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+
+    /// The device memory that the plan holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.kernels.chain.bytes()
+    }
+}
+
+/// A plan that decodes what a [`TiledRleEncode`] wrote, or any range of its tiles. It has no scratch,
+/// and so no capacity.
+#[derive(Debug)]
+pub struct TiledRleDecode<T> {
+    gpu: Gpu,
+    kernel: DecodeKernel,
+    element: PhantomData<T>,
+}
+
+/// The settings of a [`TiledRleDecode`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TiledRleDecodeBuilder<T> {
+    block_size: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Sample> TiledRleDecodeBuilder<T> {
+    /// Compiles the kernel.
+    pub fn build(&self, gpu: &Gpu) -> Result<TiledRleDecode<T>> {
+        let kernel = DecodeKernel::new(gpu, size_of::<T>(), checked_block_size(self.block_size)?)?;
+        Ok(TiledRleDecode { gpu: gpu.clone(), kernel, element: PhantomData })
+    }
+}
+
+impl<T: Sample> TiledRleDecode<T> {
+    /// Starts a plan for tiles of `block_size` elements.
+    pub fn builder(block_size: usize) -> TiledRleDecodeBuilder<T> {
+        TiledRleDecodeBuilder { block_size, element: PhantomData }
+    }
+
+    /// Records the decoding of `len` elements into `output`, from the tile whose offset comes first in
+    /// `offsets`. `pairs` are those of all tiles.
+    ///
+    /// Offsets or pairs that no encoder wrote give some values in `output`, and touch nothing else.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        offsets: impl Into<Slice<'a, u32>>,
+        pairs: impl Into<Slice<'a, u32>>,
+        output: impl Into<Slice<'a, T>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let capacity = plan::MAX_LEN * 4 / size_of::<T>();
+        let (length, [output]) =
+            plan::resolve_within(len, ("fixed limit", capacity), [Span::new("output", output)?])?;
+        let tiles = length.bound.div_ceil(self.kernel.block_size);
+        let inputs = [plan::sized("offsets", offsets, tiles + 1)?, Span::new("pairs", pairs)?];
+        plan::check_disjoint(&[output], &inputs, length)?;
+        let mut steps = Steps::default();
+        self.kernel.add(&mut steps, inputs, output, length);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+}

@@ -1,0 +1,132 @@
+use upsweep_gpu::kernel::Kernel;
+use upsweep_gpu::span::check_disjoint;
+use upsweep_gpu::steps::Steps;
+use upsweep_gpu::tuning::Tuning;
+
+use crate::{Error, Gpu, Result, Slice, runtime::plan, wgpu};
+
+/// What an indirect call does with a count. Its other arguments are 0, or 1 for an instance count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Indirect {
+    /// For `dispatch_workgroups_indirect`: enough workgroups for the count. Past the device's limit
+    /// for `x` they spill into `y`, so number them `id.y * num_workgroups.x + id.x`.
+    Dispatch {
+        /// The elements that one workgroup handles.
+        per_workgroup: u32,
+    },
+    /// For `draw_indirect`: one instance, with the count as its vertices.
+    Draw,
+    /// For `draw_indirect`: the count as the number of instances.
+    DrawInstances {
+        /// The vertices of one instance.
+        vertices: u32,
+    },
+    /// For `draw_indexed_indirect`: one instance, with the count as its indices.
+    DrawIndexed,
+    /// For `draw_indexed_indirect`: the count as the number of instances.
+    DrawIndexedInstances {
+        /// The indices of one instance.
+        indices: u32,
+    },
+}
+
+/// A plan that turns a count on the GPU into the arguments of an indirect dispatch or draw.
+///
+/// Other plans clamp a length on the GPU to their capacity. Give this one the same capacity, or a draw could read
+/// past what they wrote.
+///
+/// ```
+/// use upsweep::{Gpu, Indirect, IndirectArgs};
+///
+/// let gpu = Gpu::new()?;
+/// let indirect = IndirectArgs::builder().capacity(1000).build(&gpu)?;
+/// let (count, args) = (gpu.upload(&[130_u32])?, gpu.upload(&[0_u32; 3])?);
+///
+/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+/// indirect.record(&mut encoder, &count, Indirect::Dispatch { per_workgroup: 64 }, &args)?;
+/// gpu.queue().submit([encoder.finish()]);
+/// assert_eq!(gpu.download::<u32>(&args)?, [3, 1, 1]);
+/// # Ok::<(), upsweep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct IndirectArgs {
+    gpu: Gpu,
+    kernel: Kernel,
+    capacity: u32,
+}
+
+/// The settings of an [`IndirectArgs`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct IndirectArgsBuilder {
+    capacity: usize,
+}
+
+impl IndirectArgsBuilder {
+    /// The count is clamped to this. By default it is not clamped.
+    pub fn capacity(self, capacity: usize) -> Self {
+        Self { capacity }
+    }
+
+    /// Compiles the kernel. It needs no scratch.
+    pub fn build(&self, gpu: &Gpu) -> Result<IndirectArgs> {
+        let kernel = plan::trusted(gpu, "indirect arguments", Tuning::of(gpu).utility)
+            .constant("MAX_GROUPS", gpu.device().limits().max_compute_workgroups_per_dimension)
+            .buffers(&["count", "args"])
+            .params(&["form", "size", "words", "capacity"])
+            .include(include_str!("indirect.wgsl"))
+            .compile()?;
+        let capacity = self.capacity.try_into().unwrap_or(u32::MAX);
+        Ok(IndirectArgs { gpu: gpu.clone(), kernel, capacity })
+    }
+}
+
+impl IndirectArgs {
+    /// Starts a plan.
+    pub fn builder() -> IndirectArgsBuilder {
+        IndirectArgsBuilder { capacity: usize::MAX }
+    }
+
+    /// A plan that takes any count as it is.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Self::builder().build(gpu)
+    }
+
+    /// Records the writing of `args` from the first element of `count`: three words for a dispatch,
+    /// four for a draw, five for an indexed one. The buffer of `args` needs the usage `STORAGE`
+    /// for this, and `INDIRECT` to be used afterwards.
+    pub fn record<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        count: impl Into<Slice<'a, u32>>,
+        indirect: Indirect,
+        args: impl Into<Slice<'a, u32>>,
+    ) -> Result<()> {
+        let (form, size, words) = match indirect {
+            Indirect::Dispatch { per_workgroup: 0 } => {
+                return Err(Error::invalid(
+                    "dispatch",
+                    "a workgroup must handle at least 1 element",
+                ));
+            }
+            Indirect::Dispatch { per_workgroup } => (0, per_workgroup, 3),
+            Indirect::Draw => (1, 0, 4),
+            Indirect::DrawIndexed => (1, 0, 5),
+            Indirect::DrawInstances { vertices } => (2, vertices, 4),
+            Indirect::DrawIndexedInstances { indices } => (2, indices, 5),
+        };
+        let (count, args) = (plan::sized("count", count, 1)?, plan::sized("args", args, words)?);
+        check_disjoint(&[args], [count])?;
+        let mut steps = Steps::default();
+        steps
+            .call(&self.kernel, 1)
+            .bind("count", count)
+            .bind("args", args)
+            .set("capacity", self.capacity)
+            .set("form", form)
+            .set("size", size)
+            .set("words", words as u32);
+        Ok(steps.record(&self.gpu, encoder)?)
+    }
+}

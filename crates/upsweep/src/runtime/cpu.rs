@@ -1,0 +1,101 @@
+//! What the CPU paths share: the instruction set, and the block size.
+
+use fearless_simd::{Level, dispatch};
+
+use crate::runtime::memory::allocate;
+use crate::runtime::threads::OnThreads;
+use crate::{Device, Result};
+
+/// Elements that a thread takes at a time. It is fixed, so that float sums do not depend on the
+/// number of threads.
+pub(crate) const BLOCK: usize = 1 << 16;
+
+/// An instruction set that this machine has.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu {
+    /// What `dispatch!` takes.
+    pub level: Level,
+}
+
+impl Cpu {
+    /// The one that `device` uses.
+    pub fn of(device: &Device) -> Self {
+        device.cpu
+    }
+
+    pub(crate) fn best() -> Self {
+        Self { level: Level::new() }
+    }
+
+    /// One for each instruction set that this machine has.
+    pub(crate) fn all() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let levels = [
+            best.as_avx512().map(Level::Avx512),
+            best.as_avx2().map(Level::Avx2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_sse2().map(Level::Sse2),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let levels = [Some(best)];
+        levels.into_iter().flatten().map(|level| Self { level }).collect()
+    }
+
+    /// The name of the instruction set, such as "AVX2".
+    pub fn name(self) -> String {
+        let level = format!("{:?}", self.level);
+        level.split('(').next().unwrap_or_default().replace('_', ".").to_uppercase()
+    }
+
+    /// Runs `work` compiled for the instruction set. It and what it calls must be inlined.
+    #[inline(always)]
+    pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
+        dispatch!(self.level, _simd => work())
+    }
+}
+
+/// For tests: the CPU once for each instruction set that it has.
+pub fn instruction_sets() -> Vec<Device> {
+    Cpu::all().into_iter().map(Device::on_cpu).collect()
+}
+
+/// Asks for the cache line after the one that `place` is in. Hardware follows a few dozen streams by
+/// itself, and a radix sort writes hundreds.
+#[inline(always)]
+pub(crate) fn prefetch_next_line<T>(place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<T>() > 0 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let next = std::ptr::from_ref(place).cast::<i8>().wrapping_add(64);
+        // SAFETY: every x86-64 has SSE, and a prefetch may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(next) };
+    }
+    let _ = place;
+}
+
+/// Cuts `slice` into consecutive parts of the given lengths, for threads to fill.
+pub(crate) fn split_by<T>(
+    mut slice: &mut [T],
+    lengths: impl IntoIterator<Item = usize>,
+) -> Vec<&mut [T]> {
+    lengths.into_iter().map_while(|len| slice.split_off_mut(..len)).collect()
+}
+
+/// `len` elements, each made from its index.
+pub(crate) fn filled<T: bytemuck::Pod + Send>(
+    len: usize,
+    element: impl Fn(usize) -> T + Sync,
+) -> Result<Vec<T>> {
+    let mut output = allocate(len)?;
+    output.chunks_mut(BLOCK).enumerate().for_each_on_threads(|(block, slots)| {
+        slots.iter_mut().zip(block * BLOCK..).for_each(|(slot, index)| *slot = element(index));
+    });
+    Ok(output)
+}
+
+/// Copies on all threads, which then share the faulting in of new pages.
+pub fn copy<T: Copy + Send + Sync>(from: &[T], to: &mut [T]) {
+    let blocks = to.chunks_mut(BLOCK).zip(from.chunks(BLOCK));
+    blocks.for_each_on_threads(|(to, from)| to.copy_from_slice(from));
+}

@@ -1,0 +1,145 @@
+//! What all plans share: capacities, lengths, and the WGSL for ordering elements.
+
+pub(crate) mod keys;
+pub(crate) mod types;
+
+use upsweep_gpu::program::Program;
+use upsweep_gpu::scratch::check_fits;
+use upsweep_gpu::span::Span;
+use upsweep_gpu::steps::Length;
+use upsweep_gpu::tuning::Shape;
+
+use crate::types::element::Kind;
+use crate::{Error, Gpu, Len, Result, Slice};
+
+pub(crate) use upsweep_gpu::chain::MAX_LEN;
+
+pub(crate) const ORDER: &str = include_str!("order.wgsl");
+
+/// Starts any of this crate's kernels.
+pub(crate) fn trusted<'a>(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
+    // SAFETY: each loop in this crate's kernels counts to a bound that is fixed before it starts, or halves a range.
+    // The look-back ends by computing what it does not find. Decoders, and kernels with a caller's loop, are made
+    // `fully_checked`.
+    unsafe { Program::trusted(gpu, name, shape) }
+}
+
+/// A program over words of one `KIND`, with `order_key()`.
+pub(crate) fn program<'a>(
+    gpu: &'a Gpu,
+    name: &'static str,
+    shape: Shape,
+    kind: Kind,
+) -> Program<'a> {
+    trusted(gpu, name, shape).constant("KIND", kind as u32).include(ORDER)
+}
+
+/// Checks the capacity given to a builder, in elements of type `T`.
+pub(crate) fn checked_capacity<T>(gpu: &Gpu, capacity: Option<usize>) -> Result<usize> {
+    checked_capacity_of(gpu, capacity, size_of::<T>())
+}
+
+pub(crate) fn check_whole_words<T>() -> Result<()> {
+    let fault = || {
+        format!(
+            "`{}` has {} bytes, not a multiple of 4",
+            std::any::type_name::<T>(),
+            size_of::<T>()
+        )
+    };
+    size_of::<T>().is_multiple_of(4).then_some(()).ok_or_else(|| Error::invalid("element", fault()))
+}
+
+/// The same for elements of so many bytes.
+pub(crate) fn checked_capacity_of(
+    gpu: &Gpu,
+    capacity: Option<usize>,
+    bytes: usize,
+) -> Result<usize> {
+    if bytes == 0 {
+        return Err(Error::invalid("element", "it has no bytes"));
+    }
+    let Some(capacity) = capacity else {
+        return Err(Error::invalid("capacity", "none was set: call `capacity` before `build`"));
+    };
+    let most = MAX_LEN * 4 / bytes;
+    if capacity > most {
+        let reason = format!("{capacity} is above the {most} elements that a plan can take");
+        return Err(Error::invalid("capacity", reason));
+    }
+    check_fits(gpu, "the capacity", capacity as u64 * bytes as u64)?;
+    Ok(capacity)
+}
+
+/// The length that `len` stands for. `inputs` belong together element by element; each is checked
+/// against it, and cut to it.
+pub(crate) fn resolve<'a, const N: usize>(
+    len: Len<'a>,
+    capacity: usize,
+    inputs: [Span<'a>; N],
+) -> Result<(Length<'a>, [Span<'a>; N])> {
+    resolve_within(len, ("capacity", capacity), inputs)
+}
+
+/// [`resolve`], where the capacity is a setting of another name.
+pub(crate) fn resolve_within<'a, const N: usize>(
+    len: Len<'a>,
+    (setting, capacity): (&'static str, usize),
+    inputs: [Span<'a>; N],
+) -> Result<(Length<'a>, [Span<'a>; N])> {
+    let first = inputs[0];
+    let length = match len {
+        Len::Exactly(len) => Length::exactly(len),
+        Len::OnGpu(word) => {
+            Length { bound: first.len().min(capacity), on_gpu: Some(sized("len", word, 1)?) }
+        }
+        _ => {
+            for other in inputs {
+                Error::check_same_len((first.name(), first.len()), (other.name(), other.len()))?;
+            }
+            Length::exactly(first.len())
+        }
+    };
+    if length.bound > capacity {
+        return Err(Error::PastCapacity {
+            slice: first.name(),
+            setting,
+            len: length.bound,
+            capacity,
+        });
+    }
+    for input in inputs {
+        cut(input, length.bound)?;
+    }
+    Ok((length, inputs.map(|input| input.take(length.bound))))
+}
+
+/// The first `needed` elements of an argument, which must have that many.
+pub fn sized<'a, T>(
+    name: &'static str,
+    slice: impl Into<Slice<'a, T>>,
+    needed: usize,
+) -> Result<Span<'a>> {
+    cut(Span::new(name, slice)?, needed)
+}
+
+fn cut(span: Span, needed: usize) -> Result<Span> {
+    if span.len() < needed {
+        return Err(Error::TooShort { slice: span.name(), len: span.len(), needed });
+    }
+    Ok(span.take(needed))
+}
+
+/// Checks that nothing `written` overlaps anything else, the length's word included.
+pub(crate) fn check_disjoint<'a>(
+    written: &[Span<'a>],
+    read: &[Span<'a>],
+    length: Length<'a>,
+) -> Result<()> {
+    Ok(upsweep_gpu::span::check_disjoint(written, read.iter().copied().chain(length.on_gpu))?)
+}
+
+/// Tiles of `tile` words in `len` words. Empty input has one, which writes the count or total.
+pub(crate) fn tile_count(len: usize, tile: usize) -> usize {
+    len.div_ceil(tile).max(1)
+}

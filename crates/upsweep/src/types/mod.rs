@@ -1,0 +1,8 @@
+//! The vocabulary that every layer shares: element types, operators, the order of keys, and errors.
+
+pub(crate) mod custom;
+pub(crate) mod damage;
+pub(crate) mod element;
+pub(crate) mod error;
+pub(crate) mod op;
+pub(crate) mod order;
