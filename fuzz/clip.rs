@@ -9,15 +9,15 @@ use upsweep_codec::{Assembler, ClipReader, Stream};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let _ = ClipReader::new(input);
-    let Some((stream, seal, rest)) = forge::stream(input) else { return };
-    read(&stream, seal, rest.to_vec());
-    assemble(&stream, seal, rest);
+    let Some((stream, stream_crc, rest)) = forge::stream(input) else { return };
+    read(&stream, stream_crc, rest.to_vec());
+    assemble(&stream, stream_crc, rest);
 });
 
-fn read(stream: &Stream, seal: u32, mut frames: Vec<u8>) {
+fn read(stream: &Stream, stream_crc: u32, mut frames: Vec<u8>) {
     for start in 0..frames.len().saturating_sub(15) {
         if frames[start..].starts_with(b"\xf7FRM") {
-            forge::seal(&mut frames[start..][..16], seal);
+            forge::append_crc(&mut frames[start..][..16], stream_crc);
         }
     }
     let mut reader =
@@ -35,14 +35,14 @@ fn read(stream: &Stream, seal: u32, mut frames: Vec<u8>) {
 }
 
 /// Each packet follows a byte that gives its length.
-fn assemble(stream: &Stream, seal: u32, mut bytes: &[u8]) {
+fn assemble(stream: &Stream, stream_crc: u32, mut bytes: &[u8]) {
     let mut assembler = Assembler::new(stream).with_window(bytes.len() % 5);
     let mut frames = Vec::new();
     while let Some(packet) =
         bytes.split_off_first().and_then(|&len| bytes.split_off(..usize::from(len)))
     {
         let mut packet = packet.to_vec();
-        forge::seal(&mut packet, seal);
+        forge::append_crc(&mut packet, stream_crc);
         frames.extend(assembler.push(&packet));
     }
     for frame in frames.into_iter().chain(assembler.flush()) {

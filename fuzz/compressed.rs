@@ -17,13 +17,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 /// A file without checksums whose one block has this payload, so that the decoders meet it.
 fn file_around([coding, len @ ..]: [u8; 4], payload: &[u8]) -> Vec<u8> {
-    let sealed = |bytes: Vec<u8>| [&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat();
+    let with_crc = |bytes: Vec<u8>| [&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat();
     let (words, len) = (payload.len() / 4, u32::from_le_bytes([len[0], len[1], len[2], 0]));
     [
-        sealed([MAGIC, &[1, 0, 0, 0]].concat()),
+        with_crc([MAGIC, &[1, 0, 0, 0]].concat()),
         [words as u32 | u32::from(coding) << 24, len].map(u32::to_le_bytes).concat(),
         [&payload[..4 * words], &[0; 4]].concat(),
-        sealed([0, 16, u64::from(len)].map(u64::to_le_bytes).concat()),
+        with_crc([0, 16, u64::from(len)].map(u64::to_le_bytes).concat()),
     ]
     .concat()
 }

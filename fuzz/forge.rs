@@ -2,21 +2,21 @@
 
 use upsweep_codec::Stream;
 
-/// The stream that `input` starts with, its seal, and the rest. Its sides are cut to keep a run short.
+/// The stream that `input` starts with, its stream_crc, and the rest. Its sides are cut to keep a run short.
 pub fn stream(input: &[u8]) -> Option<(Stream, u32, &[u8])> {
     let (description, rest) = input.split_first_chunk::<{ Stream::LEN }>()?;
     let _ = Stream::from_bytes(description);
     let mut description = *description;
     description[10..14].iter_mut().zip([255, 3, 63, 0]).for_each(|(byte, mask)| *byte &= mask);
     let (fields, checksum) = description.split_last_chunk_mut()?;
-    let seal = crc32fast::hash(fields);
-    *checksum = seal.to_le_bytes();
-    Some((Stream::from_bytes(&description).ok()?, seal, rest))
+    let stream_crc = crc32fast::hash(fields);
+    *checksum = stream_crc.to_le_bytes();
+    Some((Stream::from_bytes(&description).ok()?, stream_crc, rest))
 }
 
 /// Makes the last word of a head or a packet its checksum.
-pub fn seal(bytes: &mut [u8], seal: u32) {
+pub fn append_crc(bytes: &mut [u8], stream_crc: u32) {
     if let Some((body, checksum)) = bytes.split_last_chunk_mut() {
-        *checksum = (crc32fast::hash(body) ^ seal).to_le_bytes();
+        *checksum = (crc32fast::hash(body) ^ stream_crc).to_le_bytes();
     }
 }

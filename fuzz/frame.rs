@@ -9,12 +9,12 @@ use upsweep_codec::Decoder;
 const HEAD_LEN: usize = 16;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let Some((stream, seal, rest)) = forge::stream(input) else { return };
+    let Some((stream, stream_crc, rest)) = forge::stream(input) else { return };
     let given = rest.get(HEAD_LEN..).unwrap_or_default();
     let mut coded = given.to_vec();
     for packet in stream.packets(given).filter(|packet| !packet.is_empty()) {
         let start = packet.as_ptr().addr() - given.as_ptr().addr();
-        forge::seal(&mut coded[start..][..packet.len()], seal);
+        forge::append_crc(&mut coded[start..][..packet.len()], stream_crc);
     }
     let devices = upsweep::runtime::cpu::instruction_sets();
     let decode = |device| Decoder::new(device, &stream).decode(&coded).unwrap();

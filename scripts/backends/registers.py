@@ -20,8 +20,9 @@ TARGET = HERE.parent.parent / "target"
 # Debian 13's Mesa, which is unpacked beside Wine.
 MESA = TARGET / "wine/root/usr"
 HOT = (
-    "reduce-tiles,scan,select,encode-runs,count-samples,sort-sweep,fold,encode-block-by-rans,"
-    "decode-block-of-rans,analyse-cells,write-packets,read-packets,product-of-spectra"
+    "reduce-tiles,scan-words,select-words,rle-encode,histogram-count,sort-sweep,generic_scan-scan,"
+    "compress-encode_rans,compress-decode_rans,encode-analyse,encode-write,decode-read,"
+    "correlate-product"
 )
 
 

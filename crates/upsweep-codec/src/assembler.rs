@@ -18,7 +18,7 @@ const LONGEST_DELAY: u64 = 64;
 /// once two frames of them have come with none of the old stream between.
 #[derive(Debug)]
 pub struct Assembler {
-    seal: u32,
+    stream_crc: u32,
     packets: usize,
     longest: usize,
     window: usize,
@@ -47,7 +47,16 @@ impl Assembler {
     pub fn new(stream: &Stream) -> Self {
         let (packets, longest) = (stream.packet_count(), 4 * stream.geometry().most_packet_words());
         let (waiting, released, latest, late) = Default::default();
-        Self { seal: stream.seal(), packets, longest, window: 2, waiting, released, latest, late }
+        Self {
+            stream_crc: stream.crc(),
+            packets,
+            longest,
+            window: 2,
+            waiting,
+            released,
+            latest,
+            late,
+        }
     }
 
     /// The same, waiting for up to this many frames at once, and at least one. A wider window
@@ -60,7 +69,7 @@ impl Assembler {
     /// Takes a packet, and gives the frames that come out. One that is damaged, repeated, too late
     /// or of another stream is dropped.
     pub fn push(&mut self, packet: &[u8]) -> Vec<Assembled> {
-        let Some((first, _)) = packet::checked(packet, self.seal) else { return Vec::new() };
+        let Some((first, _)) = packet::checked(packet, self.stream_crc) else { return Vec::new() };
         let (number, index) =
             (self.unwrapped(first >> INDEX_BITS), (first % (1 << INDEX_BITS)) as usize);
         if index >= self.packets || packet.len() > self.longest {

@@ -72,8 +72,8 @@ fn codes_textures(device: &Device) -> Result<bool> {
 
     let usage = TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
     let texture = upsweep_gpu::texture::create(gpu, [format.width, format.height], texels, usage)?;
-    let room = vec![0_u8; stream.max_coded_len()];
-    let [packets, lost, output] = [gpu.upload(&coded)?, gpu.upload(&room)?, gpu.upload(&room)?];
+    let blank = vec![0_u8; stream.max_coded_len()];
+    let [packets, lost, output] = [gpu.upload(&coded)?, gpu.upload(&blank)?, gpu.upload(&blank)?];
     let words = gpu.upload(&[0_u32])?;
     submit(gpu, |encoder| {
         decode.record_texture(encoder, &packets, &texture, &lost)?;

@@ -1,4 +1,4 @@
-//! How a frame is cut up. `gpu/geometry.wgsl` is its twin.
+//! How a frame is cut up. `geometry.wesl` is its twin.
 //!
 //! A *tile* is a square of pixels with one rANS state. Each of its planes is one or two square
 //! *cells*, and those are made of 8×8 *blocks* in Z order. A *packet* is a run of tiles in reading order,

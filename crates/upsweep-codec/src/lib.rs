@@ -43,6 +43,9 @@ mod rate;
 mod stream;
 mod tables;
 
+#[cfg(feature = "gpu")]
+upsweep_gpu::shaders!();
+
 pub use assembler::{Assembled, Assembler};
 pub use check::check;
 pub use clip::{ClipReader, ClipWriter, StoredFrame};

@@ -1,4 +1,4 @@
-//! What the entropy coder codes, and with which table. `gpu/model.wgsl` is its twin.
+//! What the entropy coder codes, and with which table. `contexts.wesl` is its twin.
 //!
 //! The tables are fixed, so that a packet needs nothing from any other. They follow the picture
 //! through the contexts alone: tables fitted to each picture would save under 1%, before their own cost.

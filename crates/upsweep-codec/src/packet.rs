@@ -28,9 +28,9 @@ pub(crate) fn word(bytes: &[u8], at: usize) -> Option<u32> {
 }
 
 /// The first word of a packet whose checksum matches, and all of it before the checksum.
-pub(crate) fn checked(packet: &[u8], seal: u32) -> Option<(u32, &[u8])> {
+pub(crate) fn checked(packet: &[u8], stream_crc: u32) -> Option<(u32, &[u8])> {
     let (body, checksum) = packet.split_last_chunk().filter(|_| packet.len().is_multiple_of(4))?;
-    (crc32fast::hash(body) ^ seal == u32::from_le_bytes(*checksum))
+    (crc32fast::hash(body) ^ stream_crc == u32::from_le_bytes(*checksum))
         .then_some((word(body, 0)?, body))
 }
 
@@ -62,11 +62,11 @@ impl Stream {
     /// The frame number of a packet that is intact and in its place.
     fn number_of(&self, packet: &[u8], index: usize) -> Option<u32> {
         word(packet, 0).filter(|first| (first % (1 << INDEX_BITS)) as usize == index)?;
-        checked(packet, self.seal()).map(|(first, _)| first >> INDEX_BITS)
+        checked(packet, self.crc()).map(|(first, _)| first >> INDEX_BITS)
     }
 
     /// `coded` without the packets that an earlier frame left in a reused buffer. The frame is the newest that
-    /// an intact packet is of. `gpu/drop_stale.wgsl` is the twin.
+    /// an intact packet is of. `drop_stale.wesl` is the twin.
     pub(crate) fn without_stale<'a>(&self, coded: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         let mut claimed =
             self.packets(coded).filter_map(|packet| Some(word(packet, 0)? >> INDEX_BITS));
@@ -108,7 +108,7 @@ impl Stream {
 
     /// Whether a packet's checksum matches, and is of this stream.
     pub fn is_intact(&self, packet: &[u8]) -> bool {
-        checked(packet, self.seal()).is_some()
+        checked(packet, self.crc()).is_some()
     }
 
     /// The packets of a coded frame, to send one by one. One that is missing is empty.

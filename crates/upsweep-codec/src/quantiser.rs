@@ -1,4 +1,4 @@
-//! The steps of each plane, and what the encoder weighs its choices by. `gpu/quantiser.wgsl` is its twin.
+//! The steps of each plane, and what the encoder weighs its choices by. `quantiser.wesl` is its twin.
 
 use crate::geometry::Cell;
 use crate::rate::{EMPTY, FINEST};

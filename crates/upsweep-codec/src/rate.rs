@@ -1,4 +1,4 @@
-//! From what a caller asks for to the quantiser's step. `gpu/search.wgsl` is the search's twin.
+//! From what a caller asks for to the quantiser's step. `search.wesl` is the search's twin.
 
 use upsweep::{Error, Result};
 

@@ -247,7 +247,7 @@ impl Stream {
     }
 
     /// What each checksum is mixed with, so that another stream's packets count as damaged.
-    pub(crate) fn seal(&self) -> u32 {
+    pub(crate) fn crc(&self) -> u32 {
         crc32fast::hash(&self.to_bytes()[..Self::LEN - 4])
     }
 }

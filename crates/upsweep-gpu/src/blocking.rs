@@ -28,7 +28,8 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> T {
     }
 
     let _outer = Outer(IS_BLOCKING.replace(true));
-    pollster::block_on(work)
+    // Behind a pointer, the executor is compiled once for each type of result, and not for each call.
+    pollster::block_on(pin!(work) as Pin<&mut dyn Future<Output = T>>)
 }
 
 /// Whether the call in hand could wait for a GPU. A blocking call in a browser cannot.

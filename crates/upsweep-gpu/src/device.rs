@@ -1,14 +1,17 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use wgpu::{Features, Limits};
+use wgpu::{Backend, Features, Limits};
 
 use crate::guard::{Unsettled, guarded};
-use crate::kernel::{Checks, IMMEDIATE_BYTES, Kernel};
+use crate::plan::interface::PARAM_WORDS;
+use crate::plan::tuning::Needs;
+use crate::plan::{Compiled, Profile, Tuning, Variant};
 use crate::submission::Progress;
 use crate::transfer::StagingPool;
-use crate::tuning::{Subgroups, Tuning};
 use crate::{GpuError, Result};
+
+pub(crate) const IMMEDIATE_BYTES: u32 = 4 * PARAM_WORDS as u32;
 
 /// A wgpu device and queue, with the kernels compiled for them so far.
 ///
@@ -23,10 +26,9 @@ pub(crate) struct Shared {
     device: wgpu::Device,
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
-    pub(crate) features: Features,
+    pub(crate) profile: Profile,
     pub(crate) limits: Limits,
-    /// By source text and run-time checks.
-    pub(crate) kernels: Mutex<HashMap<(String, Checks), Kernel>>,
+    pub(crate) kernels: Mutex<HashMap<Variant, Arc<Compiled>>>,
     pub(crate) placeholder: OnceLock<wgpu::Buffer>,
     pub(crate) staging: StagingPool,
     pub(crate) progress: OnceLock<Progress>,
@@ -48,12 +50,38 @@ impl Gpu {
     /// Any crate in it that turns on the feature `wgpu-31` moves upsweep to 31 for all; `cargo tree -e features -i
     /// upsweep` shows which.
     pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let (info, limits) = (device.adapter_info(), device.limits());
+        let is_browser = info.backend == Backend::BrowserWebGpu;
+        // A browser's WGSL has stricter rules for each feature, so its kernels use none.
+        let has = |features| device.features().contains(features) && !is_browser;
+        let profile = Profile {
+            max_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3,
+            workgroup_words: limits.max_compute_workgroup_storage_size / 4,
+            max_groups_per_dimension: limits.max_compute_workgroups_per_dimension,
+            has_subgroups: has(Features::SUBGROUP),
+            has_subgroup_barrier: has(Features::SUBGROUP_BARRIER),
+            has_immediates: has(Features::IMMEDIATES)
+                && limits.max_immediate_size >= IMMEDIATE_BYTES,
+            has_f64: has(Features::SHADER_F64 | Features::SHADER_INT64),
+        };
+        let available = Needs {
+            threads: limits
+                .max_compute_invocations_per_workgroup
+                .min(limits.max_compute_workgroup_size_x),
+            workgroup_bytes: limits.max_compute_workgroup_storage_size,
+        };
+        let tuning = Tuning {
+            may_alias: !is_browser,
+            // Only DXC gives Direct3D 12 subgroups.
+            for_fxc: info.backend == Backend::Dx12 && !profile.has_subgroups,
+            ..Tuning::for_adapter(info.vendor, &info.name, available)
+        };
         let shared = Shared {
             device: device.clone(),
             queue: queue.clone(),
-            info: device.adapter_info(),
-            features: device.features(),
-            limits: device.limits(),
+            info,
+            profile,
+            limits,
             kernels: Mutex::default(),
             placeholder: OnceLock::new(),
             staging: StagingPool::default(),
@@ -63,7 +91,6 @@ impl Gpu {
             unsettled: Unsettled::default(),
             loss: Arc::default(),
         };
-        let tuning = Tuning::for_device(&shared.info, shared.features, &shared.limits);
         Self { shared: Arc::new(shared), tuning: Arc::new(tuning) }
     }
 
@@ -101,20 +128,6 @@ impl Gpu {
         &self.shared.info
     }
 
-    pub(crate) fn has(&self, feature: Features) -> bool {
-        // A browser's WGSL has stricter rules for each of them, so its kernels use none.
-        self.shared.features.contains(feature)
-            && self.info().backend != wgpu::Backend::BrowserWebGpu
-    }
-
-    /// How this device's kernels use subgroups.
-    pub(crate) fn subgroups(&self) -> Subgroups {
-        match self.tuning.subgroups {
-            Subgroups::Native if !self.has(Features::SUBGROUP) => Subgroups::Unused,
-            chosen => chosen,
-        }
-    }
-
     pub(crate) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         guarded(self, work)
     }
@@ -129,6 +142,23 @@ impl Gpu {
         let descriptor =
             wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
         self.guarded(|| self.device().create_buffer(&descriptor))
+    }
+}
+
+impl Tuning {
+    /// The row that `gpu` uses.
+    pub fn of(gpu: &Gpu) -> &Self {
+        &gpu.tuning
+    }
+
+    /// The same device as `gpu`, using this row.
+    pub fn apply(self, gpu: &Gpu) -> Gpu {
+        Gpu { shared: gpu.shared.clone(), tuning: Arc::new(self) }
+    }
+
+    /// The same device as `gpu`, keeping to a browser's rule that bindings do not overlap.
+    pub fn as_in_a_browser(gpu: &Gpu) -> Gpu {
+        Self { may_alias: false, ..Self::of(gpu).clone() }.apply(gpu)
     }
 }
 

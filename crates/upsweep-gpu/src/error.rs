@@ -104,7 +104,7 @@ pub enum GpuError {
         bytes: u64,
     },
 
-    /// The device is gone for good. One given to [`crate::Gpu::from_wgpu`] reports `Failed` instead, since its owner
+    /// The device is gone for good. One given to `Gpu::from_wgpu` reports `Failed` instead, since its owner
     /// has the callback that tells.
     #[error("the GPU was lost: {0}")]
     Lost(String),
@@ -116,6 +116,7 @@ pub enum GpuError {
 
 impl GpuError {
     /// Wraps a message from wgpu, which may span lines, as one line.
+    #[cfg(feature = "_wgpu")]
     pub(crate) fn failed(cause: impl std::fmt::Display) -> Self {
         let text = cause.to_string();
         Self::Failed(text.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" "))

@@ -1,54 +1,68 @@
-//! The wgpu layer under [upsweep](https://docs.rs/upsweep): devices, buffer slices, kernels,
-//! transfers, timing, and the WGSL that kernels share.
+//! The layer under [upsweep](https://docs.rs/upsweep)'s primitives.
+//!
+//! | | |
+//! |---|---|
+//! | `shaders/block` | the block primitives, which kernels are made of |
+//! | [`plan`] | a plan's work as plain data: kernels, bindings, parameters and dispatches. It needs neither wgpu nor naga |
+//! | `player` | plays that data to wgpu |
+//! | the rest | opening a device, transfers, submissions and timing |
 //!
 //! Depend on `upsweep`, not on this crate. What `upsweep` re-exports is stable. The modules here
 //! serve the project's own crates and change with them.
 
-#![cfg(any(feature = "wgpu-30", feature = "wgpu-31"))]
+// The code that `build.rs` writes names this crate.
+extern crate self as upsweep_gpu;
 
 // Of the versions asked for, the newest is the one in use.
-#[cfg(not(feature = "wgpu-31"))]
+#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
 pub extern crate naga30 as naga;
 #[cfg(feature = "wgpu-31")]
 pub extern crate naga31 as naga;
-#[cfg(not(feature = "wgpu-31"))]
+#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
 pub extern crate wgpu30 as wgpu;
 #[cfg(feature = "wgpu-31")]
 pub extern crate wgpu31 as wgpu;
 
-mod adapters;
-mod device;
-#[cfg(feature = "testing")]
-pub mod emulation;
 mod error;
-mod guard;
-mod module;
-mod names;
-mod self_test;
-mod slice;
-mod unroll;
+pub mod plan;
 
-pub mod blocking;
-pub mod cancel;
-pub mod chain;
-pub mod kernel;
-pub mod program;
-pub mod scratch;
-pub mod snippet;
-pub mod span;
-pub mod steps;
-pub mod submission;
-pub mod texture;
-pub mod timing;
-pub mod transfer;
-#[cfg(feature = "translate")]
-pub mod translate;
-pub mod tuning;
-pub mod wgsl;
+crate::shaders!();
 
-pub use device::Gpu;
 pub use error::GpuError;
-pub use slice::{Len, Slice};
+
+#[cfg(feature = "_wgpu")]
+mod adapters;
+#[cfg(feature = "_wgpu")]
+pub mod blocking;
+#[cfg(feature = "_wgpu")]
+pub mod cancel;
+#[cfg(feature = "_wgpu")]
+mod device;
+#[cfg(feature = "_wgpu")]
+mod guard;
+#[cfg(feature = "_wgpu")]
+mod module;
+#[cfg(feature = "_wgpu")]
+mod player;
+#[cfg(feature = "_wgpu")]
+mod self_test;
+#[cfg(feature = "_wgpu")]
+mod slice;
+#[cfg(feature = "_wgpu")]
+pub mod snippet;
+#[cfg(feature = "_wgpu")]
+pub mod submission;
+#[cfg(feature = "_wgpu")]
+pub mod texture;
+#[cfg(feature = "_wgpu")]
+pub mod timing;
+#[cfg(feature = "_wgpu")]
+pub mod transfer;
+#[cfg(all(feature = "translate", feature = "_wgpu"))]
+pub mod translate;
+
+#[cfg(feature = "_wgpu")]
+pub use {device::Gpu, slice::Len, slice::Slice};
 
 /// The version of wgpu in use.
 pub const WGPU_VERSION: u32 = if cfg!(feature = "wgpu-31") { 31 } else { 30 };

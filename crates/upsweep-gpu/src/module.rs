@@ -18,6 +18,14 @@ pub(crate) fn workgroup_bytes(module: &Module) -> u32 {
         .sum()
 }
 
+/// The size of a kernel's `Params`.
+pub(crate) fn param_bytes(module: &Module) -> u32 {
+    let mut globals = module.global_variables.iter().map(|(_, global)| global);
+    let params = globals
+        .find(|global| matches!(global.space, AddressSpace::Immediate | AddressSpace::Uniform));
+    params.map_or(0, |params| module.types[params.ty].inner.size(module.to_ctx()))
+}
+
 /// Makes each `subgroupBarrier()` order workgroup memory. This is for SPIR-V alone.
 ///
 /// naga writes it with no storage class that Vulkan knows, which orders nothing and which Vulkan forbids

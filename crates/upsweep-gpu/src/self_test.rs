@@ -1,10 +1,8 @@
 //! A known answer that a device must give before its subgroup operations are trusted.
 
 use crate::blocking::{unblocked, wait_for};
-use crate::program::Program;
-use crate::scratch::Scratch;
-use crate::steps::Steps;
-use crate::tuning::{Shape, Subgroups, Tuning};
+use crate::plan::{Player, Program, Scratch, Shape, Steps, Subgroups, Tuning};
+use crate::shaders::kernels::self_test;
 use crate::{Gpu, GpuError, Result};
 
 /// The most threads that every Vulkan device has, which is also the widest subgroup.
@@ -34,7 +32,7 @@ impl Gpu {
         unblocked(move || async move {
             match self_test(&self).await {
                 Err(GpuError::Failed(cause)) if self.subgroups() != Subgroups::Unused => {
-                    let row = Tuning { subgroups: Subgroups::Unused, ..Tuning::of(&self).clone() };
+                    let row = Tuning { subgroups: Subgroups::Unused, ..self.tuning().clone() };
                     let portable = row.apply(&self);
                     self_test(&portable).await?;
                     let name = &self.info().name;
@@ -49,14 +47,12 @@ impl Gpu {
 }
 
 pub(crate) async fn self_test(gpu: &Gpu) -> Result<()> {
-    // SAFETY: it has no loops but those of the workgroup scan, which count threads.
-    let program = unsafe { Program::trusted(gpu, "self-test", Shape::new(THREADS, 1)) };
-    let program = program.vectors("answers").with_workgroup_scan().with_team_votes();
-    let kernel =
-        program.with_lane_barrier().include(include_str!("wgsl/self_test.wgsl")).compile()?;
+    // SAFETY: it has no loops but those of the block scan, which count threads.
+    let kernel: self_test::Kernel =
+        unsafe { Program::trusted(gpu, Shape::new(THREADS, 1)) }.compile()?;
     let answers = Scratch::new(gpu, "self-test", (4 * THREADS * WORKGROUPS) as usize)?;
     let mut steps = Steps::default();
-    steps.call(&kernel, WORKGROUPS as usize).bind("answers", answers.span());
+    steps.dispatch(&kernel, WORKGROUPS as usize, self_test::Args { answers: answers.span() });
     steps.submit(gpu)?;
 
     let found = gpu.download_async::<[u32; 4]>(answers.buffer()).await?;
@@ -70,13 +66,13 @@ pub(crate) async fn self_test(gpu: &Gpu) -> Result<()> {
     })
 }
 
-/// What `self_test.wgsl` computes, by plain loops.
+/// What `self_test.wesl` computes, by plain loops.
 fn expected() -> impl Iterator<Item = [u32; 4]> {
     let value = |index: u32| (index + 1).wrapping_mul(2_654_435_761);
     let sum = move |indices: std::ops::Range<u32>| indices.map(value).fold(0, u32::wrapping_add);
     (0..THREADS * WORKGROUPS).map(move |index| {
-        let (first, team) = (index - index % THREADS, index - index % 32);
-        let ballot = (0..32).map(|lane| (value(team + lane) >> 31) << lane).sum();
+        let (first, warp) = (index - index % THREADS, index - index % 32);
+        let ballot = (0..32).map(|lane| (value(warp + lane) >> 31) << lane).sum();
         [sum(first..index), sum(first..first + THREADS), ballot, value(index ^ 15)]
     })
 }

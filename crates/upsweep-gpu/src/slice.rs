@@ -1,6 +1,12 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
+use wgpu::BufferUsages;
+
+use crate::plan::Span;
+use crate::player::as_wgpu;
+use crate::{GpuError, Result};
+
 /// A run of elements of type `T` in a buffer. It may start at any element and have any length.
 ///
 /// A `&wgpu::Buffer` converts into a slice of its whole length. Making a slice never fails: one
@@ -67,6 +73,38 @@ impl<T> Copy for Slice<'_, T> {}
 impl<'a, T> From<&'a wgpu::Buffer> for Slice<'a, T> {
     fn from(buffer: &'a wgpu::Buffer) -> Self {
         Self::new(buffer)
+    }
+}
+
+impl<'a> Span<'a> {
+    /// Checks that a kernel can use `slice`. Errors call it `name`.
+    pub fn new<T>(name: &'static str, slice: impl Into<Slice<'a, T>>) -> Result<Self> {
+        Self::with_usage(name, slice.into(), BufferUsages::STORAGE, "STORAGE")
+    }
+
+    pub(crate) fn with_usage<T>(
+        name: &'static str,
+        slice: Slice<'a, T>,
+        flag: BufferUsages,
+        usage: &'static str,
+    ) -> Result<Self> {
+        let Slice { buffer, start, end, .. } = slice;
+        let element = size_of::<T>().max(1) as u64;
+        // Bindings and copies take whole words, so a buffer's last odd bytes are out of reach.
+        let available = slice.available.min((buffer.size() & !3) / element);
+        if start > end || end > available {
+            return Err(GpuError::OutOfBounds { slice: name, start, end, available });
+        }
+        if !buffer.usage().contains(flag) {
+            return Err(GpuError::MissingUsage { slice: name, usage });
+        }
+        Ok(Self::of(name, buffer, start * element..end * element, element))
+    }
+
+    /// The same bytes as a slice of `T`, whose size they must start at a multiple of.
+    pub fn as_slice<T>(&self) -> Slice<'a, T> {
+        let [start, end] = [self.start, self.end].map(|byte| byte as usize / size_of::<T>());
+        Slice::new(as_wgpu(self.buffer.expect("it was made from a buffer"))).range(start..end)
     }
 }
 

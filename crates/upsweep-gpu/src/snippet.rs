@@ -1,16 +1,17 @@
 //! A caller's WGSL: checked by itself, so that a mistake points into it, and then wrapped for a kernel.
 //!
-//! Kernels know elements only as arrays of words. Each name that the snippet declares gets a prefix, so none can
-//! meet a kernel's.
+//! Kernels know elements only as arrays of words, so each function that a kernel calls gets a wrapper that converts.
+//! The snippet is linked as the module `snippet` and the wrappers as `wrappers`, so no name in one can meet a kernel's.
 
 use std::fmt::Write;
 
 use naga::common::wgsl::TypeContext;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner};
+use upsweep_wesl::tokens;
 
-use crate::names::{PREFIX, prefixed, tokens};
-use crate::{GpuError, Result};
+use crate::plan::Variant;
+use crate::{Gpu, GpuError, Result, player};
 
 /// A snippet, and the wrappers made for it so far.
 pub struct Snippet<'a> {
@@ -36,36 +37,67 @@ type Leaf = (String, u32, &'static str);
 
 fn fault(source: &str, place: Option<SourceLocation>, message: impl Into<String>) -> GpuError {
     let (line, column) = place.map_or((1, 1), |place| (place.line_number, place.line_position));
+    fault_at(source, line, column, message.into())
+}
+
+fn fault_at(source: &str, line: u32, column: u32, message: String) -> GpuError {
     let text = source.lines().nth(line as usize - 1).unwrap_or_default().trim().to_owned();
-    GpuError::Snippet { line, column, text, message: message.into() }
+    GpuError::Snippet { line, column, text, message }
+}
+
+/// Parses and validates WGSL. A mistake comes back as its place and its message.
+fn checked(
+    source: &str,
+    capabilities: Capabilities,
+) -> std::result::Result<Module, (Option<SourceLocation>, String)> {
+    let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+        let labels =
+            error.labels().map(|(_, label)| label).filter(|label| !error.message().contains(label));
+        (
+            error.location(source),
+            Vec::from_iter([error.message()].into_iter().chain(labels)).join(": "),
+        )
+    })?;
+    Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(|error| {
+        let causes =
+            std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
+                cause.source()
+            });
+        let innermost = error.spans().last().map(|(span, _)| span.location(source));
+        (innermost, Vec::from_iter(causes.map(ToString::to_string)).join(": "))
+    })?;
+    Ok(module)
+}
+
+/// Links a whole kernel of the caller's, whose text is `source`, and returns it with its WGSL. A mistake points to its
+/// line in that text, or to the first line if it shows in a module that the kernel imports.
+pub fn link_kernel(
+    gpu: &Gpu,
+    variant: &Variant,
+    source: &str,
+) -> Result<(wgpu::ShaderModule, String)> {
+    let at = |module: &str, line, message: String| match module == variant.kernel {
+        true => fault_at(source, line, 1, message.replace(&format!("{module}__"), "")),
+        false => fault_at(source, 1, 1, format!("{message} ({module}, line {line})")),
+    };
+    let linked = variant.link().map_err(|error| at(&error.module, error.line, error.message))?;
+    let module = checked(&linked.wgsl, Capabilities::all()).map_err(|(place, message)| {
+        let origin = place.and_then(|place| linked.origin_of(place.line_number));
+        let (module, line) = origin.unwrap_or((variant.kernel, 1));
+        at(module, line, message)
+    })?;
+    Ok((player::shader_module(gpu, variant, &linked, module)?, linked.wgsl))
 }
 
 impl<'a> Snippet<'a> {
     /// Checks that `source` is valid, and has only types, constants and functions.
     pub fn parse(source: &'a str) -> Result<Self> {
-        let module = naga::front::wgsl::parse_str(source).map_err(|error| {
-            let labels = error
-                .labels()
-                .map(|(_, label)| label)
-                .filter(|label| !error.message().contains(label));
-            fault(
-                source,
-                error.location(source),
-                [error.message()].into_iter().chain(labels).collect::<Vec<_>>().join(": "),
-            )
-        })?;
         // `pack2x16float` and its kin are core WGSL, but naga counts them as a capability.
         let core = Capabilities::default();
         #[cfg(not(feature = "wgpu-31"))]
         let core = core | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
-        Validator::new(ValidationFlags::all(), core).validate(&module).map_err(|error| {
-            let causes =
-                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
-                    cause.source()
-                });
-            let innermost = error.spans().last().map(|(span, _)| span.location(source));
-            fault(source, innermost, causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
-        })?;
+        let module =
+            checked(source, core).map_err(|(place, message)| fault(source, place, message))?;
         let global = module
             .global_variables
             .iter()
@@ -149,7 +181,7 @@ impl<'a> Snippet<'a> {
         let (mut body, mut passed) = (String::new(), Vec::new());
         for (index, (argument, &words)) in function.arguments.iter().zip(parameters).enumerate() {
             let leaves = leaves(argument.ty, words)?;
-            let _ = writeln!(body, "var typed_{index}_: {};", self.renamed_type(argument.ty));
+            let _ = writeln!(body, "var typed_{index}_: {};", self.qualified_type(argument.ty));
             for (path, word, scalar) in leaves {
                 let _ = writeln!(
                     body,
@@ -158,7 +190,7 @@ impl<'a> Snippet<'a> {
             }
             passed.push(format!("typed_{index}_"));
         }
-        let _ = writeln!(body, "let result_ = {PREFIX}{name}({});", passed.join(", "));
+        let _ = writeln!(body, "let result_ = snippet::{name}({});", passed.join(", "));
         let returned = match (function.result.as_ref().map(|result| result.ty), result) {
             (Some(ty), None) if self.module.types[ty].inner == TypeInner::Scalar(Scalar::BOOL) => {
                 body += "return result_;\n";
@@ -192,19 +224,19 @@ impl<'a> Snippet<'a> {
         Ok(())
     }
 
-    /// The snippet, with a prefix before each name that it declares, and its wrappers.
-    pub fn finish(self) -> String {
-        format!("{}\n{}", prefixed(self.source), self.wrappers)
+    /// The two modules, each with its path.
+    pub fn finish(self) -> [(&'static str, String); 2] {
+        [("snippet", self.source.to_owned()), ("wrappers", self.wrappers)]
     }
 
     /// A type as a wrapper must spell it. An alias keeps its name, since in MSL and HLSL naga makes it a type of its own.
-    fn renamed_type(&self, ty: Handle<Type>) -> String {
+    fn qualified_type(&self, ty: Handle<Type>) -> String {
         match &self.module.types[ty] {
-            Type { name: Some(name), .. } => format!("{PREFIX}{name}"),
+            Type { name: Some(name), .. } => format!("snippet::{name}"),
             Type {
                 inner: TypeInner::Array { base, size: ArraySize::Constant(len), .. }, ..
             } => {
-                format!("array<{}, {len}>", self.renamed_type(*base))
+                format!("array<{}, {len}>", self.qualified_type(*base))
             }
             _ => self.module.to_ctx().type_to_string(ty),
         }

@@ -14,27 +14,28 @@ use std::sync::Mutex;
 use wgpu::{Backend, CommandEncoder};
 
 use crate::device::lock;
-use crate::kernel::Kernel;
-use crate::program::Program;
-use crate::scratch::Scratch;
-use crate::steps::{Call, Steps};
-use crate::tuning::Shape;
-use crate::{Gpu, GpuError, Result};
+use crate::plan::{Dispatch, Program, Scratch, Shape, Steps};
+use crate::shaders::kernels::count_progress::{self, MARKS};
+use crate::{Gpu, GpuError, Result, player};
+
+/// How much one of our own submissions may take on, as the bytes that its dispatches bind. A watchdog gives a
+/// submission about two seconds, which is time enough for a kernel that gets through 70 MB a second.
+const SUBMISSION_BYTES: u64 = 128 << 20;
+/// The most dispatches in one of our own submissions, however little they bind.
+const SUBMISSION_DISPATCHES: u64 = 64;
 
 thread_local! {
     /// Whether this thread is inside [`submit`].
     static IS_SUBMITTING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The copies that may follow each other with no pass between them.
-const MARKS: u32 = 63;
 /// The size of the counter and the marks.
 pub(crate) const TRACE_BYTES: usize = 4 * (1 + MARKS as usize);
 
 /// The count of finished work, on both sides.
 #[derive(Debug)]
 pub(crate) struct Progress {
-    kernel: Kernel,
+    kernel: count_progress::Kernel,
     /// The counter, and then the marks.
     traces: Scratch,
     /// The lock keeps it in the queue's order.
@@ -60,10 +61,8 @@ impl Progress {
         if let Some(progress) = gpu.shared.progress.get() {
             return Ok(progress);
         }
-        let program = Program::new(gpu, "count progress", Shape::new(1, 1)).buffers(&["progress"]);
-        let program = program.constant("MARKS", MARKS);
         let progress = Self {
-            kernel: program.include(include_str!("wgsl/count_progress.wgsl")).compile()?,
+            kernel: Program::new(gpu, Shape::new(1, 1)).compile()?,
             traces: Scratch::new(gpu, "progress", TRACE_BYTES / 4)?,
             // A new buffer is all zeros.
             expected: Mutex::new(Expected { count: MARKS, clear_marks: MARKS }),
@@ -71,14 +70,14 @@ impl Progress {
         Ok(gpu.shared.progress.get_or_init(|| progress))
     }
 
-    /// Submits `calls` as one pass, after what `encoder` holds.
-    pub fn submit_pass<'a>(
+    /// Submits `dispatches` as one pass, after what `encoder` holds.
+    fn submit_pass<'a>(
         &'a self,
         gpu: &Gpu,
         mut encoder: CommandEncoder,
-        calls: Vec<Call<'a>>,
+        dispatches: Vec<Dispatch<'a>>,
     ) -> Result<()> {
-        self.record_pass(gpu, &mut encoder, calls)?;
+        self.record_pass(gpu, &mut encoder, dispatches)?;
         send(gpu, encoder, &mut lock(&self.expected), 0).map(drop)
     }
 
@@ -111,13 +110,54 @@ impl Progress {
         &'a self,
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
-        mut calls: Vec<Call<'a>>,
+        dispatches: Vec<Dispatch<'a>>,
     ) -> Result<()> {
-        let mut advance = Call::new(&self.kernel, 1);
-        advance.bind("progress", self.traces.span());
-        calls.push(advance);
-        Steps::record_pass(gpu, encoder, &mut calls)
+        let mut steps = Steps { dispatches };
+        steps.dispatch(&self.kernel, 1, count_progress::Args { progress: self.traces.span() });
+        player::record(gpu, encoder, &steps.dispatches)
     }
+}
+
+impl Steps<'_> {
+    /// Records the dispatches as one compute pass. On an error, nothing is recorded.
+    ///
+    /// Inside [`submit`], they are submitted instead, after whatever `encoder` holds.
+    pub fn record(self, gpu: &Gpu, encoder: &mut CommandEncoder) -> Result<()> {
+        if IS_SUBMITTING.get() {
+            let earlier = std::mem::replace(encoder, new_encoder(gpu)?);
+            return self.submit_after(gpu, Some(earlier));
+        }
+        player::record(gpu, encoder, &self.dispatches)
+    }
+
+    /// Submits the dispatches in parts that no watchdog ends, each with the proof that it ran.
+    pub fn submit(self, gpu: &Gpu) -> Result<()> {
+        self.submit_after(gpu, None)
+    }
+
+    fn submit_after(self, gpu: &Gpu, mut earlier: Option<CommandEncoder>) -> Result<()> {
+        let (progress, mut dispatches) =
+            (Progress::of(gpu)?, self.dispatches.into_iter().peekable());
+        while dispatches.peek().is_some() || earlier.is_some() {
+            let (mut part, mut total) = (Vec::new(), 0);
+            while let Some(dispatch) =
+                dispatches.next_if(|next| total == 0 || total + weight(next) <= SUBMISSION_BYTES)
+            {
+                total += weight(&dispatch);
+                part.push(dispatch);
+            }
+            let encoder = earlier.take().map_or_else(|| new_encoder(gpu), Ok)?;
+            progress.submit_pass(gpu, encoder, part)?;
+        }
+        Ok(())
+    }
+}
+
+/// A dispatch's share of [`SUBMISSION_BYTES`]. A heavy one has a submission to itself.
+fn weight(dispatch: &Dispatch) -> u64 {
+    dispatch
+        .bound_bytes()
+        .max(SUBMISSION_BYTES / if dispatch.is_heavy { 1 } else { SUBMISSION_DISPATCHES })
 }
 
 /// Submits commands that leave one trace, and after which so many marks are clear.
@@ -173,14 +213,12 @@ pub fn submit_whole<E: From<GpuError>>(
 ) -> std::result::Result<(), E> {
     let mut encoder = new_encoder(gpu)?;
     record(&mut encoder)?;
-    let commands = gpu.guarded(|| encoder.finish())?;
-    gpu.guarded(|| gpu.queue().submit([commands]))?;
-    Ok(())
+    Ok(finish_and_submit(gpu, encoder)?)
 }
 
-/// Whether the encoder being recorded into belongs to [`submit`].
-pub(crate) fn is_submitting() -> bool {
-    IS_SUBMITTING.get()
+fn finish_and_submit(gpu: &Gpu, encoder: CommandEncoder) -> Result<()> {
+    let commands = gpu.guarded(|| encoder.finish())?;
+    gpu.guarded(|| gpu.queue().submit([commands])).map(drop)
 }
 
 pub(crate) fn new_encoder(gpu: &Gpu) -> Result<CommandEncoder> {

@@ -2,7 +2,7 @@
 
 use wgpu::{CommandEncoder, TexelCopyBufferInfo, Texture, TextureUsages};
 
-use crate::scratch::Scratch;
+use crate::plan::Scratch;
 use crate::{Gpu, GpuError, Result};
 
 /// The bytes from one row of a copy to the next.

@@ -17,7 +17,9 @@ pub fn time<E: From<GpuError>>(
     prepare: impl Fn(&mut CommandEncoder),
     work: impl Fn(&mut CommandEncoder) -> Result<(), E>,
 ) -> Result<Vec<Duration>, E> {
-    if !gpu.has(TIMESTAMPS) {
+    if !gpu.device().features().contains(TIMESTAMPS)
+        || gpu.info().backend == wgpu::Backend::BrowserWebGpu
+    {
         let once = |_| {
             submit_whole(gpu, |encoder| gpu.guarded(|| prepare(encoder)))?;
             wait(gpu)?;

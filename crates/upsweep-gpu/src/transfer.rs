@@ -11,8 +11,8 @@ use wgpu::{BufferUsages, MapMode};
 
 use crate::blocking::{unblocked, wait_for};
 use crate::device::lock;
-use crate::scratch::DATA;
-use crate::span::Span;
+use crate::plan::Span;
+use crate::player::DATA;
 use crate::submission::{Progress, TRACE_BYTES};
 use crate::{Gpu, GpuError, Result, Slice};
 use crate::{cancel, guard};
@@ -58,11 +58,12 @@ impl Gpu {
         &self,
         slice: impl Into<Slice<'a, T>>,
     ) -> Result<Vec<T>> {
-        let span = Span::with_usage("slice", slice.into(), BufferUsages::COPY_SRC, "COPY_SRC")?;
+        let slice = slice.into();
+        let span = Span::with_usage("slice", slice, BufferUsages::COPY_SRC, "COPY_SRC")?;
         let bytes = span.len() as u64 * size_of::<T>() as u64;
         let mut data = bytemuck::try_zeroed_vec(span.len())
             .map_err(|()| GpuError::HostOutOfMemory { bytes })?;
-        read(self, span.buffer, span.start, bytemuck::cast_slice_mut(&mut data)).await?;
+        read(self, slice.buffer, span.start, bytemuck::cast_slice_mut(&mut data)).await?;
         Ok(data)
     }
 }

@@ -7,9 +7,9 @@ use naga::{AddressSpace, Module};
 use wgpu::{Features, Limits};
 
 use crate::blocking::wait_for;
-use crate::device::lock;
-use crate::kernel::{Checks, ENTRY_POINT};
-use crate::tuning::Tuning;
+use crate::device::{IMMEDIATE_BYTES, lock};
+use crate::plan::{Checks, Tuning, Variant};
+use crate::player::ENTRY_POINT;
 use crate::{Gpu, GpuError, Result, module, self_test};
 
 /// A device that validates kernels and runs nothing, so that any row of the tuning table can be built on any machine.
@@ -20,7 +20,7 @@ pub fn idle_gpu(required_features: Features, row: Tuning) -> Result<Gpu> {
         max_compute_invocations_per_workgroup: row.needs.threads,
         max_compute_workgroup_size_x: row.needs.threads,
         max_compute_workgroup_storage_size: row.needs.workgroup_bytes,
-        max_immediate_size: crate::kernel::IMMEDIATE_BYTES,
+        max_immediate_size: IMMEDIATE_BYTES,
         ..Limits::default()
     };
     let descriptor =
@@ -33,26 +33,29 @@ pub fn idle_gpu(required_features: Features, row: Tuning) -> Result<Gpu> {
 }
 
 /// One kernel's source.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug)]
 pub struct Source {
-    /// What profiles and errors call it. Variants share a name.
-    pub name: &'static str,
+    /// What it was linked from.
+    pub variant: Variant,
     /// The whole of its text.
     pub wgsl: String,
-    checks: Checks,
 }
 
-/// Every kernel that `gpu` has compiled so far, by name.
-pub fn sources(gpu: &Gpu) -> Vec<Source> {
-    let kernels = lock(&gpu.shared.kernels);
-    let sources = kernels.iter().map(|((wgsl, checks), kernel)| Source {
-        name: kernel.0.name,
-        wgsl: wgsl.clone(),
-        checks: *checks,
+/// Every kernel that `gpu` has compiled so far, by name. Variants that differ only in constants which the kernel does
+/// not use count as one.
+pub fn sources(gpu: &Gpu) -> Result<Vec<Source>> {
+    let source = |variant: &Variant| {
+        Ok(Source {
+            wgsl: variant.link().map_err(GpuError::failed)?.wgsl,
+            variant: variant.clone(),
+        })
+    };
+    let mut sources = lock(&gpu.shared.kernels).keys().map(source).collect::<Result<Vec<_>>>()?;
+    sources.sort_by_cached_key(|source| {
+        (source.variant.name(), source.wgsl.clone(), source.variant.checks)
     });
-    let mut sources: Vec<_> = sources.collect();
-    sources.sort();
-    sources
+    sources.dedup_by(|a, b| a.wgsl == b.wgsl && a.variant.checks == b.variant.checks);
+    Ok(sources)
 }
 
 impl Source {
@@ -67,7 +70,7 @@ impl Source {
                 ..self.bounds_checks()
             },
             zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
-            force_loop_bounding: self.checks == Checks::All,
+            force_loop_bounding: self.variant.checks == Checks::All,
             ..Default::default()
         };
         spv::write_vec(&module, &info, &options, None).map_err(GpuError::failed)
@@ -88,8 +91,8 @@ impl Source {
             special_constants_binding: constants(0),
             immediates_target: constants(1),
             zero_initialize_workgroup_memory: false,
-            restrict_indexing: self.checks != Checks::None,
-            force_loop_bounding: self.checks == Checks::All,
+            restrict_indexing: self.variant.checks != Checks::None,
+            force_loop_bounding: self.variant.checks == Checks::All,
             ..Default::default()
         };
         let (mut text, pipeline) = (String::new(), Default::default());
@@ -105,11 +108,12 @@ impl Source {
         // wgpu's own layout: immediates first, then the bindings, then the sizes of the bindings.
         let globals = || module.global_variables.iter().map(|(_, global)| global);
         let first = u8::from(globals().any(|global| global.space == AddressSpace::Immediate));
-        let resources = globals().filter_map(|global| {
-            let binding = global.binding?;
-            let (buffer, mutable) =
-                (Some(first + binding.binding as u8), global.space != AddressSpace::Uniform);
-            Some((binding, msl::BindTarget { buffer, mutable, ..Default::default() }))
+        let mut bound: Vec<_> =
+            globals().filter_map(|global| Some((global.binding?, global.space))).collect();
+        bound.sort_by_key(|&(binding, _)| binding);
+        let resources = bound.into_iter().zip(first..).map(|((binding, space), slot)| {
+            let mutable = space != AddressSpace::Uniform;
+            (binding, msl::BindTarget { buffer: Some(slot), mutable, ..Default::default() })
         });
         let resources: msl::BindingMap = resources.collect();
         let sizes_buffer = Some(first + resources.len() as u8);
@@ -121,7 +125,7 @@ impl Source {
             fake_missing_bindings: false,
             bounds_check_policies: self.bounds_checks(),
             zero_initialize_workgroup_memory: false,
-            force_loop_bounding: self.checks == Checks::All,
+            force_loop_bounding: self.variant.checks == Checks::All,
             ..Default::default()
         };
         let (text, written) = msl::write_string(&module, &info, &options, &Default::default())
@@ -139,7 +143,7 @@ impl Source {
     }
 
     fn bounds_checks(&self) -> BoundsCheckPolicies {
-        let policy = match self.checks {
+        let policy = match self.variant.checks {
             Checks::None => BoundsCheckPolicy::Unchecked,
             Checks::Bounds | Checks::All => BoundsCheckPolicy::Restrict,
         };

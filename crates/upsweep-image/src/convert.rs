@@ -1,4 +1,4 @@
-//! Conversions on the CPU. `gpu/convert.wgsl` is their twin.
+//! Conversions on the CPU. `convert.wesl` is their twin.
 
 use rayon::prelude::*;
 use upsweep::runtime::blocking::checkpoint;

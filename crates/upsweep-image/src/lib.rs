@@ -38,11 +38,14 @@ mod matching;
 mod picture;
 mod register;
 mod resize;
-mod summit;
+mod subpixel;
 
 #[cfg(feature = "gpu")]
 #[doc(hidden)]
 pub mod gpu;
+
+#[cfg(feature = "gpu")]
+upsweep_gpu::shaders!();
 
 pub use check::check;
 #[doc(hidden)]

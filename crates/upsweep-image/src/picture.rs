@@ -156,18 +156,24 @@ impl<'a, T: Intensity> Picture<'a, T> {
         &self.samples[(y * width + columns.start) * channels..][..columns.len() * channels]
     }
 
-    /// Fills `line` with one channel less `anchor`, from a place on. Outside the picture it is 0.
+    /// Fills `line` with one channel less `dc_offset`, from a place on. Outside the picture it is 0.
     #[inline(always)]
-    pub(crate) fn read(&self, channel: usize, [x, y]: [isize; 2], anchor: f32, line: &mut [f32]) {
+    pub(crate) fn read(
+        &self,
+        channel: usize,
+        [x, y]: [isize; 2],
+        dc_offset: f32,
+        line: &mut [f32],
+    ) {
         #[inline(always)]
         fn pick<T: Intensity, const N: usize>(
             row: &[T],
             channel: usize,
-            anchor: f32,
+            dc_offset: f32,
             line: &mut [f32],
         ) {
             for (value, pixel) in line.iter_mut().zip(row.as_chunks::<N>().0) {
-                *value = pixel[channel % N].into() - anchor;
+                *value = pixel[channel % N].into() - dc_offset;
             }
         }
         let Size { width, height, channels } = self.size;
@@ -181,10 +187,10 @@ impl<'a, T: Intensity> Picture<'a, T> {
         after.fill(0.0);
         let row = self.row(y as usize, start as usize..end as usize);
         match channels {
-            1 => pick::<T, 1>(row, channel, anchor, inside),
-            2 => pick::<T, 2>(row, channel, anchor, inside),
-            3 => pick::<T, 3>(row, channel, anchor, inside),
-            _ => pick::<T, 4>(row, channel, anchor, inside),
+            1 => pick::<T, 1>(row, channel, dc_offset, inside),
+            2 => pick::<T, 2>(row, channel, dc_offset, inside),
+            3 => pick::<T, 3>(row, channel, dc_offset, inside),
+            _ => pick::<T, 4>(row, channel, dc_offset, inside),
         }
     }
 

@@ -48,8 +48,8 @@ impl Axis {
         results.into_iter().flatten().collect()
     }
 
-    /// Folds each column, from `start` of its first element. `step` also gets the row.
-    fn fold<T: Number, V: Copy, R: bytemuck::Pod + Send>(
+    /// Reduces each column, from `start` of its first element. `step` also gets the row.
+    fn reduce<T: Number, V: Copy, R: bytemuck::Pod + Send>(
         self,
         input: &[T],
         start: impl Fn(T) -> V + Sync,
@@ -58,25 +58,26 @@ impl Axis {
     ) -> Result<Vec<R>> {
         let (Self(len, inner), count) = (self, self.matrices_in_task());
         let mut output = allocate(input.len() / len)?;
-        let strip = |matrix: &[T], first: usize, results: &mut [R], held: &mut Vec<V>| {
-            held.clear();
-            held.extend(matrix[first..][..results.len()].iter().map(|&value| start(value)));
+        let strip = |matrix: &[T], first: usize, results: &mut [R], totals: &mut Vec<V>| {
+            totals.clear();
+            totals.extend(matrix[first..][..results.len()].iter().map(|&value| start(value)));
             for (row, values) in matrix.chunks_exact(inner).enumerate().skip(1) {
                 if row % ROWS_UNCHECKED == 0 {
                     checkpoint();
                 }
-                held.iter_mut()
+                totals
+                    .iter_mut()
                     .zip(&values[first..])
-                    .for_each(|(held, &value)| *held = step(*held, value, row));
+                    .for_each(|(total, &value)| *total = step(*total, value, row));
             }
-            results.iter_mut().zip(&*held).for_each(|(result, &held)| *result = finish(held));
+            results.iter_mut().zip(&*totals).for_each(|(result, &total)| *result = finish(total));
         };
         let tasks = input.chunks(count * len * inner).zip(output.chunks_mut(count * inner));
         tasks.for_each_on_threads(|(input, output)| {
-            let mut held = Vec::new();
+            let mut totals = Vec::new();
             for (matrix, results) in input.chunks(len * inner).zip(output.chunks_mut(inner)) {
                 if inner <= STRIP {
-                    strip(matrix, 0, results, &mut held);
+                    strip(matrix, 0, results, &mut totals);
                 } else {
                     let strips = results.chunks_mut(STRIP).enumerate();
                     strips.for_each_on_threads(|(at, results)| {
@@ -92,7 +93,12 @@ impl Axis {
         if self.has_long_lines() {
             return self.map_lines(input, &|cpu, line| cpu.wide_sum(line).map(T::from_sum));
         }
-        self.fold(input, T::Total::from, |total, value, _| plus(total, value.into()), T::from_total)
+        self.reduce(
+            input,
+            T::Total::from,
+            |total, value, _| plus(total, value.into()),
+            T::from_total,
+        )
     }
 
     /// The row of each column's first lowest or highest element.
@@ -104,7 +110,7 @@ impl Axis {
         let step = |best: (T, usize), value, row| {
             if beats(value, best.0, highest) { (value, row) } else { best }
         };
-        self.fold(input, |value| (value, 0), step, |best| best.1)
+        self.reduce(input, |value| (value, 0), step, |best| best.1)
     }
 
     pub fn extremes<T: Number>(self, input: &[T], highest: bool) -> Result<Vec<T>> {
@@ -112,7 +118,7 @@ impl Axis {
             let extreme = if highest { Device::max::<T> } else { Device::min::<T> };
             return self.map_lines(input, &|cpu, line| Ok(extreme(cpu, line)?.unwrap_or(line[0])));
         }
-        self.fold(
+        self.reduce(
             input,
             |value| value,
             |best, value, _| if beats(value, best, highest) { value } else { best },

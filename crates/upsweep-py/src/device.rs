@@ -40,7 +40,7 @@ impl Device {
     /// The most bytes of an array on this GPU.
     #[getter]
     fn largest_array(&self) -> Option<u64> {
-        self.gpu.as_ref().map(upsweep_gpu::scratch::max_bytes)
+        self.gpu.as_ref().map(|gpu| upsweep_gpu::plan::Player::profile(gpu).max_bytes)
     }
 
     #[getter]

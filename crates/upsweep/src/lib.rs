@@ -50,6 +50,11 @@
 //! # Ok::<(), upsweep::Error>(())
 //! ```
 //!
+//! # Block primitives: inside your own kernel
+//!
+//! The plans' kernels are made of WESL modules for a workgroup's reduction, scan, ranking and sort, and for the
+//! look-back between workgroups. `BlockShader` links those into a kernel of your own.
+//!
 //! # Features
 //!
 //! | | |
@@ -62,6 +67,9 @@
 //! Cargo merges features across a build. If any crate in it turns on `wgpu-31`, every type here is wgpu 31's, also for
 //! a crate that uses wgpu 30, which then fails to compile with mismatched types. So a library should ask only for `gpu`.
 
+// With planning alone, nothing here calls it.
+#![cfg_attr(all(feature = "_planning", not(feature = "gpu")), allow(dead_code, unused_imports))]
+
 #[cfg(all(feature = "gpu", not(any(feature = "wgpu-30", feature = "wgpu-31"))))]
 compile_error!("upsweep's feature `gpu` needs a version of wgpu: turn on `wgpu-30` or `wgpu-31`");
 
@@ -69,6 +77,11 @@ compile_error!("upsweep's feature `gpu` needs a version of wgpu: turn on `wgpu-3
 extern crate self as upsweep;
 
 mod types;
+
+#[cfg(feature = "gpu")]
+mod block;
+#[cfg(feature = "_planning")]
+upsweep_gpu::shaders!();
 
 // The project's other crates build on parts of these. Only what is re-exported below is stable.
 #[doc(hidden)]
@@ -82,7 +95,7 @@ pub mod runtime;
 
 pub use check::{CheckReport, CheckedCase};
 pub use compress::container::{CompressOptions, CompressedInfo, Method, max_compressed_len};
-pub use primitives::fold::{Operator, Prefix};
+pub use primitives::generic_scan::{Operator, Prefix};
 pub use primitives::histogram::{Bins, Counts, HistogramOptions};
 pub use primitives::rle::Runs;
 pub use primitives::rle::tiled::TiledRuns;
@@ -98,15 +111,16 @@ pub use types::order::SortOptions;
 
 #[cfg(feature = "gpu")]
 pub use {
+    block::{BlockShader, BlockShaderBuilder},
     compress::container::gpu::{Compress, CompressBuilder, Decompress, DecompressBuilder, Report},
-    primitives::fold::gpu::{
+    primitives::gather::gpu::{Gather, GatherBuilder, Scatter, ScatterBuilder},
+    primitives::generic_scan::gpu::{
         ReduceWith, ReduceWithBuilder, ScanWith, ScanWithBuilder, SegmentedReduce,
         SegmentedReduceBuilder, SegmentedScan, SegmentedScanBuilder,
     },
-    primitives::fold::keyed::{
+    primitives::generic_scan::keyed::{
         ReduceByKey, ReduceByKeyBuilder, ScanByKey, ScanByKeyBuilder, Unique, UniqueBuilder,
     },
-    primitives::gather::gpu::{Gather, GatherBuilder, Scatter, ScatterBuilder},
     primitives::histogram::gpu::{Histogram, HistogramBuilder},
     primitives::merge::gpu::{Merge, MergeBuilder},
     primitives::records::gpu::{SelectRecords, SelectRecordsBuilder},
@@ -120,7 +134,7 @@ pub use {
     primitives::search::gpu::{Search, SearchBuilder},
     primitives::select::gpu::{Keep, Select, SelectBuilder},
     primitives::select::indirect::{Indirect, IndirectArgs, IndirectArgsBuilder},
-    primitives::select::sifter::{SelectWith, SelectWithBuilder},
+    primitives::select::select_with::{SelectWith, SelectWithBuilder},
     primitives::sort::gpu::{Sort, SortBuilder},
     primitives::sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},
     primitives::top::gpu::{TopK, TopKBuilder},

@@ -10,7 +10,7 @@ use upsweep::{Device, Gpu, Slice};
 use upsweep_codec::{
     Concealment, Decode, Decoder, Encode, Encoder, Format, Frame, Layout, Preset, Rate, Stream,
 };
-use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::plan::Scratch;
 
 use super::cases::hash;
 use super::on_cpu::repeat;

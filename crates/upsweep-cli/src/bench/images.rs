@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use clap::ValueEnum;
 use upsweep::wgpu::{Buffer, CommandEncoder};
 use upsweep::{Device, Gpu, Slice};
-use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::plan::Scratch;
 use upsweep_image::{
     Correlate, Extent, Filter, Format, Frame, Layout, Match, MatchMethod, Matcher, Picture, Resize,
     Resizer, Size, Template, correlate,

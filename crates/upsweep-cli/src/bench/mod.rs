@@ -19,7 +19,7 @@ use clap::builder::PossibleValue;
 use rayon::prelude::*;
 use upsweep::wgpu::{DeviceDescriptor, DeviceType, Features};
 use upsweep::{Device, Error, Gpu, GpuError};
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::plan::{Player, Tuning};
 
 use self::cases::{Case, Outcome, Pattern};
 use self::frames::FrameCase;
@@ -223,7 +223,7 @@ fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {
             DeviceType::Cpu => 1 << 18,
             _ => 1 << 24,
         };
-        wanted.min(1 << (upsweep_gpu::scratch::max_bytes(gpu) / 4).ilog2())
+        wanted.min(1 << (gpu.profile().max_bytes / 4).ilog2())
     });
     if large > 1 << 20 { vec![large, 1 << 20] } else { vec![large] }
 }

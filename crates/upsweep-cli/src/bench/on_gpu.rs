@@ -9,13 +9,9 @@ use upsweep::{
     ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce, SegmentedSort,
     Select, Slice, Sort, TiledRleDecode, TiledRleEncode, TopK, max_compressed_len,
 };
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Program, Scratch, Shape, Span, Steps};
+use upsweep_gpu::shaders::kernels::copy;
 use upsweep_gpu::submission::submit_whole;
-use upsweep_gpu::tuning::Shape;
 use upsweep_gpu::{timing, transfer};
 
 use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, Outcome, TOP, runs_of, tiled_runs_of};
@@ -275,26 +271,22 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
 const COPY_SHAPE: Shape = Shape::new(256, 4);
 
 /// A kernel, since `copy_buffer_to_buffer` runs at a fifth of the memory's speed on some cards.
-pub fn copy_kernel(gpu: &Gpu) -> Result<Kernel> {
+pub fn copy_kernel(gpu: &Gpu) -> Result<copy::Kernel> {
     // SAFETY: its only loop counts to 4.
-    let program = unsafe { Program::trusted(gpu, "copy", COPY_SHAPE) };
-    Ok(program
-        .quads("input")
-        .quads("output")
-        .params(&["len"])
-        .include(include_str!("copy.wgsl"))
-        .compile()?)
+    Ok(unsafe { Program::trusted(gpu, COPY_SHAPE) }.compile()?)
 }
 
 fn copy<'a>(gpu: &Gpu, n: usize, input: &'a Buffer, output: &'a Buffer) -> Result<Work<'a>> {
     let (kernel, gpu) = (copy_kernel(gpu)?, gpu.clone());
     Ok(Box::new(move |encoder| {
         let mut steps = Steps::default();
-        steps
-            .call(&kernel, n.div_ceil(COPY_SHAPE.tile()))
-            .bind("input", Span::new::<u32>("input", input)?)
-            .bind("output", Span::new::<u32>("output", output)?)
-            .set("len", n as u32);
+        let (input, output) =
+            (Span::new::<u32>("input", input)?, Span::new::<u32>("output", output)?);
+        steps.dispatch(
+            &kernel,
+            n.div_ceil(COPY_SHAPE.tile()),
+            copy::Args { input, output, len: n as u32 },
+        );
         Ok(steps.record(&gpu, encoder)?)
     }))
 }

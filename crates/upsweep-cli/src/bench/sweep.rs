@@ -1,6 +1,6 @@
 use anyhow::{Context, Result, ensure};
 use upsweep::Gpu;
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::plan::Tuning;
 
 /// `gpu` under every combination of the values in each sweep, with a description of each.
 pub fn variants(gpu: &Gpu, sweeps: &[String]) -> Result<Vec<(String, Gpu)>> {

@@ -36,10 +36,10 @@ impl Limit {
             bytes <= MAX_PICTURE_BYTES,
             "it has {bytes} bytes of samples, above the limit of {MAX_PICTURE_BYTES}"
         );
-        let room = usize::try_from(bytes)
+        let reserved = usize::try_from(bytes)
             .ok()
             .and_then(|len| upsweep::runtime::memory::allocate::<u8>(len).ok());
-        let room = std::hint::black_box(room).map(drop);
-        room.with_context(|| format!("out of memory for {bytes} bytes of samples"))
+        let reserved = std::hint::black_box(reserved).map(drop);
+        reserved.with_context(|| format!("out of memory for {bytes} bytes of samples"))
     }
 }

@@ -58,6 +58,11 @@ pub trait Seekable: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Seekable for T {}
 
+/// Decoders are compiled again for each type of reader, so they are all given this one.
+pub fn erased<'a>(reader: impl Seekable + 'a) -> Box<dyn Seekable + 'a> {
+    Box::new(reader)
+}
+
 /// The input at `path`, which `reader` would give from its start.
 fn seekable(path: &Path, reader: impl Read + 'static) -> io::Result<Box<dyn Seekable>> {
     if !is_regular(path) {

@@ -15,7 +15,7 @@ use upsweep_image::{Format, Frame, Layout};
 
 use super::limit::{Limit, MAX_PICTURE_BYTES};
 use super::pages::{Alpha, Page, Source};
-use super::{Seekable, frame_pages};
+use super::{Seekable, erased, frame_pages};
 use crate::array::{Array, Data};
 
 pub const UNREADABLE: &str = "cannot read the picture";
@@ -41,8 +41,10 @@ pub fn open(
     limits.max_alloc = Some(MAX_PICTURE_BYTES);
     let is_animated = match format {
         ImageFormat::Gif => true,
-        ImageFormat::Png => PngDecoder::with_limits(&mut file, limits.clone())?.is_apng()?,
-        ImageFormat::WebP => WebPDecoder::new(&mut file)?.has_animation(),
+        ImageFormat::Png => {
+            PngDecoder::with_limits(erased(&mut file), limits.clone())?.is_apng()?
+        }
+        ImageFormat::WebP => WebPDecoder::new(erased(&mut file))?.has_animation(),
         ImageFormat::Jpeg => {
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
@@ -52,7 +54,7 @@ pub fn open(
         _ => false,
     };
     file.rewind()?;
-    let mut reader = ImageReader::with_format(&mut file, format);
+    let mut reader = ImageReader::with_format(erased(&mut file), format);
     reader.limits(limits);
     let mut decoder = reader.into_decoder()?;
     let (channels, orientation) =
@@ -70,7 +72,7 @@ pub fn open(
         ImageFormat::Gif => GifDecoder::new(file)?.into_frames(),
         ImageFormat::Png => {
             repeats_first =
-                png::Decoder::new(&mut file).read_info()?.info().frame_control.is_some();
+                png::Decoder::new(erased(&mut file)).read_info()?.info().frame_control.is_some();
             file.rewind()?;
             PngDecoder::new(file)?.apng()?.into_frames()
         }

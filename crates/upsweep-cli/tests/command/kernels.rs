@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use upsweep_gpu::tuning::{PORTABLE, ROWS};
+use upsweep_gpu::plan::tuning::{PORTABLE, ROWS};
 
 use crate::sandbox::Sandbox;
 
@@ -19,15 +19,18 @@ fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
     paths.flat_map(inner).collect()
 }
 
-/// Lines that building a kernel leaves as they are.
-fn is_kept(line: &&str) -> bool {
-    let is_rewritten = ["BUFFER", "SOURCE", "WIDTH", "SIDE", "side", "// unroll"];
-    !is_rewritten.iter().any(|word| line.contains(word))
+/// Each function of a module, by the name that the linker gives it.
+fn functions_of(file: &Path) -> Vec<String> {
+    let path = file.with_extension("").to_string_lossy().replace('\\', "/");
+    let module = path.rsplit_once("/shaders/").unwrap().1.replace('/', "_");
+    let text = fs::read_to_string(file).unwrap();
+    let names = text.lines().filter_map(|line| line.strip_prefix("fn ")?.split('(').next());
+    names.filter(|&name| name != "entry").map(|name| format!("{module}__{name}")).collect()
 }
 
 /// Building a kernel checks that it fits its row's limits, so this also covers the whole tuning table.
 #[test]
-fn every_shader_file_is_in_a_kernel_that_is_written() {
+fn every_shader_function_is_in_a_kernel_that_is_written() {
     let folder = Sandbox::new();
     // With no driver to be found, as on a machine with no GPU.
     let output =
@@ -46,19 +49,25 @@ fn every_shader_file_is_in_a_kernel_that_is_written() {
         .iter()
         .map(|path| fs::read_to_string(path).unwrap())
         .collect();
-    let lines: HashSet<_> = written.iter().flat_map(|text| text.lines()).collect();
-    let crates = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..")).unwrap();
-    let files: Vec<_> =
-        crates.flat_map(|entry| files_under(&entry.unwrap().path().join("src"), "wgsl")).collect();
+    let lines = written.iter().flat_map(|text| text.lines());
+    let linked: HashSet<_> =
+        lines.filter_map(|line| line.strip_prefix("fn ")?.split('(').next()).collect();
+    let modules = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), "wesl");
+    let is_for_users = |path: &&PathBuf| {
+        let has = |name: &str| path.iter().any(|part| part == name);
+        has("shaders") && !has("testing")
+    };
+    let functions =
+        Vec::from_iter(modules.iter().filter(is_for_users).flat_map(|file| functions_of(file)));
     assert!(
-        files.len() > 150 && kernels.len() > 300,
-        "{} files, {} kernels",
-        files.len(),
+        functions.len() > 500 && kernels.len() > 300,
+        "{} functions, {} kernels",
+        functions.len(),
         kernels.len()
     );
-    for file in files.iter().filter(|path| !path.to_string_lossy().contains("emulated")) {
-        let text = fs::read_to_string(file).unwrap();
-        let missing = text.lines().filter(is_kept).find(|line| !lines.contains(line));
-        assert_eq!(missing, None, "{file:?} is in no kernel: give it a case in `upsweep check`");
-    }
+    let missing = Vec::from_iter(functions.iter().filter(|name| !linked.contains(name.as_str())));
+    assert!(
+        missing.is_empty(),
+        "in no kernel, so they need a case in `upsweep check`: {missing:#?}"
+    );
 }

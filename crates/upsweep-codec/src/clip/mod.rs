@@ -21,14 +21,14 @@ struct Head {
 }
 
 impl Head {
-    fn to_bytes(self, seal: u32) -> Vec<u8> {
+    fn to_bytes(self, stream_crc: u32) -> Vec<u8> {
         let mut bytes = [MARKER, self.number.to_le_bytes(), self.words.to_le_bytes()].concat();
-        bytes.extend((crc32fast::hash(&bytes) ^ seal).to_le_bytes());
+        bytes.extend((crc32fast::hash(&bytes) ^ stream_crc).to_le_bytes());
         bytes
     }
 
-    fn parse(bytes: &[u8], seal: u32) -> Option<Self> {
+    fn parse(bytes: &[u8], stream_crc: u32) -> Option<Self> {
         let head = Self { number: word(bytes, 1)?, words: word(bytes, 2)? };
-        (bytes.starts_with(&MARKER) && head.to_bytes(seal) == bytes).then_some(head)
+        (bytes.starts_with(&MARKER) && head.to_bytes(stream_crc) == bytes).then_some(head)
     }
 }

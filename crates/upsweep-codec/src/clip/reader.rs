@@ -14,7 +14,7 @@ use crate::Stream;
 pub struct ClipReader<R> {
     reader: BufReader<R>,
     stream: Stream,
-    seal: u32,
+    stream_crc: u32,
     /// Bytes read since the stream's description began.
     position: u64,
     /// The next frame to give, and a head that is read but not yet reached.
@@ -43,7 +43,7 @@ impl<R: Read> ClipReader<R> {
         Ok(Self {
             reader,
             stream,
-            seal: stream.seal(),
+            stream_crc: stream.crc(),
             position: Stream::LEN as u64,
             number: 0,
             ahead: None,
@@ -62,10 +62,11 @@ impl<R: Read> ClipReader<R> {
         if self.ahead.is_none() && !self.complete {
             let start = self.position;
             self.ahead = self.find_head(u64::MAX)?;
-            // Each frame that a jump in the numbers stands for must have had room.
-            let room = (self.position - start) / (HEAD_LEN + 4 * self.stream.packet_count()) as u64;
+            // Each frame that a jump in the numbers stands for must have had space in the file.
+            let most_frames =
+                (self.position - start) / (HEAD_LEN + 4 * self.stream.packet_count()) as u64;
             if self.ahead.is_some_and(|head| {
-                head.number.checked_sub(self.number).is_none_or(|gap| u64::from(gap) > room)
+                head.number.checked_sub(self.number).is_none_or(|gap| u64::from(gap) > most_frames)
             }) {
                 return Err(Error::damaged(Damage::Header));
             }
@@ -129,8 +130,8 @@ impl<R: Read> ClipReader<R> {
         while self.position - (window.len() as u64) < limit
             && self.append((HEAD_LEN - window.len()) as u64, &mut window)?
         {
-            if let Some(head) =
-                Head::parse(&window, self.seal).filter(|head| u64::from(head.words) <= most_words)
+            if let Some(head) = Head::parse(&window, self.stream_crc)
+                .filter(|head| u64::from(head.words) <= most_words)
             {
                 return Ok(Some(head));
             }

@@ -9,7 +9,7 @@ use crate::Stream;
 #[derive(Debug)]
 pub struct ClipWriter<W> {
     writer: W,
-    seal: u32,
+    stream_crc: u32,
     lengths: std::ops::RangeInclusive<usize>,
     frames: u32,
 }
@@ -30,7 +30,7 @@ impl<W: Write> ClipWriter<W> {
             .map_err(Error::writing)?;
         Ok(Self {
             writer,
-            seal: stream.seal(),
+            stream_crc: stream.crc(),
             lengths: 4 * stream.packet_count()..=stream.max_coded_len(),
             frames: 0,
         })
@@ -61,7 +61,7 @@ impl<W: Write> ClipWriter<W> {
 
     fn put(&mut self, coded: &[u8]) -> Result<()> {
         let head =
-            Head { number: self.frames, words: (coded.len() / 4) as u32 }.to_bytes(self.seal);
+            Head { number: self.frames, words: (coded.len() / 4) as u32 }.to_bytes(self.stream_crc);
         [&head, coded]
             .into_iter()
             .try_for_each(|part| self.writer.write_all(part))

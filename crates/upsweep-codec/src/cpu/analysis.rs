@@ -1,4 +1,4 @@
-//! Chooses a cell's transforms, and quantises them into blocks. `analyse.wgsl` is its twin.
+//! Chooses a cell's transforms, and quantises them into blocks. `analyse.wesl` is its twin.
 
 use fearless_simd::prelude::*;
 

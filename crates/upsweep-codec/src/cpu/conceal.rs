@@ -1,4 +1,4 @@
-//! Fills the tiles of lost packets from the rows above and below. `export.wgsl` has its twin.
+//! Fills the tiles of lost packets from the rows above and below. `store_frame.wesl` has its twin.
 
 use super::pixels::Strip;
 use crate::geometry::{Geometry, STRIP_ROWS};

@@ -1,4 +1,4 @@
-//! Which table each symbol takes. Reading and writing share it. `model.wgsl` is its twin.
+//! Which table each symbol takes. Reading and writing share it. `contexts.wesl` is its twin.
 
 use std::sync::LazyLock;
 

@@ -89,16 +89,16 @@ pub(crate) fn encode(
     if frame.bytes().len() > 1 << 20 {
         check_available(frame.bytes().len() * 3 / 2)?;
     }
-    let (geometry, seal) = (stream.geometry(), stream.seal());
-    let room = || (Tiles::new(&geometry), write::Room::new(&geometry));
+    let (geometry, stream_crc) = (stream.geometry(), stream.crc());
+    let workspace = || (Tiles::new(&geometry), write::Workspace::new(&geometry));
     let indices = (0..geometry.packets()).into_par_iter().with_min_len(4);
-    let packets = indices.map_init(room, |(tiles, room), index| {
+    let packets = indices.map_init(workspace, |(tiles, workspace), index| {
         checkpoint();
         pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), step == LOSSLESS, tiles);
         to_levels(cpu, stream, &geometry, step, tiles);
         let first_word = packet::first_word(number, index);
-        let mut bytes = write::packet(cpu, &geometry, first_word, step, tiles, room);
-        bytes.extend((crc32fast::hash(&bytes) ^ seal).to_le_bytes());
+        let mut bytes = write::packet(cpu, &geometry, first_word, step, tiles, workspace);
+        bytes.extend((crc32fast::hash(&bytes) ^ stream_crc).to_le_bytes());
         bytes
     });
     Ok(packets.collect())
@@ -112,28 +112,31 @@ pub(crate) fn decode(
     concealment: Concealment,
     frame: &mut Frame,
 ) -> Vec<bool> {
-    let (geometry, seal) = (stream.geometry(), stream.seal());
+    let (geometry, stream_crc) = (stream.geometry(), stream.crc());
     let (count, per_strip) = (geometry.packets(), geometry.packets_per_strip());
     let mut lost = vec![true; count];
     let strips = Strip::split(&geometry, frame).into_par_iter().zip(lost.par_chunks_mut(per_strip));
-    let room = || (Tiles::new(&geometry), read::Room::default());
-    strips.enumerate().for_each_init(room, |(tiles, room), (number, (mut strip, lost))| {
-        for (index, lost) in (number * per_strip..).zip(&mut *lost) {
-            checkpoint();
-            tiles.count = geometry.tiles_of(index).len();
-            let body = packet::checked(packet::find(coded, count, index), seal);
-            let read = |(_, body)| read::packet(cpu, &geometry, index, body, tiles, room);
-            let Some(step) = body.and_then(read) else {
-                continue;
-            };
-            to_samples(cpu, stream, &geometry, step, tiles);
-            let places = geometry.tiles_of(index);
-            pixels::store(cpu, &geometry, tiles, step == LOSSLESS, places, &mut strip);
-            *lost = false;
-        }
-        if concealment == Concealment::Interpolate {
-            conceal::interpolate(&geometry, lost, &mut strip);
-        }
-    });
+    let workspace = || (Tiles::new(&geometry), read::Workspace::default());
+    strips.enumerate().for_each_init(
+        workspace,
+        |(tiles, workspace), (number, (mut strip, lost))| {
+            for (index, lost) in (number * per_strip..).zip(&mut *lost) {
+                checkpoint();
+                tiles.count = geometry.tiles_of(index).len();
+                let body = packet::checked(packet::find(coded, count, index), stream_crc);
+                let read = |(_, body)| read::packet(cpu, &geometry, index, body, tiles, workspace);
+                let Some(step) = body.and_then(read) else {
+                    continue;
+                };
+                to_samples(cpu, stream, &geometry, step, tiles);
+                let places = geometry.tiles_of(index);
+                pixels::store(cpu, &geometry, tiles, step == LOSSLESS, places, &mut strip);
+                *lost = false;
+            }
+            if concealment == Concealment::Interpolate {
+                conceal::interpolate(&geometry, lost, &mut strip);
+            }
+        },
+    );
     lost
 }

@@ -1,4 +1,4 @@
-//! Between a frame's samples and a packet's lanes. `import.wgsl` and `export.wgsl` are its twins.
+//! Between a frame's samples and a packet's lanes. `load_frame.wesl` and `store_frame.wesl` are its twins.
 
 use std::ops::Range;
 

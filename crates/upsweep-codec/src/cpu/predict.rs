@@ -1,4 +1,4 @@
-//! Lossless prediction, by the median of west, north and their gradient. `predict.wgsl` is its twin.
+//! Lossless prediction, by the median of west, north and their gradient. `predict.wesl` is its twin.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,4 @@
-//! From a packet to blocks. Nothing in it is trusted. `read.wgsl` is its twin.
+//! From a packet to blocks. Nothing in it is trusted. `read.wesl` is its twin.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ use crate::model::{IDLE_TABLE, Kind, TABLES, ranges};
 use crate::packet::{CLASSES_START, INDEX_BITS, states_start};
 use crate::rate::{DEEPEST_LOSSY, FINEST, LOSSLESS};
 
-/// Room on both sides of a packet's words, for all that one block can read.
+/// Padding on both sides of a packet's words, for all that one block can read.
 const MARGIN: usize = (BLOCK_LEN + 2) * LANES;
 
 /// For each slot of each table, where its owner is in [`RANGES`].
@@ -31,7 +31,7 @@ static OWNERS: LazyLock<Vec<u16>> = LazyLock::new(|| {
 });
 
 /// What a thread keeps from one packet to the next.
-pub(super) struct Room {
+pub(super) struct Workspace {
     contexts: Box<Contexts>,
     halves: Vec<u16>,
     raw: Vec<u16>,
@@ -40,7 +40,7 @@ pub(super) struct Room {
     last_ends: Vec<usize>,
 }
 
-impl Default for Room {
+impl Default for Workspace {
     fn default() -> Self {
         let coder = Coder { states: [0; LANES], words: vec![0; MARGIN], end: 0 };
         let (halves, raw, last_ends) = Default::default();
@@ -62,15 +62,15 @@ pub(super) fn packet(
     index: usize,
     body: &[u8],
     tiles: &mut Tiles,
-    room: &mut Room,
+    workspace: &mut Workspace,
 ) -> Option<u32> {
     let mut bit = 16 * states_start(tiles.count);
     if body.len() < bit / 8 || body.len() / 4 >= geometry.most_packet_words() {
         return None;
     }
-    room.halves.clear();
-    room.halves.extend(body.as_chunks().0.iter().map(|&half| u16::from_le_bytes(half)));
-    let halves = &room.halves;
+    workspace.halves.clear();
+    workspace.halves.extend(body.as_chunks().0.iter().map(|&half| u16::from_le_bytes(half)));
+    let halves = &workspace.halves;
     let (first_word, step) = (peek(halves, 0) | peek(halves, 16) << 16, peek(halves, 32));
     let has_step = step == LOSSLESS || step >= FINEST && geometry.format.depth <= DEEPEST_LOSSY;
     if first_word as usize % (1 << INDEX_BITS) != index || !has_step {
@@ -78,33 +78,33 @@ pub(super) fn packet(
     }
 
     let mut present = Lanes::ZERO;
-    room.coder.states = [LOWEST_STATE; LANES];
+    workspace.coder.states = [LOWEST_STATE; LANES];
     for lane in 0..tiles.count {
         let class = peek(halves, 16 * CLASSES_START + 4 * lane) % 16;
         if class > 0 {
             let bits = class.max(2) - 1;
             let high = (peek(halves, bit + 16) % (1 << bits)) | (u32::from(class > 1) << bits);
-            (room.coder.states[lane], present.0[lane]) = (high << 16 | peek(halves, bit), -1);
+            (workspace.coder.states[lane], present.0[lane]) = (high << 16 | peek(halves, bit), -1);
             bit += 16 + bits as usize;
         }
     }
-    if room.coder.states.iter().any(|&state| state < LOWEST_STATE) {
+    if workspace.coder.states.iter().any(|&state| state < LOWEST_STATE) {
         return None;
     }
-    room.coder.words.truncate(MARGIN);
-    room.coder.words.extend(halves.iter().map(|&half| u32::from(half)).chain([0; LANES]));
-    room.coder.end = MARGIN + halves.len();
-    let lengths = dispatch!(cpu.level, simd => read_tokens(simd, geometry, step == LOSSLESS, &present, tiles, room))?;
+    workspace.coder.words.truncate(MARGIN);
+    workspace.coder.words.extend(halves.iter().map(|&half| u32::from(half)).chain([0; LANES]));
+    workspace.coder.end = MARGIN + halves.len();
+    let lengths = dispatch!(cpu.level, simd => read_tokens(simd, geometry, step == LOSSLESS, &present, tiles, workspace))?;
 
-    room.raw.clear();
+    workspace.raw.clear();
     for lane in (0..tiles.count).filter(|&lane| present.0[lane] != 0) {
-        room.raw.push(u16::try_from(room.coder.states[lane] - LOWEST_STATE).ok()?);
+        workspace.raw.push(u16::try_from(workspace.coder.states[lane] - LOWEST_STATE).ok()?);
     }
-    let stored = lengths.iter().sum::<usize>().div_ceil(16).saturating_sub(room.raw.len());
-    let (start, end) = (bit.div_ceil(16), room.coder.end - MARGIN);
+    let stored = lengths.iter().sum::<usize>().div_ceil(16).saturating_sub(workspace.raw.len());
+    let (start, end) = (bit.div_ceil(16), workspace.coder.end - MARGIN);
     end.checked_sub(start + stored).filter(|&padding| padding <= 1)?;
-    room.raw.extend(&room.halves[start..start + stored]);
-    dispatch!(cpu.level, simd => read_values(simd, Readers::new(&room.raw, &lengths), &room.last_ends, tiles));
+    workspace.raw.extend(&workspace.halves[start..start + stored]);
+    dispatch!(cpu.level, simd => read_values(simd, Readers::new(&workspace.raw, &lengths), &workspace.last_ends, tiles));
 
     for cell in geometry.cells() {
         let means = &mut tiles.values[cell.start].0;
@@ -166,9 +166,9 @@ fn read_tokens<S: Simd>(
     lossless: bool,
     present: &Lanes,
     tiles: &mut Tiles,
-    room: &mut Room,
+    workspace: &mut Workspace,
 ) -> Option<[usize; LANES]> {
-    let Room { contexts, coder, last_ends, .. } = room;
+    let Workspace { contexts, coder, last_ends, .. } = workspace;
     let (idle, mut lengths) = (S::i16s::splat(simd, IDLE_TABLE as i16), [0; LANES]);
     let mut logs = Lanes([3; LANES]);
     last_ends.clear();

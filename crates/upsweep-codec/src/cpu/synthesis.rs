@@ -1,4 +1,4 @@
-//! From a cell's levels back to samples, by the transforms that were chosen. `synthesise.wgsl` is its twin.
+//! From a cell's levels back to samples, by the transforms that were chosen. `synthesise.wesl` is its twin.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,4 @@
-//! The transforms, on a square of vectors. `transform.wgsl` is their twin.
+//! The transforms, on a square of vectors. `transform.wesl` is their twin.
 //!
 //! Splitting into even and odd halves gives exactly the sums that a product with the basis does.
 

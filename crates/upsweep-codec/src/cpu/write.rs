@@ -1,4 +1,4 @@
-//! From blocks to a packet. `write.wgsl` and `pack.wgsl` are its twins.
+//! From blocks to a packet. `write.wesl` and `pack.wesl` are its twins.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -15,7 +15,7 @@ use crate::model::{IDLE_TABLE, Kind, SYMBOLS};
 use crate::rate::LOSSLESS;
 
 /// What a thread keeps from one packet to the next.
-pub(super) struct Room {
+pub(super) struct Workspace {
     contexts: Box<Contexts>,
     /// For each step, in the order of reading: each lane's table and symbol.
     steps: Vec<Lanes>,
@@ -24,7 +24,7 @@ pub(super) struct Room {
     words: Vec<u32>,
 }
 
-impl Room {
+impl Workspace {
     pub fn new(geometry: &Geometry) -> Self {
         let words = vec![0; geometry.most_rans_halves() + LANES];
         Self {
@@ -44,7 +44,7 @@ pub(super) fn packet(
     first_word: u32,
     step: u32,
     tiles: &mut Tiles,
-    room: &mut Room,
+    workspace: &mut Workspace,
 ) -> Vec<u8> {
     for cell in geometry.cells() {
         let means = &mut tiles.values[cell.start].0;
@@ -52,17 +52,16 @@ pub(super) fn packet(
             .rev()
             .for_each(|lane| means[lane] = means[lane].wrapping_sub(means[lane - 1]));
     }
-    let present =
-        dispatch!(cpu.level, simd => list_steps(simd, geometry, step == LOSSLESS, tiles, room));
-    room.raw.clear();
-    room.writers.drain(&mut room.raw);
+    let present = dispatch!(cpu.level, simd => list_steps(simd, geometry, step == LOSSLESS, tiles, workspace));
+    workspace.raw.clear();
+    workspace.writers.drain(&mut workspace.raw);
 
     // The first raw bits travel in the states that coding starts from, and so cost nothing more.
-    let mut raw = room.raw.halves.iter().copied();
+    let mut raw = workspace.raw.halves.iter().copied();
     let mut states = present.0.map(|is| {
         if is == 0 { LOWEST_STATE } else { LOWEST_STATE + u32::from(raw.next().unwrap_or(0)) }
     });
-    let used = dispatch!(cpu.level, simd => code(simd, &room.steps, &mut states, &mut room.words));
+    let used = dispatch!(cpu.level, simd => code(simd, &workspace.steps, &mut states, &mut workspace.words));
 
     let mut head = BitString::default();
     [first_word & 0xffff, first_word >> 16, step].into_iter().for_each(|half| head.push(half, 16));
@@ -79,7 +78,7 @@ pub(super) fn packet(
     halves.resize(halves.len() + (halves.len() + used) % 2, 0);
     let mut bytes = Vec::with_capacity(2 * (halves.len() + used) + 4);
     bytes.extend(halves.into_iter().flat_map(u16::to_le_bytes));
-    bytes.extend(room.words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
+    bytes.extend(workspace.words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
     bytes
 }
 
@@ -90,7 +89,7 @@ fn list_steps<S: Simd>(
     geometry: &Geometry,
     lossless: bool,
     tiles: &mut Tiles,
-    room: &mut Room,
+    workspace: &mut Workspace,
 ) -> Lanes {
     let (zero, idle) =
         (S::i16s::splat(simd, 0), S::i16s::splat(simd, (IDLE_TABLE * SYMBOLS) as i16));
@@ -105,7 +104,7 @@ fn list_steps<S: Simd>(
         present.set::<S>(lane, any.simd_ne(0).to_vector());
     }
 
-    let Room { contexts, steps, writers, .. } = room;
+    let Workspace { contexts, steps, writers, .. } = workspace;
     steps.clear();
     for cell in geometry.cells() {
         for block in 0..cell.blocks() {

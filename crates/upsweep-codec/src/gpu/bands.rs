@@ -5,8 +5,7 @@ use std::ops::Range;
 use upsweep::runtime::cost::{Job, Workload};
 use upsweep::runtime::memory::{collect, reserve};
 use upsweep::{Device, Gpu, Result, Slice};
-use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Player, Scratch, Steps};
 use upsweep_gpu::transfer;
 use upsweep_image::Frame;
 
@@ -67,7 +66,7 @@ impl Bands {
         let Geometry { format, tile_log, per_packet, .. } = whole.geometry;
         let strip_len =
             whole.geometry.packets_per_strip() * (4 * whole.geometry.most_packet_words() + 512);
-        let strips = (max_bytes(gpu).min(LARGEST_BUFFER) as usize / strip_len).max(1);
+        let strips = (gpu.profile().max_bytes.min(LARGEST_BUFFER) as usize / strip_len).max(1);
         let band = |first_strip: usize| {
             let (top, mut own) = ((first_strip * STRIP_ROWS) << tile_log, format);
             own.height =

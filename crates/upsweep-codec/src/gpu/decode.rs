@@ -1,8 +1,7 @@
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
 use upsweep::{Gpu, Result, Slice};
-use upsweep_gpu::span::{Span, check_disjoint};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Span, Steps, check_disjoint};
 use upsweep_image::gpu::Texels;
 
 use super::decoding::{Arguments, Decoding};

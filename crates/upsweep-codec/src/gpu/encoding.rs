@@ -1,31 +1,29 @@
 //! The kernels that code a frame, and their order.
 
+use upsweep::Prefix;
+use upsweep::Result;
 use upsweep::compress::ans::LANES;
-use upsweep::compress::crc::{CRC_SHAPE, with_crc};
+use upsweep::compress::crc::CRC_SHAPE;
 use upsweep::primitives::ScanKernels;
-use upsweep::{Gpu, Result};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
-use upsweep_image::gpu::Storage;
+use upsweep_gpu::plan::{Length, Player, Scratch, Span, Steps};
+use upsweep_gpu::same_constants;
+use upsweep_image::gpu::{Storage, frame_params};
 
-use super::programs::{Band, CELLS, ROWS, TEAMS, Working, with_model, with_transform};
+use super::programs::{Band, CELLS, ROWS, Working};
 use crate::geometry::Geometry;
 use crate::packet::states_start;
 use crate::quantiser::{
     COST_OF_ANY, COST_OF_DOUBLING, COST_OF_SPLIT, LOW_ROUNDING, MEAN_ROUNDING, PLAIN_ROUNDING,
 };
 use crate::rate::{Goal, LOSSLESS, ROUNDS};
+use crate::shaders::encode::{analyse, load_frame, pack, predict, search, staging, write};
 
-/// A packet's room has the lengths of its parts, and then a word for each half of its head and of its
-/// rANS words.
-const ROOM_HEAD: usize = 4;
-const HEAD_HALVES: usize = states_start(LANES) + 2 * LANES;
+same_constants!(staging: HEAD_HALVES = states_start(LANES) + 2 * LANES);
+same_constants!(search: ROUNDS = ROUNDS);
 
-fn room_words(geometry: &Geometry) -> usize {
-    ROOM_HEAD + HEAD_HALVES + geometry.most_rans_halves()
+/// The space in which a packet is put together, as `staging.wesl` lays it out.
+fn staging_words(geometry: &Geometry) -> usize {
+    (staging::STAGED_LENGTHS + staging::HEAD_HALVES) as usize + geometry.most_rans_halves()
 }
 
 /// One more than the bits need, since the word at which they end is cleared.
@@ -35,15 +33,15 @@ fn raw_words(geometry: &Geometry) -> usize {
 
 #[derive(Debug)]
 pub(super) struct Encoding {
-    import: Kernel,
-    analyse: Kernel,
-    predict: Kernel,
-    write: Kernel,
-    search: Kernel,
+    load_frame: load_frame::Kernel,
+    analyse: analyse::Kernel,
+    predict: predict::Kernel,
+    write: write::Kernel,
+    search: search::Kernel,
     scan: ScanKernels,
-    pack: Kernel,
+    pack: pack::Kernel,
     working: Working,
-    rooms: Scratch,
+    staged: Scratch,
     raw: Scratch,
     lengths: Scratch,
     offsets: Scratch,
@@ -59,132 +57,120 @@ pub(super) struct Arguments<'a> {
     pub total: Span<'a>,
 }
 
-fn with_rounds(program: Program) -> Program {
-    program.buffers(&["search"]).params(&["step", "round"]).include(include_str!("round.wgsl"))
-}
-
-fn with_rooms(program: Program) -> Program {
-    program
-        .buffers(&["rooms", "lengths"])
-        .params(&["room"])
-        .constant("ROOM_HEAD", ROOM_HEAD as u32)
-        .constant("HEAD_HALVES", HEAD_HALVES as u32)
-}
-
 impl Encoding {
     /// For `band`, and for any lower one.
-    pub fn new(gpu: &Gpu, band: &Band) -> Result<Self> {
+    pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
         let (geometry, packets) = (&band.geometry, band.geometry.packets());
-        let rooms = Scratch::new(gpu, "the packets' rooms", packets * room_words(geometry))?;
-        let import = Storage::of(&geometry.format)
-            .with_reader(band.program(gpu, "import frame", ROWS))
-            .flag("IS_RGB", geometry.format.layout.is_rgb())
-            .vectors("samples")
-            .params(&["step"]);
-        let analyse = with_rounds(with_transform(band.program(gpu, "analyse cells", CELLS)))
-            .buffers(&["samples", "blocks", "sizes"])
-            .constant("PLAIN_ROUNDING", PLAIN_ROUNDING as u32)
-            .constant("LOW_ROUNDING", LOW_ROUNDING as u32)
-            .constant("MEAN_ROUNDING", MEAN_ROUNDING as u32)
-            .constant("COST_OF_ANY", COST_OF_ANY as u32)
-            .constant("COST_OF_DOUBLING", COST_OF_DOUBLING as u32)
-            .constant("COST_OF_SPLIT", COST_OF_SPLIT as u32);
-        let predict = band
-            .program(gpu, "predict samples", ROWS)
-            .buffers(&["samples"])
-            .vectors("blocks")
-            .include(include_str!("median.wgsl"));
-        let write = with_rooms(with_rounds(with_model(band.program(gpu, "write packets", TEAMS))))
-            .buffers(&["tables"])
-            .atomics("raw")
-            .params(&["raw_words", "number"]);
-        let search = with_rounds(band.program(gpu, "search for a step", ROWS))
-            .buffers(&["lengths"])
-            .params(&["cap"])
-            .constant("ROUNDS", ROUNDS);
-        let pack = with_rooms(with_crc(band.program(gpu, "pack packets", CRC_SHAPE)))
-            .buffers(&["raw", "offsets", "output", "total"])
-            .params(&["raw_words", "seal"]);
+        let staged = Scratch::new(gpu, "the packets' staging", packets * staging_words(geometry))?;
+        let (format, rows) = (&geometry.format, band.program(gpu, ROWS));
+        let load_frame = load_frame::Constants { is_rgb: format.layout.is_rgb() };
+        let analyse = analyse::Constants {
+            plain_rounding: PLAIN_ROUNDING as u32,
+            low_rounding: LOW_ROUNDING as u32,
+            mean_rounding: MEAN_ROUNDING as u32,
+            cost_of_any: COST_OF_ANY as u32,
+            cost_of_doubling: COST_OF_DOUBLING as u32,
+            cost_of_split: COST_OF_SPLIT as u32,
+        };
         Ok(Self {
             working: Working::new(gpu, band)?,
-            rooms,
+            staged,
             raw: Scratch::new(gpu, "the packets' raw bits", packets * raw_words(geometry))?,
             lengths: Scratch::new(gpu, "the packets' lengths", packets)?,
             offsets: Scratch::new(gpu, "the packets' offsets", packets)?,
             search_state: Scratch::new(gpu, "the search", 5)?,
-            import: import.include(include_str!("import.wgsl")).compile()?,
-            analyse: analyse.include(include_str!("analyse.wgsl")).compile()?,
-            predict: predict.include(include_str!("predict.wgsl")).compile()?,
-            write: write.include(include_str!("write.wgsl")).compile()?,
-            search: search.include(include_str!("search.wgsl")).compile()?,
-            scan: ScanKernels::offsets(gpu, packets)?,
-            pack: pack.include(include_str!("pack.wgsl")).compile()?,
+            load_frame: rows
+                .clone()
+                .with(Storage::of(format).reader())
+                .with(load_frame)
+                .compile()?,
+            analyse: band.program(gpu, CELLS).with(analyse).compile()?,
+            predict: rows.compile()?,
+            write: band.entropy_coder(gpu).compile()?,
+            search: rows.compile()?,
+            scan: ScanKernels::sum(gpu, Prefix::Exclusive, packets)?,
+            pack: band.program(gpu, CRC_SHAPE).compile()?,
         })
     }
 
-    pub fn add<'a>(&'a self, steps: &mut Steps<'a>, band: &Band, arguments: Arguments<'a>) {
-        let Arguments { frame, goal, number, output, total } = arguments;
-        let (geometry, working) = (&band.geometry, &self.working);
-        let (samples, blocks, sizes) = (
-            ("samples", working.samples.span()),
-            ("blocks", working.blocks.span()),
-            ("sizes", working.sizes.span()),
-        );
-        let (search, lengths) =
-            (("search", self.search_state.span()), ("lengths", self.lengths.span()));
-        let rooms = [("rooms", self.rooms.span()), ("raw", self.raw.span()), lengths];
-        let room_sizes =
-            [("room", room_words(geometry) as u32), ("raw_words", raw_words(geometry) as u32)];
-        let rows = band.values().div_ceil(ROWS.tile());
+    pub fn add<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, arguments: Arguments<'a>) {
+        let Arguments { frame, goal: Goal { step, cap }, number, output, total } = arguments;
+        let (geometry, working, band) = (&of.geometry, &self.working, of.params());
+        let [samples, blocks, sizes, basis, kinds, tables] = [
+            &working.samples,
+            &working.blocks,
+            &working.sizes,
+            &working.basis,
+            &working.kinds,
+            &working.tables,
+        ]
+        .map(Scratch::span);
+        let [search, staged, raw, lengths, offsets] =
+            [&self.search_state, &self.staged, &self.raw, &self.lengths, &self.offsets]
+                .map(Scratch::span);
+        let (staging_words, raw_words) =
+            (staging_words(geometry) as u32, raw_words(geometry) as u32);
+        let rows = of.values().div_ceil(ROWS.tile());
 
-        band.call(steps, &self.import, rows)
-            .bind_all([("input", frame), samples])
-            .set("in_depth", geometry.format.depth)
-            .set("step", goal.step);
-        for round in 0..if goal.cap.is_some() { ROUNDS } else { 1 } {
-            let of_round = [("step", goal.step), ("round", round)];
-            if goal.step == LOSSLESS {
-                band.call(steps, &self.predict, rows).bind_all([samples, blocks]);
+        let source = frame_params(&geometry.format);
+        steps.dispatch(
+            &self.load_frame,
+            rows,
+            load_frame::Args { input: frame, samples, band, source, step },
+        );
+        for round in 0..if cap.is_some() { ROUNDS } else { 1 } {
+            if step == LOSSLESS {
+                steps.dispatch(&self.predict, rows, predict::Args { samples, blocks, band });
             } else {
-                band.call(steps, &self.analyse, band.values() / CELLS.tile())
-                    .bind_all([samples, blocks, sizes, search, ("basis", working.basis.span())])
-                    .set_all(of_round);
+                let args =
+                    analyse::Args { samples, basis, search, blocks, sizes, band, step, round };
+                steps.dispatch(&self.analyse, of.values() / CELLS.tile(), args);
             }
-            band.call(steps, &self.write, band.teams())
-                .bind_all([
-                    blocks,
-                    sizes,
-                    search,
-                    ("tables", working.tables.span()),
-                    ("kinds", working.kinds.span()),
-                ])
-                .bind_all(rooms)
-                .set_all(of_round.into_iter().chain(room_sizes))
-                .set("number", number);
-            if let Some(cap) = goal.cap.filter(|_| round + 1 < ROUNDS) {
-                band.call(steps, &self.search, 1)
-                    .bind_all([search, lengths])
-                    .set_all(of_round)
-                    .set("cap", cap);
+            let args = write::Args {
+                blocks,
+                sizes,
+                kinds,
+                tables,
+                search,
+                staged,
+                raw,
+                lengths,
+                band,
+                step,
+                round,
+                staging_words,
+                raw_words,
+                frame_number: number,
+            };
+            steps.dispatch(&self.write, of.warp_groups(), args);
+            if let Some(cap) = cap.filter(|_| round + 1 < ROUNDS) {
+                steps.dispatch(
+                    &self.search,
+                    1,
+                    search::Args { lengths, search, band, step, round, cap },
+                );
             }
         }
-        self.scan.add(
-            steps,
-            lengths.1,
-            self.offsets.span(),
-            None,
-            Length::exactly(geometry.packets()),
-        );
-        band.call(steps, &self.pack, geometry.packets())
-            .bind_all(rooms)
-            .bind_all([("offsets", self.offsets.span()), ("output", output), ("total", total)])
-            .bind("crc_constants", working.crc_constants.span())
-            .set_all(room_sizes)
-            .set("seal", band.seal);
+        self.scan.add(steps, lengths, offsets, None, Length::exactly(geometry.packets()));
+        let (crc_constants, stream_crc) = (working.crc_constants.span(), of.stream_crc);
+        let args = pack::Args {
+            staged,
+            raw,
+            lengths,
+            offsets,
+            crc_constants,
+            output,
+            total,
+            band,
+            staging_words,
+            raw_words,
+            stream_crc,
+        };
+        steps.dispatch(&self.pack, geometry.packets(), args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        let own = [&self.rooms, &self.raw, &self.lengths, &self.offsets, &self.search_state];
+        let own = [&self.staged, &self.raw, &self.lengths, &self.offsets, &self.search_state];
         self.working.bytes()
             + self.scan.scratch_bytes()
             + own.map(Scratch::bytes).iter().sum::<u64>()

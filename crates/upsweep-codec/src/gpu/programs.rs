@@ -1,13 +1,9 @@
 //! What the codec's kernels share: their constants, their parameters and their tables.
 
+use upsweep::Result;
 use upsweep::compress::ans::LANES;
-use upsweep::compress::ans::gpu::with_step;
-use upsweep::{Gpu, Result};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::steps::{Call, Steps};
-use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::plan::{Player, Program, Scratch, Shape};
+use upsweep_gpu::same_constants;
 
 use crate::Stream;
 use crate::basis::basis;
@@ -19,19 +15,35 @@ use crate::model::{
 use crate::packet::{CLASSES_START, INDEX_BITS};
 use crate::quantiser::WORKING_DEPTH;
 use crate::rate::{EMPTY, FINEST, LOSSLESS};
+use crate::shaders::coding::{contexts, geometry};
 use crate::tables::WEIGHTS;
 
 /// Four values for each thread make the largest cell.
 pub(super) const CELLS: Shape = Shape::new(256, 4);
 /// A thread for each row of a block.
 pub(super) const ROWS: Shape = Shape::new(256, 8);
-/// Two teams, which fill a subgroup of 64.
-pub(super) const TEAMS: Shape = Shape::new(2 * LANES as u32, 4);
+/// A warp for each of two packets, which fill a subgroup of 64.
+pub(super) const WARPS: Shape = Shape::new(2 * LANES as u32, 4);
 
-pub(super) const TOKENS: &str = include_str!("tokens.wgsl");
-
-/// In place of a step: a packet that is missing or damaged, or a search that is over.
-const NO_STEP: u32 = 1 << 16;
+same_constants!(geometry:
+    STRIP_ROWS = STRIP_ROWS,
+    CLASSES_START = CLASSES_START,
+    INDEX_BITS = INDEX_BITS,
+    WORKING_DEPTH = WORKING_DEPTH,
+    LOSSLESS = LOSSLESS,
+    FINEST = FINEST,
+    EMPTY = EMPTY,
+);
+same_constants!(contexts:
+    SYMBOLS = SYMBOLS,
+    KIND_FIRST = Kind::First,
+    KIND_FIRST_OF_CHROMA = Kind::FirstOfChroma,
+    KIND_LATER_CELL = Kind::LaterCell,
+    KIND_NEIGHBOUR = Kind::Neighbour,
+    KIND_SIBLING = Kind::Sibling,
+    KIND_FIRST_OF_LOSSLESS = Kind::FirstOfLossless,
+    KIND_LOSSLESS = Kind::Lossless,
+);
 
 /// A frame, or a band of its strips that is coded like one.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +51,7 @@ pub(super) struct Band {
     pub geometry: Geometry,
     pub first_packet: usize,
     pub chroma_scale: u32,
-    pub seal: u32,
+    pub stream_crc: u32,
 }
 
 impl Band {
@@ -48,7 +60,7 @@ impl Band {
             geometry: stream.geometry(),
             first_packet: 0,
             chroma_scale: stream.chroma_scale(),
-            seal: stream.seal(),
+            stream_crc: stream.crc(),
         }
     }
 
@@ -63,97 +75,51 @@ impl Band {
         (0..self.geometry.format.layout.components()).map(|plane| self.plane_len(plane)).sum()
     }
 
-    pub fn teams(&self) -> usize {
-        (self.geometry.packets() * LANES).div_ceil(TEAMS.workgroup as usize)
+    /// The workgroups of [`WARPS`] that give each packet a warp.
+    pub fn warp_groups(&self) -> usize {
+        (self.geometry.packets() * LANES).div_ceil(WARPS.workgroup as usize)
     }
 
-    fn params(&self) -> [(&'static str, u32); 17] {
+    pub fn params(&self) -> geometry::Band {
         let (geometry, format) = (self.geometry, self.geometry.format);
         let [across, down] = format.layout.subsampling(1);
-        [
-            ("width", format.width),
-            ("height", format.height),
-            ("depth", format.depth),
-            ("components", format.layout.components() as u32),
-            ("halved", across | down << 1),
-            ("tile_blocks", (geometry.tile_len() / BLOCK_LEN) as u32),
-            ("across", geometry.across as u32),
-            ("down", geometry.down as u32),
-            ("tiles", (geometry.across * geometry.down) as u32),
-            ("per_packet", geometry.per_packet as u32),
-            ("strip_packets", geometry.packets_per_strip() as u32),
-            ("packets", geometry.packets() as u32),
-            ("first_packet", self.first_packet as u32),
-            ("luma_len", self.plane_len(0) as u32),
-            ("chroma_len", self.plane_len(1) as u32),
-            ("values", self.values() as u32),
-            ("chroma_scale", self.chroma_scale),
-        ]
+        geometry::Band {
+            depth: format.depth,
+            components: format.layout.components() as u32,
+            halved: across | down << 1,
+            tile_blocks: (geometry.tile_len() / BLOCK_LEN) as u32,
+            across: geometry.across as u32,
+            down: geometry.down as u32,
+            tiles: (geometry.across * geometry.down) as u32,
+            per_packet: geometry.per_packet as u32,
+            strip_packets: geometry.packets_per_strip() as u32,
+            packets: geometry.packets() as u32,
+            first_packet: self.first_packet as u32,
+            luma_len: self.plane_len(0) as u32,
+            chroma_len: self.plane_len(1) as u32,
+            values: self.values() as u32,
+            chroma_scale: self.chroma_scale,
+        }
     }
 
-    /// A program with the band's parameters, and `geometry.wgsl`. It is compiled once for each preset.
-    pub fn program<'a>(&self, gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
+    /// Starts any of the codec's kernels. Only the preset is compiled in, so streams of all sizes share them.
+    pub fn program<'a>(&self, gpu: &'a dyn Player, shape: Shape) -> Program<'a> {
         // SAFETY: each loop in the codec's kernels counts to a bound that comes from the stream's checked geometry, or
         // from what the encoder wrote itself. The kernels that read packets are made `fully_checked`.
-        unsafe { Program::trusted(gpu, name, shape) }
-            .params(&self.params().map(|(name, _)| name))
-            .constant("TILE_LOG", self.geometry.tile_log)
-            .constant("STRIP_ROWS", STRIP_ROWS as u32)
-            .constant("CLASSES_START", CLASSES_START as u32)
-            .constant("INDEX_BITS", INDEX_BITS)
-            .constant("WORKING_DEPTH", WORKING_DEPTH)
-            .constant("LOSSLESS", LOSSLESS)
-            .constant("FINEST", FINEST)
-            .constant("EMPTY", EMPTY)
-            .constant("LOST", NO_STEP)
-            .constant("DONE", NO_STEP)
-            .include(include_str!("geometry.wgsl"))
+        unsafe { Program::trusted(gpu, shape) }
+            .with(geometry::Constants { tile_log: self.geometry.tile_log })
     }
 
-    /// A dispatch of such a program.
-    pub fn call<'a, 'b>(
-        &self,
-        steps: &'b mut Steps<'a>,
-        kernel: &'a Kernel,
-        groups: usize,
-    ) -> &'b mut Call<'a> {
-        steps.call(kernel, groups).set_all(self.params())
+    /// Starts a kernel that codes packets.
+    pub fn entropy_coder<'a>(&self, gpu: &'a dyn Player) -> Program<'a> {
+        self.program(gpu, WARPS).rolled_for_fxc().with(contexts::Constants {
+            first_token_tables: FIRST_TOKEN_TABLES as u32,
+            idle_table: IDLE_TABLE as u32,
+            end_tables: END_TABLES as u32,
+            size_tables: SIZE_TABLES as u32,
+            tables: TABLES as u32,
+        })
     }
-}
-
-/// Adds `transform()` and the steps of a plane, to a program of [`CELLS`].
-pub(super) fn with_transform(program: Program) -> Program {
-    program
-        .vectors("basis")
-        .constant("BASIS_QUADS", (2..=5).map(|log| 1 << (2 * log - 2)).sum())
-        .include(include_str!("quantiser.wgsl"))
-        .include(include_str!("transform.wgsl"))
-}
-
-/// Adds the teams, the tokens and their contexts, to a program of [`TEAMS`].
-pub(super) fn with_model(program: Program) -> Program {
-    with_step(program)
-        .rolled_for_fxc()
-        .vectors("blocks")
-        .vectors("kinds")
-        .buffers(&["sizes"])
-        .constant("SIDE", 8)
-        .constant("SYMBOLS", SYMBOLS as u32)
-        .constant("TABLES", TABLES as u32)
-        .constant("FIRST_TOKEN_TABLES", FIRST_TOKEN_TABLES as u32)
-        .constant("IDLE_TABLE", IDLE_TABLE as u32)
-        .constant("END_TABLES", END_TABLES as u32)
-        .constant("SIZE_TABLES", SIZE_TABLES as u32)
-        .constant("KIND_FIRST", Kind::First as u32)
-        .constant("KIND_FIRST_OF_CHROMA", Kind::FirstOfChroma as u32)
-        .constant("KIND_LATER_CELL", Kind::LaterCell as u32)
-        .constant("KIND_NEIGHBOUR", Kind::Neighbour as u32)
-        .constant("KIND_SIBLING", Kind::Sibling as u32)
-        .constant("KIND_FIRST_OF_LOSSLESS", Kind::FirstOfLossless as u32)
-        .constant("KIND_LOSSLESS", Kind::Lossless as u32)
-        .include(include_str!("team.wgsl"))
-        .include(TOKENS)
-        .include(include_str!("model.wgsl"))
 }
 
 /// The scratch that both directions have.
@@ -172,7 +138,7 @@ pub(super) struct Working {
 }
 
 impl Working {
-    pub fn new(gpu: &Gpu, band: &Band) -> Result<Self> {
+    pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
         let matrices = [false, true]
             .into_iter()
             .flat_map(|transposed| [4, 8, 16, 32].map(|len| (transposed, len)));

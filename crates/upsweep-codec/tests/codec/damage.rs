@@ -19,9 +19,9 @@ pub fn altered(stream: &Stream, coded: &[u8], change: impl Fn(usize, &mut Vec<u8
 }
 
 /// Appends the checksum that makes a packet pass.
-pub fn seal(stream: &Stream, packet: &mut Vec<u8>) {
-    let seal = u32::from_le_bytes(*stream.to_bytes().last_chunk().unwrap());
-    packet.extend((crc32fast::hash(packet) ^ seal).to_le_bytes());
+pub fn append_crc(stream: &Stream, packet: &mut Vec<u8>) {
+    let stream_crc = u32::from_le_bytes(*stream.to_bytes().last_chunk().unwrap());
+    packet.extend((crc32fast::hash(packet) ^ stream_crc).to_le_bytes());
 }
 
 /// Checks that `found` is `inside` within the areas, if that is given, and `outside` elsewhere.
@@ -170,7 +170,7 @@ fn forged_packets_give_the_same_on_every_device() {
                     _ => packet[4..6]
                         .copy_from_slice(&(random(0) as u16 >> (number % 16)).to_le_bytes()),
                 }
-                seal(&stream, packet);
+                append_crc(&stream, packet);
             });
             assert!(!decode_everywhere(&stream, &forged).lost.is_empty());
         }

@@ -2,7 +2,7 @@
 
 use upsweep_codec::{Decoder, Device, Encoder, Format, Gpu, Layout, Preset, Rate, Stream};
 
-use crate::damage::{altered, assert_patched, seal};
+use crate::damage::{altered, append_crc, assert_patched};
 use crate::endurance::{after_a_loss, damage, damaged_streams, soak};
 use crate::harness::{GPUS, PRESETS, decode, encode};
 use crate::pictures::{hash, noise, patchwork};
@@ -26,7 +26,7 @@ fn no_damaged_frame_yields_wrong_samples_unreported() {
                 if is_forged && index == number / 6 % stream.packet_count() {
                     damage(packet, random);
                     packet.truncate(packet.len().saturating_sub(4) / 4 * 4);
-                    seal(&stream, packet);
+                    append_crc(&stream, packet);
                 }
             });
             if !is_forged {

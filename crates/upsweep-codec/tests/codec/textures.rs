@@ -5,7 +5,7 @@ use upsweep::wgpu::{self, Texture, TextureFormat, TextureUsages};
 use upsweep_codec::{
     Decode, Encode, Format, Frame, Gpu, Layout, Matrix, Preset, Range, Rate, Siting, Slice, Stream,
 };
-use upsweep_gpu::scratch::Scratch;
+use upsweep_gpu::plan::Scratch;
 
 use crate::harness::{GPUS, encode};
 use crate::pictures::{draw, noise};

@@ -2,7 +2,7 @@
 
 use upsweep::runtime::memory::collect;
 use upsweep::{Gpu, Result};
-use upsweep_gpu::scratch::{Scratch, max_bytes};
+use upsweep_gpu::plan::{Player, Scratch};
 use upsweep_gpu::submission::submit;
 
 use super::Sweep;
@@ -16,11 +16,12 @@ pub(super) async fn correlate<T: Intensity, M: Intensity>(
     gpu: &Gpu,
     sweep: &Sweep,
     base: Picture<'_, T>,
-    anchors: [f32; 4],
+    dc_offsets: [f32; 4],
     mask: Picture<'_, M>,
 ) -> Result<Surface> {
     let half_side =
-        (((max_bytes(gpu) / 4) as usize).min(LARGEST_BLOCK) / sweep.base.channels).isqrt() / 2;
+        (((gpu.profile().max_bytes / 4) as usize).min(LARGEST_BLOCK) / sweep.base.channels).isqrt()
+            / 2;
     let piece = sweep.mask.sides().map(|side| side.min(half_side));
     let mut surface = Surface::zeroed(sweep.outputs)?;
     let corners = (0..sweep.mask.height).step_by(piece[1]);
@@ -46,7 +47,7 @@ pub(super) async fn correlate<T: Intensity, M: Intensity>(
                 outputs: tile.sides(),
             };
             let plan = Correlate::<f32>::new(gpu, block)?;
-            let samples = gpu.upload_async(&floats(base, start, under, anchors)?).await?;
+            let samples = gpu.upload_async(&floats(base, start, under, dc_offsets)?).await?;
             let output = Scratch::new(gpu, "output", plan.output_size().samples())?;
             submit(gpu, |encoder| plan.record(encoder, &samples, &weights, output.buffer()))?;
             let found = gpu.download_async::<f32>(output.buffer()).await?;
@@ -62,9 +63,9 @@ fn floats<T: Intensity>(
     picture: Picture<T>,
     corner: [usize; 2],
     sides: [usize; 2],
-    anchors: [f32; 4],
+    dc_offsets: [f32; 4],
 ) -> Result<Vec<f32>> {
-    let (anchors, samples) =
-        (anchors[..picture.size().channels].iter().cycle(), picture.cut(corner, sides)?);
-    collect(samples.iter().zip(anchors).map(|(&sample, anchor)| sample.into() - anchor))
+    let (dc_offsets, samples) =
+        (dc_offsets[..picture.size().channels].iter().cycle(), picture.cut(corner, sides)?);
+    collect(samples.iter().zip(dc_offsets).map(|(&sample, dc_offset)| sample.into() - dc_offset))
 }

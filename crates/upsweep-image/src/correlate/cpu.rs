@@ -42,7 +42,7 @@ enum Way {
 
 /// Memory that a thread keeps from tile to tile.
 #[derive(Default)]
-pub(crate) struct Room {
+pub(crate) struct Workspace {
     samples: Vec<f32>,
     rows: Vec<Complex>,
     columns: Vec<Complex>,
@@ -104,18 +104,18 @@ impl Correlator {
         fill: Fill,
         rows: usize,
         mask: Option<Fill>,
-        room: &mut Room,
+        workspace: &mut Workspace,
         tile: &mut Tile,
     ) -> Result<()> {
         let (fft, spectra) = match &self.way {
-            Way::Direct(mask) => return self.directly(mask, fill, room, tile),
+            Way::Direct(mask) => return self.directly(mask, fill, workspace, tile),
             Way::Fft(fft, spectra) => (fft, spectra),
         };
         let (block_len, scale) = (BLOCK * fft.sides[1], 1.0 / (fft.sides[0] * fft.sides[1]) as f32);
         let mask_rows = mask.map_or(0, |_| self.mask.height);
-        let (own, other) = at_least(&mut room.rows, (rows + mask_rows) * fft.columns())?
+        let (own, other) = at_least(&mut workspace.rows, (rows + mask_rows) * fft.columns())?
             .split_at_mut(rows * fft.columns());
-        let sums = at_least(&mut room.columns, fft.columns() * fft.sides[1])?;
+        let sums = at_least(&mut workspace.columns, fft.columns() * fft.sides[1])?;
         for channel in 0..self.mask.channels {
             fft.rows(own, &|y, line| fill(channel, y, line));
             mask.inspect(|mask| fft.rows(other, &|y, line| mask(channel, y, line)));
@@ -150,11 +150,17 @@ impl Correlator {
         Ok(())
     }
 
-    fn directly(&self, mask: &[f32], fill: Fill, room: &mut Room, tile: &mut Tile) -> Result<()> {
+    fn directly(
+        &self,
+        mask: &[f32],
+        fill: Fill,
+        workspace: &mut Workspace,
+        tile: &mut Tile,
+    ) -> Result<()> {
         let [width, height] = tile.sides();
         let pitch = width.next_multiple_of(VECTORS * LANES) + self.mask.width - 1;
         let rows = height + self.mask.height - 1;
-        let samples = at_least(&mut room.samples, self.mask.channels * rows * pitch)?;
+        let samples = at_least(&mut workspace.samples, self.mask.channels * rows * pitch)?;
         for (index, line) in samples.chunks_mut(pitch).enumerate() {
             fill(index / rows, index % rows, line);
         }
@@ -174,12 +180,12 @@ fn fill_from<T: Intensity>(
     cpu: Cpu,
     picture: Picture<T>,
     [x, y]: [isize; 2],
-    anchors: [f32; 4],
+    dc_offsets: [f32; 4],
 ) -> impl Fn(usize, usize, &mut [f32]) + Sync {
     move |channel, row, line| {
         cpu.vectorized(
             #[inline(always)]
-            || picture.read(channel, [x, y + row as isize], anchors[channel], line),
+            || picture.read(channel, [x, y + row as isize], dc_offsets[channel], line),
         )
     }
 }
@@ -208,7 +214,7 @@ pub(super) fn correlate<T: Intensity, M: Intensity>(
     cpu: Cpu,
     sweep: &Sweep,
     base: Picture<T>,
-    anchors: [f32; 4],
+    dc_offsets: [f32; 4],
     mask: Picture<M>,
 ) -> Result<Surface> {
     let (mut correlator, mut surface) =
@@ -220,7 +226,7 @@ pub(super) fn correlate<T: Intensity, M: Intensity>(
     if unprepared.is_none() {
         correlator.prepare(mask)?;
     }
-    tiles.par_iter_mut().try_for_each_init(Room::default, |room, tile| {
+    tiles.par_iter_mut().try_for_each_init(Workspace::default, |workspace, tile| {
         checkpoint();
         let [x, y] = [0, 1].map(|axis| sweep.first[axis] + tile.corner[axis] as isize);
         if x >= sweep.base.width as isize || y >= sweep.base.height as isize {
@@ -228,7 +234,7 @@ pub(super) fn correlate<T: Intensity, M: Intensity>(
         }
         let rows = (tile.rows.len() + sweep.mask.height - 1)
             .min((sweep.base.height as isize - y) as usize);
-        correlator.run(&fill_from(cpu, base, [x, y], anchors), rows, unprepared, room, tile)
+        correlator.run(&fill_from(cpu, base, [x, y], dc_offsets), rows, unprepared, workspace, tile)
     })?;
     Ok(surface)
 }

@@ -3,9 +3,7 @@ use std::marker::PhantomData;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Result, Slice};
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::check_disjoint;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Scratch, Steps, check_disjoint};
 
 use super::kernels::{Arguments, Correlator};
 use super::{Extent, Sweep};
@@ -36,7 +34,7 @@ use crate::{Intensity, Size};
 pub struct Correlate<T> {
     gpu: Gpu,
     correlator: Correlator,
-    room: Scratch,
+    scratch: Scratch,
     sample: PhantomData<T>,
 }
 
@@ -70,8 +68,8 @@ impl<T: Intensity> Correlate<T> {
 
     pub(super) fn new(gpu: &Gpu, sweep: Sweep) -> Result<Self> {
         let correlator = Correlator::new(gpu, sweep)?;
-        let room = Scratch::new(gpu, "the tiles' spectra", correlator.room_words())?;
-        Ok(Self { gpu: gpu.clone(), correlator, room, sample: PhantomData })
+        let scratch = Scratch::new(gpu, "the tiles' spectra", correlator.scratch_words())?;
+        Ok(Self { gpu: gpu.clone(), correlator, scratch, sample: PhantomData })
     }
 
     /// The offsets across and down, with one channel.
@@ -94,16 +92,16 @@ impl<T: Intensity> Correlate<T> {
         let (output, mut steps) =
             (sized("output", output, self.output_size().samples())?, Steps::default());
         check_disjoint(&[output], [base.span, mask])?;
-        let room = self.room.span();
+        let scratch = self.scratch.span();
         self.correlator.add(
             &mut steps,
-            Arguments { base, mask, is_prepared: false, anchors: None, room, output },
+            Arguments { base, mask, is_prepared: false, dc_offsets: None, scratch, output },
         );
         Ok(steps.record(&self.gpu, encoder)?)
     }
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.room.bytes() + self.correlator.scratch_bytes()
+        self.scratch.bytes() + self.correlator.scratch_bytes()
     }
 }

@@ -1,18 +1,15 @@
 //! The dispatches of a correlation, by the direct kernel or by transforms of tiles.
 
-use upsweep::{Gpu, Result};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Call, Steps};
-use upsweep_gpu::tuning::{Shape, Tuning};
+use upsweep::Result;
+use upsweep_gpu::plan::{Player, Scratch, Shape, Span, Steps};
 
 use super::Sweep;
-use crate::fft::gpu::{FACTORS, Fft, Hooks, Planes};
+use crate::fft::gpu::{Axis, FACTORS, Fft, Planes};
 use crate::fft::{Cut, LONGEST_LINE, lengths};
 use crate::gpu::picture::{Source, dispatches};
-use crate::gpu::trusted;
+use crate::gpu::program;
+use crate::shaders::correlate::tiles::{Tiling, Window};
+use crate::shaders::correlate::{direct, forward_rows, inverse_rows, product};
 
 const DIRECT_SHAPE: Shape = Shape::new(256, 8);
 const DIRECT_TILE: [usize; 2] = [64, 32];
@@ -29,13 +26,17 @@ pub(crate) struct Correlator {
 
 #[derive(Debug)]
 enum Way {
-    Direct(Kernel),
+    Direct(direct::Kernel),
     Fft(Box<Transforms>),
 }
 
 #[derive(Debug)]
 struct Transforms {
     fft: Fft,
+    forward_rows: forward_rows::Kernel,
+    product: product::Kernel,
+    inverse_rows: inverse_rows::Kernel,
+    /// The sides of the part of the mask that one transform takes.
     piece: [usize; 2],
     /// Of one piece of the mask.
     spectra: Scratch,
@@ -52,37 +53,25 @@ pub(crate) struct Arguments<'a> {
     /// Whether [`Correlator::prepare`] has run with this mask.
     pub is_prepared: bool,
     /// A vector for each tile, to take from each of its pixels.
-    pub anchors: Option<Span<'a>>,
-    /// Of [`Correlator::room_words`].
-    pub room: Span<'a>,
+    pub dc_offsets: Option<Span<'a>>,
+    /// Of [`Correlator::scratch_words`].
+    pub scratch: Span<'a>,
     pub output: Span<'a>,
 }
 
-/// Adds `corner_of()`, which [`Correlator::set_tiling`] feeds.
-pub(crate) fn with_tiling(program: Program) -> Program {
-    let params = ["tiles_across", "tile_width", "tile_height", "outputs_across", "outputs_down"];
-    program.params(&params).include(include_str!("tile.wgsl"))
-}
-
-fn with_tile_in(program: Program) -> Program {
-    let program = Source::declare(with_tiling(program)).typed("anchors", "vec4<f32>");
-    program.params(&["left", "top", "centred", "first_tile"]).include(include_str!("tile_in.wgsl"))
-}
-
 impl Correlator {
-    pub fn new(gpu: &Gpu, sweep: Sweep) -> Result<Self> {
-        let (Sweep { base, mask, outputs, .. }, tuning) = (sweep, Tuning::of(gpu));
+    pub fn new(gpu: &dyn Player, sweep: Sweep) -> Result<Self> {
+        let (Sweep { base, mask, outputs, .. }, tuning) = (sweep, gpu.tuning());
         if mask.width.next_multiple_of(4) * mask.height <= tuning.direct_area as usize {
-            let program = with_tile_in(trusted(gpu, "correlate directly", DIRECT_SHAPE))
-                .typed("mask", "f32")
-                .typed("output", "f32")
-                .params(&["mask_width", "mask_height"])
-                .constant("QUAD", 4)
-                .include(include_str!("direct.wgsl"));
-            return Ok(Self { sweep, tile: DIRECT_TILE, way: Way::Direct(program.compile()?) });
+            return Ok(Self {
+                sweep,
+                tile: DIRECT_TILE,
+                way: Way::Direct(program(gpu, DIRECT_SHAPE).compile()?),
+            });
         }
 
-        let (planes, most_words) = (base.channels.div_ceil(2), (max_bytes(gpu) / 4) as usize);
+        let (planes, most_words) =
+            (base.channels.div_ceil(2), (gpu.profile().max_bytes / 4) as usize);
         let together = [if base.channels == 1 { 2 } else { 1 }, 1];
         let cuts = [0, 1].map(|axis| {
             let side = mask.sides()[axis];
@@ -90,30 +79,21 @@ impl Correlator {
             let longest = wanted.min((most_words / (2 * planes)).isqrt());
             Cut::best(&lengths(&FACTORS, longest), side, outputs[axis], together[axis])
         });
-        let hooks = Hooks {
-            load: |program| {
-                with_tile_in(program)
-                    .params(&["span", "twin"])
-                    .include(include_str!("planes_in.wgsl"))
-            },
-            product: |program| program.include(include_str!("product.wgsl")),
-            store: |program| {
-                let program = with_tiling(program).typed("output", "f32").params(&[
-                    "first_tile",
-                    "twin",
-                    "adds",
-                ]);
-                program.include(include_str!("planes_out.wgsl"))
-            },
-        };
-        let fft = Fft::new(gpu, cuts.map(|cut| cut.length), hooks)?;
+        let fft = Fft::new(gpu, cuts.map(|cut| cut.length))?;
         let (tile, tile_words) =
             ([0, 1].map(|axis| together[axis] * cuts[axis].outputs()), planes * fft.plane_words());
         let tiles = outputs[0].div_ceil(tile[0]) * outputs[1].div_ceil(tile[1]);
         let batch =
             (base.samples().saturating_mul(COPIES).min(most_words) / tile_words).clamp(1, tiles);
-        let spectra = Scratch::new(gpu, "the mask's spectrum", tile_words)?;
-        let transforms = Transforms { fft, piece: cuts.map(|cut| cut.piece), spectra, batch };
+        let transforms = Transforms {
+            forward_rows: fft.program(gpu, Axis::Rows).compile()?,
+            product: fft.program(gpu, Axis::Columns).compile()?,
+            inverse_rows: fft.program(gpu, Axis::Rows).compile()?,
+            fft,
+            piece: cuts.map(|cut| cut.piece),
+            spectra: Scratch::new(gpu, "the mask's spectrum", tile_words)?,
+            batch,
+        };
         Ok(Self { sweep, tile, way: Way::Fft(Box::new(transforms)) })
     }
 
@@ -128,7 +108,7 @@ impl Correlator {
         })
     }
 
-    pub fn room_words(&self) -> usize {
+    pub fn scratch_words(&self) -> usize {
         self.transforms().map_or(0, |by| by.batch * by.spectra.span().len())
     }
 
@@ -136,14 +116,16 @@ impl Correlator {
         self.transforms().map_or(0, |by| by.spectra.bytes() + by.fft.scratch_bytes())
     }
 
-    pub fn set_tiling<'a, 'c>(&self, call: &'c mut Call<'a>) -> &'c mut Call<'a> {
-        let ([across, down], [width, height]) = (self.sweep.outputs, self.tile);
-        call.set_sizes([
-            ("outputs_across", across),
-            ("outputs_down", down),
-            ("tiles_across", across.div_ceil(width)),
-        ])
-        .set_sizes([("tile_width", width), ("tile_height", height)])
+    pub fn tiling(&self) -> Tiling {
+        let [outputs_across, outputs_down] = self.sweep.outputs.map(|side| side as u32);
+        let [tile_width, tile_height] = self.tile.map(|side| side as u32);
+        Tiling {
+            tiles_across: outputs_across.div_ceil(tile_width),
+            tile_width,
+            tile_height,
+            outputs_across,
+            outputs_down,
+        }
     }
 
     /// Adds what can be done once for a mask.
@@ -160,10 +142,18 @@ impl Correlator {
                 for (tiles, is_heavy) in
                     dispatches(self.tile_count(), self.tile[0] * self.tile[1] * mask.samples())
                 {
-                    self.set_base(steps.call(kernel, tiles.len()), arguments, tiles.start, [0; 2])
-                        .heavy(is_heavy)
-                        .bind_all([("mask", arguments.mask), ("output", arguments.output)])
-                        .set_sizes([("mask_width", mask.width), ("mask_height", mask.height)]);
+                    let args = direct::Args {
+                        input: arguments.base.span,
+                        dc_offsets: arguments.dc_offsets.unwrap_or_default(),
+                        mask: arguments.mask,
+                        output: arguments.output,
+                        picture: arguments.base.params(),
+                        tiling: self.tiling(),
+                        window: self.window(arguments, tiles.start, [0; 2]),
+                        mask_width: mask.width as u32,
+                        mask_height: mask.height as u32,
+                    };
+                    steps.dispatch(kernel, tiles.len(), args).is_heavy = is_heavy;
                 }
             }
             Way::Fft(by) => {
@@ -184,18 +174,14 @@ impl Correlator {
         self.transforms().map_or(self.sweep.mask.sides(), |by| by.piece)
     }
 
-    fn set_base<'a, 'c>(
-        &self,
-        call: &'c mut Call<'a>,
-        arguments: Arguments<'a>,
-        first_tile: usize,
-        piece: [usize; 2],
-    ) -> &'c mut Call<'a> {
+    fn window(&self, arguments: Arguments, first_tile: usize, piece: [usize; 2]) -> Window {
         let [left, top] = [0, 1].map(|axis| (self.sweep.first[axis] + piece[axis] as isize) as u32);
-        self.set_tiling(arguments.base.bind(call))
-            .bind("anchors", arguments.anchors)
-            .set_all([("left", left), ("top", top), ("first_tile", first_tile as u32)])
-            .set("centred", arguments.anchors.is_some().into())
+        Window {
+            left,
+            top,
+            first_tile: first_tile as u32,
+            has_dc_offsets: arguments.dc_offsets.is_some().into(),
+        }
     }
 
     fn transform_piece<'a>(
@@ -207,8 +193,20 @@ impl Correlator {
     ) {
         let planes = self.sweep.mask.channels.div_ceil(2);
         let planes = Planes { spectra: by.spectra.span(), tiles: 1, planes, rows: by.piece[1] };
-        let call = Source::of(mask, self.sweep.mask, 4).bind(by.fft.rows(steps, planes));
-        self.set_tiling(call).set_sizes([("left", x), ("top", y), ("span", by.piece[0])]);
+        let (mask, (groups, fft)) =
+            (Source::of(mask, self.sweep.mask, 4), by.fft.pass(Axis::Rows, planes));
+        let args = forward_rows::Args {
+            roots: by.fft.roots(),
+            spectra: planes.spectra,
+            input: mask.span,
+            fft,
+            picture: mask.params(),
+            tiling: self.tiling(),
+            window: Window { left: x as u32, top: y as u32, ..Window::default() },
+            row_len: by.piece[0] as u32,
+            ..Default::default()
+        };
+        steps.dispatch(&by.forward_rows, groups * planes.planes, args);
         by.fft.spectrum(steps, planes);
     }
 
@@ -223,23 +221,53 @@ impl Correlator {
         if !arguments.is_prepared || by.piece != mask.sides() {
             self.transform_piece(steps, by, arguments.mask, piece);
         }
-        let twin = if base.channels == 1 { self.tile[0] / 2 } else { 0 };
+        let pair_distance = if base.channels == 1 { self.tile[0] as u32 / 2 } else { 0 };
         let rows = by.fft.sides[1].min(base.height + first[1].unsigned_abs());
         let kept_rows = self.tile[1].min(outputs[1]);
+        let (roots, spectra, tiling) = (by.fft.roots(), arguments.scratch, self.tiling());
         for first_tile in (0..self.tile_count()).step_by(by.batch) {
             let tiles = by.batch.min(self.tile_count() - first_tile);
-            let planes =
-                Planes { spectra: arguments.room, tiles, planes: base.channels.div_ceil(2), rows };
-            self.set_base(by.fft.rows(steps, planes), arguments, first_tile, piece)
-                .set_sizes([("span", by.fft.sides[0]), ("twin", twin)]);
-            by.fft.product(steps, planes, by.spectra.span(), kept_rows);
-            self.set_tiling(by.fft.rows_back(steps, Planes { rows: kept_rows, ..planes }))
-                .bind("output", arguments.output)
-                .set_sizes([
-                    ("first_tile", first_tile),
-                    ("twin", twin),
-                    ("adds", (piece != [0; 2]).into()),
-                ]);
+            let planes = Planes { spectra, tiles, planes: base.channels.div_ceil(2), rows };
+
+            let (groups, fft) = by.fft.pass(Axis::Rows, planes);
+            let args = forward_rows::Args {
+                roots,
+                spectra,
+                input: arguments.base.span,
+                dc_offsets: arguments.dc_offsets.unwrap_or_default(),
+                fft,
+                picture: arguments.base.params(),
+                tiling,
+                window: self.window(arguments, first_tile, piece),
+                row_len: by.fft.sides[0] as u32,
+                pair_distance,
+            };
+            steps.dispatch(&by.forward_rows, groups * planes.planes, args);
+
+            let (groups, fft) = by.fft.pass(Axis::Columns, planes);
+            let args = product::Args {
+                roots,
+                spectra,
+                others: by.spectra.span(),
+                fft,
+                kept_rows: kept_rows as u32,
+            };
+            steps.dispatch(&by.product, groups, args);
+
+            let (groups, fft) = by.fft.pass(Axis::Rows, Planes { rows: kept_rows, ..planes });
+            let (output, first_tile, accumulates) =
+                (arguments.output, first_tile as u32, (piece != [0; 2]).into());
+            let args = inverse_rows::Args {
+                roots,
+                spectra,
+                output,
+                fft,
+                tiling,
+                first_tile,
+                pair_distance,
+                accumulates,
+            };
+            steps.dispatch(&by.inverse_rows, groups, args);
         }
     }
 }

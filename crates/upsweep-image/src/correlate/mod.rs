@@ -96,14 +96,16 @@ pub async fn correlate_async<T: Intensity, M: Intensity>(
 ) -> Result<Surface> {
     let sweep = Sweep::new(base.size(), mask.size(), extent)?;
     // With no edge to meet, a mask that sums to 0 cancels an offset, and would leave only its rounding.
-    let anchor = |mean: f64| if Picture::<T>::IS_WHOLE { mean.round() } else { mean } as f32;
-    let (anchors, mut offset) = (sweep.stays_inside().then(|| base.means().map(anchor)), 0.0);
-    if let Some(anchors) = anchors {
-        let means =
-            anchors.iter().zip(mask.means()).map(|(&anchor, mean)| f64::from(anchor) * mean);
+    let dc_offset = |mean: f64| if Picture::<T>::IS_WHOLE { mean.round() } else { mean } as f32;
+    let (dc_offsets, mut offset) = (sweep.stays_inside().then(|| base.means().map(dc_offset)), 0.0);
+    if let Some(dc_offsets) = dc_offsets {
+        let means = dc_offsets
+            .iter()
+            .zip(mask.means())
+            .map(|(&dc_offset, mean)| f64::from(dc_offset) * mean);
         offset = means.sum::<f64>() * (sweep.mask.width * sweep.mask.height) as f64;
     }
-    let mut surface = centred(device, &sweep, base, anchors.unwrap_or_default(), mask).await?;
+    let mut surface = centred(device, &sweep, base, dc_offsets.unwrap_or_default(), mask).await?;
     let mut is_finite = true;
     for value in &mut surface.values {
         *value += offset as f32;
@@ -116,7 +118,7 @@ async fn centred<T: Intensity, M: Intensity>(
     device: &Device,
     sweep: &Sweep,
     base: Picture<'_, T>,
-    anchors: [f32; 4],
+    dc_offsets: [f32; 4],
     mask: Picture<'_, M>,
 ) -> Result<Surface> {
     #[cfg(feature = "gpu")]
@@ -124,10 +126,10 @@ async fn centred<T: Intensity, M: Intensity>(
         use upsweep::runtime::cost::Job;
         if let Some(gpu) = device.gpu_for(Job::CORRELATE, sweep.base.samples()).await?
             && let Some(surface) =
-                device.recover(chunked::correlate(gpu, sweep, base, anchors, mask).await)?
+                device.recover(chunked::correlate(gpu, sweep, base, dc_offsets, mask).await)?
         {
             return Ok(surface);
         }
     }
-    cpu::correlate(Cpu::of(device), sweep, base, anchors, mask)
+    cpu::correlate(Cpu::of(device), sweep, base, dc_offsets, mask)
 }

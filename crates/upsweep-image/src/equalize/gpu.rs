@@ -1,16 +1,14 @@
 use upsweep::runtime::cost::Job;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Device, Gpu, Histogram, Len, Result, Sample, Slice};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::scratch::{Scratch, check_fits, max_bytes};
-use upsweep_gpu::span::check_disjoint;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Player, Scratch, Shape, Steps, check_disjoint, check_fits};
+use upsweep_gpu::shaders::util::input_bytes;
 use upsweep_gpu::submission::submit;
 use upsweep_gpu::transfer;
-use upsweep_gpu::tuning::Shape;
 
 use super::Levels;
-use crate::gpu::{frames_in, trusted};
+use crate::gpu::{frames_in, program};
+use crate::shaders::equalize::{look_up, table};
 use crate::{Format, Frame};
 
 const SHAPE: Shape = Shape::new(256, 4);
@@ -35,8 +33,8 @@ pub struct Equalize {
     gpu: Gpu,
     format: Format,
     counter: Counter,
-    make_table: Kernel,
-    look_up: Kernel,
+    make_table: table::Kernel,
+    look_up: look_up::Kernel,
     counts: Scratch,
     table: Scratch,
 }
@@ -68,16 +66,7 @@ impl EqualizeBuilder {
         format.check()?;
         check_fits(gpu, "the frame", format.frame_len() as u64)?;
         let (levels, bins) = (Levels::of(&format), 1 << (8 * format.sample_len()));
-        let program = |name| {
-            trusted(gpu, name, SHAPE).buffers(&["table"]).params(&["samples", "step", "colours"])
-        };
-        let make_table = program("make a table of levels")
-            .buffers(&["counts"])
-            .params(&["bins", "largest", "black", "white"]);
-        let look_up = program("look levels up")
-            .with_bytes_in(format.sample_len())
-            .with_bytes_out()
-            .params(&["len"]);
+        let samples = input_bytes::Constants { item_bytes: format.sample_len() as u32 };
         Ok(Equalize {
             gpu: gpu.clone(),
             format,
@@ -85,8 +74,8 @@ impl EqualizeBuilder {
                 1 => Counter::Bytes(histogram(gpu, levels)?),
                 _ => Counter::Halves(histogram(gpu, levels)?),
             },
-            make_table: make_table.include(include_str!("table.wgsl")).compile()?,
-            look_up: look_up.include(include_str!("look_up.wgsl")).compile()?,
+            make_table: program(gpu, SHAPE).compile()?,
+            look_up: program(gpu, SHAPE).with(samples).compile()?,
             counts: Scratch::new(gpu, "counts", levels.step * bins)?,
             table: Scratch::new(gpu, "new levels", bins)?,
         })
@@ -122,22 +111,23 @@ impl Equalize {
             }
         }
         let (mut steps, table) = (Steps::default(), self.table.span());
-        let sizes = [("samples", samples), ("step", step), ("colours", colours)];
-        steps
-            .call(&self.make_table, table.len() / SHAPE.workgroup as usize)
-            .bind_all([("table", table), ("counts", self.counts.span())])
-            .set_sizes(sizes)
-            .set_all([
-                ("bins", table.len() as u32),
-                ("largest", largest),
-                ("black", black),
-                ("white", white),
-            ]);
-        steps
-            .call(&self.look_up, len.div_ceil(SHAPE.tile()))
-            .bind_all([("table", table), ("input", frame), ("output", output)])
-            .set_sizes(sizes)
-            .set("len", len as u32);
+        let [samples, step, colours, bins] =
+            [samples, step, colours, table.len()].map(|size| size as u32);
+        let args = table::Args {
+            counts: self.counts.span(),
+            table,
+            samples,
+            step,
+            colours,
+            bins,
+            largest,
+            black,
+            white,
+        };
+        steps.dispatch(&self.make_table, (bins / SHAPE.workgroup) as usize, args);
+        let args =
+            look_up::Args { input: frame, table, output, len: len as u32, samples, step, colours };
+        steps.dispatch(&self.look_up, len.div_ceil(SHAPE.tile()), args);
         Ok(steps.record(&self.gpu, encoder)?)
     }
 
@@ -155,7 +145,7 @@ impl Equalize {
 pub(super) async fn whole_frame(device: &Device, frame: &Frame<&[u8]>) -> Result<Option<Frame>> {
     let len = frame.bytes().len();
     let gpu = device.gpu_for(Job::RESIZE, len).await?;
-    let Some(gpu) = gpu.filter(|gpu| len as u64 <= max_bytes(gpu).min(1 << 30)) else {
+    let Some(gpu) = gpu.filter(|gpu| len as u64 <= gpu.profile().max_bytes.min(1 << 30)) else {
         return Ok(None);
     };
     device.recover(round_trip(gpu, frame).await)

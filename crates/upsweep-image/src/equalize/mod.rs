@@ -46,7 +46,7 @@ impl Levels {
         }
     }
 
-    /// The new level for each old one, from the cumulative counts of each channel. `table.wgsl` is its twin.
+    /// The new level for each old one, from the cumulative counts of each channel. `table.wesl` is its twin.
     fn table(&self, counts: &[u64]) -> Vec<u16> {
         let (bins, total) =
             (counts.len() / self.step, (self.samples / self.step * self.colours) as u64);

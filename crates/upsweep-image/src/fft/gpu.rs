@@ -1,41 +1,39 @@
 //! A product of spectra in three dispatches: rows, columns there and back, and rows back.
 //!
-//! Planes are complex. The lengths are parameters, so that one set of kernels serves them all, unless the tuning
+//! Correlation and registration each have their own three kernels, which import the transforms from `shaders/fft`. This
+//! is what those share. Planes are complex. The lengths are parameters, so that one set of kernels serves them all, unless the tuning
 //! has them compiled in.
 
 use std::f64::consts::TAU;
 
-use upsweep::{Gpu, Result};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Call, Steps};
-use upsweep_gpu::tuning::{Shape, Tuning};
+use upsweep::Result;
+use upsweep_gpu::plan::{Player, Program, Scratch, Shape, Span, Steps};
+use upsweep_gpu::same_constants;
 
 use super::LONGEST_LINE;
-use crate::gpu::trusted;
+use crate::gpu::program;
+use crate::shaders::fft::lines::{self, Transform};
+use crate::shaders::fft::spectrum;
 
 /// The odd factors that a length may have.
 pub(crate) const FACTORS: [usize; 2] = [1, 3];
 /// A thread holds one butterfly of eight.
 const SHAPE: Shape = Shape::new(LONGEST_LINE as u32 / 8, 8);
 
-/// What a user adds to the kernels. The head of each kernel's file names what it needs.
-pub(crate) struct Hooks {
-    pub load: fn(Program) -> Program,
-    pub product: fn(Program) -> Program,
-    pub store: fn(Program) -> Program,
-}
+same_constants!(lines: THIRDS = 2 * LONGEST_LINE);
 
 #[derive(Debug)]
 pub(crate) struct Fft {
     pub sides: [usize; 2],
     roots: Scratch,
-    rows: Kernel,
-    spectrum: Kernel,
-    product: Kernel,
-    rows_back: Kernel,
+    spectrum: spectrum::Kernel,
+}
+
+/// Which lines of a plane a kernel transforms.
+#[derive(Clone, Copy)]
+pub(crate) enum Axis {
+    Rows,
+    Columns,
 }
 
 /// Planes in a buffer, of which only the top `rows` matter.
@@ -49,7 +47,7 @@ pub(crate) struct Planes<'a> {
 }
 
 impl Fft {
-    pub fn new(gpu: &Gpu, sides: [usize; 2], hooks: Hooks) -> Result<Self> {
+    pub fn new(gpu: &dyn Player, sides: [usize; 2]) -> Result<Self> {
         // A circle in `whole` parts starts at entry `whole`. The first thirds of circles in 3 × 2^n follow.
         let circles = |entries: usize, factor: f64| {
             (0..entries).map(move |entry| {
@@ -61,38 +59,17 @@ impl Fft {
         };
         let roots: Vec<_> =
             circles(2 * LONGEST_LINE, 1.0).chain(circles(LONGEST_LINE / 2, 3.0)).collect();
-        let tuning = Tuning::of(gpu);
-        let program = |axis: usize, name, file| {
-            let fixed = if tuning.fixed_fft { sides[axis] } else { 0 };
-            // Lines of 3 × 2^n values fill three quarters of a tile.
-            let items = if fixed.is_power_of_two() || fixed == 0 { 8 } else { 6 };
-            trusted(gpu, name, Shape { items, ..SHAPE })
-                .rolled_for_fxc()
-                .typed("roots", "vec2<f32>")
-                .typed("spectra", "vec2<f32>")
-                .params(&["factor", "log", "across", "rows", "planes"])
-                .constant("FIXED_LENGTH", fixed as u32)
-                .constant("THIRDS", 2 * LONGEST_LINE as u32)
-                .include(include_str!("lines.wgsl"))
-                .include(file)
-        };
-        let columns = |name, file| program(1, name, file).include(include_str!("columns.wgsl"));
-        let product = columns("product of spectra", include_str!("product.wgsl"));
-        Ok(Self {
-            sides,
-            roots: Scratch::with_words(gpu, "roots of unity", bytemuck::cast_slice(&roots))?,
-            rows: (hooks.load)(program(0, "transform rows", include_str!("rows.wgsl")))
-                .compile()?,
-            spectrum: columns("transform columns", include_str!("spectrum.wgsl")).compile()?,
-            product: (hooks.product)(product.typed("others", "vec2<f32>").params(&["kept_rows"]))
-                .compile()?,
-            rows_back: (hooks.store)(program(
-                0,
-                "transform rows back",
-                include_str!("rows_back.wgsl"),
-            ))
-            .compile()?,
-        })
+        let roots = Scratch::with_words(gpu, "roots of unity", bytemuck::cast_slice(&roots))?;
+        Ok(Self { sides, roots, spectrum: line_program(gpu, sides[1]).compile()? })
+    }
+
+    /// Starts a kernel that transforms along an axis.
+    pub fn program<'a>(&self, gpu: &'a dyn Player, axis: Axis) -> Program<'a> {
+        line_program(gpu, self.sides[axis as usize])
+    }
+
+    pub fn roots(&self) -> Span<'_> {
+        self.roots.span()
     }
 
     pub fn plane_words(&self) -> usize {
@@ -103,62 +80,32 @@ impl Fft {
         self.roots.bytes()
     }
 
-    /// Fills the planes by the `load` hook, and transforms their rows.
-    pub fn rows<'a, 's>(
-        &'a self,
-        steps: &'s mut Steps<'a>,
-        planes: Planes<'a>,
-    ) -> &'s mut Call<'a> {
-        self.call(steps, &self.rows, 0, planes.tiles * planes.planes, planes)
-    }
-
-    /// Transforms their columns.
+    /// Transforms the columns of planes whose rows have been transformed.
     pub fn spectrum<'a>(&'a self, steps: &mut Steps<'a>, planes: Planes<'a>) {
-        self.call(steps, &self.spectrum, 1, planes.tiles * planes.planes, planes);
+        let (groups, fft) = self.pass(Axis::Columns, planes);
+        let args = spectrum::Args { roots: self.roots(), spectra: planes.spectra, fft };
+        steps.dispatch(&self.spectrum, groups * planes.planes, args);
     }
 
-    /// Transforms their columns, multiplies each tile by the spectra `others`, and takes the columns back.
-    pub fn product<'a, 's>(
-        &'a self,
-        steps: &'s mut Steps<'a>,
-        planes: Planes<'a>,
-        others: Span<'a>,
-        kept_rows: usize,
-    ) -> &'s mut Call<'a> {
-        let call = self.call(steps, &self.product, 1, planes.tiles, planes);
-        call.bind("others", others).set("kept_rows", kept_rows as u32)
-    }
-
-    /// Takes the rows of each tile's product back, to the `store` hook.
-    pub fn rows_back<'a, 's>(
-        &'a self,
-        steps: &'s mut Steps<'a>,
-        planes: Planes<'a>,
-    ) -> &'s mut Call<'a> {
-        self.call(steps, &self.rows_back, 0, planes.tiles, planes)
-    }
-
-    fn call<'a, 's>(
-        &'a self,
-        steps: &'s mut Steps<'a>,
-        kernel: &'a Kernel,
-        axis: usize,
-        count: usize,
-        planes: Planes<'a>,
-    ) -> &'s mut Call<'a> {
-        let (length, across) = (self.sides[axis], self.sides[1 - axis]);
-        let lines = if axis == 0 { planes.rows } else { across };
+    /// The workgroups that transform one plane of each tile along an axis, and their parameter.
+    pub fn pass(&self, axis: Axis, planes: Planes) -> (usize, Transform) {
+        let [width, height] = self.sides;
+        let (length, across, lines) = match axis {
+            Axis::Rows => (width, height, planes.rows),
+            Axis::Columns => (height, width, width),
+        };
         let (log, lines_per_group) =
             (length.trailing_zeros(), LONGEST_LINE / length.next_power_of_two());
-        steps
-            .call(kernel, count * lines.div_ceil(lines_per_group))
-            .bind_all([("roots", self.roots.span()), ("spectra", planes.spectra)])
-            .set_sizes([
-                ("factor", length >> log),
-                ("across", across),
-                ("rows", planes.rows),
-                ("planes", planes.planes),
-            ])
-            .set("log", log)
+        let groups = planes.tiles * lines.div_ceil(lines_per_group);
+        let [factor, across, rows, planes] =
+            [length >> log, across, planes.rows, planes.planes].map(|size| size as u32);
+        (groups, Transform { factor, log, across, rows, planes })
     }
+}
+
+fn line_program(gpu: &dyn Player, length: usize) -> Program<'_> {
+    let fixed_length = if gpu.tuning().fixed_fft { length as u32 } else { 0 };
+    // Lines of 3 × 2^n values fill three quarters of a tile.
+    let items = if fixed_length.is_power_of_two() || fixed_length == 0 { 8 } else { 6 };
+    program(gpu, Shape { items, ..SHAPE }).rolled_for_fxc().with(lines::Constants { fixed_length })
 }

@@ -5,22 +5,18 @@ mod storage;
 mod texture;
 
 use upsweep::runtime::plan::sized;
-use upsweep::{Error, Gpu, Result, Slice};
-use upsweep_gpu::program::Program;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::tuning::Shape;
+use upsweep::{Error, Result, Slice};
+use upsweep_gpu::plan::{Player, Program, Shape, Span};
 
-pub use self::storage::{Storage, writer_groups};
+pub use self::storage::{Storage, frame_params, writer_groups};
 pub use self::texture::Texels;
 use crate::Format;
 
-pub(crate) const SUMMIT: &str = include_str!("summit.wgsl");
-
 /// Starts any of this crate's kernels.
-pub(crate) fn trusted<'a>(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
+pub(crate) fn program(gpu: &dyn Player, shape: Shape) -> Program<'_> {
     // SAFETY: each loop in this crate's kernels counts to a bound that comes from a picture's checked size, or from a
     // count that is clamped to it.
-    unsafe { Program::trusted(gpu, name, shape) }
+    unsafe { Program::trusted(gpu, shape) }
 }
 
 /// The first `len` bytes of an argument, which must start at a whole sample of `format`.

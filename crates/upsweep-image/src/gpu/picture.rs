@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use upsweep::runtime::plan::sized;
 use upsweep::{Result, Slice};
-use upsweep_gpu::program::Program;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Call;
+use upsweep_gpu::plan::Span;
 
 use crate::Size;
+use crate::shaders::picture;
 
 /// The most samples that one dispatch weighs: under a second on a small integrated GPU, so short of any watchdog.
 const WORK_PER_DISPATCH: u64 = 1 << 32;
 
-/// Cuts `count` items, each of `work` samples, into dispatches, and says of each whether it is [`Call::heavy`].
+/// Cuts `count` items, each of `work` samples, into dispatches, and says of each whether it is [`upsweep_gpu::plan::Dispatch::is_heavy`].
 pub(crate) fn dispatches(count: usize, work: usize) -> impl Iterator<Item = (Range<usize>, bool)> {
     let most = (WORK_PER_DISPATCH / work as u64).clamp(1, count as u64) as usize;
     (0..count).step_by(most).map(move |start| {
@@ -42,20 +41,10 @@ impl<'a> Source<'a> {
         Self { span: span.reinterpret(1), size, sample_len }
     }
 
-    /// Adds `sample()` and `pixel()`.
-    pub fn declare(program: Program) -> Program {
-        let program = program.buffers(&["input"]).params(&["width", "height", "channels", "bytes"]);
-        program.include(include_str!("picture.wgsl"))
-    }
-
-    pub fn bind<'c>(&self, call: &'c mut Call<'a>) -> &'c mut Call<'a> {
+    pub fn params(&self) -> picture::Picture {
         let Size { width, height, channels } = self.size;
-        let sizes = [
-            ("width", width),
-            ("height", height),
-            ("channels", channels),
-            ("bytes", self.sample_len),
-        ];
-        call.bind("input", self.span).set_sizes(sizes)
+        let [width, height, channels, bytes] =
+            [width, height, channels, self.sample_len].map(|size| size as u32);
+        picture::Picture { width, height, channels, bytes }
     }
 }

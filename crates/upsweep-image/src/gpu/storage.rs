@@ -1,8 +1,8 @@
 //! How kernels find a frame's samples in a buffer.
 
-use upsweep_gpu::program::Program;
-use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::plan::Shape;
 
+use crate::shaders::frame::{planes, reader, writer};
 use crate::{Format, Layout};
 
 /// What a kernel is compiled for. Sizes and depths are parameters.
@@ -18,35 +18,32 @@ impl Storage {
         Self { layout: format.layout, bits: 8 * format.sample_len() as u32 }
     }
 
-    /// Adds `sample_in()`, which reads `input`, bound as bytes.
-    pub fn with_reader(self, program: Program) -> Program {
-        let program = program.buffers(&["input"]).params(&["in_depth", "in_pitch"]);
-        self.with_places(program, "IN").include(include_str!("frame_in.wgsl"))
+    /// For a kernel that reads such frames.
+    pub fn reader(self) -> reader::Constants {
+        let (layout, components) = (self.layout, self.layout.components());
+        reader::Constants {
+            in_components: components as u32,
+            in_bits: self.bits,
+            in_halved: layout.subsampling(1),
+            in_steps: [0, components - 1].map(|component| layout.beside(component).len() as u32),
+        }
     }
 
-    /// Adds a `main` that fills `output`, bound as bytes, from `sample_out()`.
-    pub fn with_writer(self, program: Program) -> Program {
-        let program = program.with_bytes_out().params(&["out_depth", "out_pitch"]);
-        self.with_places(program, "OUT").include(include_str!("frame_out.wgsl"))
+    /// For a kernel that writes them.
+    pub fn writer(self) -> writer::Constants {
+        let reader::Constants { in_components, in_bits, in_halved, in_steps } = self.reader();
+        writer::Constants {
+            out_components: in_components,
+            out_bits: in_bits,
+            out_halved: in_halved,
+            out_steps: in_steps,
+        }
     }
+}
 
-    fn with_places<'a>(self, program: Program<'a>, side: &str) -> Program<'a> {
-        let (layout, bits) = (self.layout, self.bits);
-        let (components, [across, down]) = (layout.components(), layout.subsampling(1));
-        let (first_step, later_step) =
-            (layout.beside(0).len(), layout.beside(components - 1).len());
-        program
-            .include(&format!(
-                "const {side}_COMPONENTS = {components}u;\nconst {side}_BITS = {bits}u;\n\
-                 const {side}_HALVED = vec2({across}u, {down}u);\n\
-                 const {side}_STEPS = vec2({first_step}u, {later_step}u);\n"
-            ))
-            .include(
-                &include_str!("places.wgsl")
-                    .replace("SIDE", side)
-                    .replace("side", &side.to_lowercase()),
-            )
-    }
+/// A frame whose rows have no padding, as a kernel's parameter.
+pub fn frame_params(format: &Format) -> planes::Frame {
+    planes::Frame { width: format.width, height: format.height, depth: format.depth, pitch: 0 }
 }
 
 /// The workgroups that a writer needs for a frame.

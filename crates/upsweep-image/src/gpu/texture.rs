@@ -2,20 +2,18 @@
 
 use upsweep::wgpu::{CommandEncoder, Texture, TextureDimension, TextureFormat};
 use upsweep::{Error, Gpu, Result};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Steps;
-use upsweep_gpu::texture;
-use upsweep_gpu::tuning::Shape;
+use upsweep_gpu::plan::{Scratch, Shape, Span, Steps};
+use upsweep_gpu::{same_constants, texture};
 
-use super::{Storage, writer_groups};
+use super::{Storage, frame_params, program, writer_groups};
 use crate::affine::{Affine, PRECISION};
 use crate::convert::Spacing;
-use crate::gpu::trusted;
+use crate::shaders::frame::{convert, planes};
 use crate::{Format, Layout, Range};
 
 const SHAPE: Shape = Shape::new(256, 4);
+
+same_constants!(convert: PRECISION = PRECISION);
 
 /// A frame of scratch, and the conversion that fills it from textures or empties it into them.
 #[derive(Debug)]
@@ -24,8 +22,9 @@ pub struct Texels {
     texture_format: TextureFormat,
     format: Format,
     writes_texture: bool,
-    convert: Kernel,
-    params: [(&'static str, u32); 7],
+    convert: convert::Kernel,
+    /// What it converts from, and to.
+    ends: [planes::Frame; 2],
     groups: usize,
     affine: Scratch,
     rows: Scratch,
@@ -65,39 +64,24 @@ impl Texels {
         if writes_texture {
             ends.reverse();
         }
-        let [(source, reader, in_pitch), (target, writer, out_pitch)] = ends;
+        let [(source, reader, _), (target, writer, _)] = ends;
         let Affine(mut affine) = Affine::between(source, target)?;
         match (blue_first, writes_texture) {
             (true, true) => affine.swap(0, 2),
             (true, false) => affine.iter_mut().for_each(|terms| terms.swap(0, 2)),
             _ => {}
         }
-        let on_even =
-            Spacing::of(format, 1).map(|spacing| u32::from(spacing == Spacing::HalvedOnEven));
-        let params = [
-            ("width", format.width),
-            ("height", format.height),
-            ("on_even", on_even[0] | on_even[1] << 1),
-            ("in_depth", source.depth),
-            ("in_pitch", in_pitch as u32),
-            ("out_depth", target.depth),
-            ("out_pitch", out_pitch as u32),
-        ];
-        let program = trusted(gpu, "convert frame", SHAPE)
-            .constant("PRECISION", PRECISION)
-            .buffers(&["affine"])
-            .params(&["width", "height", "on_even"]);
         let terms: Vec<_> = affine.as_flattened().iter().map(|&term| term as u32).collect();
         Ok(Self {
             gpu: gpu.clone(),
             texture_format,
             format: *format,
             writes_texture,
-            convert: writer
-                .with_writer(reader.with_reader(program))
-                .include(include_str!("convert.wgsl"))
-                .compile()?,
-            params,
+            convert: program(gpu, SHAPE).with(reader.reader()).with(writer.writer()).compile()?,
+            ends: ends.map(|(format, _, pitch)| planes::Frame {
+                pitch: pitch as u32,
+                ..frame_params(format)
+            }),
             groups: writer_groups(if writes_texture { &as_stored } else { format }, SHAPE),
             affine: Scratch::with_words(gpu, "colour matrix", &terms)?,
             rows: Scratch::new(gpu, "the texture's rows", pitch / 4 * format.height as usize)?,
@@ -140,8 +124,18 @@ impl Texels {
     }
 
     fn add<'a>(&'a self, steps: &mut Steps<'a>, input: Span<'a>, output: Span<'a>) {
-        let buffers = [("affine", self.affine.span()), ("input", input), ("output", output)];
-        steps.call(&self.convert, self.groups).bind_all(buffers).set_all(self.params);
+        let ([source, destination], affine) = (self.ends, self.affine.span());
+        let [across, down] =
+            Spacing::of(&self.format, 1).map(|spacing| u32::from(spacing == Spacing::HalvedOnEven));
+        let args = convert::Args {
+            input,
+            output,
+            affine,
+            source,
+            destination,
+            on_even: across | down << 1,
+        };
+        steps.dispatch(&self.convert, self.groups, args);
     }
 
     fn check(&self, texture: &Texture) -> Result<()> {

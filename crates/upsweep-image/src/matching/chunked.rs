@@ -2,8 +2,7 @@
 
 use upsweep::runtime::cost::{Job, Workload};
 use upsweep::{Device, Gpu, Result, Slice};
-use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Player, Scratch, Steps};
 use upsweep_gpu::transfer;
 
 use super::gpu::kernels::{Scorer, WIDE_ENTRY};
@@ -16,7 +15,7 @@ use crate::{Intensity, Picture, Size, Surface};
 const LARGEST_INTEGRALS: u64 = 1 << 30;
 /// Places are picked one after another. For more than this, the host is faster.
 const MOST_PLACES: usize = 256;
-/// The room of so many places holds their count. A browser needs the two in different blocks of 256 bytes.
+/// The space of so many places holds their count. A browser needs the two in different blocks of 256 bytes.
 const HEAD: usize = 64;
 
 #[derive(Default)]
@@ -68,7 +67,8 @@ impl Blocks {
         kind: (Size, usize),
     ) -> Result<Self> {
         let ((size, sample_len), own) = (kind, template.size());
-        let entries = max_bytes(gpu).min(LARGEST_INTEGRALS) as usize / (WIDE_ENTRY * size.channels);
+        let entries =
+            gpu.profile().max_bytes.min(LARGEST_INTEGRALS) as usize / (WIDE_ENTRY * size.channels);
         // Of the template's shape, so that the largest one fits, unless the picture is narrower or lower.
         let like_template = (entries as f64 * own.width as f64 / own.height as f64).sqrt() as usize;
         let width = like_template

@@ -10,7 +10,7 @@ use super::method::Moments;
 use super::template::Corner;
 use super::windows::{Breaks, LANES, Planes, Run, Sliding, padded_weights};
 use super::{LEAST_SHARE, MatchMethod, Template};
-use crate::correlate::cpu::{Correlator, Room, at_least};
+use crate::correlate::cpu::{Correlator, Workspace, at_least};
 use crate::picture::Tile;
 use crate::{Intensity, Picture, Size, Surface};
 
@@ -55,10 +55,10 @@ impl Scorer {
 
     pub fn scores<T: Intensity>(&self, picture: Picture<T>) -> Result<Surface> {
         let (mut surface, own) = (Surface::zeroed(self.places)?, self.template.size());
-        let rooms = || (Vec::new(), Room::default());
+        let workspaces = || (Vec::new(), Workspace::default());
         surface.tiles(self.correlator.tile)?.par_iter_mut().try_for_each_init(
-            rooms,
-            |(samples, room), tile| {
+            workspaces,
+            |(samples, workspace), tile| {
                 let size =
                     own.with_sides([0, 1].map(|axis| tile.sides()[axis] + own.sides()[axis] - 1));
                 let samples = at_least(samples, size.samples() + LANES)?;
@@ -70,11 +70,11 @@ impl Scorer {
                         || picture.read(index / size.height, place, 0.0, line),
                     );
                 }
-                // The table of flat windows, which is made only if one is in doubt.
+                // The table of flat windows, which is made only if a score is uncertain.
                 if size.samples() > 1 << 20 {
                     check_available(4 * size.width * size.height)?;
                 }
-                self.score_tile(samples, size, Picture::<T>::IS_WHOLE, room, tile)
+                self.score_tile(samples, size, Picture::<T>::IS_WHOLE, workspace, tile)
             },
         )?;
         Ok(surface)
@@ -85,23 +85,23 @@ impl Scorer {
         samples: &[f32],
         size: Size,
         is_whole: bool,
-        room: &mut Room,
+        workspace: &mut Workspace,
         tile: &mut Tile,
     ) -> Result<()> {
-        let (mut anchors, mut squares) = ([0.0; 4], 0.0);
-        for (anchor, plane) in
-            anchors.iter_mut().zip(samples[..size.samples()].chunks(size.width * size.height))
+        let (mut dc_offsets, mut squares) = ([0.0; 4], 0.0);
+        for (dc_offset, plane) in
+            dc_offsets.iter_mut().zip(samples[..size.samples()].chunks(size.width * size.height))
         {
             let (mean, own_squares) = self.cpu.vectorized(
                 #[inline(always)]
                 || mean_and_squares(plane),
             );
-            *anchor = if is_whole { mean.round() } else { mean } as f32;
-            squares += own_squares + plane.len() as f64 * (mean - f64::from(*anchor)).powi(2);
+            *dc_offset = if is_whole { mean.round() } else { mean } as f32;
+            squares += own_squares + plane.len() as f64 * (mean - f64::from(*dc_offset)).powi(2);
         }
         // A window of integers that is not flat has a half or more.
         let flat_below = if is_whole && squares < EXACT_SQUARES { 0.25 } else { f64::NEG_INFINITY };
-        let planes = Planes { samples, size, anchors, squares };
+        let planes = Planes { samples, size, dc_offsets, squares };
         let fill = |channel: usize, y: usize, line: &mut [f32]| {
             let (inside, outside) = line.split_at_mut(size.width);
             let pairs = inside.iter_mut().zip(planes.row(channel, y));
@@ -109,13 +109,13 @@ impl Scorer {
                 #[inline(always)]
                 || {
                     for (value, sample) in pairs {
-                        *value = sample - anchors[channel]
+                        *value = sample - dc_offsets[channel]
                     }
                 },
             );
             outside.fill(0.0);
         };
-        self.correlator.run(&fill, size.height, None, room, tile)?;
+        self.correlator.run(&fill, size.height, None, workspace, tile)?;
 
         let (mut sliding, mut breaks) =
             (Sliding::new(&planes, &self.corners, self.template.size()), None);
@@ -149,7 +149,7 @@ impl Scorer {
         }
     }
 
-    /// Turns each zncc into the method's score, and works out those in doubt from their samples.
+    /// Turns each zncc into the method's score, and works out the uncertain ones from their samples.
     fn finish_row(
         &self,
         planes: &Planes,
@@ -169,7 +169,7 @@ impl Scorer {
             let (moments, zncc) = if !score.is_nan() || variations[x] > SOUND_SHARE * planes.squares
             {
                 let (mut means, norm) =
-                    (planes.anchors.map(f64::from), variations[x].max(0.0).sqrt());
+                    (planes.dc_offsets.map(f64::from), variations[x].max(0.0).sqrt());
                 (0..channels).for_each(|channel| {
                     means[channel] += sliding.sums(channel)[x] / template.area as f64
                 });

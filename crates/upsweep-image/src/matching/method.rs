@@ -1,4 +1,4 @@
-//! All six scores, from the moments of a window and of the template. `gpu/method.wgsl` is their twin.
+//! All six scores, from the moments of a window and of the template. `method.wesl` is their twin.
 
 use super::template::Prepared;
 

@@ -1,4 +1,4 @@
-//! The best places of a surface, none overlapping a better one. `gpu/pick.wgsl` is the twin.
+//! The best places of a surface, none overlapping a better one. `pick.wesl` is the twin.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,7 +12,7 @@ use upsweep::runtime::memory::{allocate, check_available, extend};
 use super::template::Prepared;
 use super::{FindOptions, MatchMethod, Place};
 use crate::Surface;
-use crate::summit::summit;
+use crate::subpixel::subpixel_peak;
 
 /// Places of a row that share a word of hidden bits, and an entry in the heap.
 const SEGMENT: usize = 64;
@@ -72,7 +72,7 @@ pub(super) fn best(
         let (score, around) =
             (scores.values[row * width + column], neighbours(scores, column, row, sign));
         let [dx, dy] =
-            if (score - perfect).abs() <= slack { [0.0; 2] } else { summit(around, 0.5) };
+            if (score - perfect).abs() <= slack { [0.0; 2] } else { subpixel_peak(around, 0.5) };
         checkpoint();
         extend(
             &mut places,

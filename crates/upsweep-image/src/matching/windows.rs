@@ -27,7 +27,7 @@ pub(super) struct Planes<'a> {
     pub samples: &'a [f32],
     pub size: Size,
     /// Near each channel's mean.
-    pub anchors: [f32; 4],
+    pub dc_offsets: [f32; 4],
     /// The sum of the squared distances from those.
     pub squares: f64,
 }
@@ -141,7 +141,7 @@ impl Run {
     }
 }
 
-/// The sums of each channel's samples and of all their squares, less the anchors, for a row of windows at a time.
+/// The sums of each channel's samples and of all their squares, less the DC offsets, for a row of windows at a time.
 ///
 /// A sum over a window is the integral, both ways, of what lies at its corners. Integers stay exact.
 pub(super) struct Sliding<'a> {
@@ -200,12 +200,12 @@ impl<'a> Sliding<'a> {
             };
             let (delay, sign) = (self.template.width - corner.x, f64::from(corner.sign));
             for (channel, sums) in sums.chunks_mut(self.planes.size.width).enumerate() {
-                let (anchor, samples) =
-                    (f64::from(self.planes.anchors[channel]), self.planes.row(channel, y));
+                let (dc_offset, samples) =
+                    (f64::from(self.planes.dc_offsets[channel]), self.planes.row(channel, y));
                 for ((sum, square), &sample) in
                     sums[delay..].iter_mut().zip(&mut squares[delay..]).zip(samples)
                 {
-                    let step = f64::from(sample) - anchor;
+                    let step = f64::from(sample) - dc_offset;
                     *sum += sign * step;
                     *square += sign * step * step;
                 }

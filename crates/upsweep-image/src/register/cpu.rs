@@ -11,7 +11,7 @@ use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
 use crate::Surface;
 use crate::fft::LONGEST_LINE;
 use crate::fft::cpu::{Complex, Fft};
-use crate::summit::summit;
+use crate::subpixel::subpixel_peak;
 
 /// A round that moves the result by less than this is the last.
 const SETTLED: f32 = 0.004;
@@ -174,7 +174,7 @@ fn peak(surface: &Surface) -> ([f32; 2], f32) {
         around(top % width, width)
             .map(|x| (values[y * width + x] / values[top].max(f32::MIN_POSITIVE)).max(1e-3).ln())
     });
-    let (offset, place) = (summit(logs, 1.0), [top % width, top / width]);
+    let (offset, place) = (subpixel_peak(logs, 1.0), [top % width, top / width]);
     let signed = |axis: usize, len: usize| {
         ((place[axis] + len / 2) % len) as f32 - (len / 2) as f32 + offset[axis]
     };

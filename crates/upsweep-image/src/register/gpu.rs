@@ -3,19 +3,15 @@ use std::marker::PhantomData;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Len, Reduce, Result, Slice};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::span::{Span, check_disjoint};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Player, Scratch, Shape, Span, Steps, check_disjoint};
 use upsweep_gpu::submission::submit;
-use upsweep_gpu::tuning::Shape;
 
 use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
 use crate::fft::LONGEST_LINE;
-use crate::fft::gpu::{Fft, Hooks, Planes};
+use crate::fft::gpu::{Axis, Fft, Planes};
 use crate::gpu::picture::Source;
-use crate::gpu::{SUMMIT, trusted};
+use crate::gpu::program;
+use crate::shaders::register::{cross_power, fit, forward_rows, inverse_rows, sharpen};
 use crate::{Intensity, Size};
 
 const SHAPE: Shape = Shape::new(256, 1);
@@ -47,9 +43,12 @@ pub struct Register<T> {
     /// The sides of the boxes that the first round takes for pixels.
     steps: [usize; 2],
     fft: Fft,
-    sharpen: Kernel,
+    sharpen: sharpen::Kernel,
+    forward_rows: forward_rows::Kernel,
+    cross_power: cross_power::Kernel,
+    inverse_rows: inverse_rows::Kernel,
     argmax: Reduce<f32, u32>,
-    fit: Kernel,
+    fit: fit::Kernel,
     /// Of the reference, and of the moving picture.
     sharp: [Scratch; 2],
     /// The reference's for the first round; its own for a later one, and then the surface; the moving picture's.
@@ -68,12 +67,8 @@ pub struct RegisterBuilder<T> {
 
 /// The longest side of a spectrum that fits a binding.
 pub(super) fn longest(gpu: &Gpu) -> usize {
-    let most = ((max_bytes(gpu) / 8) as usize).isqrt().min(LONGEST_LINE);
+    let most = ((gpu.profile().max_bytes / 8) as usize).isqrt().min(LONGEST_LINE);
     transform_sides([most; 2], most)[0]
-}
-
-fn with_shift(program: Program) -> Program {
-    program.typed("shift", "f32").params(&["is_first"]).include(include_str!("so_far.wgsl"))
 }
 
 impl<T: Intensity> RegisterBuilder<T> {
@@ -81,41 +76,22 @@ impl<T: Intensity> RegisterBuilder<T> {
     pub fn build(&self, gpu: &Gpu) -> Result<Register<T>> {
         let Self { size, sample } = *self;
         size.check_as("picture")?;
-        let hooks = Hooks {
-            load: |program| {
-                let program = with_shift(program).typed("sharp", "f32").params(&[
-                    "width",
-                    "height",
-                    "is_moving",
-                ]);
-                program.real("TAPER", TAPER).include(include_str!("faded.wgsl"))
-            },
-            product: |program| {
-                with_shift(program)
-                    .params(&["whitening"])
-                    .real("PEAK_WIDTH", PEAK_WIDTH)
-                    .include(include_str!("whitened.wgsl"))
-            },
-            store: |program| program.typed("surface", "f32").include(include_str!("surface.wgsl")),
-        };
-        let fft = Fft::new(gpu, transform_sides(size.sides(), longest(gpu)), hooks)?;
-        let sharpen = Source::declare(trusted(gpu, "sharpen", SHAPE))
-            .typed("sharp", "f32")
-            .params(&["step_x", "step_y"]);
-        let fit = with_shift(trusted(gpu, "fit the peak", Shape::new(1, 1)))
-            .typed("surface", "f32")
-            .buffers(&["highest"])
-            .params(&["across", "down", "width", "height", "step_x", "step_y"])
-            .include(SUMMIT);
+        let fft = Fft::new(gpu, transform_sides(size.sides(), longest(gpu)))?;
+        let (rows, columns) = (fft.program(gpu, Axis::Rows), fft.program(gpu, Axis::Columns));
         let sharp = || Scratch::new(gpu, "a sharpened picture", size.width * size.height);
         let spectrum = || Scratch::new(gpu, "a spectrum", fft.plane_words());
         Ok(Register {
             gpu: gpu.clone(),
             size,
             steps: size.sides().map(|side| side.div_ceil(longest(gpu))),
-            sharpen: sharpen.include(include_str!("sharpen.wgsl")).compile()?,
+            sharpen: program(gpu, SHAPE).compile()?,
+            inverse_rows: rows.compile()?,
+            forward_rows: rows.with(forward_rows::Constants { taper: TAPER }).compile()?,
+            cross_power: columns
+                .with(cross_power::Constants { peak_width: PEAK_WIDTH })
+                .compile()?,
             argmax: Reduce::builder().argmax().capacity(fft.sides[0] * fft.sides[1]).build(gpu)?,
-            fit: fit.include(include_str!("fit.wgsl")).compile()?,
+            fit: program(gpu, Shape::new(1, 1)).compile()?,
             sharp: [sharp()?, sharp()?],
             spectra: [spectrum()?, spectrum()?, spectrum()?],
             highest: Scratch::new(gpu, "the highest place", 1)?,
@@ -170,11 +146,26 @@ impl<T: Intensity> Register<T> {
                 self.fft.spectrum(&mut steps, planes);
             }
             let planes = self.add_rows(&mut steps, true, so_far);
-            self.fft
-                .product(&mut steps, planes, self.spectra[round.min(1)].span(), down)
-                .bind("shift", so_far)
-                .set_all([("is_first", (round == 0).into()), ("whitening", whitening.to_bits())]);
-            self.fft.rows_back(&mut steps, planes).bind("surface", surface.span());
+            let (roots, spectra, is_first) =
+                (self.fft.roots(), planes.spectra, (round == 0).into());
+            let (groups, fft) = self.fft.pass(Axis::Columns, planes);
+            let args = cross_power::Args {
+                roots,
+                spectra,
+                others: self.spectra[round.min(1)].span(),
+                shift: so_far.unwrap_or_default(),
+                fft,
+                is_first,
+                kept_rows: down as u32,
+                whitening,
+            };
+            steps.dispatch(&self.cross_power, groups, args);
+            let (groups, fft) = self.fft.pass(Axis::Rows, planes);
+            steps.dispatch(
+                &self.inverse_rows,
+                groups,
+                inverse_rows::Args { roots, spectra, surface: surface.span(), fft },
+            );
             steps.record(&self.gpu, encoder)?;
 
             self.argmax.record(
@@ -184,24 +175,23 @@ impl<T: Intensity> Register<T> {
                 Len::Exactly(across * down),
             )?;
             let mut steps = Steps::default();
-            steps
-                .call(&self.fit, 1)
-                .bind_all([
-                    ("shift", shift),
-                    ("surface", surface.span()),
-                    ("highest", self.highest.span()),
-                ])
-                .set_sizes([
-                    ("across", across),
-                    ("down", down),
-                    ("step_x", boxes[0]),
-                    ("step_y", boxes[1]),
-                ])
-                .set_sizes([
-                    ("width", self.size.width),
-                    ("height", self.size.height),
-                    ("is_first", (round == 0).into()),
-                ]);
+            let [[across, down], [width, height], [step_x, step_y]] =
+                [self.fft.sides, self.size.sides(), boxes]
+                    .map(|sides| sides.map(|side| side as u32));
+            let (surface, highest) = (surface.span(), self.highest.span());
+            let args = fit::Args {
+                surface,
+                highest,
+                shift,
+                is_first,
+                across,
+                down,
+                width,
+                height,
+                step_x,
+                step_y,
+            };
+            steps.dispatch(&self.fit, 1, args);
             steps.record(&self.gpu, encoder)?;
         }
         Ok(())
@@ -223,10 +213,11 @@ impl<T: Intensity> Register<T> {
         [x, y]: [usize; 2],
     ) {
         let pixels = (self.size.width / x) * (self.size.height / y);
-        picture
-            .bind(steps.call(&self.sharpen, pixels.div_ceil(SHAPE.tile())))
-            .bind("sharp", self.sharp[usize::from(is_moving)].span())
-            .set_sizes([("step_x", x), ("step_y", y)]);
+        let (sharp, step_x, step_y) =
+            (self.sharp[usize::from(is_moving)].span(), x as u32, y as u32);
+        let args =
+            sharpen::Args { input: picture.span, sharp, picture: picture.params(), step_x, step_y };
+        steps.dispatch(&self.sharpen, pixels.div_ceil(SHAPE.tile()), args);
     }
 
     /// Without a shift so far, it is the first round.
@@ -239,12 +230,19 @@ impl<T: Intensity> Register<T> {
         let spectra = self.spectra[if is_moving { 2 } else { so_far.is_some().into() }].span();
         let planes = Planes { spectra, tiles: 1, planes: 1, rows: self.fft.sides[1] };
         let [x, y] = if so_far.is_some() { [1; 2] } else { self.steps };
-        self.fft
-            .rows(steps, planes)
-            .bind("sharp", self.sharp[usize::from(is_moving)].span())
-            .bind("shift", so_far)
-            .set_sizes([("width", self.size.width / x), ("height", self.size.height / y)])
-            .set_all([("is_moving", is_moving.into()), ("is_first", so_far.is_none().into())]);
+        let (groups, fft) = self.fft.pass(Axis::Rows, planes);
+        let args = forward_rows::Args {
+            roots: self.fft.roots(),
+            spectra,
+            sharp: self.sharp[usize::from(is_moving)].span(),
+            shift: so_far.unwrap_or_default(),
+            fft,
+            is_first: so_far.is_none().into(),
+            width: (self.size.width / x) as u32,
+            height: (self.size.height / y) as u32,
+            is_moving: is_moving.into(),
+        };
+        steps.dispatch(&self.forward_rows, groups, args);
         planes
     }
 }

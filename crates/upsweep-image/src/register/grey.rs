@@ -55,7 +55,7 @@ impl Grey {
         Ok(Self { sides, samples: collect(picture.cut(corner, sides)?.iter().copied())? })
     }
 
-    /// Each pixel's distances from its four neighbours. `sharpen.wgsl` is its twin.
+    /// Each pixel's distances from its four neighbours. `sharpen.wesl` is its twin.
     pub fn sharpened(&self) -> Result<Self> {
         let ([width, height], mut samples) = (self.sides, allocate(self.samples.len())?);
         samples.par_chunks_mut(width).enumerate().for_each(|(y, row): (_, &mut [f32])| {

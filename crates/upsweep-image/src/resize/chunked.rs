@@ -2,8 +2,7 @@
 
 use upsweep::runtime::cost::{Job, Workload};
 use upsweep::{Device, Gpu, Result};
-use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Player, Scratch, Steps};
 use upsweep_gpu::transfer;
 
 use super::Method;
@@ -66,8 +65,10 @@ impl Bands {
             .filter(method.filter)
             .weigh_by_alpha(method.weighs_by_alpha)
             .build(gpu)?;
-        let words =
-            from.frame_len().div_ceil(4).min((max_bytes(gpu).min(LARGEST_UPLOAD) / 4) as usize);
+        let words = from
+            .frame_len()
+            .div_ceil(4)
+            .min((gpu.profile().max_bytes.min(LARGEST_UPLOAD) / 4) as usize);
         let band_len = |kernels: &PartKernels| {
             kernels.bands().next().map(|band| band.len() * kernels.part.row_len(&kernels.part.to))
         };

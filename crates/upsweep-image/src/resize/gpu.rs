@@ -2,9 +2,7 @@ use std::ops::Range;
 
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Result, Slice};
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::{Span, check_disjoint};
-use upsweep_gpu::steps::{ALIGNMENT, Steps};
+use upsweep_gpu::plan::{ALIGNMENT, Scratch, Span, Steps, check_disjoint};
 
 use super::geometry::Part;
 use super::kernels::{PartKernels, Rows};

@@ -2,16 +2,12 @@
 
 use std::ops::Range;
 
-use upsweep::{Gpu, Result};
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::{Scratch, max_bytes};
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Call, Steps};
-use upsweep_gpu::tuning::Shape;
+use upsweep::Result;
+use upsweep_gpu::plan::{Player, Program, Scratch, Shape, Span, Steps};
+use upsweep_gpu::shaders::util::input_bytes;
 
 use super::geometry::{Alpha, Part};
-use crate::gpu::trusted;
+use crate::shaders::resize::{across, average, down, samples};
 
 const SHAPE: Shape = Shape::new(256, 4);
 /// New rows that are filtered together, as one vector.
@@ -29,14 +25,15 @@ pub(super) struct PartKernels {
 
 #[derive(Debug)]
 enum Way {
-    Average(Kernel, usize),
-    Filter(Box<[Pass; 2]>),
+    /// Each new pixel is the mean of a square with this side.
+    Average(average::Kernel, usize),
+    Filter(Box<(Pass<across::Kernel>, Pass<down::Kernel>)>),
 }
 
 /// Across, or down. Each new pixel or stack of rows takes from `taps` old ones.
 #[derive(Debug)]
-struct Pass {
-    kernel: Kernel,
+struct Pass<K> {
+    kernel: K,
     taps: usize,
     first_taps: Vec<u32>,
     firsts: Scratch,
@@ -55,35 +52,19 @@ fn lanes(part: &Part) -> usize {
     if let Alpha::Apart(..) = part.alpha { 2 } else { part.from.step }
 }
 
-fn quads(part: &Part) -> usize {
+fn vectors(part: &Part) -> usize {
     (part.from.width * lanes(part)).div_ceil(4)
 }
 
-fn program<'a>(gpu: &'a Gpu, name: &'static str, part: &Part) -> Program<'a> {
-    trusted(gpu, name, SHAPE)
-        .with_bytes_in(part.sample_len())
-        .with_bytes_out()
-        .buffers(&["alpha"])
-        .params(&[
-            "largest",
-            "neutral",
-            "quads",
-            "first_row",
-            "end_row",
-            "old_samples",
-            "new_samples",
-            "new_rows",
-        ])
-        .params(&["alpha_in_input", "alpha_width", "alpha_height", "halved_across", "halved_down"])
-        .constant("LANES", lanes(part) as u32)
-        .constant("QUAD", 4)
-        .flag("WEIGHTED", part.alpha != Alpha::None)
-        .flag("APART", matches!(part.alpha, Alpha::Apart(..)))
-        .include(include_str!("samples.wgsl"))
+fn program<'a>(gpu: &'a dyn Player, part: &Part) -> Program<'a> {
+    let (weighted, apart) = (part.alpha != Alpha::None, matches!(part.alpha, Alpha::Apart(..)));
+    crate::gpu::program(gpu, SHAPE)
+        .with(input_bytes::Constants { item_bytes: part.sample_len() as u32 })
+        .with(samples::Constants { lanes: lanes(part) as u32, weighted, apart })
 }
 
-impl Pass {
-    fn across(gpu: &Gpu, part: &Part) -> Result<Self> {
+impl Pass<across::Kernel> {
+    fn across(gpu: &dyn Player, part: &Part) -> Result<Self> {
         let all: Vec<_> = (0..part.to.width).map(|x| part.axes[0].taps(part.filter, x)).collect();
         let taps =
             all.iter().map(|(_, weights)| weights.len()).max().unwrap_or(0).next_multiple_of(4);
@@ -95,12 +76,13 @@ impl Pass {
                 .enumerate()
                 .for_each(|(tap, &weight)| table[tap / 4 * all.len() + x][tap % 4] = weight);
         }
-        let program = program(gpu, "resize across", part).params(&["old_width", "new_width"]);
         let firsts = all.iter().map(|&(first, _)| first as u32).collect();
-        Self::new(gpu, program.include(include_str!("across.wgsl")), taps, firsts, &table)
+        Self::new(gpu, program(gpu, part).compile()?, taps, firsts, &table)
     }
+}
 
-    fn down(gpu: &Gpu, part: &Part) -> Result<Self> {
+impl Pass<down::Kernel> {
+    fn down(gpu: &dyn Player, part: &Part) -> Result<Self> {
         let all: Vec<_> = (0..part.to.height).map(|y| part.axes[1].taps(part.filter, y)).collect();
         let reach = |stack: &[(usize, Vec<f32>)]| {
             stack.iter().fold((usize::MAX, 0), |(start, end), (first, weights)| {
@@ -114,26 +96,21 @@ impl Pass {
             let entries = &mut table[y / STACK * taps + first - reaches[y / STACK].0..];
             entries.iter_mut().zip(weights).for_each(|(entry, &weight)| entry[y % STACK] = weight);
         }
-        let program = program(gpu, "resize down", part)
-            .params(&["first_stack", "stacks", "resumes", "finishes"])
-            .constant("RUN", 3);
         let firsts = reaches.iter().map(|&(first, _)| first as u32).collect();
-        Self::new(gpu, program.include(include_str!("down.wgsl")), taps, firsts, &table)
+        Self::new(gpu, program(gpu, part).compile()?, taps, firsts, &table)
     }
+}
 
+impl<K> Pass<K> {
     fn new(
-        gpu: &Gpu,
-        program: Program,
+        gpu: &dyn Player,
+        kernel: K,
         taps: usize,
         first_taps: Vec<u32>,
         table: &[[f32; 4]],
     ) -> Result<Self> {
-        let program = program
-            .typed("between", "vec4<f32>")
-            .typed("weights", "vec4<f32>")
-            .buffers(&["firsts"]);
         Ok(Self {
-            kernel: program.params(&["taps"]).compile()?,
+            kernel,
             taps,
             firsts: Scratch::with_words(gpu, "the filter's places", &first_taps)?,
             weights: Scratch::with_words(gpu, "the filter's weights", bytemuck::cast_slice(table))?,
@@ -141,37 +118,30 @@ impl Pass {
         })
     }
 
-    fn call<'a, 's>(
-        &'a self,
-        steps: &'s mut Steps<'a>,
-        groups: usize,
-        between: Span<'a>,
-    ) -> &'s mut Call<'a> {
-        let buffers = [
-            ("between", between),
-            ("weights", self.weights.span()),
-            ("firsts", self.firsts.span()),
-        ];
-        steps.call(&self.kernel, groups).bind_all(buffers).set("taps", self.taps as u32)
+    fn scratch_bytes(&self) -> u64 {
+        self.firsts.bytes() + self.weights.bytes()
     }
 }
 
 impl PartKernels {
-    pub fn new(gpu: &Gpu, part: Part) -> Result<Self> {
-        let room = max_bytes(gpu).min(LARGEST_BAND) as usize;
+    pub fn new(gpu: &dyn Player, part: Part) -> Result<Self> {
+        let band_bytes = gpu.profile().max_bytes.min(LARGEST_BAND) as usize;
         let side = part
             .box_side()
             .filter(|_| part.from.step != 3 && !matches!(part.alpha, Alpha::Apart(..)));
         let (way, band_rows) = match side {
             Some(side) => {
-                let program = program(gpu, "average squares", &part).constant("SIDE", side as u32);
-                let kernel = program.include(include_str!("average.wgsl")).compile()?;
-                (Way::Average(kernel, side), (room / (side * part.row_len(&part.from))).max(1))
+                let kernel =
+                    program(gpu, &part).with(average::Constants { side: side as u32 }).compile()?;
+                (
+                    Way::Average(kernel, side),
+                    (band_bytes / (side * part.row_len(&part.from))).max(1),
+                )
             }
             None => {
-                let stacks = room / STACK / (16 * quads(&part)).max(part.row_len(&part.to));
+                let stacks = band_bytes / STACK / (16 * vectors(&part)).max(part.row_len(&part.to));
                 (
-                    Way::Filter(Box::new([Pass::across(gpu, &part)?, Pass::down(gpu, &part)?])),
+                    Way::Filter(Box::new((Pass::across(gpu, &part)?, Pass::down(gpu, &part)?))),
                     stacks.max(1) * STACK,
                 )
             }
@@ -191,18 +161,18 @@ impl PartKernels {
             Way::Average(_, side) => band.start * side..band.end * side,
             Way::Filter(passes) => {
                 let firsts =
-                    passes[1].first_taps[band.start / STACK..band.end.div_ceil(STACK)].iter();
+                    passes.1.first_taps[band.start / STACK..band.end.div_ceil(STACK)].iter();
                 let (start, last) = firsts.fold((usize::MAX, 0), |(low, high), &at| {
                     (low.min(at as usize), high.max(at as usize))
                 });
-                start..self.part.from.height.min(last + passes[1].taps)
+                start..self.part.from.height.min(last + passes.1.taps)
             }
         }
     }
 
     pub fn between_words(&self) -> usize {
         if let Way::Filter(_) = self.way {
-            self.band_rows.next_multiple_of(STACK) * 4 * quads(&self.part)
+            self.band_rows.next_multiple_of(STACK) * 4 * vectors(&self.part)
         } else {
             0
         }
@@ -210,7 +180,7 @@ impl PartKernels {
 
     pub fn scratch_bytes(&self) -> u64 {
         let Way::Filter(passes) = &self.way else { return 0 };
-        passes.iter().map(|pass| pass.firsts.bytes() + pass.weights.bytes()).sum()
+        passes.0.scratch_bytes() + passes.1.scratch_bytes()
     }
 
     /// Adds what `old` gives to a band. Its rows must come in order, all at once for a mean of squares. The last
@@ -223,60 +193,79 @@ impl PartKernels {
         between: Span<'a>,
         output: Span<'a>,
     ) {
-        let (Part { from, to, alpha, neutral, .. }, threads) =
-            (self.part, SHAPE.workgroup as usize);
-        let set = |call: &mut Call<'a>| {
+        let (Part { from, to, .. }, threads) = (self.part, SHAPE.workgroup as usize);
+        let (input, alpha, alpha_in_input) =
             match old.alpha.and_then(|alpha| old.samples.joined_with(alpha)) {
-                Some((both, before)) => {
-                    call.bind("input", both).set("alpha_in_input", before as u32)
-                }
-                None => call.bind("input", old.samples).bind("alpha", old.alpha),
+                Some((both, before)) => (both, Span::default(), before as u32),
+                None => (old.samples, old.alpha.unwrap_or_default(), 0),
             };
-            call.bind("output", output)
-                .set_all([("largest", self.part.largest().into()), ("neutral", neutral as u32)])
-                .set_sizes([
-                    ("quads", quads(&self.part)),
-                    ("first_row", old.rows.start),
-                    ("end_row", old.rows.end),
-                ])
-                .set_sizes([
-                    ("old_samples", from.width * from.step),
-                    ("new_samples", to.width * to.step),
-                    ("new_rows", band.len()),
-                ]);
-            if let Alpha::Apart(plane, [across, down]) = alpha {
-                call.set_sizes([("alpha_width", plane.width), ("alpha_height", plane.height)])
-                    .set_all([("halved_across", across), ("halved_down", down)]);
-            }
-        };
-        let [across, down] = match &self.way {
+        let part = samples::Part { alpha_in_input, ..self.part.params(&old.rows, band.len()) };
+        let (across, down) = match &self.way {
             Way::Average(kernel, _) => {
-                return set(steps.call(
+                let words = (to.width * to.step).div_ceil(4) * band.len();
+                steps.dispatch(
                     kernel,
-                    ((to.width * to.step).div_ceil(4) * band.len()).div_ceil(threads),
-                ));
+                    words.div_ceil(threads),
+                    average::Args { input, alpha, output, part },
+                );
+                return;
             }
             Way::Filter(passes) => &**passes,
         };
         let (needed, stacks) = (self.rows_for(band), band.len().div_ceil(STACK));
         let finishes = old.rows.end >= needed.end;
-        set(down
-            .call(steps, (stacks * quads(&self.part)).div_ceil(threads), between)
-            .set_sizes([("first_stack", band.start / STACK), ("stacks", stacks)])
-            .set_all([
-                ("resumes", (old.rows.start > needed.start).into()),
-                ("finishes", finishes.into()),
-            ]));
+        let args = down::Args {
+            input,
+            alpha,
+            firsts: down.firsts.span(),
+            weights: down.weights.span(),
+            between,
+            part,
+            taps: down.taps as u32,
+            first_stack: (band.start / STACK) as u32,
+            stacks: stacks as u32,
+            resumes: (old.rows.start > needed.start).into(),
+            finishes: finishes.into(),
+        };
+        steps.dispatch(&down.kernel, (stacks * vectors(&self.part)).div_ceil(threads), args);
         if finishes {
-            let groups = stacks * (to.width * lanes(&self.part)).div_ceil(threads);
-            set(across
-                .call(steps, groups, between)
-                .set_sizes([("old_width", from.width), ("new_width", to.width)]));
+            let (firsts, weights) = (across.firsts.span(), across.weights.span());
+            let [taps, old_width, new_width] =
+                [across.taps, from.width, to.width].map(|size| size as u32);
+            let args =
+                across::Args { firsts, weights, between, output, part, taps, old_width, new_width };
+            steps.dispatch(
+                &across.kernel,
+                stacks * (to.width * lanes(&self.part)).div_ceil(threads),
+                args,
+            );
         }
     }
 }
 
 impl Part {
+    fn params(&self, old_rows: &Range<usize>, new_rows: usize) -> samples::Part {
+        let ([alpha_width, alpha_height], [halved_across, halved_down]) = match self.alpha {
+            Alpha::Apart(plane, halved) => ([plane.width as u32, plane.height as u32], halved),
+            _ => Default::default(),
+        };
+        samples::Part {
+            largest: self.largest().into(),
+            neutral: self.neutral as u32,
+            vectors: vectors(self) as u32,
+            first_row: old_rows.start as u32,
+            end_row: old_rows.end as u32,
+            old_samples: (self.from.width * self.from.step) as u32,
+            new_samples: (self.to.width * self.to.step) as u32,
+            new_rows: new_rows as u32,
+            alpha_in_input: 0,
+            alpha_width,
+            alpha_height,
+            halved_across,
+            halved_down,
+        }
+    }
+
     /// The bytes of a frame that are the alpha under some old rows.
     pub(super) fn alpha_bytes(&self, rows: &Range<usize>) -> Option<Range<usize>> {
         let Alpha::Apart(plane, [_, down]) = self.alpha else { return None };

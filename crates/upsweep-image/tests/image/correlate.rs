@@ -164,7 +164,7 @@ fn the_ramp_against_its_reverse_has_the_known_values() {
 #[cfg(feature = "gpu")]
 #[test]
 fn lengths_that_are_compiled_in_give_the_same_sums() {
-    use upsweep_gpu::tuning::Tuning;
+    use upsweep_gpu::plan::Tuning;
 
     // Rows of 96 and columns of 64.
     let (base, mask) = (noisy_bytes(1, Size::new(90, 60, 3)), noisy_bytes(2, Size::new(40, 30, 3)));

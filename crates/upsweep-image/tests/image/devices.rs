@@ -12,7 +12,7 @@ use upsweep::Device;
 pub static GPUS: LazyLock<Vec<upsweep::Gpu>> = LazyLock::new(|| {
     use upsweep::Gpu;
     use upsweep::wgpu::{DeviceDescriptor, Limits};
-    use upsweep_gpu::tuning::Tuning;
+    use upsweep_gpu::plan::Tuning;
 
     let adapters = Gpu::adapters();
     let adapter =

@@ -20,7 +20,7 @@ Engine = _native.Host | _native.Resident
 Flat = Array | _native.Resident
 # The length of each line, and the distance between its elements.
 Lines = tuple[int, int]
-Fold = Callable[[Engine, Lines], Flat]
+Reduction = Callable[[Engine, Lines], Flat]
 
 
 def located(a: ArrayLike) -> Array | GpuArray:
@@ -78,19 +78,19 @@ class Operand:
     def _engine_of(self, flat: Flat) -> Engine:
         return flat if isinstance(flat, _native.Resident) else _native.Host(self.opened, flat)
 
-    def along(self, lines: Lines, fold: Fold) -> Flat:
-        """Applies `fold` to each line. `Host` folds several only on the CPU, never on a GPU."""
+    def along(self, lines: Lines, reduction: Reduction) -> Flat:
+        """Applies `reduction` to each line. `Host` reduces several only on the CPU."""
         if lines[0] == self.size or self.opened.adapter is None:
-            return fold(self.engine, lines)
+            return reduction(self.engine, lines)
         if self.size > (most := _most_elements(self.opened)):
-            return self._in_chunks(lines, fold, most)
+            return self._in_chunks(lines, reduction, most)
         if isinstance(self.array, GpuArray):
-            return fold(self.engine, lines)
-        return fold(
+            return reduction(self.engine, lines)
+        return reduction(
             Operand(to_gpu(self._in_memory_order(), self.device), self.device).engine, lines
         )
 
-    def _in_chunks(self, lines: Lines, fold: Fold, most: int) -> Array:
+    def _in_chunks(self, lines: Lines, reduction: Reduction, most: int) -> Array:
         """Sends whole lines, `most` elements at a time. `Host` cuts up a longer line itself."""
         length, inner = lines
         matrices = self._in_memory_order().reshape(-1, length, inner)
@@ -99,7 +99,7 @@ class Operand:
         for first, column in product(range(0, len(matrices), count), range(0, inner, columns)):
             place = np.s_[first : first + count, :, column : column + columns]
             chunk = matrices[place]
-            flat = Operand(chunk, self.device).along((length, chunk.shape[2]), fold)
+            flat = Operand(chunk, self.device).along((length, chunk.shape[2]), reduction)
             found = _on_host(flat).reshape(len(chunk), -1, chunk.shape[2])
             if result is None:
                 result = np.empty((len(matrices), found.shape[1], inner), found.dtype)
@@ -114,8 +114,8 @@ class Operand:
         inner = self.shape[:at] if self.is_mirrored else self.shape[at + 1 :]
         return self.shape[at], math.prod(inner)
 
-    def reduce(self, axis: Axes, keepdims: bool, dtype: DType, fold: Fold) -> Any:
-        """Folds each run of neighbouring axes in one call, the innermost first."""
+    def reduce(self, axis: Axes, keepdims: bool, dtype: DType, reduction: Reduction) -> Any:
+        """Reduces each run of neighbouring axes in one call, the innermost first."""
         every = range(len(self.shape))
         is_whole = axis is None or (not every and axis in (0, -1))
         axes = every if is_whole or axis is None else normalize_axis_tuple(axis, len(every))
@@ -128,10 +128,10 @@ class Operand:
             else:
                 runs.append([1, runs[-1][1] * self.shape[at]])
         first, *others = ((length, inner) for length, inner in runs)
-        result = self.along(first, fold)
+        result = self.along(first, reduction)
         for lines in others:
             if lines[0] > 1:
-                result = fold(self._engine_of(result), lines)
+                result = reduction(self._engine_of(result), lines)
         kept = [at for at in every if keepdims or at not in axes]
         return self.result(result, dtype, tuple(1 if at in axes else self.shape[at] for at in kept))
 

@@ -35,8 +35,10 @@ def _extreme(
         raise ValueError("a lowest or highest element with `where` needs `initial`")
     operand = Operand(filled(array, where, initial), device, any_order=True)
     if operand.size == 0:
-        fold: Any = pick.reduce
-        return operand.placed(fold(np.asarray(array), axis, keepdims=keepdims, initial=initial))
+        reduction: Any = pick.reduce
+        return operand.placed(
+            reduction(np.asarray(array), axis, keepdims=keepdims, initial=initial)
+        )
     dtype = native_order(array.dtype)
     result = operand.reduce(axis, keepdims, dtype, lambda on, lines: on.extreme(lines, highest))
     return result if initial is None else pick(result, initial)

@@ -1,14 +1,15 @@
 //! Elements in a GPU's memory, and the small kernels that bring them into the shape a plan takes.
 
-use upsweep::primitives::lines::LineKernel;
+use upsweep::shaders::arrays::{find_in_rows, sequence, transpose};
 use upsweep::wgpu::Buffer;
 use upsweep::{Gpu, Result, Slice};
-use upsweep_gpu::scratch::{Scratch, check_fits};
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::interface::Interface;
+use upsweep_gpu::plan::{Kernel, Program, Scratch, Shape, Span, Steps, check_fits};
 
 use crate::axis::Axis;
 use crate::numbers::Number;
+
+const SHAPE: Shape = Shape::new(256, 1);
 
 /// Clones share the buffer, so one that Python has seen is never written again.
 #[derive(Clone)]
@@ -52,14 +53,19 @@ impl Memory {
     /// A copy in which each matrix is transposed. Integers may change their width.
     pub fn copy_as<T: Number>(&self, Axis(rows, columns): Axis) -> Result<Self> {
         let output = self.beside::<T>(self.len)?;
-        let params = [
-            ("rows", rows),
-            ("columns", columns),
-            ("input_words", self.words),
-            ("output_words", output.words),
-            ("is_signed", usize::from(self.dtype == i32::DTYPE)),
-        ];
-        self.for_each(LineKernel::Rearrange, &[("input", self), ("output", &output)], &params)?;
+        self.for_each(
+            &self.kernel::<transpose::Interface>()?,
+            transpose::Args {
+                input: self.span()?,
+                output: output.span()?,
+                elements: self.len as u32,
+                rows: rows as u32,
+                columns: columns as u32,
+                input_words: self.words as u32,
+                output_words: output.words as u32,
+                is_signed: (self.dtype == i32::DTYPE).into(),
+            },
+        )?;
         Ok(output)
     }
 
@@ -83,10 +89,10 @@ impl Memory {
     }
 
     fn counting(self, period: usize, step: usize) -> Result<Self> {
+        let [elements, period, step] = [self.len, period, step].map(|number| number as u32);
         self.for_each(
-            LineKernel::Count,
-            &[("output", &self)],
-            &[("period", period), ("step", step)],
+            &self.kernel::<sequence::Interface>()?,
+            sequence::Args { output: self.span()?, elements, period, step },
         )?;
         Ok(self)
     }
@@ -94,35 +100,36 @@ impl Memory {
     /// The first place in each line of `len` that holds the line's element of `wanted`.
     pub fn first_places(&self, len: usize, wanted: &Self) -> Result<Self> {
         let places = self.beside::<i64>(wanted.len)?;
-        let is_float = usize::from([f32::DTYPE, f64::DTYPE].contains(&self.dtype));
         for round in 0..2 {
-            let params =
-                [("line", len), ("words", self.words), ("is_float", is_float), ("round", round)];
             self.for_each(
-                LineKernel::Locate,
-                &[("input", self), ("wanted", wanted), ("places", &places)],
-                &params,
+                &self.kernel::<find_in_rows::Interface>()?,
+                find_in_rows::Args {
+                    input: self.span()?,
+                    wanted: wanted.span()?,
+                    places: places.span()?,
+                    elements: self.len as u32,
+                    row_len: len as u32,
+                    words: self.words as u32,
+                    is_float: [f32::DTYPE, f64::DTYPE].contains(&self.dtype).into(),
+                    round,
+                },
             )?;
         }
         Ok(places)
     }
 
+    fn span(&self) -> Result<Span<'_>> {
+        Ok(Span::new("an array", Slice::<u32>::new(&self.buffer))?)
+    }
+
+    fn kernel<I: Interface>(&self) -> Result<Kernel<I>> {
+        Ok(Program::new(&self.gpu, SHAPE).compile()?)
+    }
+
     /// Runs a kernel with a thread for each element.
-    fn for_each(
-        &self,
-        kernel: LineKernel,
-        buffers: &[(&'static str, &Self)],
-        params: &[(&'static str, usize)],
-    ) -> Result<()> {
-        let kernel = kernel.compile(&self.gpu)?;
+    fn for_each<'a, I: Interface>(&self, kernel: &'a Kernel<I>, args: I::Args<'a>) -> Result<()> {
         let mut steps = Steps::default();
-        let call = steps
-            .call(&kernel, self.len.div_ceil(LineKernel::SHAPE.tile()))
-            .set("elements", self.len as u32);
-        for &(name, memory) in buffers {
-            call.bind(name, Span::new(name, Slice::<u32>::new(&memory.buffer))?);
-        }
-        call.set_all(params.iter().map(|&(name, value)| (name, value as u32)));
+        steps.dispatch(kernel, self.len.div_ceil(SHAPE.tile()), args);
         Ok(steps.submit(&self.gpu)?)
     }
 }

@@ -56,12 +56,12 @@ impl CheckReport {
 
 #[cfg(feature = "gpu")]
 fn facts_of(gpu: &crate::Gpu) -> [(&'static str, String); 7] {
-    use upsweep_gpu::tuning::{self, Subgroups, Tuning};
+    use upsweep_gpu::plan::{Player, Subgroups, Tuning};
 
     use crate::wgpu::Features;
 
     let (info, features, limits) = (gpu.info(), gpu.device().features(), gpu.device().limits());
-    let subgroups = match tuning::subgroups(gpu) {
+    let subgroups = match gpu.subgroups() {
         Subgroups::Unused if features.contains(Features::SUBGROUP) => {
             "not used, since they failed the self-test".to_owned()
         }

@@ -63,7 +63,7 @@ pub(super) fn running<T: Copy>(input: &[T], zero: T, combine: fn(T, T) -> T) -> 
 fn in_each_shape(device: &Device, is_right: impl Fn(usize) -> Result<bool>) -> Result<bool> {
     #[cfg(feature = "gpu")]
     if let Some(gpu) = device.own_gpu()?
-        && let short_len @ 1.. = upsweep_gpu::tuning::Tuning::of(&gpu).short_len
+        && let short_len @ 1.. = upsweep_gpu::plan::tuning::Tuning::of(&gpu).short_len
     {
         return Ok(is_right(LEN)? & is_right(short_len as usize + LEN)?);
     }

@@ -4,5 +4,5 @@ pub mod ans;
 pub(crate) mod container;
 
 pub use self::container::content_len_of;
-#[cfg(feature = "gpu")]
-pub use self::container::gpu::crc;
+#[cfg(feature = "_planning")]
+pub use self::container::kernels::crc;

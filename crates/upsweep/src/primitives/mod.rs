@@ -1,13 +1,18 @@
 //! The device layer: each primitive over a whole array, as CUB's `Device*` classes are.
 //!
-//! Their kernels are made of the block layer, which is in `upsweep-gpu`. In each folder, `mod.rs` has the calls on
-//! slices, and `gpu.rs` the plan.
+//! Their kernels are in the crate's `shaders` folder, and are made of the block layer in `upsweep-gpu`. In each folder here:
+//!
+//! | | |
+//! |---|---|
+//! | `mod.rs` | the calls on slices, and in a small primitive the CPU path |
+//! | `cpu.rs` | the CPU path |
+//! | `kernels.rs` | the planning: which kernels it has, and what it dispatches. It knows nothing of wgpu |
+//! | `gpu.rs` | the public plan, which checks its arguments and records those dispatches |
+//! | `chunked.rs` | the same dispatches for host slices, and how the results of their chunks are joined |
 
-pub(crate) mod fold;
 pub(crate) mod gather;
+pub(crate) mod generic_scan;
 pub(crate) mod histogram;
-#[cfg(feature = "gpu")]
-pub mod lines;
 pub(crate) mod merge;
 pub(crate) mod records;
 pub(crate) mod reduce;
@@ -19,5 +24,5 @@ pub(crate) mod select;
 pub(crate) mod sort;
 pub(crate) mod top;
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 pub use self::scan::kernels::ScanKernels;

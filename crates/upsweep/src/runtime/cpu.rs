@@ -1,6 +1,6 @@
 //! What the CPU paths share: the instruction set, and the block size.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use crate::runtime::memory::allocate;
 use crate::runtime::threads::OnThreads;
@@ -49,9 +49,17 @@ impl Cpu {
     }
 
     /// Runs `work` compiled for the instruction set. It and what it calls must be inlined.
+    ///
+    /// There are hundreds of such loops, so a CPU with no AVX2 gets the baseline's copy, and not one for SSE4.2.
     #[inline(always)]
     pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
-        dispatch!(self.level, _simd => work())
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(simd) = self.level.as_avx512() {
+            return fearless_simd::Simd::vectorize(simd, work);
+        } else if let Some(simd) = self.level.as_avx2() {
+            return fearless_simd::Simd::vectorize(simd, work);
+        }
+        work()
     }
 }
 

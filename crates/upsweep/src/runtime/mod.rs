@@ -10,6 +10,8 @@ pub(crate) mod chunks;
 pub mod cost;
 pub mod cpu;
 pub(crate) mod device;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 pub mod memory;
 #[cfg(feature = "gpu")]
 pub mod plan;

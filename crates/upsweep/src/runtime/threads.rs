@@ -10,13 +10,11 @@ use rayon::prelude::*;
 /// For an iterator whose items are each worth a task.
 pub trait OnThreads: Iterator<Item: Send> + Sized {
     /// The result of `work` for each item, in order.
-    fn map_on_threads<R: Send>(self, work: impl Fn(Self::Item) -> R + Sync) -> Vec<R> {
-        let slots: Vec<_> = self.map(|part| Mutex::new((Some(part), None))).collect();
-        for_each_index(slots.len(), &|index| {
-            let mut slot = slots[index].lock().unwrap_or_else(PoisonError::into_inner);
-            slot.1 = slot.0.take().map(&work);
-        });
-        slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
+    fn map_on_threads<R: Send>(mut self, work: impl Fn(Self::Item) -> R + Sync) -> Vec<R> {
+        let parts = Slots::filled(&mut || self.next());
+        let results = Slots::empty(parts.0.len());
+        for_each_index(parts.0.len(), &|index| results.put(index, work(parts.take(index))));
+        results.into_vec()
     }
 
     /// Runs `work` on each item.
@@ -26,6 +24,36 @@ pub trait OnThreads: Iterator<Item: Send> + Sized {
 }
 
 impl<Parts: Iterator<Item: Send>> OnThreads for Parts {}
+
+/// Values that threads put and take, each at its own index. It is compiled once for each type, whatever the closures are.
+struct Slots<T>(Vec<Mutex<Option<T>>>);
+
+impl<T> Slots<T> {
+    fn filled(next: &mut dyn FnMut() -> Option<T>) -> Self {
+        let mut slots = Vec::new();
+        while let Some(value) = next() {
+            slots.push(Mutex::new(Some(value)));
+        }
+        Self(slots)
+    }
+
+    fn empty(len: usize) -> Self {
+        Self((0..len).map(|_| Mutex::new(None)).collect())
+    }
+
+    fn put(&self, index: usize, value: T) {
+        *self.0[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(value);
+    }
+
+    fn take(&self, index: usize) -> T {
+        let value = self.0[index].lock().unwrap_or_else(PoisonError::into_inner).take();
+        value.expect("each slot is filled before it is taken")
+    }
+
+    fn into_vec(self) -> Vec<T> {
+        (0..self.0.len()).map(|index| self.take(index)).collect()
+    }
+}
 
 fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
     (0..count).into_par_iter().for_each(|index| {

@@ -1,6 +1,10 @@
 //! What the caller's own operators and conditions share.
 
 use bytemuck::Pod;
+#[cfg(feature = "_planning")]
+use upsweep_gpu::plan::{Program, Scratch, Span};
+#[cfg(feature = "gpu")]
+use upsweep_gpu::snippet::{Signature, Snippet};
 
 use crate::{Error, Result};
 
@@ -14,7 +18,7 @@ impl<T: Pod + Send + Sync> Item for T {}
 /// The caller's WGSL, and the buffer that its last parameter is read from.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
-    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub wgsl: String,
     #[cfg(feature = "gpu")]
     pub arguments: Option<crate::wgpu::Buffer>,
@@ -37,109 +41,96 @@ pub(crate) fn on_cpu<T>(closure: Option<T>) -> Result<T> {
     })
 }
 
-#[cfg(feature = "gpu")]
-pub(crate) use self::gpu::Code;
+/// The caller's WGSL, checked and ready for a kernel. The default has none.
+#[cfg(feature = "_planning")]
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Code {
+    modules: Vec<(&'static str, String)>,
+    /// Whether it defines the function that is given each element.
+    pub has_visitor: bool,
+    has_loops: bool,
+    /// With their words.
+    arguments: Option<(Scratch, usize)>,
+}
+
+#[cfg(feature = "_planning")]
+impl Code {
+    pub fn add_to<'a>(&self, program: Program<'a>) -> Program<'a> {
+        let constants = crate::shaders::elements::arguments::Constants {
+            snippet: !self.modules.is_empty(),
+            has_arguments: self.arguments.is_some(),
+            argument_words: self.arguments.as_ref().map_or(1, |(_, words)| *words as u32),
+        };
+        // A caller's loop may never end.
+        let program = if self.has_loops { program.fully_checked() } else { program };
+        self.modules.iter().fold(program.with(constants), |program, (path, text)| {
+            program.with_source(path, text.clone())
+        })
+    }
+
+    /// What to bind as `arguments`, if it takes any.
+    pub fn arguments(&self) -> Option<Span<'_>> {
+        self.arguments.as_ref().map(|(buffer, words)| buffer.span().take(*words))
+    }
+}
 
 #[cfg(feature = "gpu")]
-mod gpu {
-    use upsweep_gpu::program::Program;
-    use upsweep_gpu::snippet::{Signature, Snippet};
-    use upsweep_gpu::span::Span;
-
-    use super::Source;
-    use crate::{Error, Result, runtime::plan, wgpu};
-
+impl Code {
     /// The most words of an element that a snippet takes, and of its arguments.
     const MOST_WORDS: usize = 64;
 
-    /// WGSL that is ready for a kernel.
-    #[derive(Clone, Debug, Default)]
-    pub(crate) struct Code {
-        pub text: String,
-        has_loops: bool,
-        /// With their words.
-        arguments: Option<(wgpu::Buffer, usize)>,
-    }
-
-    impl Code {
-        pub fn built_in(text: &str) -> Self {
-            Self { text: text.to_owned(), ..Self::default() }
-        }
-
-        /// `visitor` is the function that takes an element of so many words, its index and the arguments.
-        /// `wrap` adds any others.
-        pub fn new(
-            source: &Source,
-            (visitor, words, result): (&str, usize, Option<usize>),
-            wrap: impl FnOnce(&mut Snippet) -> Result<()>,
-        ) -> Result<Self> {
-            let mut snippet = Snippet::parse(&source.wgsl)?;
-            snippet.check_index(visitor)?;
-            let too_large = |setting, words: usize| {
-                let most = 4 * MOST_WORDS;
-                Error::invalid(
-                    setting,
-                    format!("a snippet takes at most {most} bytes, not {}", 4 * words),
-                )
-            };
-            let arguments = match (snippet.parameter_words(visitor, 2), &source.arguments) {
-                (None, _) => None,
-                (Some(words), _) if words > MOST_WORDS => {
-                    return Err(too_large("arguments", words));
-                }
-                (Some(words), Some(buffer)) => plan::sized::<u32>("arguments", buffer, words)
-                    .map(|_| Some((buffer.clone(), words)))?,
-                (Some(_), None) => {
-                    let reason = format!(
-                        "`{visitor}` has a third parameter, but no buffer to read it from: call `arguments` with one"
-                    );
-                    return Err(Error::invalid("arguments", reason));
-                }
-            };
-            if words > MOST_WORDS {
-                return Err(too_large("element", words));
-            }
-            let parameters = [words, 1, arguments.as_ref().map_or(1, |(_, words)| *words)];
-            let is_left_out = result == Some(words) && !snippet.defines(visitor);
-            if !is_left_out {
-                snippet.wrap(Signature {
-                    name: visitor,
-                    parameters: &parameters,
-                    needed: 1,
-                    result,
-                })?;
-            }
-            wrap(&mut snippet)?;
-            let unchanged = if is_left_out { include_str!("unchanged.wgsl") } else { "" };
-            Ok(Self {
-                has_loops: snippet.has_loops(),
-                text: snippet.finish() + unchanged,
-                arguments,
-            })
-        }
-
-        /// Adds it, with `given_arguments()`.
-        pub fn add_to<'a>(&self, program: Program<'a>) -> Program<'a> {
-            let program = if self.has_loops { program.fully_checked() } else { program };
-            let (program, words) = match &self.arguments {
-                Some((_, words)) => (
-                    program.buffers(&["arguments"]).include(include_str!("arguments.wgsl")),
-                    *words,
+    /// `visitor` is the function that takes an element of so many words, its index and the arguments. It may be left out
+    /// if its result is as large as the element.
+    pub fn new(
+        source: &Source,
+        (visitor, words, result): (&str, usize, Option<usize>),
+        other: Option<Signature>,
+    ) -> Result<Self> {
+        let mut snippet = Snippet::parse(&source.wgsl)?;
+        snippet.check_index(visitor)?;
+        let too_large = |setting, words: usize| {
+            Error::invalid(
+                setting,
+                format!(
+                    "a snippet takes at most {} bytes, not {}",
+                    4 * Self::MOST_WORDS,
+                    4 * words
                 ),
-                None => (
-                    program
-                        .include("fn given_arguments() -> array<u32, 1> { return array(0u); }\n"),
-                    1,
-                ),
-            };
-            program.constant("ARGUMENT_WORDS", words as u32).include(&self.text)
+            )
+        };
+        let arguments = match (snippet.parameter_words(visitor, 2), &source.arguments) {
+            (None, _) => None,
+            (Some(words), _) if words > Self::MOST_WORDS => {
+                return Err(too_large("arguments", words));
+            }
+            (Some(words), Some(buffer)) => {
+                crate::runtime::plan::sized::<u32>("arguments", buffer, words)?;
+                Some((Scratch::of_caller("arguments", buffer.clone()), words))
+            }
+            (Some(_), None) => {
+                let reason = format!(
+                    "`{visitor}` has a third parameter, but no buffer to read it from: call `arguments` with one"
+                );
+                return Err(Error::invalid("arguments", reason));
+            }
+        };
+        if words > Self::MOST_WORDS {
+            return Err(too_large("element", words));
         }
-
-        /// What to bind as `arguments`, if the kernel has that.
-        pub fn arguments(&self) -> Option<Span<'_>> {
-            self.arguments
-                .as_ref()
-                .and_then(|(buffer, words)| plan::sized::<u32>("arguments", buffer, *words).ok())
-        }
+        let parameters = [words, 1, arguments.as_ref().map_or(1, |(_, words)| *words)];
+        let has_visitor = result != Some(words) || snippet.defines(visitor);
+        let own = has_visitor.then_some(Signature {
+            name: visitor,
+            parameters: &parameters,
+            needed: 1,
+            result,
+        });
+        own.into_iter().chain(other).try_for_each(|signature| snippet.wrap(signature))?;
+        Ok(Self {
+            has_visitor,
+            has_loops: snippet.has_loops(),
+            modules: snippet.finish().into(),
+            arguments,
+        })
     }
 }

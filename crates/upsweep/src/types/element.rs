@@ -58,7 +58,7 @@ pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
 
     /// An unsigned image in the same order, in which −0 equals +0 and every NaN is all ones.
-    /// `order_key` in `plan/order.wgsl` is its twin.
+    /// `order_key` in `order.wesl` is its twin.
     fn order_key(self) -> Self::Bits;
     /// Addition that wraps.
     fn plus(self, other: Self) -> Self;

@@ -116,7 +116,7 @@ pub enum Error {
     },
 
     /// A GPU could not be opened, refused a buffer, or failed.
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "_planning")]
     #[error(transparent)]
     Gpu(#[from] upsweep_gpu::GpuError),
 }

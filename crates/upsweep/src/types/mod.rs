@@ -6,3 +6,5 @@ pub(crate) mod element;
 pub(crate) mod error;
 pub(crate) mod op;
 pub(crate) mod order;
+#[cfg(feature = "_planning")]
+pub(crate) mod words;

@@ -10,7 +10,7 @@ use crate::damaged::small_files;
 use crate::harness::for_all_types;
 use crate::harness::on_gpu::gpus;
 use crate::inputs::{Number, Pattern};
-use crate::recording::{CAPACITY, Placed, ROOM, record_many, submit};
+use crate::recording::{CAPACITY, Placed, SLICE_LEN, record_many, submit};
 use crate::tiled::tiled_runs;
 
 fn words(bytes: &[u8]) -> Vec<u32> {
@@ -30,8 +30,11 @@ fn there_and_back_from_any_byte() {
         };
         record_many(build, |(compress, decompress), turn| {
             let (input, data) = turn.input::<u8>(pattern);
-            let (file, size, back) =
-                (turn.output(max_compressed_len(CAPACITY) / 4), turn.output(1), turn.output(ROOM));
+            let (file, size, back) = (
+                turn.output(max_compressed_len(CAPACITY) / 4),
+                turn.output(1),
+                turn.output(SLICE_LEN),
+            );
             let report = turn.gpu.upload(&[u32::MAX; 2]).unwrap();
             compress
                 .record(turn.encoder, input.slice(), file.slice(), size.slice(), turn.len)

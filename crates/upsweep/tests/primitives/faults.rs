@@ -4,7 +4,8 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use upsweep::{Bins, Device, Gpu, Method, Predicate, SortOptions};
-use upsweep_gpu::tuning::{AMD, APPLE, INTEL, Tuning};
+use upsweep_gpu::plan::Tuning;
+use upsweep_gpu::plan::tuning::{AMD, APPLE, INTEL};
 
 use crate::endurance::{after_a_loss, soak};
 use crate::harness::on_gpu::gpus;

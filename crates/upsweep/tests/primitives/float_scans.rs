@@ -86,7 +86,7 @@ fn segments_keys_and_own_sums() {
 #[test]
 fn a_fallback_changes_no_bit() {
     use upsweep::Device;
-    use upsweep_gpu::tuning::Tuning;
+    use upsweep_gpu::plan::Tuning;
 
     let (path, stalling) = crate::harness::on_gpu::gpus().next().unwrap();
     let steady = Tuning { withhold: false, polls: 1000, ..Tuning::of(stalling).clone() };

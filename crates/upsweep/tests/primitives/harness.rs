@@ -150,7 +150,7 @@ pub fn property<S: Strategy>(strategy: S, check: impl Fn(S::Value)) {
 pub mod on_gpu {
     use upsweep::Gpu;
     use upsweep::wgpu::{DeviceDescriptor, Features, Limits};
-    use upsweep_gpu::tuning::Tuning;
+    use upsweep_gpu::plan::Tuning;
 
     use super::*;
 
@@ -182,7 +182,9 @@ pub mod on_gpu {
             short_ways: 8,
             ..Tuning::of(&tuned).clone()
         };
-        for kernel in ["scan", "select", "short", "fold", "rle_encode", "sort", "sort_pairs"] {
+        for kernel in
+            ["scan", "select", "short", "generic_scan", "rle_encode", "sort", "sort_pairs"]
+        {
             assert!(
                 stalling.set(&format!("{kernel}.items"), 4)
                     && stalling.set(&format!("{kernel}.window"), 4)

@@ -6,16 +6,16 @@ use crate::harness::on_gpu::gpus;
 use crate::harness::property;
 use crate::histogram::{channel_of, count_between};
 use crate::inputs::{Number, Pattern, hash};
-use crate::recording::{CAPACITY, Placed, ROOM, record_many, record_many_once, submit};
+use crate::recording::{CAPACITY, Placed, SLICE_LEN, record_many, record_many_once, submit};
 
 #[test]
 fn cumulative_histograms_of_packed_channels() {
     // With rows, 1001 pixels and then padding; without, all of the input.
-    for layout @ [channels, width, stride] in [[3, 1001, 3010], [1, ROOM, ROOM]] {
+    for layout @ [channels, width, stride] in [[3, 1001, 3010], [1, SLICE_LEN, SLICE_LEN]] {
         let build = |gpu: &Gpu| {
             let builder =
                 Histogram::<u8>::builder().channels(channels).cumulative().capacity(CAPACITY);
-            if width < ROOM { builder.rows(width, stride) } else { builder }.build(gpu)
+            if width < SLICE_LEN { builder.rows(width, stride) } else { builder }.build(gpu)
         };
         record_many(build, |histogram, turn| {
             let ((input, data), counts) =

@@ -37,7 +37,7 @@ fn more_than_2_to_the_27_keys_on_the_cpu() {
 #[cfg(feature = "gpu")]
 mod on_gpu {
     use upsweep::{Bins, Device, Gpu};
-    use upsweep_gpu::tuning::Tuning;
+    use upsweep_gpu::plan::Tuning;
 
     use super::*;
     use crate::harness::on_gpu::gpus;

@@ -8,7 +8,7 @@ mod inputs;
 mod compress;
 mod damaged;
 mod float_scans;
-mod fold;
+mod generic_scan;
 mod histogram;
 mod large;
 mod moves;
@@ -21,6 +21,8 @@ mod sort;
 mod streams;
 mod tiled;
 
+#[cfg(feature = "gpu")]
+mod block;
 #[cfg(feature = "gpu")]
 mod compress_plans;
 #[cfg(feature = "gpu")]

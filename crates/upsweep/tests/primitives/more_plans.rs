@@ -2,10 +2,10 @@
 
 use upsweep::*;
 
-use crate::fold::{offsets, plain, runs};
+use crate::generic_scan::{offsets, plain, runs};
 use crate::inputs::{Number, Pattern, compare};
 use crate::ordered::sorted;
-use crate::recording::{CAPACITY, Placed, ROOM, Turn, record_many_once};
+use crate::recording::{CAPACITY, Placed, SLICE_LEN, Turn, record_many_once};
 
 fn words(numbers: &[usize]) -> Vec<u32> {
     numbers.iter().map(|&number| number as u32).collect()
@@ -34,7 +34,7 @@ fn wide_elements_are_reduced_scanned_in_place_sorted_and_partitioned() {
         let ((values, floats), sum) =
             (turn.input::<f64>(Pattern::Rising), turn.gpu.upload(&[0_i128]).unwrap());
         let (total, kept, rest, count) =
-            (turn.output(1), turn.output(ROOM), turn.output(ROOM), turn.output(1));
+            (turn.output(1), turn.output(SLICE_LEN), turn.output(SLICE_LEN), turn.output(1));
         let (gpu, negative) = (turn.gpu.clone(), Keep::when(input.slice(), Predicate::less(0)));
         reduce.record(turn.encoder, input.slice(), &sum, turn.len).unwrap();
         scan.record_with_total(
@@ -91,10 +91,10 @@ fn segments_are_reduced_scanned_sorted_and_selected() {
     };
     record_many_once(build, |(reduce, scan, sort, select), turn| {
         let (data, (mask, flags)) =
-            (Pattern::AnyBits.make::<u32>(ROOM, 1), turn.input::<u8>(Pattern::Moderate));
+            (Pattern::AnyBits.make::<u32>(SLICE_LEN, 1), turn.input::<u8>(Pattern::Moderate));
         let ([input, keys], (starts, offsets)) =
             ([1, 4].map(|start| Placed::new(turn.gpu, start, &data)), segments(&turn, flags.len()));
-        let [totals, scanned, packed, ends, count] = [0; 5].map(|_| turn.output::<u32>(ROOM));
+        let [totals, scanned, packed, ends, count] = [0; 5].map(|_| turn.output::<u32>(SLICE_LEN));
         reduce
             .record(turn.encoder, input.slice(), starts.slice(), totals.slice(), turn.len)
             .unwrap();
@@ -135,7 +135,7 @@ fn runs_are_reduced_scanned_and_counted() {
         let ((keys, key_data), (input, data)) =
             (turn.input::<f32>(Pattern::Runs), turn.input::<u32>(Pattern::AnyBits));
         let ([firsts, values], [totals, scanned, lengths, count, again]) =
-            ([0; 2].map(|_| turn.output(ROOM)), [0; 5].map(|_| turn.output(ROOM)));
+            ([0; 2].map(|_| turn.output(SLICE_LEN)), [0; 5].map(|_| turn.output(SLICE_LEN)));
         reduce
             .record(
                 turn.encoder,
@@ -188,8 +188,8 @@ fn keys_are_ranked_merged_searched_gathered_and_scattered() {
         let ((input, data), (rising, ramp)) =
             (turn.input::<f32>(Pattern::Awkward), turn.input::<f32>(Pattern::Rising));
         let ([best, merged, gathered], [indices, places]) = (
-            [0; 3].map(|_| turn.output::<f32>(2 * ROOM)),
-            [0; 2].map(|_| turn.output::<u32>(ROOM)),
+            [0; 3].map(|_| turn.output::<f32>(2 * SLICE_LEN)),
+            [0; 2].map(|_| turn.output::<u32>(SLICE_LEN)),
         );
         let (two, scattered) =
             (Placed::new(turn.gpu, 3, &[0.5, 7.0]), Placed::new(turn.gpu, 1, &[9.0_f32; 101]));

@@ -2,7 +2,7 @@
 
 use upsweep::{Condition, Predicate};
 
-use crate::fold::offsets;
+use crate::generic_scan::offsets;
 use crate::harness::{LONG, paths, paths_for_variants};
 use crate::inputs::{Pattern, hash};
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use upsweep::SortOptions;
 
-use crate::fold::{offsets, runs};
+use crate::generic_scan::{offsets, runs};
 use crate::harness::{LONG, Path, paths, paths_for_variants};
 use crate::inputs::{Number, Pattern, compare};
 

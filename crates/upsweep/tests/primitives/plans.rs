@@ -4,12 +4,12 @@ use upsweep::{
     Device, Error, Gpu, GpuError, Histogram, Indirect, IndirectArgs, Keep, Len, Op, Predicate,
     Reduce, RleDecode, RleEncode, Sample, Scan, Select, Slice, Sort,
 };
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::plan::Tuning;
 
 use crate::harness::for_all_types;
 use crate::harness::on_gpu::gpus;
 use crate::inputs::{Number, Pattern, compare};
-use crate::recording::{CAPACITY, Placed, ROOM, record_many, submit};
+use crate::recording::{CAPACITY, Placed, SLICE_LEN, record_many, submit};
 use crate::reduce::first_extreme;
 use crate::rle::runs;
 use crate::scan::running;
@@ -80,7 +80,7 @@ fn scan_apart_and_in_place() {
         |gpu| Scan::<u32>::builder().exclusive().capacity(CAPACITY).build(gpu),
         |scan, turn| {
             let (input, data) = turn.input::<u32>(Pattern::AnyBits);
-            let (output, total) = (turn.output(ROOM), turn.output(1));
+            let (output, total) = (turn.output(SLICE_LEN), turn.output(1));
             scan.record(turn.encoder, input.slice(), output.slice(), turn.len).unwrap();
             scan.record_with_total(
                 turn.encoder,
@@ -103,7 +103,7 @@ fn scan_apart_and_in_place() {
 #[test]
 fn a_float_scan_is_the_same_whether_or_not_tiles_stall() {
     let (_, stalling) = gpus().next().unwrap();
-    let mut smooth = upsweep_gpu::tuning::Tuning::of(stalling).clone();
+    let mut smooth = upsweep_gpu::plan::Tuning::of(stalling).clone();
     assert!(std::mem::take(&mut smooth.withhold));
     let input = Pattern::Moderate.make::<f32>(100_000, 1);
     let scan = |gpu: Gpu| Device::from(gpu).inclusive_scan(&input).unwrap();
@@ -119,7 +119,7 @@ fn select_by_masks_of_every_width() {
                 let ((input, data), (mask, flags)) =
                     (turn.input::<f32>(Pattern::AnyBits), turn.input::<K>(Pattern::Awkward));
                 let (values, indices, counts) =
-                    (turn.output(ROOM), turn.output(ROOM), turn.output(2));
+                    (turn.output(SLICE_LEN), turn.output(SLICE_LEN), turn.output(2));
                 let (keep, count) = (Keep::mask(mask.slice()), counts.slice());
                 select
                     .record(
@@ -159,7 +159,7 @@ fn sort_keys_pairs_and_indices() {
             (turn.input::<f32>(Pattern::Zeros), turn.input::<f32>(Pattern::Zeros));
         let ((keys, words), (values, _)) =
             (turn.input::<u32>(Pattern::AnyBits), turn.input::<f32>(Pattern::Zeros));
-        let indices = turn.output(ROOM);
+        let indices = turn.output(SLICE_LEN);
         keys_alone.record(turn.encoder, alone.slice(), turn.len).unwrap();
         argsort.record_indices(turn.encoder, indexed.slice(), indices.slice(), turn.len).unwrap();
         pairs.record(turn.encoder, keys.slice(), values.slice(), turn.len).unwrap();
@@ -187,8 +187,12 @@ fn run_lengths_there_and_back() {
     };
     record_many(build, |(encode, decode), turn| {
         let (input, data) = turn.input::<f32>(Pattern::Runs);
-        let (values, lengths, back, counts) =
-            (turn.output(ROOM), turn.output(ROOM), turn.output(ROOM), turn.output(2));
+        let (values, lengths, back, counts) = (
+            turn.output(SLICE_LEN),
+            turn.output(SLICE_LEN),
+            turn.output(SLICE_LEN),
+            turn.output(2),
+        );
         let (run_count, total) = (counts.slice().at(0), counts.slice().at(1));
         encode
             .record(

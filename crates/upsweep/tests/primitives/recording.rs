@@ -9,7 +9,7 @@ use crate::inputs::{Number, Pattern};
 
 pub const CAPACITY: usize = 30_000;
 /// The length of the slices, which is above the capacity.
-pub const ROOM: usize = CAPACITY + 10;
+pub const SLICE_LEN: usize = CAPACITY + 10;
 
 /// A slice some way into a buffer, between guards that nothing may change.
 pub struct Placed<T> {
@@ -103,7 +103,7 @@ fn record_on<P>(
 
 impl Turn<'_> {
     pub fn input<T: Number>(&self, pattern: Pattern) -> (Placed<T>, Vec<T>) {
-        let data = pattern.make::<T>(ROOM, self.start as u64);
+        let data = pattern.make::<T>(SLICE_LEN, self.start as u64);
         (Placed::new(self.gpu, self.start, &data), data[..self.n].to_vec())
     }
 

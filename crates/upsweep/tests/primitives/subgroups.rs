@@ -1,12 +1,10 @@
 //! The subgroups that kernels run with, and what happens when a driver gets them wrong.
 
 use upsweep::wgpu::{self, Features};
-use upsweep::{Device, Gpu, GpuError, Method};
-use upsweep_gpu::emulation::{Emulation, Fault};
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::steps::Steps;
-use upsweep_gpu::tuning::{PORTABLE, Shape, Subgroups, Tuning, subgroups};
+use upsweep::{BlockShader, Device, Gpu, GpuError, Method};
+use upsweep_gpu::plan::emulation::{Emulation, Fault};
+use upsweep_gpu::plan::tuning::PORTABLE;
+use upsweep_gpu::plan::{Player, Subgroups, Tuning};
 
 use crate::compress::geometric;
 use crate::harness::on_gpu::gpus;
@@ -18,26 +16,26 @@ use crate::harness::subgroup_size_under_test;
 fn subgroups_are_full_and_of_the_size_under_test() {
     let (_, gpu) = gpus().next().unwrap();
     if !gpu.device().features().contains(Features::SUBGROUP) {
-        return assert_eq!((subgroups(gpu), subgroup_size_under_test()), (Subgroups::Unused, None));
+        return assert_eq!(
+            (gpu.subgroups(), subgroup_size_under_test()),
+            (Subgroups::Unused, None)
+        );
     }
-    assert_ne!(subgroups(gpu), Subgroups::Unused, "the self-test failed");
-    let wgsl = "
+    assert_ne!(gpu.subgroups(), Subgroups::Unused, "the self-test failed");
+    let source = "
+        import upsweep_gpu::block::thread::{lanes, thread};
+        @if(!EMULATED) import upsweep_gpu::block::scan::shuffle_up;
+        @if(EMULATED) import upsweep_gpu::testing::subgroups::{shuffle_up, subgroupBallot};
         alias Value = u32;
-        fn identity() -> Value { return 0u; }
-        fn combine(a: Value, b: Value) -> Value { return a + b; }
+        @group(0) @binding(0) var<storage, read_write> found: array<vec4<u32>>;
         fn main(group: u32) {
             let voters = countOneBits(subgroupBallot(true));
             found[thread] = vec4(lanes, dot(voters, vec4(1u)), shuffle_up(thread, 1u), 1u);
         }";
-    let probe =
-        Program::new(gpu, "probe", Shape::new(256, 1)).vectors("found").with_workgroup_scan();
-    let (probe, found) =
-        (probe.include(wgsl).compile().unwrap(), Scratch::new(gpu, "found", 1024).unwrap());
-    let mut steps = Steps::default();
-    steps.call(&probe, 1).bind("found", found.span());
-    steps.submit(gpu).unwrap();
+    let found = gpu.upload(&[0_u32; 1024]).unwrap();
+    crate::block::run(gpu, &BlockShader::builder(source).build(gpu).unwrap(), &[&found], 1);
     for (thread, [lanes, voters, below, written]) in
-        (0..).zip(gpu.download::<[u32; 4]>(found.buffer()).unwrap())
+        (0..).zip(gpu.download::<[u32; 4]>(&found).unwrap())
     {
         assert_eq!(written, 1, "no thread has the number {thread}");
         assert!(
@@ -67,7 +65,7 @@ fn subgroups_that_lie_are_given_up() {
         let lying = emulating(32, fault);
         assert!(!compresses_as_the_cpu_does(lying.clone()), "{fault:?} does no harm");
         let verified = lying.verified().unwrap();
-        assert_eq!(subgroups(&verified), Subgroups::Unused, "{fault:?}");
+        assert_eq!(verified.subgroups(), Subgroups::Unused, "{fault:?}");
         assert!(compresses_as_the_cpu_does(verified), "{fault:?}");
     }
 }
@@ -75,7 +73,7 @@ fn subgroups_that_lie_are_given_up() {
 #[test]
 fn ballots_of_one_word_as_on_metal_do_no_harm() {
     let verified = emulating(64, Fault::ShortBallots).verified().unwrap();
-    assert_ne!(subgroups(&verified), Subgroups::Unused);
+    assert_ne!(verified.subgroups(), Subgroups::Unused);
     assert!(compresses_as_the_cpu_does(verified));
 }
 

@@ -6,11 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
 use upsweep::{Device, Error, Gpu, GpuError, SortOptions};
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Program, Scratch, Shape, Steps, Tuning};
+use upsweep_gpu::shaders::kernels::count_progress;
 use upsweep_gpu::submission::{count, drop_one_after};
-use upsweep_gpu::tuning::{Shape, Tuning};
 
 use crate::harness::on_gpu::SMALLEST_BINDING;
 use crate::inputs::Pattern;
@@ -40,21 +38,22 @@ fn a_submission_that_fails_in_silence_is_noticed() {
 #[test]
 fn long_work_is_cut_into_submissions() {
     let gpu = Gpu::new().unwrap();
-    let program = Program::new(&gpu, "count", Shape::new(1, 1)).buffers(&["words"]);
-    let kernel = program.include("fn main(group: u32) { words[0] += 1u; }").compile().unwrap();
+    let kernel: count_progress::Kernel = Program::new(&gpu, Shape::new(1, 1)).compile().unwrap();
     for (words, is_heavy, dispatches, submissions) in
-        [(1, false, 64, 1), (1, false, 200, 4), (1, true, 3, 3), (10 << 20, false, 7, 3)]
+        [(64, false, 64, 1), (64, false, 200, 4), (64, true, 3, 3), (10 << 20, false, 7, 3)]
     {
         let (scratch, mut steps) = (Scratch::new(&gpu, "words", words).unwrap(), Steps::default());
         for _ in 0..dispatches {
-            steps.call(&kernel, 1).bind("words", scratch.span()).heavy(is_heavy);
+            steps
+                .dispatch(&kernel, 1, count_progress::Args { progress: scratch.span() })
+                .is_heavy = is_heavy;
         }
         let before = count(&gpu);
         steps.submit(&gpu).unwrap();
         assert_eq!(count(&gpu) - before, submissions);
         assert_eq!(
             gpu.download::<u32>(upsweep::Slice::new(scratch.buffer()).at(0)),
-            Ok(vec![dispatches])
+            Ok(vec![dispatches + count_progress::MARKS])
         );
     }
 }

@@ -13,8 +13,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use rayon::prelude::*;
 use upsweep::wgpu::Features;
+use upsweep_gpu::plan::tuning::{PORTABLE, ROWS, Tuning};
 use upsweep_gpu::translate::{Source, idle_gpu, sources};
-use upsweep_gpu::tuning::{PORTABLE, ROWS, Tuning};
 
 use crate::progress;
 
@@ -87,12 +87,13 @@ fn write_all(target: &Target, folder: &Path) -> Result<usize> {
     }
     variants::build(&gpu)?;
 
-    let sources = sources(&gpu);
-    let numbered: Vec<_> =
-        sources.chunk_by(|a, b| a.name == b.name).flat_map(|same| same.iter().zip(1..)).collect();
+    let sources = sources(&gpu)?;
+    let numbered: Vec<_> = sources
+        .chunk_by(|a, b| a.variant.name() == b.variant.name())
+        .flat_map(|same| same.iter().zip(1..))
+        .collect();
     numbered.into_par_iter().try_for_each(|(source, number)| {
-        let name =
-            format!("{}-{number}-{}", source.name.to_lowercase().replace(' ', "-"), target.name);
+        let name = format!("{}-{number}-{}", source.variant.name().replace("::", "-"), target.name);
         write_one(source, &folder.join(&name), target.is_vulkan_only).context(name)
     })?;
     Ok(sources.len())

@@ -1,9 +1,10 @@
 //! Plans whose kernels differ from those of `upsweep check` in their types, options or layouts.
 
-use upsweep::primitives::lines::LineKernel;
+use upsweep::shaders::arrays::{find_in_rows, sequence, transpose};
 use upsweep::wgpu::{Features, TextureFormat};
 use upsweep::*;
 use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream};
+use upsweep_gpu::plan::{Player, Program, Shape};
 use upsweep_image::{Equalize, Filter, Resize};
 
 use crate::bench::copy_kernel;
@@ -20,7 +21,11 @@ pub fn build(gpu: &Gpu) -> Result<()> {
     of_other_types(gpu)?;
     of_snippets(gpu)?;
     of_frames(gpu)?;
-    LineKernel::ALL.into_iter().try_for_each(|kernel| kernel.compile(gpu).map(drop))?;
+    let arrays = Program::new(gpu, Shape::new(256, 1));
+    let _: (find_in_rows::Kernel, sequence::Kernel, transpose::Kernel) =
+        (arrays.compile()?, arrays.compile()?, arrays.compile()?);
+    // No kernel of the library calls these block primitives, but a caller's may.
+    gpu.compile(BlockShader::builder(include_str!("block.wesl")).variant(gpu)?)?;
     copy_kernel(gpu).map(drop)
 }
 

@@ -70,7 +70,9 @@ impl Codec for WholePictures {
         chunk: &CodecContext,
     ) -> oxiarc_tiff::Result<usize> {
         let mut decode = || {
-            let decoder = ImageReader::with_format(io::Cursor::new(file), self.1).into_decoder()?;
+            let decoder =
+                ImageReader::with_format(crate::files::erased(io::Cursor::new(file)), self.1)
+                    .into_decoder()?;
             let (width, height) = decoder.dimensions();
             anyhow::ensure!(
                 width as usize == chunk.width && height as usize <= chunk.height,

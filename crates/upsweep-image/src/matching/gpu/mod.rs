@@ -6,8 +6,7 @@ use std::marker::PhantomData;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Gpu, Result, Slice};
-use upsweep_gpu::span::{Span, check_disjoint};
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::{Span, Steps, check_disjoint};
 
 use self::kernels::Scorer;
 use self::picker::Picker;

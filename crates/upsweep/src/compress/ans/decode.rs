@@ -1,4 +1,4 @@
-//! The CPU's decoder. `decode.wgsl` is its twin.
+//! The CPU's decoder. `decode.wesl` is its twin.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -9,7 +9,7 @@ use super::table::{Table, take_u16};
 use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN};
 use crate::runtime::cpu::Cpu;
 
-/// Room on both sides of a stream's words, for all that one row can read.
+/// Padding on both sides of a stream's words, for all that one row can read.
 const MARGIN: usize = ROW_LEN;
 
 /// One stream's steps wait for each other, so this many are decoded side by side.

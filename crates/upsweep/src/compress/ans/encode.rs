@@ -1,4 +1,4 @@
-//! The CPU's encoder. `encode.wgsl` is its twin.
+//! The CPU's encoder. `encode.wesl` is its twin.
 
 use fearless_simd::{Bytes, Simd, SimdBase, dispatch};
 

@@ -6,8 +6,6 @@
 
 mod decode;
 mod encode;
-#[cfg(feature = "gpu")]
-pub mod gpu;
 mod planes;
 pub mod step;
 mod table;
@@ -16,10 +14,10 @@ pub(crate) use decode::decode;
 pub(crate) use encode::{Outcome, encode};
 
 /// Frequencies add up to 2^PRECISION.
-const PRECISION: u32 = 12;
+pub(crate) const PRECISION: u32 = 12;
 /// The sum of a table's frequencies.
 pub const SLOTS: usize = 1 << PRECISION;
-const SYMBOLS: usize = 256;
+pub(crate) const SYMBOLS: usize = 256;
 
 /// A state is at least this, and below 2^31 so that signed vector instructions can work on it.
 pub const LOWEST_STATE: u32 = 1 << 15;
@@ -28,9 +26,9 @@ pub const LANES: usize = 32;
 /// The most vectors that a stream's lanes take on a CPU.
 pub const MOST_VECTORS: usize = LANES / 4;
 /// The bytes that all lanes code from one word each.
-const ROW_LEN: usize = 4 * LANES;
+pub(crate) const ROW_LEN: usize = 4 * LANES;
 /// Its states cost a stream about 100 bytes, which at this length is 1.1% of 4-bit symbols.
-const STREAM_LEN: usize = 16 << 10;
+pub(crate) const STREAM_LEN: usize = 16 << 10;
 
 pub(crate) const fn stream_count(len: usize) -> usize {
     len.div_ceil(STREAM_LEN)

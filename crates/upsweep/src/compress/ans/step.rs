@@ -1,4 +1,4 @@
-//! The coding step on vectors of states, both ways. `step.wgsl` is its twin.
+//! The coding step on vectors of states, both ways. `step.wesl` is its twin.
 
 use fearless_simd::prelude::*;
 

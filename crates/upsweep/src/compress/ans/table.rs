@@ -26,7 +26,7 @@ impl Table {
     /// At least two counts are above 0, and their sum is below 2^20.
     ///
     /// Each rare symbol gets one slot. The others share the rest by rounding their running sum, which
-    /// takes one scan and no corrections. `normalize.wgsl` is its twin.
+    /// takes one scan and no corrections. `normalize.wesl` is its twin.
     pub fn from_counts(counts: &Counts) -> Self {
         let total: u32 = counts.iter().sum();
         let is_rare = |&count: &u32| count > 0 && count * ((SLOTS - SYMBOLS) as u32) < total;

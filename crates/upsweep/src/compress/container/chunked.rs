@@ -1,24 +1,27 @@
 //! Carries batches of blocks to a GPU and back.
 
 use rayon::prelude::*;
-use upsweep_gpu::steps::{Steps, max_groups};
+use upsweep_gpu::plan::interface::words_of;
+use upsweep_gpu::plan::{Player, Scratch, Steps};
 use upsweep_gpu::transfer;
 
 use super::block::{Coded, Plain};
 use super::format::{CHECK_BYTES, HEAD_BYTES};
-use super::gpu::{Decoding, Encoding, JOB_WORDS, Job, Report, room_for};
+use super::gpu::Report;
+use super::kernels::{Decoding, Encoding, Files, JOB_WORDS, staging_words};
 use super::{CompressOptions, Damage, batches};
-use crate::runtime::chunks::{Chunk, chunk_len};
+use crate::runtime::chunks::{Buffer, Host, max_chunk_words};
 use crate::runtime::cpu::split_by;
 use crate::runtime::memory;
+use crate::shaders::compress::job::Job;
 use crate::{Error, Gpu, Result};
 
-/// Kernels, with room for so many jobs and words in each of their buffers.
+/// Kernels, with space for so many jobs and words in each of their buffers.
 struct Kept<K> {
     kernels: K,
-    input: Chunk,
-    output: Chunk,
-    reports: Chunk,
+    input: Buffer,
+    output: Buffer,
+    reports: Buffer,
     jobs: usize,
     words: usize,
 }
@@ -31,7 +34,7 @@ pub(super) struct Buffers {
     gathered: Vec<u8>,
 }
 
-fn with_room<'a, K>(
+fn large_enough<'a, K>(
     slot: &'a mut Option<Kept<K>>,
     gpu: &Gpu,
     (jobs, words): (usize, usize),
@@ -41,7 +44,7 @@ fn with_room<'a, K>(
         Some(kept) => kept,
         None => {
             let (input, output, reports) =
-                (Chunk::new(gpu, words)?, Chunk::new(gpu, words)?, Chunk::new(gpu, 2 * jobs)?);
+                (Buffer::new(gpu, words)?, Buffer::new(gpu, words)?, Buffer::new(gpu, 2 * jobs)?);
             Kept { kernels: kernels()?, input, output, reports, jobs, words }
         }
     };
@@ -54,8 +57,8 @@ fn parts<'a, T>(
     blocks: &'a [T],
     words: impl Fn(&T) -> usize,
 ) -> impl Iterator<Item = &'a [T]> {
-    let most = chunk_len(gpu, usize::MAX);
-    let least = JOB_WORDS.max(most.div_ceil(max_groups(gpu)));
+    let most = max_chunk_words(gpu);
+    let least = JOB_WORDS.max(most.div_ceil(gpu.profile().max_groups()));
     batches(blocks, most, move |block| words(block).max(least))
 }
 
@@ -67,6 +70,11 @@ fn gather<'a>(gathered: &mut Vec<u8>, pieces: impl Iterator<Item = &'a [u8]>) ->
     Ok(())
 }
 
+async fn write_jobs(gpu: &Gpu, list: &Scratch, jobs: &[Job]) -> Result<()> {
+    let words = Vec::from_iter(jobs.iter().flat_map(words_of));
+    Ok(transfer::write(gpu, list.buffer(), bytemuck::cast_slice(&words)).await?)
+}
+
 impl Buffers {
     pub async fn encode(
         &mut self,
@@ -76,8 +84,8 @@ impl Buffers {
         mut coded: &mut [Vec<u8>],
     ) -> Result<()> {
         // That is also more than the content, or the packed block, can need.
-        let room = |block: &Plain| room_for(options.method, block.bytes.len());
-        for part in parts(gpu, blocks, room) {
+        let words_for = |block: &Plain| staging_words(options.method, block.bytes.len());
+        for part in parts(gpu, blocks, words_for) {
             let (mut jobs, mut content, mut words) = (Vec::new(), 0, 0);
             for block in part {
                 let (len, number, checksums) =
@@ -90,15 +98,15 @@ impl Buffers {
                     checksums,
                     ..Job::default()
                 });
-                (content, words) = (content + len, words + room(block));
+                (content, words) = (content + len, words + words_for(block));
             }
             let kernels = || Encoding::new(gpu, options.method, jobs.len(), words);
-            let kept = with_room(&mut self.encoding, gpu, (jobs.len(), words), kernels)?;
+            let kept = large_enough(&mut self.encoding, gpu, (jobs.len(), words), kernels)?;
             gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
-            let input = kept.input.put_packed(&self.gathered).await?;
-            transfer::write(gpu, kept.kernels.jobs.buffer(), bytemuck::cast_slice(&jobs)).await?;
+            let input = kept.input.put(Host::packed(&self.gathered)).await?;
+            write_jobs(gpu, &kept.kernels.jobs, &jobs).await?;
             let mut steps = Steps::default();
-            kept.kernels.add(&mut steps, jobs.len(), input, kept.output.span());
+            kept.kernels.add(&mut steps, jobs.len(), [input, kept.output.span()], Files::default());
             steps.submit(gpu)?;
 
             let mut sizes = vec![0_u32; jobs.len()];
@@ -128,9 +136,9 @@ impl Buffers {
         blocks: &[Coded<'_>],
         mut output: &mut [u8],
     ) -> Result<Option<(usize, Damage)>> {
-        let room = |block: &Coded| (HEAD_BYTES + block.head.len + CHECK_BYTES).div_ceil(4);
+        let words_for = |block: &Coded| (HEAD_BYTES + block.head.len + CHECK_BYTES).div_ceil(4);
         let mut done = 0;
-        for part in parts(gpu, blocks, room) {
+        for part in parts(gpu, blocks, words_for) {
             let (mut jobs, mut content, mut coded) = (Vec::new(), 0, 0);
             for (file, block) in (0..).zip(part) {
                 let (len, words) = (block.head.len as u32, block.bytes.len() as u32 / 4);
@@ -138,21 +146,16 @@ impl Buffers {
                 jobs.push(Job { content, len, coded, words, number, file, checksums, coding: 0 });
                 (content, coded) = (content + len, coded + words);
             }
-            let needed = (jobs.len(), part.iter().map(room).sum());
+            let needed = (jobs.len(), part.iter().map(words_for).sum());
             let kept =
-                with_room(&mut self.decoding, gpu, needed, || Decoding::new(gpu, jobs.len()))?;
+                large_enough(&mut self.decoding, gpu, needed, || Decoding::new(gpu, jobs.len()))?;
             gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
-            let input = kept.input.put_packed(&self.gathered).await?.reinterpret(4);
+            let input = kept.input.put(Host::packed(&self.gathered)).await?.reinterpret(4);
             let mut reports = vec![0_u32; 2 * jobs.len()];
-            transfer::write(gpu, kept.kernels.jobs.buffer(), bytemuck::cast_slice(&jobs)).await?;
+            write_jobs(gpu, &kept.kernels.jobs, &jobs).await?;
             let mut steps = Steps::default();
-            kept.kernels.add(
-                &mut steps,
-                jobs.len(),
-                input,
-                kept.output.span(),
-                kept.reports.put(&reports).await?,
-            );
+            let spans = [input, kept.output.span(), kept.reports.put(Host::words(&reports)).await?];
+            kept.kernels.add(&mut steps, jobs.len(), spans);
             steps.submit(gpu)?;
 
             kept.reports.get(&mut reports).await?;

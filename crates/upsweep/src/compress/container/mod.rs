@@ -14,6 +14,8 @@ mod walk;
 mod chunked;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use self::block::Coded;
 use self::coder::{BATCH, Coder};

@@ -64,14 +64,14 @@ impl Device {
 /// Checks the trailer. Returns where its offsets start, and the length of the content.
 fn find_index(file: &mut (impl Read + Seek)) -> Result<(u64, u64)> {
     let size = file.seek(SeekFrom::End(0)).map_err(Error::reading)?;
-    let room = size
+    let body_bytes = size
         .checked_sub((HEADER_BYTES + trailer_bytes(0)) as u64)
         .ok_or(Damage::Truncated.in_file())?;
     let check_at = size - CHECK_BYTES as u64;
     let len = u64::from_le_bytes(read_at(file, check_at - ENTRY_BYTES as u64)?);
     let index_bytes = len.div_ceil(BLOCK_LEN as u64) * ENTRY_BYTES as u64;
     let start =
-        HEADER_BYTES as u64 + room.checked_sub(index_bytes).ok_or(Damage::Index.in_file())?;
+        HEADER_BYTES as u64 + body_bytes.checked_sub(index_bytes).ok_or(Damage::Index.in_file())?;
 
     // In pieces, since its length is not to be trusted yet.
     let (mut checksum, mut piece) = (crc32fast::Hasher::new(), [0; 4096]);

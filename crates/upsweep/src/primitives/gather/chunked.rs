@@ -1,16 +1,13 @@
 //! Host slices through a GPU. Each chunk of the indexed side goes up once, and meets only the indices that fall in it.
 
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::Length;
 
-use super::gpu::Mover;
-use crate::runtime::chunks::{ByChunk, Chunk, chunk_len_of, range_of, words_of};
+use super::kernels::{GatherKernel, ScatterKernel};
+use crate::runtime::chunks::{Chunks, Host};
 use crate::runtime::cpu::filled;
 use crate::runtime::memory::allocate;
+use crate::types::words::words_of;
 use crate::{Gpu, Item, Result};
-
-fn grouped(indices: &[usize], indexed_len: usize, chunk_len: usize) -> Result<ByChunk> {
-    ByChunk::new(indices.len(), indexed_len.div_ceil(chunk_len), |at| indices[at] / chunk_len)
-}
 
 /// The indices at `positions`, as they count from `start`.
 fn local(indices: &[usize], positions: &[usize], start: usize) -> Result<Vec<u32>> {
@@ -18,23 +15,22 @@ fn local(indices: &[usize], positions: &[usize], start: usize) -> Result<Vec<u32
 }
 
 pub(super) async fn gather<T: Item>(gpu: &Gpu, input: &[T], indices: &[usize]) -> Result<Vec<T>> {
-    let [input_len, len] =
-        [input.len(), indices.len()].map(|len| chunk_len_of(gpu, len, words_of::<T>()));
-    let (source, places, target) =
-        (Chunk::of::<T>(gpu, input_len)?, Chunk::new(gpu, len)?, Chunk::of::<T>(gpu, len)?);
-    let (mover, mut output) = (Mover::gather(gpu, words_of::<T>())?, allocate(indices.len())?);
-    for (chunk, group) in grouped(indices, input.len(), input_len)?.groups() {
-        let part = range_of(chunk, input.len(), input_len);
-        let elements = source.put(&input[part.clone()]).await?;
-        for positions in group.chunks(len) {
-            let wanted = places.put(&local(indices, positions, part.start)?).await?;
-            let mut steps = Steps::default();
-            mover.add(
-                &mut steps,
-                [elements, wanted, target.span()],
-                Length::exactly(positions.len()),
-            );
-            steps.submit(gpu)?;
+    let [indexed, mut chunks] =
+        [input.len(), indices.len()].map(|len| Chunks::new(gpu, len, words_of::<T>()));
+    let (source, target) = (indexed.buffer::<T>()?, chunks.buffer::<T>()?);
+    let (kernel, mut output) = (GatherKernel::new(gpu, words_of::<T>())?, allocate(indices.len())?);
+    let by_chunk = indexed.grouped(indices.len(), &|at| indices[at] / indexed.len)?;
+    for (part, group) in by_chunk.groups() {
+        let elements = source.put(Host::words(&input[part.clone()])).await?;
+        for positions in group.chunks(chunks.len) {
+            let (wanted, length) =
+                (local(indices, positions, part.start)?, Length::exactly(positions.len()));
+            let inputs = [Host::words(&wanted)];
+            chunks
+                .run(inputs, |steps, [wanted]| {
+                    kernel.add(steps, [elements, wanted, target.span()], length)
+                })
+                .await?;
             let found = target.get_vec(positions.len()).await?;
             positions.iter().zip(found).for_each(|(&at, element)| output[at] = element);
         }
@@ -48,21 +44,26 @@ pub(super) async fn scatter<T: Item>(
     indices: &[usize],
     output: &mut [T],
 ) -> Result<()> {
-    let [len, output_len] =
-        [input.len(), output.len()].map(|len| chunk_len_of(gpu, len, words_of::<T>()));
-    let (source, places, target) =
-        (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, len)?, Chunk::of::<T>(gpu, output_len)?);
-    let mover = Mover::scatter(gpu, words_of::<T>(), output_len)?;
-    for (chunk, group) in grouped(indices, output.len(), output_len)?.groups() {
-        let part = range_of(chunk, output.len(), output_len);
-        let written = target.put(&output[part.clone()]).await?;
+    let [mut chunks, indexed] =
+        [input.len(), output.len()].map(|len| Chunks::new(gpu, len, words_of::<T>()));
+    let (kernel, target) =
+        (ScatterKernel::new(gpu, words_of::<T>(), indexed.len)?, indexed.buffer::<T>()?);
+    let by_chunk = indexed.grouped(indices.len(), &|at| indices[at] / indexed.len)?;
+    for (part, group) in by_chunk.groups() {
+        let written = target.put(Host::words(&output[part.clone()])).await?;
         // A group keeps the input's order, so the last of equal indices still comes last.
-        for positions in group.chunks(len) {
-            let elements = source.put(&filled(positions.len(), |at| input[positions[at]])?).await?;
-            let wanted = places.put(&local(indices, positions, part.start)?).await?;
-            let mut steps = Steps::default();
-            mover.add(&mut steps, [elements, wanted, written], Length::exactly(positions.len()));
-            steps.submit(gpu)?;
+        for positions in group.chunks(chunks.len) {
+            let (elements, length) = (
+                filled(positions.len(), |at| input[positions[at]])?,
+                Length::exactly(positions.len()),
+            );
+            let wanted = local(indices, positions, part.start)?;
+            let inputs = [Host::words(&elements), Host::words(&wanted)];
+            chunks
+                .run(inputs, |steps, [elements, wanted]| {
+                    kernel.add(steps, [elements, wanted, written], length)
+                })
+                .await?;
         }
         target.get(&mut output[part]).await?;
     }

@@ -4,6 +4,8 @@
 mod chunked;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use rayon::prelude::*;
 

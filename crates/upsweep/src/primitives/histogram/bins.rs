@@ -112,7 +112,7 @@ impl Bins {
     }
 }
 
-/// `numpy.linspace`, rounding for rounding. `even_edges.wgsl` is its twin.
+/// `numpy.linspace`, rounding for rounding. `even_edges.wesl` is its twin.
 fn even_edges<F>(count: usize, mut low: F, mut high: F, number: impl Fn(usize) -> F) -> Vec<f64>
 where
     F: Copy + PartialOrd + Into<f64> + Add<Output = F> + Sub<Output = F>,

@@ -1,17 +1,12 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::plan::{Length, Scratch, Span, Steps};
 
-use super::kernels::{Clear, Samples, Visitor};
+use super::kernels::{Counter, Samples, SpanningEdges};
 use super::layout::Layout;
 use super::{Bins, HistogramOptions, table};
-use crate::primitives::scan::kernels::{Operator, ScanKernels};
-use crate::types::element::Kind;
-use crate::{Element, Error, Gpu, Len, Op, Result, Sample, Slice, runtime::plan, wgpu};
+use crate::primitives::scan::kernels::ScanKernels;
+use crate::{Element, Error, Gpu, Len, Prefix, Result, Sample, Slice, runtime::plan, wgpu};
 
 /// A plan that counts samples of type `T` into `u32` bins. Samples of 8 and 16 bits are packed.
 ///
@@ -37,11 +32,9 @@ pub struct Histogram<T> {
     capacity: usize,
     bins: usize,
     layout: Layout,
-    clear: Clear,
-    counter: Visitor,
+    counter: Counter,
     table: Option<Scratch>,
-    /// For bins that span the data: what finds the range, and what makes edges of it.
-    spanning: Option<(Visitor, Kernel)>,
+    spanning: Option<SpanningEdges>,
     /// For a cumulative histogram: the scan, and the counts before it.
     cumulative: Option<(ScanKernels, Scratch)>,
     sample: PhantomData<T>,
@@ -96,7 +89,7 @@ impl<T: Element> HistogramBuilder<T> {
             return Err(Error::invalid("bins", reason));
         }
         let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        let samples = Samples::of::<T>(layout);
+        let samples = Samples::of::<T>(gpu, layout);
 
         let table = || {
             Scratch::with_words(
@@ -105,19 +98,8 @@ impl<T: Element> HistogramBuilder<T> {
                 &table::from_edges::<T>(&bins.edges_for::<T>(None)),
             )
         };
-        let spanning = || {
-            let edges = samples
-                .program(gpu, "even edges")
-                .atomics("table")
-                .buffers(&["range"])
-                .params(&["bins"])
-                .include(include_str!("soft_float.wgsl"))
-                .include(include_str!("even_edges.wgsl"));
-            Ok::<_, Error>((Visitor::range_finder(gpu, samples)?, edges.compile()?))
-        };
         let cumulative = || {
-            let scan =
-                ScanKernels::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), false, bin_count)?;
+            let scan = ScanKernels::sum(gpu, Prefix::Inclusive, bin_count)?;
             Ok::<_, Error>((scan, Scratch::new(gpu, "counts", bin_count * layout.channels)?))
         };
         Ok(Histogram {
@@ -125,10 +107,12 @@ impl<T: Element> HistogramBuilder<T> {
             capacity,
             bins: bin_count,
             layout,
-            clear: Clear::new(gpu)?,
-            counter: Visitor::counter(gpu, samples, bin_count, !bins.is_per_value())?,
+            counter: Counter::new(gpu, samples, bin_count, !bins.is_per_value())?,
             table: (!bins.is_per_value()).then(table).transpose()?,
-            spanning: bins.spans_data().then(spanning).transpose()?,
+            spanning: bins
+                .spans_data()
+                .then(|| SpanningEdges::new(gpu, samples, bin_count))
+                .transpose()?,
             cumulative: self.cumulative.then(cumulative).transpose()?,
             sample: PhantomData,
         })
@@ -201,17 +185,12 @@ impl<T: Element> Histogram<T> {
         plan::check_disjoint(&written, &[input], length)?;
 
         let mut steps = Steps::default();
-        let table = self.table.as_ref().map(Scratch::span);
-        if let (Some((finder, edges)), Some(table)) = (&self.spanning, table) {
-            self.clear.add(&mut steps, table.take(table::HEADER));
-            finder.add(&mut steps, input, length).bind("table", table);
-            let groups = self.bins.div_ceil(Tuning::of(&self.gpu).histogram.tile());
-            let call = steps.call(edges, groups);
-            call.bind("table", table).bind("range", range).set("bins", self.bins as u32);
+        let table = self.table.as_ref().map(Scratch::span).unwrap_or_default();
+        if let Some(edges) = &self.spanning {
+            edges.add(&mut steps, [input, table, range.unwrap_or_default()], length);
         }
         let counts = self.cumulative.as_ref().map_or(output, |(_, counts)| counts.span());
-        self.clear.add(&mut steps, counts);
-        self.counter.add(&mut steps, input, length).bind("table", table).bind("counts", counts);
+        self.counter.add(&mut steps, [input, table, counts], length);
         if let Some((scan, _)) = &self.cumulative {
             for start in (0..output.len()).step_by(self.bins) {
                 let [from, to] = [counts, output].map(|span| span.skip(start).take(self.bins));

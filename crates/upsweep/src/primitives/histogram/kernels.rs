@@ -1,156 +1,175 @@
-//! The kernels that visit samples, which the typed plan and the sort are made of.
-
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Call, Length, Steps};
-use upsweep_gpu::tuning::{Shape, Tuning};
+use upsweep_gpu::plan::{Length, Player, Program, Shape, Span, Steps};
 
 use super::layout::Layout;
-use super::table;
+use crate::runtime::kernels::program;
+use crate::shaders::histogram::samples::{self, Rows};
+use crate::shaders::histogram::{bins, clear, count, even_edges, find_range};
 use crate::types::element::Kind;
-use crate::{Element, Gpu, Result, runtime::plan};
+use crate::{Element, Result};
 
 /// Banks of workgroup memory. More copies of a counter than this spare no conflicts.
 const BANKS: usize = 32;
 
-/// `tally(slot)` into workgroup memory, and `flush_counters()`.
-pub(crate) const LOCAL_COUNTERS: &str = include_str!("counters_local.wgsl");
-
-/// How words of input hold samples.
+/// How the words of an input hold its samples.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Samples {
     pub kind: Kind,
     pub bits: u32,
     pub layout: Layout,
-    /// Samples for each unit of the length.
-    pub per_element: u32,
-    /// Defines `keys_of(word)`, which turns a word of input into packed order keys. It may use
-    /// `params.transform_a` and `params.transform_b`.
-    pub transform: &'static str,
+    pub shape: Shape,
 }
 
 impl Samples {
-    pub fn of<T: Element>(layout: Layout) -> Self {
-        let transform = include_str!("keys.wgsl");
-        Self { kind: T::KIND, bits: T::WIDTH, layout, per_element: 1, transform }
+    pub fn of<T: Element>(gpu: &dyn Player, layout: Layout) -> Self {
+        Self { kind: T::KIND, bits: T::WIDTH, layout, shape: gpu.tuning().histogram }
     }
 
-    pub(super) fn program<'a>(self, gpu: &'a Gpu, name: &'static str) -> Program<'a> {
-        plan::program(gpu, name, Tuning::of(gpu).histogram, self.kind)
-            .constant("SAMPLE_BITS", self.bits.min(32))
-            .constant("TABLE_HEADER", table::HEADER as u32)
-            .include(include_str!("table.wgsl"))
-    }
-}
-
-/// A kernel that calls `visit(key, channel)` for every sample.
-#[derive(Debug)]
-pub(crate) struct Visitor {
-    kernel: Kernel,
-    shape: Shape,
-    samples: Samples,
-    bins: usize,
-}
-
-impl Visitor {
-    /// Counts into `counts`, which must start as zero. With `search`, a sample's bin comes from the
-    /// thresholds in `table`; otherwise it is the sample's key.
-    pub fn counter(gpu: &Gpu, samples: Samples, bins: usize, search: bool) -> Result<Self> {
-        // Samples of two words come to `visit` as their bins.
-        let search = search && samples.bits < 64;
-        // Sizes are rounded up, so that few kernels serve all bin counts.
-        let channels = samples.layout.channels;
-        // A search declares its thresholds even when they do not fit.
-        let room = Tuning::of(gpu).histogram_words as usize - if search { 4 } else { 0 };
-        let padded_bins = bins.next_power_of_two().max(64);
-        let slots = padded_bins * channels;
-        let local_edges = if search && slots + padded_bins <= room { padded_bins } else { 0 };
-        let program = samples.program(gpu, "count samples").atomics("counts").buffers(&["table"]);
-        let program = match (room - local_edges) / slots {
-            0 => program
-                .constant("CACHE_SLOTS", 1 << (room / 2).ilog2())
-                .include(include_str!("counters_cached.wgsl")),
-            fit => program
-                .constant("COUNTED", slots as u32)
-                .constant("COPIES", 1 << fit.min(BANKS / channels).ilog2())
-                .include(LOCAL_COUNTERS),
-        };
-        let program = program
-            .constant("LOCAL_EDGES", local_edges as u32)
-            .include(if search {
-                include_str!("bins_search.wgsl")
-            } else {
-                include_str!("bins_direct.wgsl")
-            })
-            .include(include_str!("count.wgsl"));
-        Self::compile(gpu, program, samples, bins)
+    pub fn program(self, gpu: &dyn Player) -> Program<'_> {
+        program(gpu, self.shape).with(samples::Constants {
+            sample_bits: self.bits.min(32),
+            sample_kind: self.kind as u32,
+            channels: self.layout.channels as u32,
+            padded: self.layout.rows.is_some(),
+        })
     }
 
-    /// Widens the range in the header of `table`, which must start as zero.
-    pub(super) fn range_finder(gpu: &Gpu, samples: Samples) -> Result<Self> {
-        let program = samples.program(gpu, "find range").atomics("table");
-        Self::compile(gpu, program.include(include_str!("range.wgsl")), samples, 0)
+    /// How many copies of so many counters to keep in `words` of workgroup memory. It is 0 if not even one fits.
+    pub fn copies(self, counters: usize, words: usize) -> u32 {
+        (words / counters)
+            .min(BANKS / self.layout.channels)
+            .checked_ilog2()
+            .map_or(0, |log| 1 << log)
     }
 
-    fn compile(gpu: &Gpu, program: Program, samples: Samples, bins: usize) -> Result<Self> {
-        let program = program
-            .constant("CHANNELS", samples.layout.channels as u32)
-            .flag("PADDED", samples.layout.rows.is_some())
-            .params(&["bins", "row_len", "stride", "transform_a", "transform_b"])
-            .with_length();
-        let program = if samples.bits == 64 {
-            program.typed("input", "vec2<u32>").include(include_str!("wide_samples.wgsl"))
-        } else {
-            let program = program.constant("PER_ELEMENT", samples.per_element).quads("input");
-            program.include(samples.transform).include(include_str!("samples.wgsl"))
-        };
-        let kernel = program.compile()?;
-        Ok(Self { kernel, shape: Tuning::of(gpu).histogram, samples, bins })
-    }
-
-    /// Adds the dispatch, whose `counts` or `table` the caller binds.
-    pub fn add<'a, 'b>(
-        &'a self,
-        steps: &'b mut Steps<'a>,
-        input: Span<'a>,
-        length: Length<'a>,
-    ) -> &'b mut Call<'a> {
-        let sample_bytes = self.samples.bits as usize / 8;
+    /// The workgroups for `input`, the same slice as samples, and its rows.
+    pub fn share_out<'a>(self, input: Span<'a>) -> (usize, Span<'a>, Rows) {
+        let sample_bytes = self.bits as usize / 8;
         let input = input.reinterpret(sample_bytes);
         // A workgroup gets a few tiles at least, to be worth clearing and adding up its counters.
         let groups = (input.len() * sample_bytes / 4).div_ceil(2 * self.shape.tile());
-        let (row_len, stride) = self.samples.layout.row_and_stride();
-        let beyond_any_index = |samples: usize| samples.min(1 << 31) as u32;
-        steps
-            .call(&self.kernel, groups.min(self.shape.groups as usize))
-            .bind("input", input)
-            .set("bins", self.bins as u32)
-            .set("row_len", beyond_any_index(row_len))
-            .set("stride", beyond_any_index(stride))
-            .length(length)
+        let [len, stride] = <[usize; 2]>::from(self.layout.row_and_stride())
+            .map(|samples| samples.min(1 << 31) as u32);
+        (groups.min(self.shape.groups as usize), input, Rows { len, stride })
     }
 }
 
-/// A kernel that zeroes a slice, which then needs no usage but `STORAGE`.
+/// Counts samples into bins.
 #[derive(Debug)]
-pub(super) struct Clear {
-    kernel: Kernel,
+pub(crate) struct Counter {
+    samples: Samples,
+    bins: usize,
+    clear: Clear,
+    count: count::Kernel,
+}
+
+impl Counter {
+    /// With `searches`, a sample's bin comes from the thresholds in a table. Otherwise it is the sample's key.
+    pub fn new(gpu: &dyn Player, samples: Samples, bins: usize, searches: bool) -> Result<Self> {
+        let wide_samples = samples.bits == 64;
+        let searches = searches && !wide_samples;
+        // A search declares one vector of thresholds even when they do not fit.
+        let words = gpu.tuning().histogram_words as usize - if searches { 4 } else { 0 };
+        // Sizes are rounded up, so that few kernels serve all bin counts.
+        let padded_bins = bins.next_power_of_two().max(64);
+        let slots = padded_bins * samples.layout.channels;
+        let local_edges = if searches && slots + padded_bins <= words { padded_bins } else { 0 };
+        let copies = samples.copies(slots, words - local_edges);
+        // A cache needs a tag beside each counter.
+        let counters = if copies == 0 { 1 << (words / 2).ilog2() } else { slots as u32 };
+        let program =
+            samples.program(gpu).with(bins::Constants { local_edges: local_edges as u32 }).with(
+                count::Constants { wide_samples, searches, cached: copies == 0, counters, copies },
+            );
+        Ok(Self { samples, bins, clear: Clear::new(gpu)?, count: program.compile()? })
+    }
+
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [input, table, counts]: [Span<'a>; 3],
+        length: Length<'a>,
+    ) {
+        let (groups, input, rows) = self.samples.share_out(input);
+        self.clear.add(steps, counts);
+        steps.dispatch(
+            &self.count,
+            groups,
+            count::Args { input, table, counts, length, rows, bins: self.bins as u32 },
+        );
+    }
+}
+
+/// Finds the range of the samples, in the header of a table.
+#[derive(Debug)]
+pub(crate) struct RangeFinder(Samples, find_range::Kernel);
+
+impl RangeFinder {
+    pub fn new(gpu: &dyn Player, samples: Samples) -> Result<Self> {
+        Ok(Self(samples, samples.program(gpu).compile()?))
+    }
+
+    /// It widens the range that is there, so the header must start as zeros.
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        input: Span<'a>,
+        table: Span<'a>,
+        length: Length<'a>,
+    ) {
+        let (groups, input, rows) = self.0.share_out(input);
+        steps.dispatch(&self.1, groups, find_range::Args { input, table, length, rows });
+    }
+}
+
+/// Fills a table with even bins that span the samples.
+#[derive(Debug)]
+pub(crate) struct SpanningEdges {
+    bins: usize,
+    clear: Clear,
+    finder: RangeFinder,
+    edges: even_edges::Kernel,
+}
+
+impl SpanningEdges {
+    pub fn new(gpu: &dyn Player, samples: Samples, bins: usize) -> Result<Self> {
+        let (clear, finder) = (Clear::new(gpu)?, RangeFinder::new(gpu, samples)?);
+        Ok(Self { bins, clear, finder, edges: samples.program(gpu).compile()? })
+    }
+
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [input, table, range]: [Span<'a>; 3],
+        length: Length<'a>,
+    ) {
+        self.clear.add(steps, table.take(bins::TABLE_HEADER as usize));
+        self.finder.add(steps, input, table, length);
+        let groups = self.bins.div_ceil(self.finder.0.shape.tile());
+        steps.dispatch(
+            &self.edges,
+            groups,
+            even_edges::Args { table, range, bins: self.bins as u32 },
+        );
+    }
+}
+
+#[derive(Debug)]
+struct Clear {
+    kernel: clear::Kernel,
     tile: usize,
 }
 
 impl Clear {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
-        let shape = Tuning::of(gpu).utility;
-        let program = plan::trusted(gpu, "clear", shape).buffers(&["words"]).params(&["len"]);
-        Ok(Self {
-            kernel: program.include(include_str!("clear.wgsl")).compile()?,
-            tile: shape.tile(),
-        })
+    fn new(gpu: &dyn Player) -> Result<Self> {
+        let shape = gpu.tuning().utility;
+        Ok(Self { kernel: program(gpu, shape).compile()?, tile: shape.tile() })
     }
 
-    pub fn add<'a>(&'a self, steps: &mut Steps<'a>, words: Span<'a>) {
-        let groups = words.len().div_ceil(self.tile);
-        steps.call(&self.kernel, groups).bind("words", words).set("len", words.len() as u32);
+    fn add<'a>(&'a self, steps: &mut Steps<'a>, words: Span<'a>) {
+        steps.dispatch(
+            &self.kernel,
+            words.len().div_ceil(self.tile),
+            clear::Args { words, len: words.len() as u32 },
+        );
     }
 }

@@ -6,7 +6,7 @@ mod chunked;
 mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 pub(crate) mod layout;
 #[cfg(feature = "gpu")]

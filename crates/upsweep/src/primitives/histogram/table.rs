@@ -3,8 +3,8 @@
 use crate::Element;
 use crate::types::element::{Kind, Scalar};
 
-/// Words before the thresholds. `table.wgsl` says what they are.
-pub(super) const HEADER: usize = 4;
+/// Words before the thresholds. `bins.wesl` says what they are.
+pub(super) const HEADER: usize = crate::shaders::histogram::bins::TABLE_HEADER as usize;
 
 /// The words in the table of `bins` bins. One threshold is spare, so that a kernel may read past the last.
 pub(super) fn words<T>(bins: usize) -> usize {
@@ -43,7 +43,7 @@ fn nearest_key<T: Element>(edge: f64, above: bool) -> Option<u32> {
     (lowest..=highest).contains(&whole).then_some((whole - lowest) as u32)
 }
 
-/// As `wide_samples.wgsl` reads it.
+/// As `wide_bin_of` in `bins.wesl` reads it.
 fn from_edges_in_two_words<T: Element>(edges: &[f64]) -> Vec<u32> {
     let bins = edges.len() - 1;
     let starts = edges[..bins].iter().map(|&edge| lowest_key::<T>(|value| value >= edge));

@@ -1,7 +1,11 @@
 //! Merging of two sorted sequences.
 
 #[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::BLOCK;
@@ -10,7 +14,7 @@ use crate::runtime::threads::OnThreads;
 use crate::types::order::Order;
 use crate::{Device, Element, Error, Item, Result, SortOptions};
 
-/// How many of the first `count` merged keys come from `left`. `merge.wgsl` has its twin.
+/// How many of the first `count` merged keys come from `left`. `merge.wesl` has its twin.
 fn taken_from_left<K: Element>([left, right]: [&[K]; 2], count: usize, order: Order) -> usize {
     let (mut low, mut high) = (count.saturating_sub(right.len()), count.min(left.len()));
     while low < high {
@@ -85,7 +89,7 @@ impl Device {
         let (mut merged, mut moved) = (allocate(len)?, allocate(len)?);
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, len).await? {
-            return gpu::in_chunks(gpu, keys, values, (&mut merged, &mut moved), order)
+            return chunked::merge(gpu, keys, values, (&mut merged, &mut moved), order)
                 .await
                 .map(|()| (merged, moved));
         }

@@ -1,7 +1,11 @@
 //! Compaction of records of different lengths.
 
 #[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::BLOCK;
@@ -38,7 +42,7 @@ impl Device {
         let mut output = allocate(new_offsets[kept.len()])?;
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, data.len()).await? {
-            return gpu::in_chunks(gpu, data, offsets, mask, &mut output)
+            return chunked::select(gpu, data, offsets, mask, &mut output)
                 .await
                 .map(|()| (output, new_offsets));
         }

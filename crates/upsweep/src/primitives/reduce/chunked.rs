@@ -1,8 +1,9 @@
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::Length;
 
-use super::gpu::{Goal, ReduceKernels};
-use crate::runtime::chunks::{Chunk, chunk_len, spare_bits};
+use super::kernels::{Goal, ReduceKernels};
+use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::types::element::{Kind, Widened};
+use crate::types::words::{spare_bits, words_of};
 use crate::{Element, Gpu, Op, Result};
 
 pub(super) async fn wide_sum<T: Element>(gpu: &Gpu, input: &[T]) -> Result<T::Sum> {
@@ -31,29 +32,16 @@ async fn reduce_chunks<T: Element>(
     input: &[T],
     goal: Goal,
 ) -> Result<Vec<(usize, u128)>> {
-    if T::WIDTH == 64 {
-        let totals = crate::primitives::fold::chunked::reduce_chunks(
-            gpu,
-            input,
-            goal.wide_recipe(gpu, T::KIND)?,
-        )
-        .await?;
-        let joined = |words: Vec<u32>| {
-            words.into_iter().rfold(0, |high, word| high << 32 | u128::from(word))
-        };
-        return Ok(totals.into_iter().map(|(start, words)| (start, joined(words))).collect());
-    }
-    let len = chunk_len(gpu, input.len());
-    let kernels = ReduceKernels::new(gpu, T::KIND, goal)?;
-    let (data, result) = (Chunk::new(gpu, len)?, Chunk::new(gpu, 2)?);
-    let mut results = Vec::new();
-    for (index, part) in input.chunks(len).enumerate() {
-        let part = data.put(part).await?;
-        let mut steps = Steps::default();
-        kernels.add(&mut steps, part, result.span(), Length::exactly(part.len()), 0);
-        steps.submit(gpu)?;
-        let [low, high] = result.get_words().await?.map(u128::from);
-        results.push((index * len, high << 32 | low));
+    let mut chunks = Chunks::new(gpu, input.len(), words_of::<T>());
+    let kernels = ReduceKernels::new(gpu, T::KIND, words_of::<T>(), goal, chunks.len)?;
+    let (result, mut results) = (Buffer::new(gpu, 4)?, Vec::new());
+    for part in chunks.ranges() {
+        let length = Length::exactly(part.len());
+        let inputs = [Host::words(&input[part.clone()])];
+        chunks
+            .run(inputs, |steps, [input]| kernels.add(steps, input, result.span(), length))
+            .await?;
+        results.push((part.start, result.get_vec(1).await?[0]));
     }
     Ok(results)
 }

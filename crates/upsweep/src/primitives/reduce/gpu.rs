@@ -1,15 +1,9 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
-use upsweep_gpu::tuning::{Shape, Tuning};
+use upsweep_gpu::plan::Span;
 
-use crate::primitives::fold::kernels::{Arguments, Bounds, ByWidth, Heads};
-use crate::primitives::fold::recipe::Recipe;
-use crate::runtime::chunks::to_word;
-use crate::types::element::Kind;
+use super::kernels::{Goal, ReduceKernels};
+use crate::types::words::words_of;
 use crate::{Gpu, Len, Op, Result, Slice, Word, runtime::plan, wgpu};
 
 /// A plan that reduces elements of type `T` to one result of type `R`.
@@ -34,8 +28,7 @@ use crate::{Gpu, Len, Op, Result, Slice, Word, runtime::plan, wgpu};
 pub struct Reduce<T, R = T> {
     gpu: Gpu,
     capacity: usize,
-    kernels: ByWidth<ReduceKernels>,
-    when_empty: u32,
+    kernels: ReduceKernels,
     types: PhantomData<(T, R)>,
 }
 
@@ -87,20 +80,7 @@ impl<T: Word, R> ReduceBuilder<T, R> {
         Ok(Reduce {
             gpu: gpu.clone(),
             capacity,
-            kernels: match T::WIDTH {
-                32 => ByWidth::Word(ReduceKernels::new(gpu, T::KIND, self.goal)?),
-                _ => ByWidth::wide(
-                    gpu,
-                    self.goal.wide_recipe(gpu, T::KIND)?,
-                    Heads::None,
-                    None,
-                    capacity,
-                )?,
-            },
-            when_empty: match self.goal {
-                Goal::Value(op) => to_word(op.identity::<T>()),
-                _ => 0,
-            },
+            kernels: ReduceKernels::new(gpu, T::KIND, words_of::<T>(), self.goal, capacity)?,
             types: PhantomData,
         })
     }
@@ -122,112 +102,11 @@ impl<T: Word, R> Reduce<T, R> {
         let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
         let output = plan::sized("output", output, 1)?;
         plan::check_disjoint(&[output], &[input], length)?;
-        let mut steps = Steps::default();
-        match &self.kernels {
-            ByWidth::Word(kernels) => {
-                kernels.add(&mut steps, input, output, length, self.when_empty)
-            }
-            ByWidth::Wide(kernels) => {
-                let arguments = Arguments {
-                    input: Some(input),
-                    bounds: Bounds::Whole(length),
-                    output: None,
-                    total: Some(output),
-                };
-                kernels.add(&mut steps, arguments, &Default::default());
-            }
-        }
-        Ok(steps.record(&self.gpu, encoder)?)
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, input, output, length))
     }
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.scratch_bytes_by(|own| own.partials.bytes())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Goal {
-    Value(Op),
-    WideSum,
-    IndexOf(Op),
-}
-
-impl Goal {
-    /// For elements of two words.
-    pub fn wide_recipe(self, gpu: &Gpu, kind: Kind) -> Result<Recipe> {
-        match self {
-            Self::Value(op) => Recipe::built_in(gpu, kind, 2, op),
-            Self::WideSum => Recipe::wide_sum(gpu, kind),
-            Self::IndexOf(op) => Ok(Recipe::index_of(kind, op)),
-        }
-    }
-}
-
-/// Each workgroup reduces its share of the tiles, and then one workgroup reduces their results.
-/// No atomics are used, so floats are always added in the same order.
-#[derive(Debug)]
-pub(super) struct ReduceKernels {
-    shape: Shape,
-    tiles: Kernel,
-    finish: Kernel,
-    partials: Scratch,
-}
-
-impl ReduceKernels {
-    pub fn new(gpu: &Gpu, kind: Kind, goal: Goal) -> Result<Self> {
-        let shape = Tuning::of(gpu).reduce;
-        let operator = match goal {
-            Goal::Value(Op::Sum) => include_str!("sum.wgsl"),
-            Goal::WideSum if kind == Kind::Float => include_str!("wide_float_sum.wgsl"),
-            Goal::WideSum => include_str!("wide_sum.wgsl"),
-            _ => include_str!("extreme.wgsl"),
-        };
-        let compile = |name, main| {
-            plan::program(gpu, name, shape, kind)
-                .flag("MAXIMUM", matches!(goal, Goal::Value(Op::Max) | Goal::IndexOf(Op::Max)))
-                .flag("WANTS_INDEX", matches!(goal, Goal::IndexOf(_)))
-                .buffers(&["results", "output"])
-                .quads("input")
-                .with_tile_of("input")
-                .params(&["result_count", "when_empty"])
-                .with_length()
-                .with_workgroup_scan()
-                .include(operator)
-                .include(main)
-                .compile()
-        };
-        Ok(Self {
-            shape,
-            tiles: compile("reduce tiles", include_str!("reduce.wgsl"))?,
-            finish: compile("finish reduce", include_str!("finish.wgsl"))?,
-            partials: Scratch::new(gpu, "partial results", 4 * shape.groups as usize)?,
-        })
-    }
-
-    /// `when_empty` is the minimum or maximum of no elements.
-    pub fn add<'a>(
-        &'a self,
-        steps: &mut Steps<'a>,
-        input: Span<'a>,
-        output: Span<'a>,
-        length: Length<'a>,
-        when_empty: u32,
-    ) {
-        let tiles = plan::tile_count(length.bound, self.shape.tile());
-        let groups = tiles.min(self.shape.groups as usize);
-        let results = self.partials.span();
-        steps
-            .call(&self.tiles, groups)
-            .bind("input", input)
-            .bind("results", results)
-            .length(length);
-        steps
-            .call(&self.finish, 1)
-            .bind("input", input)
-            .bind("results", results)
-            .bind("output", output)
-            .set("result_count", groups as u32)
-            .set("when_empty", when_empty);
+        self.kernels.scratch_bytes()
     }
 }

@@ -5,6 +5,8 @@ mod chunked;
 pub(crate) mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
 #[cfg(feature = "gpu")]

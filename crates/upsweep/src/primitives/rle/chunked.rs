@@ -1,28 +1,27 @@
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::Length;
 
 use super::Runs;
-use super::decode::DecodeKernels;
-use super::encode::EncodeKernels;
-use crate::runtime::chunks::{Chunk, chunk_len_of, words_of};
+use super::kernels::{DecodeKernels, EncodeKernels};
+use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::runtime::memory;
+use crate::types::words::words_of;
 use crate::{Element, Gpu, Result};
 
 pub(super) async fn encode<T: Element>(gpu: &Gpu, input: &[T]) -> Result<Runs<T>> {
-    let len = chunk_len_of(gpu, input.len(), words_of::<T>());
-    let kernels = EncodeKernels::new(gpu, words_of::<T>(), len)?;
-    let (source, count) = (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, 1)?);
-    let (values, lengths) = (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, len)?);
+    let mut chunks = Chunks::new(gpu, input.len(), words_of::<T>());
+    let kernels = EncodeKernels::new(gpu, words_of::<T>(), chunks.len)?;
+    let (values, lengths, count) =
+        (chunks.buffer::<T>()?, chunks.buffer::<u32>()?, Buffer::new(gpu, 1)?);
     let mut runs = Runs::<T> { values: Vec::new(), lengths: Vec::new() };
-    for part in input.chunks(len) {
-        let words = source.put(part).await?;
-        let mut steps = Steps::default();
-        let outputs = [values.span(), lengths.span(), count.span()];
-        kernels.add(&mut steps, words, outputs, Length::exactly(part.len()));
-        steps.submit(gpu)?;
-
-        let [found] = count.get_words().await?;
-        let values = values.get_vec::<T>(found as usize).await?;
-        let lengths = lengths.get_vec::<u32>(found as usize).await?;
+    for part in input.chunks(chunks.len) {
+        let (outputs, length) =
+            ([&values, &lengths, &count].map(Buffer::span), Length::exactly(part.len()));
+        chunks
+            .run([Host::words(part)], |steps, [input]| kernels.add(steps, input, outputs, length))
+            .await?;
+        let found = count.get_count().await?;
+        let (values, lengths) =
+            (values.get_vec::<T>(found).await?, lengths.get_vec::<u32>(found).await?);
         // A run may go on from the chunk before.
         let continues = runs.values.last().is_some_and(|last| last.raw() == part[0].raw());
         if let (true, Some(last)) = (continues, runs.lengths.last_mut()) {
@@ -44,11 +43,11 @@ pub(super) async fn decode<T: Element>(
     lengths: &[usize],
     output: &mut [T],
 ) -> Result<()> {
-    let [len, most_runs] =
-        [output.len(), values.len()].map(|len| chunk_len_of(gpu, len, words_of::<T>()));
+    let [written, mut chunks] =
+        [output.len(), values.len()].map(|len| Chunks::new(gpu, len, words_of::<T>()));
+    let (len, most_runs) = (written.len, chunks.len);
     let kernels = DecodeKernels::new(gpu, words_of::<T>(), len, most_runs)?;
-    let (run_values, run_lengths) = (Chunk::of::<T>(gpu, most_runs)?, Chunk::new(gpu, most_runs)?);
-    let (target, count) = (Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, 1)?);
+    let (target, count) = (written.buffer::<T>()?, Buffer::new(gpu, 1)?);
 
     // The next run, how much of it is already written, and how much of the output.
     let (mut run, mut used, mut written) = (0, 0, 0);
@@ -63,14 +62,13 @@ pub(super) async fn decode<T: Element>(
                 (run, used) = (run + 1, 0);
             }
         }
-        let inputs = [
-            run_values.put(&values[first..][..taken.len()]).await?,
-            run_lengths.put(&taken).await?,
-        ];
-        let mut steps = Steps::default();
+        let inputs = [Host::words(&values[first..][..taken.len()]), Host::words(&taken)];
         let outputs = [target.span().reinterpret(4 * words_of::<T>()).take(filled), count.span()];
-        kernels.add(&mut steps, inputs, outputs, Length::exactly(taken.len()));
-        steps.submit(gpu)?;
+        chunks
+            .run(inputs, |steps, inputs| {
+                kernels.add(steps, inputs, outputs, Length::exactly(taken.len()))
+            })
+            .await?;
         target.get(&mut output[written..][..filled]).await?;
         written += filled;
     }

@@ -1,14 +1,9 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
-use upsweep_gpu::tuning::{Shape, Tuning};
+use upsweep_gpu::plan::Span;
 
-use crate::primitives::scan::kernels::{Operator, ScanKernels};
-use crate::runtime::chunks::words_of;
-use crate::runtime::plan::keys::type_of;
+use super::kernels::DecodeKernels;
+use crate::types::words::words_of;
 use crate::{Gpu, Len, Result, Slice, Word, runtime::plan, wgpu};
 
 /// A plan that expands runs of elements of type `T`. Every workgroup has the same amount to do,
@@ -93,79 +88,11 @@ impl<T: Word> RleDecode<T> {
         let output = Span::new("output", output)?.take(self.capacity);
         let outputs = [output, plan::sized("count", count, 1)?];
         plan::check_disjoint(&outputs, &inputs, length)?;
-        let mut steps = Steps::default();
-        self.kernels.add(&mut steps, inputs, outputs, length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, inputs, outputs, length))
     }
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        let kernels = &self.kernels;
-        kernels.scan.scratch_bytes() + kernels.ends.bytes() + kernels.cuts.bytes()
-    }
-}
-
-/// Scans the lengths into ends, cuts runs and elements together into equal tiles, and expands each.
-#[derive(Debug)]
-pub(super) struct DecodeKernels {
-    shape: Shape,
-    scan: ScanKernels,
-    cut: Kernel,
-    expand: Kernel,
-    ends: Scratch,
-    cuts: Scratch,
-}
-
-impl DecodeKernels {
-    pub fn new(gpu: &Gpu, words: usize, capacity: usize, runs: usize) -> Result<Self> {
-        let shape = Tuning::of(gpu).rle_decode;
-        let saturating_sum = Operator::custom(include_str!("saturating_sum.wgsl"), 0);
-        Ok(Self {
-            shape,
-            scan: ScanKernels::new(gpu, saturating_sum, false, runs)?,
-            cut: plan::trusted(gpu, "cut runs", shape)
-                .buffers(&["ends", "cuts"])
-                .params(&["tiles", "room"])
-                .with_length()
-                .include(include_str!("cut.wgsl"))
-                .compile()?,
-            expand: plan::trusted(gpu, "expand runs", shape)
-                .buffers(&["ends", "cuts"])
-                .typed("values", type_of(words))
-                .typed("output", type_of(words))
-                .include(include_str!("expand.wgsl"))
-                .compile()?,
-            ends: Scratch::new(gpu, "run ends", runs.max(1))?,
-            cuts: Scratch::new(
-                gpu,
-                "cuts",
-                2 * (plan::tile_count(capacity + runs, shape.tile()) + 1),
-            )?,
-        })
-    }
-
-    pub fn add<'a>(
-        &'a self,
-        steps: &mut Steps<'a>,
-        [values, lengths]: [Span<'a>; 2],
-        [output, count]: [Span<'a>; 2],
-        runs: Length<'a>,
-    ) {
-        let (ends, cuts) = (self.ends.span(), self.cuts.span());
-        self.scan.add(steps, lengths, ends, Some(count), runs);
-        let tiles = plan::tile_count(output.len() + runs.bound, self.shape.tile());
-        steps
-            .call(&self.cut, (tiles + 1).div_ceil(self.shape.workgroup as usize))
-            .bind("ends", ends)
-            .bind("cuts", cuts)
-            .set("tiles", tiles as u32)
-            .set("room", output.len() as u32)
-            .length(runs);
-        steps
-            .call(&self.expand, tiles)
-            .bind("ends", ends)
-            .bind("cuts", cuts)
-            .bind("values", values)
-            .bind("output", output);
+        self.kernels.scratch_bytes()
     }
 }

@@ -7,8 +7,8 @@ mod cpu;
 pub(crate) mod decode;
 #[cfg(feature = "gpu")]
 pub(crate) mod encode;
-#[cfg(feature = "gpu")]
-pub(crate) mod parts;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 pub(crate) mod tiled;
 
 use crate::runtime::blocking::blocking;

@@ -1,8 +1,9 @@
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::Length;
 
 use super::ScanOptions;
-use super::kernels::{Operator, ScanKernels};
-use crate::runtime::chunks::{Chunk, chunk_len, from_word};
+use super::kernels::ScanKernels;
+use crate::runtime::chunks::{Buffer, Chunks, Host};
+use crate::types::words::from_word;
 use crate::{Element, Gpu, Result};
 
 /// Without an `input`, scans what `output` holds. Each chunk starts from the total so far.
@@ -14,7 +15,7 @@ pub(super) async fn scan<T: Element>(
 ) -> Result<T> {
     if T::WIDTH == 64 {
         let (input, op) = (input.unwrap_or(output), options.op);
-        let scanned = crate::primitives::fold::chunked::by_offsets(
+        let scanned = crate::primitives::generic_scan::chunked::by_offsets(
             gpu,
             input,
             &[0, input.len()],
@@ -29,20 +30,19 @@ pub(super) async fn scan<T: Element>(
         output.copy_from_slice(&scanned);
         return Ok(total);
     }
-    let len = chunk_len(gpu, output.len());
-    let operator = Operator::new(T::KIND, options.op);
-    let mut kernels = ScanKernels::new(gpu, operator, options.exclusive, len)?;
-    let (source, target, total) =
-        (Chunk::new(gpu, len)?, Chunk::new(gpu, len)?, Chunk::new(gpu, 1)?);
-    for (index, part) in output.chunks_mut(len).enumerate() {
-        let elements = input.map_or(&*part, |input| &input[index * len..][..part.len()]);
-        let elements = source.put(elements).await?;
-        let mut steps = Steps::default();
-        let length = Length::exactly(part.len());
-        kernels.add(&mut steps, elements, target.span(), Some(total.span()), length);
-        steps.submit(gpu)?;
-        target.get(part).await?;
-        [kernels.initial] = total.get_words().await?;
+    let mut chunks = Chunks::new(gpu, output.len(), 1);
+    let mut kernels = ScanKernels::new(gpu, T::KIND, options.op, options.prefix(), chunks.len)?;
+    let (results, total) = (chunks.buffer::<T>()?, Buffer::new(gpu, 1)?);
+    for part in chunks.ranges() {
+        let (inputs, length) =
+            ([Host::words(&input.unwrap_or(output)[part.clone()])], Length::exactly(part.len()));
+        chunks
+            .run(inputs, |steps, [input]| {
+                kernels.add(steps, input, results.span(), Some(total.span()), length)
+            })
+            .await?;
+        results.get(&mut output[part]).await?;
+        kernels.initial = total.get_vec(1).await?[0];
     }
     Ok(from_word(kernels.initial))
 }

@@ -1,7 +1,7 @@
 //! Running sums of floats on the CPU, in `f64`.
 //!
 //! Elements are summed left to right in small groups, the groups in their block, and the blocks in turn. A result adds
-//! those three from the innermost out, for the reason that `nested.wgsl` gives. The groups of a block do not wait for
+//! those three from the innermost out, for the reason that `nested.wesl` gives. The groups of a block do not wait for
 //! each other, so a core works on several at once.
 
 use super::ScanOptions;

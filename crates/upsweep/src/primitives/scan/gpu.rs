@@ -1,10 +1,9 @@
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::Span;
 
 use super::ScanOptions;
-use super::kernels::{Operator, ScanKernels};
-use crate::primitives::fold::kernels::{Arguments, Bounds, ByWidth, Heads};
-use crate::primitives::fold::recipe::Recipe;
+use super::kernels::ScanKernels;
+use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads};
+use crate::primitives::generic_scan::word_operator::WordOperator;
 use crate::runtime::plan::types::plan_types;
 use crate::{Gpu, Len, Op, Result, Slice, Word, runtime::plan, wgpu};
 
@@ -47,14 +46,13 @@ impl<T: Word> ScanBuilder<T> {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Scan<T>> {
-        let ScanOptions { op, exclusive } = self.settings;
+        let (op, prefix) = (self.settings.op, self.settings.prefix());
         self.finish(gpu, |capacity| {
             if T::WIDTH == 32 {
-                let operator = Operator::new(T::KIND, op);
-                return ScanKernels::new(gpu, operator, exclusive, capacity).map(ByWidth::Word);
+                return ScanKernels::new(gpu, T::KIND, op, prefix, capacity).map(ByWidth::Word);
             }
-            let (recipe, prefix) = (Recipe::built_in(gpu, T::KIND, 2, op)?, self.settings.prefix());
-            ByWidth::wide(gpu, recipe, Heads::NoneOrInPlace, Some(prefix), capacity)
+            let operator = WordOperator::built_in(gpu, T::KIND, 2, op)?;
+            ByWidth::wide(gpu, operator, Heads::NoneOrInPlace, Some(prefix), capacity)
         })
     }
 }
@@ -105,19 +103,15 @@ impl<T: Word> Scan<T> {
         let written: Vec<_> = [output].into_iter().chain(total).collect();
         let apart = (!input.is_same(&output)).then_some(input);
         plan::check_disjoint(&written, apart.as_slice(), length)?;
-        let mut steps = Steps::default();
-        match &self.kernels {
-            ByWidth::Word(kernels) => kernels.add(&mut steps, input, output, total, length),
+        plan::record(&self.gpu, encoder, |steps| match &self.kernels {
+            ByWidth::Word(kernels) => kernels.add(steps, input, output, total, length),
             ByWidth::Wide(kernels) => {
-                let arguments = Arguments {
-                    input: Some(input),
-                    bounds: Bounds::Whole(length),
-                    output: Some(output),
-                    total,
-                };
-                kernels.add(&mut steps, arguments, &Default::default());
+                let total = total.unwrap_or_default();
+                kernels.add(
+                    steps,
+                    Arguments { input, output, total, ..Arguments::of(Bounds::Whole(length)) },
+                );
             }
-        }
-        Ok(steps.record(&self.gpu, encoder)?)
+        })
     }
 }

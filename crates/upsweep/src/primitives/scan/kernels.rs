@@ -1,44 +1,14 @@
 //! The scan over words, which the typed plan and other primitives are made of.
 
-use upsweep_gpu::chain::Chain;
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::scratch::Scratch;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::plan::{Length, Player, Program, Scratch, Span, Steps, TileState};
+use upsweep_gpu::shaders::util::output_words;
 
-use crate::primitives::fold::kernels::NESTED;
-use crate::runtime::chunks::to_word;
+use crate::primitives::generic_scan::word_operator::WordOperator;
+use crate::runtime::kernels::{operator, program, tile_count};
+use crate::shaders::elements::operators::{self, SATURATING_SUM};
+use crate::shaders::scan::words;
 use crate::types::element::Kind;
-use crate::{Gpu, Op, Result, runtime::plan};
-
-/// An associative operator on words.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Operator {
-    /// Defines `combine(earlier, later)`.
-    wgsl: &'static str,
-    identity: u32,
-    kind: Kind,
-    op: Op,
-}
-
-impl Operator {
-    pub fn new(kind: Kind, op: Op) -> Self {
-        let identity = match kind {
-            Kind::Unsigned => to_word(op.identity::<u32>()),
-            Kind::Signed => to_word(op.identity::<i32>()),
-            Kind::Float => to_word(op.identity::<f32>()),
-        };
-        let wgsl =
-            if op == Op::Sum { include_str!("sum.wgsl") } else { include_str!("extreme.wgsl") };
-        Self { wgsl, identity, kind, op }
-    }
-
-    /// Another operator on unsigned words.
-    pub fn custom(wgsl: &'static str, identity: u32) -> Self {
-        Self { wgsl, identity, kind: Kind::Unsigned, op: Op::Sum }
-    }
-}
+use crate::{Op, Prefix, Result};
 
 /// A scan as a step of other work.
 #[derive(Debug)]
@@ -46,53 +16,69 @@ pub struct ScanKernels {
     /// What every result starts from: the identity, or the total of earlier chunks.
     pub initial: u32,
     tile: usize,
-    chain: Chain,
-    scan: Kernel,
-    rescan: Kernel,
-    /// For a scan in place: the total before each tile.
-    prefixes: Scratch,
+    tile_state: TileState,
+    scan: words::Kernel,
+    /// The second dispatch of a scan in place, and what the first leaves for it.
+    in_place: words::Kernel,
+    tile_prefixes: Scratch,
 }
 
 impl ScanKernels {
-    /// From sizes to where each starts.
-    pub fn offsets(gpu: &Gpu, capacity: usize) -> Result<Self> {
-        Self::new(gpu, Operator::new(Kind::Unsigned, Op::Sum), true, capacity)
+    /// A sum of unsigned words.
+    pub fn sum(gpu: &dyn Player, prefix: Prefix, capacity: usize) -> Result<Self> {
+        Self::new(gpu, Kind::Unsigned, Op::Sum, prefix, capacity)
+    }
+
+    /// An inclusive sum that stops at `u32::MAX`, so that its results never decrease.
+    pub(crate) fn saturating_sum(gpu: &dyn Player, capacity: usize) -> Result<Self> {
+        let operator =
+            operators::Constants { op: SATURATING_SUM, value_kind: Kind::Unsigned as u32 };
+        Self::with_operator(
+            gpu,
+            &|program| program.with(operator.clone()),
+            0,
+            Prefix::Inclusive,
+            capacity,
+        )
     }
 
     pub(crate) fn new(
-        gpu: &Gpu,
-        operator: Operator,
-        exclusive: bool,
+        gpu: &dyn Player,
+        kind: Kind,
+        op: Op,
+        prefix: Prefix,
         capacity: usize,
     ) -> Result<Self> {
-        let shape = Tuning::of(gpu).single_pass(|row| row.scan, capacity);
-        let tiles = plan::tile_count(capacity, shape.tile());
-        let compile = |name, in_place| {
-            plan::program(gpu, name, shape, operator.kind)
-                .constant("IDENTITY", operator.identity)
-                .flag("EXACT", (operator.kind, operator.op) != (Kind::Float, Op::Sum))
-                .flag("MAXIMUM", operator.op == Op::Max)
-                .flag("EXCLUSIVE", exclusive)
-                .flag("IN_PLACE", in_place)
-                .buffers(&["grand_total", "prefixes"])
-                .quads("input")
-                .quads("output")
-                .with_tile_of(if in_place { "output" } else { "input" })
-                .params(&["initial", "prefixes_only"])
-                .with_look_back()
-                .with_fixed_rounding()
-                .include(NESTED)
-                .include(operator.wgsl)
-                .include(include_str!("scan.wgsl"))
-                .compile()
-        };
+        let identity = WordOperator::identity(kind, 1, op)[0];
+        Self::with_operator(
+            gpu,
+            &|program| program.with(operator(kind, op)),
+            identity,
+            prefix,
+            capacity,
+        )
+    }
+
+    fn with_operator(
+        gpu: &dyn Player,
+        add_operator: &dyn Fn(Program) -> Program,
+        identity: u32,
+        prefix: Prefix,
+        capacity: usize,
+    ) -> Result<Self> {
+        let shape = gpu.tuning().single_pass(|row| row.scan, capacity);
+        let tiles = tile_count(capacity, shape.tile());
+        let program = add_operator(program(gpu, shape))
+            .with(words::Constants { identity, exclusive: prefix == Prefix::Exclusive });
+        let in_place =
+            output_words::Constants { output_as_vectors: gpu.tuning().may_alias, in_place: true };
         Ok(Self {
-            initial: operator.identity,
+            initial: identity,
             tile: shape.tile(),
-            chain: Chain::new(gpu, tiles)?,
-            scan: compile("scan", false)?,
-            rescan: compile("scan in place", true)?,
-            prefixes: Scratch::new(gpu, "tile prefixes", tiles)?,
+            tile_state: TileState::new(gpu, tiles)?,
+            scan: program.compile()?,
+            in_place: program.with(in_place).compile()?,
+            tile_prefixes: Scratch::new(gpu, "tile prefixes", tiles)?,
         })
     }
 
@@ -105,39 +91,54 @@ impl ScanKernels {
         total: Option<Span<'a>>,
         length: Length<'a>,
     ) {
-        let tiles = plan::tile_count(length.bound, self.tile);
-        let scan = self.chain.call(steps, &self.scan, tiles, length);
-        scan.bind("input", input).bind("grand_total", total).set("initial", self.initial);
-        if !input.is_same(&output) {
-            scan.bind("output", output);
-            return;
+        let tiles = tile_count(length.bound, self.tile);
+        let args = words::Args {
+            input,
+            output,
+            total: total.unwrap_or_default(),
+            tile_prefixes: self.tile_prefixes.span(),
+            tile_state: self.tile_state.span(),
+            known_length: self.tile_state.pass_length(steps, length),
+            initial: self.initial,
+            ..Default::default()
+        };
+        if input.is_same(&output) {
+            steps.dispatch(
+                &self.scan,
+                tiles,
+                words::Args { output: Span::default(), prefixes_only: 1, ..args },
+            );
+            steps.dispatch(&self.in_place, tiles, args);
+        } else {
+            steps.dispatch(&self.scan, tiles, args);
         }
-        // A look-back may have to read any earlier tile, so none is overwritten until all are done.
-        let prefixes = self.prefixes.span();
-        scan.bind("prefixes", prefixes).set("prefixes_only", 1);
-        self.chain
-            .call(steps, &self.rescan, tiles, length)
-            .bind("output", output)
-            .bind("prefixes", prefixes);
     }
 
     /// The device memory that it holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.chain.bytes() + self.prefixes.bytes()
+        self.tile_state.bytes() + self.tile_prefixes.bytes()
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "gpu"))]
 mod tests {
-    use super::*;
-    use crate::runtime::chunks::Chunk;
+    use upsweep_gpu::plan::Tuning;
 
-    /// A word is the map x ↦ a·x + b on 16 bits, and maps compose in order.
+    use super::*;
+    use crate::Gpu;
+    use crate::runtime::chunks::{Buffer, Host};
+
+    /// It stands in for `operators.wesl`. A word is the map x ↦ a·x + b on 16 bits, and maps compose in order.
     const COMPOSE: &str = "
-        fn combine(f: u32, g: u32) -> u32 {
+        const SUM = 0u; const OP = SUM; const VALUE_KIND = 0u;
+        fn apply(f: u32, g: u32) -> u32 {
             let a = (f >> 16u) * (g >> 16u);
             return (a << 16u) | (((f & 0xffffu) * (g >> 16u) + g) & 0xffffu);
         }";
+
+    fn composing(program: Program) -> Program {
+        program.with_source(operators::MODULE.path, COMPOSE.to_owned())
+    }
 
     #[test]
     fn an_operator_that_does_not_commute_is_applied_in_order() -> Result<()> {
@@ -154,10 +155,15 @@ mod tests {
         let gpu = Gpu::new()?;
         for withhold in [false, true] {
             let gpu = Tuning { withhold, polls: 2, ..Tuning::of(&gpu).clone() }.apply(&gpu);
-            let kernels =
-                ScanKernels::new(&gpu, Operator::custom(COMPOSE, 1 << 16), false, maps.len())?;
-            let (source, target) = (Chunk::new(&gpu, maps.len())?, Chunk::new(&gpu, maps.len())?);
-            let input = pollster::block_on(source.put(&maps))?;
+            let kernels = ScanKernels::with_operator(
+                &gpu,
+                &composing,
+                1 << 16,
+                Prefix::Inclusive,
+                maps.len(),
+            )?;
+            let (source, target) = (Buffer::new(&gpu, maps.len())?, Buffer::new(&gpu, maps.len())?);
+            let input = pollster::block_on(source.put(Host::words(&maps)))?;
             let mut steps = Steps::default();
             kernels.add(&mut steps, input, target.span(), None, Length::exactly(maps.len()));
             steps.submit(&gpu)?;

@@ -6,7 +6,7 @@ mod cpu;
 mod float_sums;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;

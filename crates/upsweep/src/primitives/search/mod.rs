@@ -1,7 +1,11 @@
 //! Binary search of many values at once.
 
 #[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::filled;
@@ -52,7 +56,7 @@ impl Device {
     ) -> Result<Vec<usize>> {
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, queries.len()).await? {
-            return gpu::in_chunks(gpu, sorted, queries, order, counts_equals).await;
+            return chunked::search(gpu, sorted, queries, order, counts_equals).await;
         }
         filled(queries.len(), |index| {
             let end = u128::from(order.rank(queries[index])) + u128::from(counts_equals);

@@ -1,7 +1,7 @@
 //! Segments of an array, given by the offset of each and of the end.
 
-#[cfg(feature = "gpu")]
-pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use std::ops::Range;
 

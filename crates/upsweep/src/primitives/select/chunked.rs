@@ -1,12 +1,11 @@
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::Length;
 
-use super::gpu::SelectKernels;
+use super::kernels::{Arguments, Partition, SelectKernels};
 use super::predicate::Test;
-use super::sifter::{Outputs, Sifter};
 use super::{Condition, Predicate};
-use crate::runtime::chunks::{Chunk, chunk_len_of, ranges, words_of};
+use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::runtime::memory;
+use crate::types::words::words_of;
 use crate::{Element, Gpu, Item, Result};
 
 /// The elements of `input`, or else of `tested` itself, where `tested` passes `predicate`.
@@ -16,19 +15,24 @@ pub(super) async fn values<T: Element, K: Element>(
     tested: &[K],
     predicate: Predicate<K>,
 ) -> Result<Vec<T>> {
-    let selector = Selector::new(gpu, tested.len(), words_of::<T>())?;
-    let source = Chunk::of::<T>(gpu, if input.is_some() { selector.len } else { 1 })?;
-    let mut kept = Vec::new();
-    for (index, part) in tested.chunks(selector.len).enumerate() {
-        let (values, part) = match input {
-            Some(input) => (
-                source.put(&input[index * selector.len..][..part.len()]).await?,
-                selector.tested.put_packed(part).await?,
-            ),
-            None => selector.tested.put(part).await.map(|part| (part, part))?,
+    let mut chunks = Chunks::new(gpu, tested.len(), words_of::<T>());
+    let kernels = SelectKernels::new(gpu, words_of::<T>(), chunks.len)?;
+    let (output, count, mut kept) = (chunks.buffer::<T>()?, Buffer::new(gpu, 1)?, Vec::new());
+    let (test, is_apart) = (Test::new(predicate, input.is_some()), input.is_some());
+    for part in chunks.ranges() {
+        let inputs = match input {
+            Some(input) => [Host::words(&input[part.clone()]), Host::packed(&tested[part.clone()])],
+            None => [Host::words(&tested[part.clone()]), Host::words::<()>(&[])],
         };
-        let test = Test::new(predicate, input.is_some());
-        memory::append(&mut kept, selector.select(Some(values), part, test).await?)?;
+        let run = chunks.run(inputs, |steps, [input, apart]| {
+            let (test, length) =
+                (Some((if is_apart { apart } else { input }, test)), Length::exactly(part.len()));
+            let (input, output, count) = (Some(input), output.span(), count.span());
+            kernels
+                .add(steps, Arguments { input, test, output, count, length, ..Default::default() });
+        });
+        run.await?;
+        memory::append(&mut kept, output.get_vec(count.get_count().await?).await?)?;
     }
     Ok(kept)
 }
@@ -38,88 +42,54 @@ pub(super) async fn indices<K: Element>(
     tested: &[K],
     predicate: Predicate<K>,
 ) -> Result<Vec<usize>> {
-    let selector = Selector::new(gpu, tested.len(), words_of::<K>())?;
-    let mut kept = Vec::new();
-    for (index, part) in tested.chunks(selector.len).enumerate() {
-        let part = selector.tested.put_packed(part).await?;
-        let found = selector.select::<u32>(None, part, Test::new(predicate, true)).await?;
-        memory::extend(
-            &mut kept,
-            found.into_iter().map(|within| index * selector.len + within as usize),
-        )?;
+    let mut chunks = Chunks::new(gpu, tested.len(), words_of::<K>());
+    let kernels = SelectKernels::new(gpu, words_of::<K>(), chunks.len)?;
+    let (output, count, mut kept) = (chunks.buffer::<u32>()?, Buffer::new(gpu, 1)?, Vec::new());
+    for part in chunks.ranges() {
+        let (test, length) = (Test::new(predicate, true), Length::exactly(part.len()));
+        let run = chunks.run([Host::packed(&tested[part.clone()])], |steps, [tested]| {
+            let (test, output, count) = (Some((tested, test)), output.span(), count.span());
+            kernels.add(steps, Arguments { test, output, count, length, ..Default::default() });
+        });
+        run.await?;
+        let found = output.get_vec::<u32>(count.get_count().await?).await?;
+        memory::extend(&mut kept, found.into_iter().map(|within| part.start + within as usize))?;
     }
     Ok(kept)
 }
 
 /// The elements that pass, and if it is wanted the rest.
-pub(super) async fn sift<T: Item>(
+pub(super) async fn partition<T: Item>(
     gpu: &Gpu,
     input: &[T],
     condition: &Condition<T>,
     wants_rest: bool,
 ) -> Result<(Vec<T>, Vec<T>)> {
-    let len = chunk_len_of(gpu, input.len(), words_of::<T>());
-    let (sifter, source, count) =
-        (Sifter::of(gpu, condition, len)?, Chunk::of::<T>(gpu, len)?, Chunk::new(gpu, 1)?);
-    let (passed, failed) =
-        (Chunk::of::<T>(gpu, len)?, Chunk::of::<T>(gpu, if wants_rest { len } else { 0 })?);
-    let outputs = if wants_rest {
-        Outputs::Both(passed.span(), failed.span())
-    } else {
-        Outputs::Kept(passed.span())
-    };
+    let mut chunks = Chunks::new(gpu, input.len(), words_of::<T>());
+    let kernels = Partition::of(gpu, condition, chunks.len)?;
+    let (passed, count) = (chunks.buffer::<T>()?, Buffer::new(gpu, 1)?);
+    let failed = wants_rest.then(|| chunks.buffer::<T>()).transpose()?;
     let (mut kept, mut rest) = (Vec::new(), Vec::new());
-    for part in ranges(input.len(), len) {
-        let (elements, mut steps) = (source.put(&input[part.clone()]).await?, Steps::default());
-        sifter
-            .add(
-                &mut steps,
-                Some(elements),
-                None,
-                (outputs, count.span()),
-                Length::exactly(part.len()),
-            )
-            .set("first_index", part.start as u32);
-        steps.submit(gpu)?;
-        let [found] = count.get_words().await?.map(|count| count as usize);
+    for part in chunks.ranges() {
+        let arguments = Arguments {
+            output: passed.span(),
+            rest: failed.as_ref().map(Buffer::span),
+            count: count.span(),
+            length: Length::exactly(part.len()),
+            first_index: part.start,
+            ..Default::default()
+        };
+        let inputs = [Host::words(&input[part.clone()])];
+        chunks
+            .run(inputs, |steps, [input]| {
+                kernels.add(steps, Arguments { input: Some(input), ..arguments })
+            })
+            .await?;
+        let found = count.get_count().await?;
         memory::append(&mut kept, passed.get_vec(found).await?)?;
-        memory::append(
-            &mut rest,
-            failed.get_vec(if wants_rest { part.len() - found } else { 0 }).await?,
-        )?;
+        if let Some(failed) = &failed {
+            memory::append(&mut rest, failed.get_vec(part.len() - found).await?)?;
+        }
     }
     Ok((kept, rest))
-}
-
-struct Selector<'a> {
-    gpu: &'a Gpu,
-    len: usize,
-    kernels: SelectKernels,
-    tested: Chunk,
-    output: Chunk,
-    count: Chunk,
-}
-
-impl<'a> Selector<'a> {
-    fn new(gpu: &'a Gpu, total_len: usize, words: usize) -> Result<Self> {
-        let len = chunk_len_of(gpu, total_len, words);
-        let (tested, output, count) =
-            (Chunk::new(gpu, len * words)?, Chunk::new(gpu, len * words)?, Chunk::new(gpu, 1)?);
-        Ok(Self { gpu, len, kernels: SelectKernels::new(gpu, words, len)?, tested, output, count })
-    }
-
-    async fn select<T: Element>(
-        &self,
-        input: Option<Span<'_>>,
-        tested: Span<'_>,
-        test: Test,
-    ) -> Result<Vec<T>> {
-        let mut steps = Steps::default();
-        let (outputs, length) =
-            ([self.output.span(), self.count.span()], Length::exactly(tested.len()));
-        self.kernels.add(&mut steps, input, (tested, test), outputs, length);
-        steps.submit(self.gpu)?;
-        let [count] = self.count.get_words().await?;
-        self.output.get_vec(count as usize).await
-    }
 }

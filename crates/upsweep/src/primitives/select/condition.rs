@@ -9,7 +9,7 @@ use crate::{Device, Element, Item, Predicate, Result};
 type Mark<T> = dyn Fn(Cpu, &[T]) -> Result<Bitmap> + Send + Sync;
 
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
 pub(super) enum OnGpu {
     Predicate(super::predicate::Test),
     Snippet(Source),
@@ -111,7 +111,7 @@ impl Device {
         input: &[T],
         condition: impl Into<Condition<T>>,
     ) -> Result<Vec<T>> {
-        Ok(self.sift(input, condition.into(), false).await?.0)
+        Ok(self.split_by(input, condition.into(), false).await?.0)
     }
 
     /// The elements that pass, and the rest.
@@ -121,10 +121,10 @@ impl Device {
         input: &[T],
         condition: impl Into<Condition<T>>,
     ) -> Result<(Vec<T>, Vec<T>)> {
-        self.sift(input, condition.into(), true).await
+        self.split_by(input, condition.into(), true).await
     }
 
-    async fn sift<T: Item>(
+    async fn split_by<T: Item>(
         &self,
         input: &[T],
         condition: Condition<T>,
@@ -132,7 +132,7 @@ impl Device {
     ) -> Result<(Vec<T>, Vec<T>)> {
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, input.len()).await? {
-            return super::chunked::sift(gpu, input, &condition, wants_rest).await;
+            return super::chunked::partition(gpu, input, &condition, wants_rest).await;
         }
         let marked = on_cpu(condition.mark)?(self.cpu, input)?;
         let pick = |marks: &Bitmap| {

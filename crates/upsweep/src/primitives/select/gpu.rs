@@ -1,16 +1,10 @@
-use upsweep_gpu::chain::Chain;
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::program::Program;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Call, Length, Steps};
-use upsweep_gpu::tuning::Tuning;
-use upsweep_gpu::wgsl;
+use upsweep_gpu::plan::Span;
 
 use super::Predicate;
+use super::kernels::{Arguments, SelectKernels};
 use super::predicate::Test;
-use super::sifter::{Outputs, Sifter};
-use crate::runtime::chunks::words_of;
 use crate::runtime::plan::types::plan_types;
+use crate::types::words::words_of;
 use crate::{Element, Gpu, GpuError, Item, Len, Result, Slice, runtime::plan, wgpu};
 
 /// Which elements a [`Select`] keeps.
@@ -97,12 +91,13 @@ impl<T: Item> Select<T> {
             tested = tested.take(input.len());
         }
         let (length, [input, tested]) = plan::resolve(len, self.capacity, [input, tested])?;
-        let outputs =
-            [plan::sized("output", output, length.bound)?, plan::sized("count", count, 1)?];
-        plan::check_disjoint(&outputs, &[input, tested], length)?;
-        let mut steps = Steps::default();
-        self.kernels.add(&mut steps, Some(input), (tested, keep.test), outputs, length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        let (output, count) =
+            (plan::sized("output", output, length.bound)?, plan::sized("count", count, 1)?);
+        let (input, test) = (Some(input), Some((tested, keep.test)));
+        self.record_arguments(
+            encoder,
+            Arguments { input, test, output, count, length, ..Default::default() },
+        )
     }
 
     /// Like [`Select::record`], but writes the indices of the kept elements.
@@ -115,12 +110,13 @@ impl<T: Item> Select<T> {
         len: Len<'a>,
     ) -> Result<()> {
         let (length, [tested]) = plan::resolve(len, self.capacity, [keep.span()?])?;
-        let outputs =
-            [plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?];
-        plan::check_disjoint(&outputs, &[tested], length)?;
-        let mut steps = Steps::default();
-        self.kernels.add(&mut steps, None, (tested, keep.test), outputs, length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        let (output, count) =
+            (plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?);
+        let test = Some((tested, keep.test));
+        self.record_arguments(
+            encoder,
+            Arguments { test, output, count, length, ..Default::default() },
+        )
     }
 
     /// Like [`Select::record`], and copies the other elements to the start of `rest`.
@@ -134,101 +130,43 @@ impl<T: Item> Select<T> {
         len: Len<'a>,
     ) -> Result<()> {
         let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
-        let (test, count, mut steps) =
-            (keep.for_len(length.bound)?, plan::sized("count", count, 1)?, Steps::default());
-        let outputs = Outputs::Both(
+        let (test, count) = (Some(keep.for_len(length.bound)?), plan::sized("count", count, 1)?);
+        let (output, rest) = (
             plan::sized("output", output, length.bound)?,
-            plan::sized("rest", rest, length.bound)?,
+            Some(plan::sized("rest", rest, length.bound)?),
         );
-        plan::check_disjoint(&outputs.spans(count), &[input, test.0], length)?;
-        self.kernels.sifter.add(&mut steps, Some(input), Some(test), (outputs, count), length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        self.record_arguments(
+            encoder,
+            Arguments {
+                input: Some(input),
+                test,
+                output,
+                rest,
+                count,
+                length,
+                ..Default::default()
+            },
+        )
+    }
+
+    fn record_arguments(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        arguments: Arguments,
+    ) -> Result<()> {
+        arguments.check_disjoint(arguments.test.map(|(tested, _)| tested))?;
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
     }
 }
 
-/// Adds `tested`, and what [`set_test`] feeds.
-pub(super) fn with_test(program: Program) -> Program {
-    let program = program
-        .buffers(&["tested"])
-        .params(&["kind", "mask", "low", "span", "inverted", "packing"]);
-    program.include(plan::ORDER).include(include_str!("tested.wgsl"))
-}
-
-pub(super) fn set_test<'a, 'c>(call: &'c mut Call<'a>, test: Test) -> &'c mut Call<'a> {
-    call.set_all([
-        ("kind", test.kind as u32),
-        ("inverted", test.inverted.into()),
-        ("packing", test.packing),
-    ])
-    .set_all([
-        ("mask", test.mask as u32),
-        ("low", test.low as u32),
-        ("span", test.span as u32),
-    ])
-}
-
-#[derive(Debug)]
-pub(super) struct SelectKernels {
-    tile: usize,
-    chain: Chain,
-    select: Kernel,
-    words: usize,
-    /// For all but words that are tested by words.
-    sifter: Sifter,
-}
-
-impl SelectKernels {
-    fn scratch_bytes(&self) -> u64 {
-        self.chain.bytes() + self.sifter.scratch_bytes()
-    }
-
-    pub fn new(gpu: &Gpu, words: usize, capacity: usize) -> Result<Self> {
-        let shape = Tuning::of(gpu).single_pass(|row| row.select, capacity);
-        let select = with_test(plan::trusted(gpu, "select", shape))
-            .constant("BANDS", shape.items.div_ceil(8))
-            .buffers(&["output", "count"])
-            .quads("input")
-            .with_tile_of("input")
-            .params(&["indices", "apart"])
-            .with_look_back()
-            .include(include_str!("counts.wgsl"))
-            .include(wgsl::COMPACT)
-            .include(include_str!("select.wgsl"))
-            .compile()?;
-        let chain = Chain::new(gpu, plan::tile_count(capacity, shape.tile()))?;
-        Ok(Self {
-            tile: shape.tile(),
-            chain,
-            select,
-            words,
-            sifter: Sifter::new(gpu, words, None, capacity)?,
-        })
-    }
-
-    /// Without an `input`, writes indices.
-    pub fn add<'a>(
-        &'a self,
-        steps: &mut Steps<'a>,
-        input: Option<Span<'a>>,
-        (tested, test): (Span<'a>, Test),
-        [output, count]: [Span<'a>; 2],
-        length: Length<'a>,
-    ) {
-        if test.is_wide || input.is_some() && self.words > 1 {
-            let outputs =
-                if input.is_some() { Outputs::Kept(output) } else { Outputs::Indices(output) };
-            self.sifter.add(steps, input, Some((tested, test)), (outputs, count), length);
-            return;
-        }
-        let tiles = plan::tile_count(length.bound, self.tile);
-        // Whole words are tested as they are loaded, unless other words are what is kept.
-        let apart = test.packing > 0 || input.is_some_and(|input| !input.is_same(&tested));
-        set_test(self.chain.call(steps, &self.select, tiles, length), test)
-            .bind("tested", apart.then_some(tested))
-            .bind("input", if apart { input } else { Some(tested) })
-            .bind("output", output)
-            .bind("count", count)
-            .set("indices", input.is_none().into())
-            .set("apart", apart.into());
+impl<'a> Arguments<'a> {
+    /// Checks that nothing written overlaps the input, or what else is read.
+    pub(super) fn check_disjoint(&self, also_read: Option<Span<'a>>) -> Result<()> {
+        let written = [self.output, self.rest.unwrap_or_default(), self.count];
+        plan::check_disjoint(
+            &written,
+            &[self.input, also_read].map(Option::unwrap_or_default),
+            self.length,
+        )
     }
 }

@@ -1,8 +1,9 @@
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::span::check_disjoint;
-use upsweep_gpu::steps::Steps;
-use upsweep_gpu::tuning::Tuning;
+use upsweep_gpu::plan::{Player, check_disjoint};
 
+use crate::runtime::kernels::program;
+use crate::shaders::select::indirect_args::{
+    Args, Constants, DISPATCH, INSTANCES, Kernel, VERTICES,
+};
 use crate::{Error, Gpu, Result, Slice, runtime::plan, wgpu};
 
 /// What an indirect call does with a count. Its other arguments are 0, or 1 for an instance count.
@@ -71,12 +72,8 @@ impl IndirectArgsBuilder {
 
     /// Compiles the kernel. It needs no scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<IndirectArgs> {
-        let kernel = plan::trusted(gpu, "indirect arguments", Tuning::of(gpu).utility)
-            .constant("MAX_GROUPS", gpu.device().limits().max_compute_workgroups_per_dimension)
-            .buffers(&["count", "args"])
-            .params(&["form", "size", "words", "capacity"])
-            .include(include_str!("indirect.wgsl"))
-            .compile()?;
+        let max_groups = gpu.profile().max_groups_per_dimension;
+        let kernel = program(gpu, gpu.tuning().utility).with(Constants { max_groups }).compile()?;
         let capacity = self.capacity.try_into().unwrap_or(u32::MAX);
         Ok(IndirectArgs { gpu: gpu.clone(), kernel, capacity })
     }
@@ -110,23 +107,15 @@ impl IndirectArgs {
                     "a workgroup must handle at least 1 element",
                 ));
             }
-            Indirect::Dispatch { per_workgroup } => (0, per_workgroup, 3),
-            Indirect::Draw => (1, 0, 4),
-            Indirect::DrawIndexed => (1, 0, 5),
-            Indirect::DrawInstances { vertices } => (2, vertices, 4),
-            Indirect::DrawIndexedInstances { indices } => (2, indices, 5),
+            Indirect::Dispatch { per_workgroup } => (DISPATCH, per_workgroup, 3),
+            Indirect::Draw => (VERTICES, 0, 4),
+            Indirect::DrawIndexed => (VERTICES, 0, 5),
+            Indirect::DrawInstances { vertices } => (INSTANCES, vertices, 4),
+            Indirect::DrawIndexedInstances { indices } => (INSTANCES, indices, 5),
         };
         let (count, args) = (plan::sized("count", count, 1)?, plan::sized("args", args, words)?);
         check_disjoint(&[args], [count])?;
-        let mut steps = Steps::default();
-        steps
-            .call(&self.kernel, 1)
-            .bind("count", count)
-            .bind("args", args)
-            .set("capacity", self.capacity)
-            .set("form", form)
-            .set("size", size)
-            .set("words", words as u32);
-        Ok(steps.record(&self.gpu, encoder)?)
+        let args = Args { count, args, form, size, words: words as u32, capacity: self.capacity };
+        plan::record(&self.gpu, encoder, |steps| _ = steps.dispatch(&self.kernel, 1, args))
     }
 }

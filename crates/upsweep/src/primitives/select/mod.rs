@@ -8,9 +8,11 @@ mod condition;
 pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod indirect;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 pub(crate) mod predicate;
 #[cfg(feature = "gpu")]
-pub(crate) mod sifter;
+pub(crate) mod select_with;
 
 use self::bitmap::Bitmap;
 pub use self::condition::Condition;

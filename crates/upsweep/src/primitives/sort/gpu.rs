@@ -1,12 +1,11 @@
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::Span;
 
 use super::SortOptions;
 use super::kernels::SortKernels;
-use crate::runtime::chunks::words_of;
-use crate::runtime::plan::keys::Keys;
+use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::order::Order;
+use crate::types::words::words_of;
 use crate::{Gpu, Len, Result, Slice, Word, runtime::plan, wgpu};
 
 plan_types! {
@@ -109,8 +108,8 @@ impl<K: Word, V> Sort<K, V> {
     ) -> Result<()> {
         let (length, spans) = plan::resolve(len, self.capacity, spans)?;
         plan::check_disjoint(&spans, &[], length)?;
-        let mut steps = Steps::default();
-        self.kernels.add(&mut steps, spans[0], spans.get(1).copied(), make_indices, length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        plan::record(&self.gpu, encoder, |steps| {
+            self.kernels.add(steps, spans[0], spans.get(1).copied(), make_indices, length)
+        })
     }
 }

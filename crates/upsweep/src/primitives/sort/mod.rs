@@ -5,7 +5,7 @@ mod chunked;
 mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 #[cfg(feature = "gpu")]
 mod merge;

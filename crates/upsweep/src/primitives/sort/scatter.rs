@@ -49,9 +49,9 @@ fn digits_of<'a, K: Element>(
     cpu: Cpu,
     keys: &[K],
     digit: Order,
-    room: &'a mut [u8; BATCH],
+    buffer: &'a mut [u8; BATCH],
 ) -> &'a [u8] {
-    let digits = &mut room[..keys.len()];
+    let digits = &mut buffer[..keys.len()];
     cpu.vectorized(
         #[inline(always)]
         move || {
@@ -64,9 +64,9 @@ fn digits_of<'a, K: Element>(
 }
 
 fn count<K: Element>(cpu: Cpu, keys: &[K], digit: Order) -> Counts {
-    let (mut counts, mut room) = ([0; BUCKETS], [0; BATCH]);
+    let (mut counts, mut buffer) = ([0; BUCKETS], [0; BATCH]);
     for keys in keys.chunks(BATCH) {
-        for &digit in digits_of(cpu, keys, digit, &mut room) {
+        for &digit in digits_of(cpu, keys, digit, &mut buffer) {
             counts[usize::from(digit)] += 1;
         }
     }
@@ -124,10 +124,10 @@ impl<K: Element, V: Item> Target<K, V> {
                 },
             );
         }
-        let mut room = [0; BATCH];
+        let mut buffer = [0; BATCH];
         for (keys, values) in keys.chunks(BATCH).zip(values.chunks(BATCH)) {
             for ((&digit, &key), &value) in
-                digits_of(cpu, keys, digit, &mut room).iter().zip(keys).zip(values)
+                digits_of(cpu, keys, digit, &mut buffer).iter().zip(keys).zip(values)
             {
                 place(digit, key, value);
             }

@@ -4,7 +4,11 @@
 //! before it, so only those blocks are sorted. With blocks of √(n / K), both sorts are of √(nK), whatever the keys are.
 
 #[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::{BLOCK, filled};
@@ -53,7 +57,7 @@ impl Device {
     ) -> Result<Vec<usize>> {
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, keys.len()).await? {
-            return gpu::of_each_chunk(gpu, keys, top, order).await;
+            return chunked::candidates(gpu, keys, top, order).await;
         }
         let len = block_len(keys.len(), top);
         let best = |block: &[K]| {

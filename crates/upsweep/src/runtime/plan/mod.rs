@@ -1,38 +1,11 @@
-//! What all plans share: capacities, lengths, and the WGSL for ordering elements.
+//! The checks that every plan makes of its capacity and of its arguments.
 
-pub(crate) mod keys;
 pub(crate) mod types;
 
-use upsweep_gpu::program::Program;
-use upsweep_gpu::scratch::check_fits;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Length;
-use upsweep_gpu::tuning::Shape;
+pub(crate) use upsweep_gpu::plan::MAX_LEN;
+use upsweep_gpu::plan::{Length, Span, Steps, check_fits};
 
-use crate::types::element::Kind;
-use crate::{Error, Gpu, Len, Result, Slice};
-
-pub(crate) use upsweep_gpu::chain::MAX_LEN;
-
-pub(crate) const ORDER: &str = include_str!("order.wgsl");
-
-/// Starts any of this crate's kernels.
-pub(crate) fn trusted<'a>(gpu: &'a Gpu, name: &'static str, shape: Shape) -> Program<'a> {
-    // SAFETY: each loop in this crate's kernels counts to a bound that is fixed before it starts, or halves a range.
-    // The look-back ends by computing what it does not find. Decoders, and kernels with a caller's loop, are made
-    // `fully_checked`.
-    unsafe { Program::trusted(gpu, name, shape) }
-}
-
-/// A program over words of one `KIND`, with `order_key()`.
-pub(crate) fn program<'a>(
-    gpu: &'a Gpu,
-    name: &'static str,
-    shape: Shape,
-    kind: Kind,
-) -> Program<'a> {
-    trusted(gpu, name, shape).constant("KIND", kind as u32).include(ORDER)
-}
+use crate::{Error, Gpu, Len, Result, Slice, wgpu};
 
 /// Checks the capacity given to a builder, in elements of type `T`.
 pub(crate) fn checked_capacity<T>(gpu: &Gpu, capacity: Option<usize>) -> Result<usize> {
@@ -136,10 +109,16 @@ pub(crate) fn check_disjoint<'a>(
     read: &[Span<'a>],
     length: Length<'a>,
 ) -> Result<()> {
-    Ok(upsweep_gpu::span::check_disjoint(written, read.iter().copied().chain(length.on_gpu))?)
+    Ok(upsweep_gpu::plan::check_disjoint(written, read.iter().copied().chain(length.on_gpu))?)
 }
 
-/// Tiles of `tile` words in `len` words. Empty input has one, which writes the count or total.
-pub(crate) fn tile_count(len: usize, tile: usize) -> usize {
-    len.div_ceil(tile).max(1)
+/// Records the dispatches that `add` makes.
+pub(crate) fn record<'a>(
+    gpu: &Gpu,
+    encoder: &mut wgpu::CommandEncoder,
+    add: impl FnOnce(&mut Steps<'a>),
+) -> Result<()> {
+    let mut steps = Steps::default();
+    add(&mut steps);
+    Ok(steps.record(gpu, encoder)?)
 }

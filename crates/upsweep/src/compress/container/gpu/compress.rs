@@ -1,9 +1,9 @@
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::{Length, Span};
 
-use super::{Encoding, SHAPE, WORKGROUP, encoding, room_for};
 use crate::compress::container::format::{self, BLOCK_LEN};
+use crate::compress::container::kernels::{Encoding, Files, SHAPE, staging_words};
+use crate::runtime::kernels::program;
+use crate::shaders::compress::list_content;
 use crate::{
     CompressOptions, Error, Gpu, Len, Result, Slice, max_compressed_len, runtime::plan, wgpu,
 };
@@ -36,7 +36,7 @@ pub struct Compress {
     options: CompressOptions,
     capacity: usize,
     buffers: usize,
-    list: Kernel,
+    list: list_content::Kernel,
     encoding: Encoding,
 }
 
@@ -71,19 +71,14 @@ impl CompressBuilder {
         let Self { options, buffers, .. } = *self;
         let capacity = checked_capacity(gpu, self.capacity, buffers)?;
         let blocks = capacity.div_ceil(BLOCK_LEN);
-        let room = buffers * blocks * room_for(options.method, capacity.min(BLOCK_LEN));
-        let encoding = Encoding::new(gpu, options.method, buffers * (blocks + 2), room)?;
-        let list = encoding::program(gpu, "list content", SHAPE)
-            .buffers(&["ranges"])
-            .params(&["jobs", "jobs_per_file", "many", "input_len", "room", "checksums"])
-            .with_length()
-            .include(include_str!("list_content.wgsl"));
+        let staging = buffers * blocks * staging_words(options.method, capacity.min(BLOCK_LEN));
+        let encoding = Encoding::new(gpu, options.method, buffers * (blocks + 2), staging)?;
         Ok(Compress {
             gpu: gpu.clone(),
             options,
             capacity,
             buffers,
-            list: list.compile()?,
+            list: program(gpu, SHAPE).compile()?,
             encoding,
         })
     }
@@ -184,26 +179,23 @@ impl Compress {
         }
         let jobs_per_file = length.bound.div_ceil(BLOCK_LEN) + 2;
         let (jobs, many) = (files.len() * jobs_per_file, ranges.is_some().into());
-        let settings = bytemuck::pod_read_unaligned(&format::header(self.options)[8..12]);
-
-        let mut steps = Steps::default();
-        steps
-            .call(&self.list, jobs.div_ceil(WORKGROUP as usize))
-            .bind("jobs", self.encoding.jobs.span())
-            .bind("sizes", self.encoding.sizes.span())
-            .bind("ranges", ranges)
-            .set("jobs", jobs as u32)
-            .set("jobs_per_file", jobs_per_file as u32)
-            .set("many", many)
-            .set("input_len", input.len() as u32)
-            .set("room", room_for(self.options.method, length.bound.min(BLOCK_LEN)) as u32)
-            .set("checksums", self.options.checksums.into())
-            .length(length);
-        let pack = self.encoding.add(&mut steps, jobs, input, output);
-        pack.bind("files", files)
-            .set("header_word", settings)
-            .set("jobs_per_file", jobs_per_file as u32)
-            .set("many", many);
-        Ok(steps.record(&self.gpu, encoder)?)
+        let header_word = bytemuck::pod_read_unaligned(&format::header(self.options)[8..12]);
+        let list = list_content::Args {
+            jobs: self.encoding.jobs.span(),
+            sizes: self.encoding.sizes.span(),
+            ranges: ranges.unwrap_or_default(),
+            length,
+            job_count: jobs as u32,
+            jobs_per_file: jobs_per_file as u32,
+            many,
+            input_len: input.len() as u32,
+            staging_words: staging_words(self.options.method, length.bound.min(BLOCK_LEN)) as u32,
+            checksums: self.options.checksums.into(),
+        };
+        plan::record(&self.gpu, encoder, |steps| {
+            steps.dispatch(&self.list, jobs.div_ceil(SHAPE.workgroup as usize), list);
+            let files = Files { files, header_word, jobs_per_file: list.jobs_per_file, many };
+            self.encoding.add(steps, jobs, [input, output], files);
+        })
     }
 }

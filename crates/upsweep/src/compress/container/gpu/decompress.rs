@@ -1,10 +1,11 @@
-use upsweep_gpu::kernel::Kernel;
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::{Length, Program, Span};
 
+use super::Report;
 use super::compress::{checked_capacity, checked_count};
-use super::{Decoding, Report, decoding};
-use crate::compress::container::format::{BLOCK_LEN, METHODS, VERSION};
+use crate::compress::container::format::BLOCK_LEN;
+use crate::compress::container::kernels::{Decoding, SHAPE};
+use crate::runtime::kernels::tile_count;
+use crate::shaders::compress::list_blocks;
 use crate::{Gpu, Len, Result, Slice, runtime::plan, wgpu};
 
 /// A plan that checks and decodes compressed files of any method. [`Compress`](super::Compress) has an example.
@@ -16,7 +17,7 @@ pub struct Decompress {
     gpu: Gpu,
     capacity: usize,
     buffers: usize,
-    list: Kernel,
+    list: list_blocks::Kernel,
     decoding: Decoding,
 }
 
@@ -43,15 +44,9 @@ impl DecompressBuilder {
     pub fn build(&self, gpu: &Gpu) -> Result<Decompress> {
         let (capacity, buffers) =
             (checked_capacity(gpu, self.capacity, self.buffers)?, self.buffers);
-        let list = decoding::checking(gpu, "list blocks")
-            .constant("VERSION", VERSION.into())
-            .constant("METHODS", METHODS.len() as u32)
-            .buffers(&["files", "ranges"])
-            .params(&["jobs_per_file", "many", "capacity", "output_len"])
-            .with_length()
-            .include(include_str!("list_blocks.wgsl"));
-        let decoding = Decoding::new(gpu, buffers * plan::tile_count(capacity, BLOCK_LEN))?;
-        Ok(Decompress { gpu: gpu.clone(), capacity, buffers, list: list.compile()?, decoding })
+        let list = Program::new(gpu, SHAPE).compile()?;
+        let decoding = Decoding::new(gpu, buffers * tile_count(capacity, BLOCK_LEN))?;
+        Ok(Decompress { gpu: gpu.clone(), capacity, buffers, list, decoding })
     }
 }
 
@@ -82,7 +77,7 @@ impl Decompress {
     }
 
     /// Records the decoding of many files. Each of `files` is a start and a length in `input`, and each
-    /// of `ranges` a start and the room in `output`. Both are clamped to their slices.
+    /// of `ranges` a start and a length in `output`. Both are clamped to their slices.
     pub fn record_many<'a>(
         &self,
         encoder: &mut wgpu::CommandEncoder,
@@ -116,27 +111,28 @@ impl Decompress {
         [output, reports]: [Span<'a>; 2],
         length: Length<'a>,
     ) -> Result<()> {
-        let [files, ranges] = lists.unwrap_or([input; 2]);
+        let [files, ranges] = lists.unwrap_or_default();
         plan::check_disjoint(&[output, reports], &[input, files, ranges], length)?;
         if reports.is_empty() {
             return Ok(());
         }
-        let jobs_per_file = plan::tile_count(self.capacity.min(output.len()), BLOCK_LEN);
-        let mut steps = Steps::default();
-        steps
-            .call(&self.list, reports.len())
-            .bind("jobs", self.decoding.jobs.span())
-            .bind("crc_constants", self.decoding.crc_constants.span())
-            .bind("coded", input)
-            .bind("reports", reports)
-            .bind("files", lists.and(Some(files)))
-            .bind("ranges", lists.and(Some(ranges)))
-            .set("jobs_per_file", jobs_per_file as u32)
-            .set("many", lists.is_some().into())
-            .set("capacity", self.capacity as u32)
-            .set("output_len", output.len() as u32)
-            .length(length);
-        self.decoding.add(&mut steps, reports.len() * jobs_per_file, input, output, reports);
-        Ok(steps.record(&self.gpu, encoder)?)
+        let jobs_per_file = tile_count(self.capacity.min(output.len()), BLOCK_LEN);
+        let list = list_blocks::Args {
+            jobs: self.decoding.jobs.span(),
+            coded: input,
+            crc_constants: self.decoding.crc_constants.span(),
+            reports,
+            files,
+            ranges,
+            length,
+            jobs_per_file: jobs_per_file as u32,
+            many: lists.is_some().into(),
+            capacity: self.capacity as u32,
+            output_len: output.len() as u32,
+        };
+        plan::record(&self.gpu, encoder, |steps| {
+            steps.dispatch(&self.list, reports.len(), list);
+            self.decoding.add(steps, reports.len() * jobs_per_file, [input, output, reports]);
+        })
     }
 }

@@ -1,14 +1,13 @@
-use upsweep_gpu::steps::{Length, Steps};
+use upsweep_gpu::plan::Length;
 
 use super::kernels::{DecodeKernel, EncodeKernels};
-use crate::runtime::chunks::{Chunk, chunk_len};
+use crate::runtime::chunks::{Buffer, Chunks, Host, max_chunk_words};
 use crate::runtime::memory;
 use crate::{Element, Gpu, Result};
 
 /// Whole tiles, whose pairs fit a chunk however many runs there are.
-fn values_per_chunk(gpu: &Gpu, len: usize, block_size: usize) -> usize {
-    let most = chunk_len(gpu, usize::MAX) / 2;
-    ((most / block_size).max(1) * block_size).min(len).max(1)
+fn chunks_of(gpu: &Gpu, len: usize, block_size: usize) -> Chunks<'_> {
+    Chunks::of_len(gpu, len, (max_chunk_words(gpu) / 2 / block_size).max(1) * block_size)
 }
 
 pub(super) async fn encode<T: Element>(
@@ -16,22 +15,20 @@ pub(super) async fn encode<T: Element>(
     input: &[T],
     block_size: usize,
 ) -> Result<(Vec<usize>, Vec<u32>)> {
-    let len = values_per_chunk(gpu, input.len(), block_size);
-    let (kernels, tiles) =
-        (EncodeKernels::new(gpu, size_of::<T>(), block_size, len)?, len.div_ceil(block_size));
-    let (source, pairs) = (Chunk::new(gpu, len)?, Chunk::new(gpu, 2 * len)?);
-    let (sizes, offsets) = (Chunk::new(gpu, tiles)?, Chunk::new(gpu, tiles + 1)?);
+    let mut chunks = chunks_of(gpu, input.len(), block_size);
+    let (kernels, tiles) = (
+        EncodeKernels::new(gpu, size_of::<T>(), block_size, chunks.len)?,
+        chunks.len.div_ceil(block_size),
+    );
+    let (sizes, offsets, pairs) =
+        (Buffer::new(gpu, tiles)?, Buffer::new(gpu, tiles + 1)?, chunks.buffer::<[u32; 2]>()?);
     let (mut all_offsets, mut all_pairs) = (vec![0], Vec::new());
-    for part in input.chunks(len) {
-        let mut steps = Steps::default();
-        let outputs = [&sizes, &offsets, &pairs].map(Chunk::span);
-        kernels.add(
-            &mut steps,
-            source.put_packed(part).await?,
-            outputs,
-            Length::exactly(part.len()),
-        );
-        steps.submit(gpu)?;
+    for part in input.chunks(chunks.len) {
+        let (outputs, length) =
+            ([&sizes, &offsets, &pairs].map(Buffer::span), Length::exactly(part.len()));
+        chunks
+            .run([Host::packed(part)], |steps, [input]| kernels.add(steps, input, outputs, length))
+            .await?;
         let ends = offsets.get_vec::<u32>(part.len().div_ceil(block_size) + 1).await?;
         memory::extend(
             &mut all_offsets,
@@ -50,26 +47,19 @@ pub(super) async fn decode<T: Element>(
     pairs: &[u32],
     output: &mut [T],
 ) -> Result<()> {
-    let len = values_per_chunk(gpu, output.len(), block_size);
-    let (kernel, tiles) =
-        (DecodeKernel::new(gpu, size_of::<T>(), block_size)?, len.div_ceil(block_size));
-    let (starts, runs) = (Chunk::new(gpu, tiles + 1)?, Chunk::new(gpu, pairs.len().min(2 * len))?);
-    let target = Chunk::new(gpu, len)?;
-    for (part, first) in output.chunks_mut(len).zip((0..).step_by(tiles)) {
+    let mut chunks = chunks_of(gpu, output.len(), block_size);
+    let (kernel, target) =
+        (DecodeKernel::new(gpu, size_of::<T>(), block_size)?, chunks.buffer::<T>()?);
+    for (part, first) in
+        output.chunks_mut(chunks.len).zip((0..).step_by(chunks.len.div_ceil(block_size)))
+    {
         let offsets = &offsets[first..=first + part.len().div_ceil(block_size)];
         let relative = memory::collect(offsets.iter().map(|&offset| (offset - offsets[0]) as u32))?;
-        let inputs = [
-            starts.put(&relative).await?,
-            runs.put(&pairs[offsets[0]..offsets[offsets.len() - 1]]).await?,
-        ];
-        let mut steps = Steps::default();
-        kernel.add(
-            &mut steps,
-            inputs,
-            target.span().reinterpret(size_of::<T>()),
-            Length::exactly(part.len()),
-        );
-        steps.submit(gpu)?;
+        let inputs =
+            [Host::words(&relative), Host::words(&pairs[offsets[0]..offsets[offsets.len() - 1]])];
+        let (output, length) =
+            (target.span().reinterpret(size_of::<T>()), Length::exactly(part.len()));
+        chunks.run(inputs, |steps, inputs| kernel.add(steps, inputs, output, length)).await?;
         target.get_packed(part).await?;
     }
     Ok(())

@@ -1,7 +1,6 @@
 use std::marker::PhantomData;
 
-use upsweep_gpu::span::Span;
-use upsweep_gpu::steps::Steps;
+use upsweep_gpu::plan::Span;
 
 use super::checked_block_size;
 use super::kernels::{DecodeKernel, EncodeKernels};
@@ -99,14 +98,12 @@ impl<T: Sample> TiledRleEncode<T> {
             pairs,
         ];
         plan::check_disjoint(&outputs, &[input], length)?;
-        let mut steps = Steps::default();
-        self.kernels.add(&mut steps, input, outputs, length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, input, outputs, length))
     }
 
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.chain.bytes()
+        self.kernels.tile_state.bytes()
     }
 }
 
@@ -159,8 +156,6 @@ impl<T: Sample> TiledRleDecode<T> {
         let tiles = length.bound.div_ceil(self.kernel.block_size);
         let inputs = [plan::sized("offsets", offsets, tiles + 1)?, Span::new("pairs", pairs)?];
         plan::check_disjoint(&[output], &inputs, length)?;
-        let mut steps = Steps::default();
-        self.kernel.add(&mut steps, inputs, output, length);
-        Ok(steps.record(&self.gpu, encoder)?)
+        plan::record(&self.gpu, encoder, |steps| self.kernel.add(steps, inputs, output, length))
     }
 }

@@ -5,8 +5,8 @@ mod chunked;
 mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-#[cfg(feature = "gpu")]
-mod kernels;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};

@@ -1,7 +1,11 @@
 //! A sort of each segment.
 
 #[cfg(feature = "gpu")]
+mod chunked;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "_planning")]
+pub(crate) mod kernels;
 
 use super::{Pairs, cpu};
 use crate::runtime::blocking::blocking;
@@ -97,7 +101,7 @@ impl Device {
         #[cfg(feature = "gpu")]
         if let Some(gpu) =
             self.gpu_for(crate::runtime::cost::Job::sort_with_values_of::<V>(), pairs.len()).await?
-            && self.recover(gpu::in_chunks(gpu, pairs.reborrow(), offsets, order).await)?.is_some()
+            && self.recover(chunked::sort(gpu, pairs.reborrow(), offsets, order).await)?.is_some()
         {
             return Ok(());
         }

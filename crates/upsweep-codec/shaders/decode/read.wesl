@@ -1,0 +1,190 @@
+// Decodes the tokens. Each warp takes one verified packet, and each thread one tile of it. `cpu/read.rs` is its twin.
+//
+// Every token's table depends on the tokens before it, so this serial work bounds the decoder. All that can wait is
+// left to `expand.wesl`, which has a thread for each row. A CRC is easily forged, so nothing in the packet is trusted.
+// It is sound only if its rANS words and its raw bits meet exactly.
+
+import upsweep::rans::step::{LOWEST_STATE, SLOTS, decode_step, decoder_symbol, rank_in_ballot};
+import upsweep_gpu::block::thread::{WORKGROUP, thread};
+import upsweep_gpu::block::warp::warp_ballot;
+import upsweep_gpu::util::dispatch::params;
+import package::coding::contexts::{
+    IDLE_TABLE, SYMBOLS, TABLES, close_row, continues, open_block, open_row, row_of, set_end, size_table, token_table,
+};
+import package::coding::geometry::{CLASSES_START, LOSSLESS, LOST, Band, has_sizes, states_start, tile_logs};
+import package::coding::packet_warp::{
+    SIDE, block_of, high_bits, join_warp, lane, last_ends, packet, plane_of_block, state_bits, tile_count, warp_sums,
+};
+import package::coding::tokens::{Row, row_bits};
+import package::decode::raw_bits::{
+    CARRIED, STRING_WORDS, TILE_STARTS, carried_count, half_at, packet_halves, packet_start, raw_start, seek_raw,
+    string, take_values,
+};
+
+@group(0) @binding(0) var<storage, read_write> coded: array<u32>;
+@group(0) @binding(1) var<storage, read_write> steps: array<u32>;
+@group(0) @binding(2) var<storage, read_write> kinds: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read_write> tables: array<vec4<u32>>;
+@group(0) @binding(4) var<storage, read_write> blocks: array<vec4<u32>>;
+@group(0) @binding(5) var<storage, read_write> sizes: array<u32>;
+@group(0) @binding(6) var<storage, read_write> strings: array<u32>;
+// 1 for each packet that is missing or damaged, and otherwise 0.
+@group(0) @binding(7) var<storage, read_write> lost: array<u32>;
+
+struct Params {
+    band: Band,
+    groups: u32,
+    coded_offset: u32,
+    lost_offset: u32,
+}
+
+// A copy of `tables`. Each entry has a symbol's first slot above its frequency.
+var<workgroup> ranges: array<vec4<u32>, TABLES * SYMBOLS / 4u>;
+
+// Where the rANS words that are not yet taken end. A damaged packet may take it below 0.
+var<private> end: u32;
+var<private> is_present: bool;
+var<private> is_damaged: bool;
+var<private> state: u32;
+
+// The 16 bits of the packet from this bit on.
+fn peek(bit: u32) -> u32 {
+    return ((half_at(bit / 16u) | (half_at(bit / 16u + 1u) << 16u)) >> (bit % 16u)) & 0xffffu;
+}
+
+fn read_states(is_sound: bool) {
+    let state_class = select(0u, peek(16u * CLASSES_START + 4u * lane) % 16u, is_sound && lane < tile_count);
+    let bits = 16u * states_start(tile_count) + warp_sums(state_bits(state_class));
+    let leading_one = 1u << high_bits(state_class);
+    // The mask is `leading_one - 1u`, in a form that FXC does not miscompile.
+    let high = (peek(bits.x + 16u) & (0xffffffffu >> (32u - high_bits(state_class))))
+        | select(0u, leading_one, state_class > 1u);
+    is_present = state_class > 0u;
+    state = select(LOWEST_STATE, (high << 16u) | peek(bits.x), is_present);
+    is_damaged = state < LOWEST_STATE;
+    raw_start = (bits.y + 15u) / 16u;
+}
+
+// Decodes one symbol. A map from slots to symbols would not fit for so many tables, so it searches the 16 entries in
+// two rounds of four.
+fn decode_symbol(table: u32) -> u32 {
+    let limit = ((state % SLOTS) << 16u) | 0xffffu;
+    let first = table * SYMBOLS / 4u;
+    let quarter = u32(ranges[first + 1u].x <= limit) + u32(ranges[first + 2u].x <= limit)
+        + u32(ranges[first + 3u].x <= limit);
+    let four = ranges[first + quarter];
+    let reached = four <= vec4(limit);
+    let range = select(select(four.x, four.y, reached.y), select(four.z, four.w, reached.w), reached.z);
+    let popped = decode_step(state, decoder_symbol(range >> 16u, range & 0xffffu));
+    let low = popped < LOWEST_STATE;
+    let votes = warp_ballot(low);
+    end -= countOneBits(votes);
+    state = select(popped, (popped << 16u) | half_at(end + rank_in_ballot(votes)), low);
+    return 4u * quarter + u32(reached.y) + u32(reached.z) + u32(reached.w);
+}
+
+fn read_row(y: u32, last_end: u32) -> Row {
+    var symbols = array<i32, SIDE>();
+    var before = vec2(0);
+    open_row(y);
+    for (var x = 0u; x < SIDE; x++) { // unroll
+        if x + y < last_end {
+            symbols[x] = i32(decode_symbol(token_table(x, y, before)));
+            before = vec2(symbols[x], before.x);
+        }
+    }
+    return row_of(symbols);
+}
+
+// Returns the number of this tile's raw bits.
+fn read_tokens(lossless: bool) -> u32 {
+    var bits = 0u;
+    var log = 3u;
+    for (var number = 0u; number < params.band.tile_blocks; number++) {
+        let block = block_of(number);
+        let is_sibling = continues(log, block);
+        if has_sizes() {
+            let has_size = is_present && !lossless && !is_sibling;
+            let symbol = decode_symbol(select(IDLE_TABLE, size_table(block), has_size));
+            log = select(log, symbol + 2u, has_size);
+            if lane < tile_count {
+                sizes[block.row / 8u] = log;
+            }
+        }
+        let own_end = decode_symbol(select(IDLE_TABLE, open_block(block, lossless, is_sibling), is_present));
+        set_end(own_end);
+        atomicMax(&last_ends[number], own_end);
+        let last_end = workgroupUniformLoad(&last_ends[number]);
+        for (var y = 0u; y < SIDE; y++) {
+            var tokens = Row();
+            if y < last_end {
+                tokens = read_row(y, last_end);
+            }
+            close_row(y, tokens);
+            if lane < tile_count {
+                let nibbles = dot(vec4<u32>(tokens.left + tokens.right * 0x10000), vec4(1u, 0x10u, 0x100u, 0x1000u));
+                blocks[block.row + y] = vec4(nibbles, bits, 0u, 0u);
+            }
+            bits += row_bits(tokens);
+        }
+    }
+    return bits;
+}
+
+fn store_string(first_bit: u32, present: u32) {
+    string = min(packet, params.band.packets - 1u) * STRING_WORDS;
+    carried_count = countOneBits(present);
+    if lane < CARRIED && tile_count > 0u {
+        strings[string + lane] = vec4(packet_start, packet_halves, raw_start, carried_count)[lane];
+    }
+    if is_present {
+        strings[string + CARRIED + rank_in_ballot(present)] = (state - LOWEST_STATE) & 0xffffu;
+        strings[string + TILE_STARTS + lane] = first_bit;
+    }
+    storageBarrier();
+}
+
+// Each cell's first value is coded as a difference from the tile before, so this gives it the sum of those differences.
+fn sum_means(first_bit: u32) {
+    for (var number = 0u;
+         number < params.band.tile_blocks;
+         number += 1u << (2u * tile_logs(plane_of_block(number)).x - 6u)) {
+        let row = block_of(number).row;
+        var first = 0;
+        if is_present {
+            seek_raw(first_bit + blocks[row].y);
+            first = take_values(blocks[row].x % 16u).x;
+        }
+        let before = warp_sums(u32(first)).x;
+        if lane < tile_count {
+            blocks[row].z = before;
+        }
+    }
+}
+
+fn main(group: u32) {
+    join_warp(group);
+    for (var at = thread; at < TABLES * SYMBOLS / 4u; at += WORKGROUP) {
+        ranges[at] = tables[at];
+    }
+    let step = select(LOST, steps[min(packet, params.band.packets - 1u)], tile_count > 0u);
+    packet_start = params.coded_offset;
+    if step != LOST {
+        let start = select(coded[params.coded_offset + max(packet, 1u) - 1u], params.band.packets, packet == 0u);
+        packet_start += start;
+        packet_halves = 2u * (coded[params.coded_offset + packet] - start - 1u);
+    }
+    end = packet_halves;
+    read_states(step != LOST);
+    let bits = warp_sums(read_tokens(step == LOSSLESS));
+
+    let present = warp_ballot(is_present);
+    store_string(bits.x, present);
+    sum_means(bits.x);
+    let stored = max((bits.y + 15u) / 16u, carried_count) - carried_count;
+    let damaged_lanes = warp_ballot(is_damaged || state - LOWEST_STATE > 0xffffu || end - raw_start - stored > 1u);
+    if lane == 0u && tile_count > 0u {
+        steps[packet] = select(step, LOST, damaged_lanes != 0u);
+        lost[params.lost_offset + packet] = u32(step == LOST || damaged_lanes != 0u);
+    }
+}

@@ -1,0 +1,85 @@
+//! A plan's work as plain data.
+//!
+//! Building a plan compiles [`Kernel`]s and allocates [`Scratch`]. Recording it lists [`Steps`]: dispatches, each with
+//! its kernel, its bindings and its parameters. Only a [`Player`] turns those into calls to a graphics API, so the same
+//! planning code serves any API that has one.
+
+#[cfg(feature = "testing")]
+pub mod emulation;
+pub mod interface;
+mod program;
+mod scratch;
+mod span;
+mod steps;
+mod tile_state;
+pub mod tuning;
+
+use std::any::Any;
+use std::sync::Arc;
+
+pub use self::program::{Checks, Compiled, Kernel, Program, Variant};
+pub use self::scratch::{Scratch, check_fits};
+pub use self::span::{ALIGNMENT, Span, check_disjoint};
+pub use self::steps::{Binding, Dispatch, Length, MAX_BUFFERS, Steps};
+pub use self::tile_state::{MAX_LEN, TileState};
+pub use self::tuning::{Shape, Subgroups, Tuning};
+use crate::Result;
+
+/// A device, as a plan needs it while it is being built.
+pub trait Player: Sync {
+    /// What the device can do.
+    fn profile(&self) -> &Profile;
+
+    /// The row of the tuning table that it uses.
+    fn tuning(&self) -> &Tuning;
+
+    /// Compiles a kernel, or finds it already compiled.
+    fn compile(&self, variant: Variant) -> Result<Arc<Compiled>>;
+
+    /// Allocates a storage buffer that starts with `contents`, and is zero after them.
+    fn allocate(&self, name: &'static str, bytes: u64, contents: &[u32])
+    -> Result<Arc<dyn Buffer>>;
+
+    /// How its kernels use subgroups.
+    fn subgroups(&self) -> Subgroups {
+        match self.tuning().subgroups {
+            Subgroups::Native if !self.profile().has_subgroups => Subgroups::Unused,
+            chosen => chosen,
+        }
+    }
+}
+
+/// A player's buffer. Plans only ask for its size, and whether two are the same.
+pub trait Buffer: Any + std::fmt::Debug + Send + Sync {
+    /// Its size in bytes.
+    fn bytes(&self) -> u64;
+
+    /// Whether `other` is a handle to the same memory.
+    fn is(&self, other: &dyn Buffer) -> bool;
+}
+
+/// The limits and the features of a device that planning depends on.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// The most bytes that one slice can have.
+    pub max_bytes: u64,
+    /// The words of workgroup memory that a kernel may declare.
+    pub workgroup_words: u32,
+    /// The most workgroups along one side of a dispatch.
+    pub max_groups_per_dimension: u32,
+    /// Whether it has subgroup operations.
+    pub has_subgroups: bool,
+    /// Whether it has `subgroupBarrier`.
+    pub has_subgroup_barrier: bool,
+    /// Whether parameters can go as immediates.
+    pub has_immediates: bool,
+    /// Whether it has both f64 and u64.
+    pub has_f64: bool,
+}
+
+impl Profile {
+    /// The most workgroups that one dispatch can have.
+    pub fn max_groups(&self) -> usize {
+        (self.max_groups_per_dimension.min(65_535) as usize).pow(2)
+    }
+}

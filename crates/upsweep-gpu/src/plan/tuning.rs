@@ -1,0 +1,315 @@
+//! Tile shapes and kernel variants, as a table of data.
+//!
+//! `upsweep bench --sweep` overrides any entry by name; `docs/tuning.md` tells how to add a row.
+
+/// How one kernel divides its work, and which variant of it is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Threads in a workgroup.
+    pub workgroup: u32,
+    /// Words that a thread takes from a tile: a multiple of 4, except in a sort. For select and
+    /// run lengths it is at most 32, since a thread keeps a bit for each.
+    pub items: u32,
+    /// Earlier tiles that a look-back reads at once.
+    pub window: u32,
+    /// The most workgroups, where each loops over many tiles (reduce, histogram).
+    pub groups: u32,
+}
+
+impl Shape {
+    /// With the usual choices for all else.
+    pub const fn new(workgroup: u32, items: u32) -> Self {
+        Self { workgroup, items, window: 32, groups: 1024 }
+    }
+
+    /// Words in a tile.
+    pub const fn tile(&self) -> usize {
+        (self.workgroup * self.items) as usize
+    }
+}
+
+/// How kernels use subgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subgroups {
+    /// Through the device's own operations, if it has them.
+    Native,
+    /// Not at all, as on a device that has none.
+    Unused,
+    /// Through workgroup memory, for tests.
+    #[cfg(feature = "testing")]
+    Emulated(super::emulation::Emulation),
+}
+
+/// The limits that a row needs of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Needs {
+    /// Threads in a workgroup.
+    pub threads: u32,
+    /// Bytes of workgroup memory.
+    pub workgroup_bytes: u32,
+}
+
+/// One row of the table: everything that is chosen per kind of device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a shape is named after its kernel")]
+pub struct Tuning {
+    pub name: &'static str,
+    pub needs: Needs,
+    pub reduce: Shape,
+    pub scan: Shape,
+    pub select: Shape,
+    /// Any operator, segments and keys. Its items are words, of the widest of its arrays.
+    pub generic_scan: Shape,
+    pub rle_encode: Shape,
+    pub rle_decode: Shape,
+    pub histogram: Shape,
+    pub sort: Shape,
+    pub sort_pairs: Shape,
+    /// Clearing, copying and other small steps.
+    pub utility: Shape,
+    /// Scan, select and run lengths on inputs too short to fill the card with their usual tiles.
+    pub short: Shape,
+    /// The largest capacity that takes `short`.
+    pub short_len: u32,
+    /// How many pieces a segmented sort merges in one round, up to 2^21 keys: 2, 4 or 8. Above that it is 2.
+    pub short_ways: u32,
+    /// Words of workgroup memory for a histogram's counters and edges.
+    pub histogram_words: u32,
+    /// The most pixels of a mask that is faster applied directly than through transforms.
+    pub direct_area: u32,
+    /// The longest line of a transform, unless a mask needs more.
+    pub fft_line: u32,
+    /// Whether a transform's kernels are compiled for its lengths.
+    pub fixed_fft: bool,
+    /// Failed reads of an earlier tile's state before its total is computed instead.
+    pub polls: u32,
+    /// The size of one staging buffer.
+    pub staging_kib: u32,
+    /// Whether the rANS encoder and the sort go without bounds checks. The sort does so only in [`NVIDIA`]'s shapes.
+    pub unchecked: bool,
+    pub subgroups: Subgroups,
+    /// Whether bindings may overlap, as they do where a buffer is bound again as vectors. WebGPU forbids it.
+    pub may_alias: bool,
+    /// Whether kernels may go through FXC, which is slow. The largest ones then give up some speed to be shorter.
+    pub for_fxc: bool,
+    /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
+    pub withhold: bool,
+}
+
+/// Fits WebGPU's default limits.
+pub const PORTABLE: Tuning = Tuning {
+    name: "portable",
+    needs: Needs { threads: 256, workgroup_bytes: 16 << 10 },
+    reduce: Shape::new(256, 16),
+    scan: Shape::new(128, 24),
+    select: Shape::new(128, 24),
+    rle_encode: Shape::new(128, 24),
+    generic_scan: Shape::new(128, 8),
+    rle_decode: Shape::new(256, 8),
+    histogram: Shape::new(256, 8),
+    sort: Shape { window: 4, ..Shape::new(256, 16) },
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
+    utility: Shape::new(256, 8),
+    short: Shape::new(128, 24),
+    short_len: 0,
+    short_ways: 2,
+    histogram_words: 4096,
+    // On an H100, the two ways tie at 16×16.
+    direct_area: 256,
+    // 512 is no faster there, and from 1,024 on, the rounding makes more scores uncertain.
+    fft_line: 256,
+    fixed_fft: false,
+    polls: 64,
+    staging_kib: 16 << 10,
+    unchecked: false,
+    subgroups: Subgroups::Native,
+    may_alias: true,
+    for_fxc: false,
+    withhold: false,
+};
+
+/// Measured on an H200.
+///
+/// A single-pass kernel is as fast as the bytes that it has in flight. Registers hold several times
+/// what the driver grants of workgroup memory, so tiles stay in registers, and are as large as
+/// those allow.
+pub const NVIDIA: Tuning = Tuning {
+    name: "nvidia",
+    needs: Needs { threads: 1024, workgroup_bytes: 48 << 10 },
+    // One wave of workgroups is 1% faster than four.
+    reduce: Shape { groups: 528, ..Shape::new(512, 16) },
+    // 32 items are 6% slower, and 64 no faster.
+    scan: Shape::new(256, 48),
+    // 128 and 512 threads are 4% slower.
+    select: Shape::new(256, 32),
+    // On an H100, 16 items are 30% slower over segments. A thread keeps a bit for each, and one more.
+    generic_scan: Shape::new(256, 28),
+    // 512 threads need over 64 registers each, and are 29% slower.
+    rle_encode: Shape::new(256, 32),
+    // Two workgroups fit beside each other whatever their size. 16 items are 11% faster for grey
+    // bytes, and 20% slower for floats.
+    histogram: Shape { groups: 264, ..Shape::new(1024, 8) },
+    // The largest tile that fits: 32 items are 15% slower. So is a window of 8.
+    sort: Shape { window: 4, ..Shape::new(256, 44) },
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 44) },
+    // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
+    short: Shape { window: 256, ..Shape::new(256, 16) },
+    short_len: 1 << 21,
+    // At 2^20, tiny segments sort 31% sooner than with 2, and 16 huge ones 22% later.
+    short_ways: 8,
+    histogram_words: 12288,
+    // 13% faster for lines of 768, whose workgroups then take less memory.
+    fixed_fft: true,
+    polls: 256,
+    // Checks cost rANS 4%, and the sort 2%.
+    unchecked: true,
+    ..PORTABLE
+};
+
+/// **Not timed.** Chosen from what Mesa's compiler reports for RDNA 2 and Vega (`scripts/backends/registers.py`).
+///
+/// A single-pass kernel is as fast as the bytes that it has in flight, which is its items times the waves that fit a
+/// SIMD. Each shape is the smallest that comes near the most of those. Direct3D 12 and Metal allow 32 KiB.
+pub const AMD: Tuning = Tuning {
+    name: "amd",
+    needs: Needs { threads: 256, workgroup_bytes: 32 << 10 },
+    // 56 registers and 18 waves. 32 items take 72 registers, and leave 14 waves.
+    scan: Shape::new(256, 24),
+    rle_encode: Shape::new(256, 24),
+    // It takes the same 56 registers with 24 items.
+    select: Shape::new(256, 32),
+    // 14 waves, where 20 items have 16. On Vega both have 4.
+    generic_scan: Shape::new(256, 28),
+    // 14 waves. With 24 items there are 8.
+    sort: Shape { window: 4, ..Shape::new(256, 16) },
+    // 120 registers and 8 waves, from 16 items up to the most that fit.
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 28) },
+    ..PORTABLE
+};
+
+/// **Not timed.** Chosen from what Mesa's compiler reports for Xe-LP (`scripts/backends/registers.py`).
+///
+/// A hardware thread has 128 registers. A kernel that needs more at 16 lanes is compiled for 8, and one that needs more
+/// still spills. Each shape is the largest that avoids the next of those steps.
+pub const INTEL: Tuning = Tuning {
+    name: "intel",
+    needs: Needs { threads: 256, workgroup_bytes: 32 << 10 },
+    // 24 items are compiled for 8 lanes.
+    scan: Shape::new(256, 16),
+    rle_encode: Shape::new(256, 16),
+    // So are 32 here, 12 in a generic scan, and 16 in a sort.
+    select: Shape::new(256, 24),
+    generic_scan: Shape::new(256, 8),
+    sort: Shape { window: 4, ..Shape::new(256, 12) },
+    // Pairs have 8 lanes at any size, and spill from 24 items on.
+    sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
+    ..PORTABLE
+};
+
+/// **Not timed**, and Apple's compiler has not seen it. Metal gives 32 KiB and 32 lanes.
+///
+/// So every thread of a sort can hold keys, which at 16 KiB a quarter cannot, and a workgroup of 256 has the 8
+/// subgroups that it has on NVIDIA. The items are the most that stay within 56 registers on both of AMD's generations.
+pub const APPLE: Tuning = Tuning {
+    name: "apple",
+    needs: Needs { threads: 256, workgroup_bytes: 32 << 10 },
+    scan: Shape::new(256, 16),
+    rle_encode: Shape::new(256, 16),
+    select: Shape::new(256, 32),
+    generic_scan: Shape::new(256, 12),
+    ..PORTABLE
+};
+
+/// The whole table.
+pub const ROWS: [Tuning; 5] = [PORTABLE, NVIDIA, AMD, INTEL, APPLE];
+
+impl Tuning {
+    /// The row for an adapter with this PCI vendor and this name, if it has what that row needs.
+    pub fn for_adapter(vendor: u32, name: &str, has: Needs) -> Self {
+        // Metal gives no vendor's number, but every adapter's name starts with its maker's.
+        let row = match (vendor, name.split([' ', '(']).next()) {
+            (0x10de, _) => NVIDIA,
+            (0x1002, _) | (0, Some("AMD")) => AMD,
+            (0x8086, _) | (0, Some("Intel")) => INTEL,
+            (0x106b, _) | (_, Some("Apple")) => APPLE,
+            _ => PORTABLE,
+        };
+        let fits =
+            has.threads >= row.needs.threads && has.workgroup_bytes >= row.needs.workgroup_bytes;
+        let row = if fits { row } else { PORTABLE };
+        #[cfg(feature = "testing")]
+        if let Some(emulation) = super::emulation::Emulation::from_environment() {
+            return Self { subgroups: Subgroups::Emulated(emulation), ..row };
+        }
+        row
+    }
+
+    /// The shape of a single-pass kernel for `capacity` words.
+    pub fn single_pass(&self, usual: fn(&Self) -> Shape, capacity: usize) -> Shape {
+        if capacity <= self.short_len as usize { self.short } else { usual(self) }
+    }
+
+    /// Sets the entry called `name`, such as `polls` or `scan.items`, and says whether there is one.
+    #[must_use]
+    pub fn set(&mut self, name: &str, value: u32) -> bool {
+        let Some((kernel, field)) = name.split_once('.') else {
+            match name {
+                "histogram_words" => self.histogram_words = value,
+                "unchecked" => self.unchecked = value != 0,
+                "may_alias" => self.may_alias = value != 0,
+                "direct_area" => self.direct_area = value,
+                "fft_line" => self.fft_line = value,
+                "fixed_fft" => self.fixed_fft = value != 0,
+                "short_len" => self.short_len = value,
+                "short_ways" => self.short_ways = value,
+                "polls" => self.polls = value,
+                "staging_kib" => self.staging_kib = value,
+                _ => return false,
+            }
+            return true;
+        };
+        let shape = match kernel {
+            "reduce" => &mut self.reduce,
+            "scan" => &mut self.scan,
+            "short" => &mut self.short,
+            "generic_scan" | "fold" => &mut self.generic_scan,
+            "select" => &mut self.select,
+            "rle_encode" => &mut self.rle_encode,
+            "rle_decode" => &mut self.rle_decode,
+            "histogram" => &mut self.histogram,
+            "sort" => &mut self.sort,
+            "sort_pairs" => &mut self.sort_pairs,
+            _ => return false,
+        };
+        match field {
+            "workgroup" => shape.workgroup = value,
+            "items" => shape.items = value,
+            "window" => shape.window = value,
+            "groups" => shape.groups = value,
+            _ => return false,
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vendor_gets_its_row_if_the_limits_allow() {
+        for (vendor, name, expected) in [
+            (0x1002, "Radeon RX 7800 XT", "amd"),
+            (0, "AMD Radeon Pro 5500M", "amd"),
+            (0, "Intel(R) UHD Graphics 630", "intel"),
+            (0, "Apple M2", "apple"),
+            (0x10de, "NVIDIA GeForce RTX 4070", "portable"),
+            (0x5143, "Adreno (TM) 740", "portable"),
+        ] {
+            let row = |workgroup_bytes| {
+                Tuning::for_adapter(vendor, name, Needs { threads: 256, workgroup_bytes }).name
+            };
+            assert_eq!([row(32 << 10), row(16 << 10)], [expected, "portable"]);
+        }
+    }
+}

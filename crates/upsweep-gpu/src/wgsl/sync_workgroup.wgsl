@@ -1,4 +1,0 @@
-// A barrier among each aligned run of `width` threads, a power of two. All threads call it.
-fn sync_lanes(width: u32) {
-    workgroupBarrier();
-}

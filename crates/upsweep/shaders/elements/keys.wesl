@@ -1,0 +1,69 @@
+// The keys that sorting, merging and searching compare, of one word or of two.
+//
+// A key is moved as it is, and compared through its radix key: an unsigned integer that rises in the order that the
+// caller asked for, with only the bits that count. CUB calls making one "twiddling".
+
+import package::elements::order::{is_wide_below, order_key, wide_order_key};
+
+// Whether a key has two words, the low one first.
+const WIDE_KEYS: bool = constants::WIDE_KEYS;
+const KEY_WORDS: u32 = constants::KEY_WORDS;
+// UNSIGNED, SIGNED or FLOAT.
+const KEY_KIND: u32 = constants::KEY_KIND;
+// All ones for a descending order, and otherwise 0.
+const FLIP: u32 = constants::FLIP;
+// The bits that count.
+const MASK_LOW: u32 = constants::MASK_LOW;
+const MASK_HIGH: u32 = constants::MASK_HIGH;
+
+@if(!WIDE_KEYS)
+alias Key = u32;
+
+@if(WIDE_KEYS)
+alias Key = vec2<u32>;
+
+// No radix key comes after this one.
+const LAST_KEY = Key(0xffffffffu);
+
+@if(!WIDE_KEYS)
+fn key_from(low: u32, high: u32) -> Key {
+    return low;
+}
+
+@if(WIDE_KEYS)
+fn key_from(low: u32, high: u32) -> Key {
+    return Key(low, high);
+}
+
+@if(!WIDE_KEYS)
+fn radix_key(key: Key) -> Key {
+    return (order_key(KEY_KIND, key) ^ FLIP) & MASK_LOW;
+}
+
+@if(WIDE_KEYS)
+fn radix_key(key: Key) -> Key {
+    return (wide_order_key(KEY_KIND, key) ^ Key(FLIP)) & Key(MASK_LOW, MASK_HIGH);
+}
+
+// Compares two radix keys.
+@if(!WIDE_KEYS)
+fn is_below(a: Key, b: Key) -> bool {
+    return a < b;
+}
+
+@if(WIDE_KEYS)
+fn is_below(a: Key, b: Key) -> bool {
+    return is_wide_below(a, b);
+}
+
+// The 32 bits of a radix key from bit `shift` up.
+@if(!WIDE_KEYS)
+fn bits_from(key: Key, shift: u32) -> u32 {
+    return key >> shift;
+}
+
+@if(WIDE_KEYS)
+fn bits_from(key: Key, shift: u32) -> u32 {
+    let within = shift & 31u;
+    return select((key.x >> within) | ((key.y << 1u) << (31u - within)), key.y >> within, shift >= 32u);
+}

@@ -1,0 +1,55 @@
+// The second of a reduction's two dispatches. One workgroup reduces the partial results, and writes the answer.
+
+import upsweep_gpu::block::reduce::block_reduce;
+import upsweep_gpu::block::thread::{WORKGROUP, thread};
+import upsweep_gpu::util::dispatch::params;
+import package::elements::operators::{OP, SUM, VALUE_KIND};
+import package::elements::order::FLOAT;
+import package::reduce::accumulator::{NOWHERE, WIDE_SUM};
+import package::reduce::float_sum::float_sum_as_f64;
+@publish import package::reduce::accumulator::{Value, combine, identity};
+
+@group(0) @binding(0) var<storage, read_write> input: array<u32>;
+@group(0) @binding(1) var<storage, read_write> partials: array<u32>;
+@group(0) @binding(2) var<storage, read_write> output: array<u32>;
+
+struct Params {
+    groups: u32,
+    input_offset: u32,
+    output_offset: u32,
+    partial_count: u32,
+    // The minimum or the maximum of no elements.
+    when_empty: u32,
+}
+
+// Whether the answer is where the extreme lies, and not its value.
+const WANTS_INDEX: bool = constants::WANTS_INDEX;
+
+fn answer_of(total: Value) -> vec2<u32> {
+    if WANTS_INDEX {
+        return total.yy;
+    }
+    if OP == SUM {
+        return select(total.xy, float_sum_as_f64(total), WIDE_SUM && VALUE_KIND == FLOAT);
+    }
+    // The element is read again, since its key has lost the sign of a zero and the payload of a NaN.
+    if total.y != NOWHERE {
+        return vec2(input[params.input_offset + total.y]);
+    }
+    return vec2(params.when_empty);
+}
+
+fn main(group: u32) {
+    var own = identity();
+    for (var at = thread * 4u; at < params.partial_count * 4u; at += WORKGROUP * 4u) {
+        own = combine(own, Value(partials[at], partials[at + 1u], partials[at + 2u], partials[at + 3u]));
+    }
+    let total = block_reduce(own);
+    if thread == 0u {
+        let answer = answer_of(total);
+        output[params.output_offset] = answer.x;
+        if WIDE_SUM {
+            output[params.output_offset + 1u] = answer.y;
+        }
+    }
+}

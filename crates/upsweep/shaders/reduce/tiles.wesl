@@ -1,0 +1,49 @@
+// The first of a reduction's two dispatches.
+//
+// A fixed number of workgroups stride over the tiles. Each thread accumulates its own items in registers, so the
+// workgroup reduces only once, at the end. No atomics are used, so floats are added in the same order on every run.
+
+import upsweep_gpu::block::reduce::block_reduce;
+import upsweep_gpu::block::thread::{TILE, thread};
+import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::length::{Length, input_length};
+import upsweep_gpu::util::tile::{ROWS, first_item, items, load_tile};
+import package::reduce::accumulator::value_of;
+@publish import upsweep_gpu::util::input_words::{can_load_vectors, load_item, load_vector};
+@publish import package::reduce::accumulator::{Value, combine, identity};
+
+@group(0) @binding(0) var<storage, read_write> input: array<u32>;
+@group(0) @binding(1) var<storage, read_write> input_vectors: array<vec4<u32>>;
+// A value for each workgroup.
+@group(0) @binding(2) var<storage, read_write> partials: array<u32>;
+
+struct Params {
+    length: Length,
+    groups: u32,
+    input_offset: u32,
+}
+
+fn reduce_items(tile: u32, len: u32) -> Value {
+    var sum = identity();
+    for (var row = 0u; row < ROWS; row++) {
+        for (var word = 0u; word < 4u; word++) {
+            let index = first_item(tile, row) + word;
+            sum = combine(sum, select(identity(), value_of(items[row][word], index), index < len));
+        }
+    }
+    return sum;
+}
+
+fn main(group: u32) {
+    let len = input_length();
+    var own = identity();
+    for (var tile = group; tile * TILE < len; tile += params.groups) {
+        load_tile(tile, len, 0u);
+        own = combine(own, reduce_items(tile, len));
+    }
+
+    let aggregate = block_reduce(own);
+    if thread < 4u {
+        partials[group * 4u + thread] = aggregate[thread];
+    }
+}

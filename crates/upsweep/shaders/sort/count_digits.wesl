@@ -1,0 +1,78 @@
+// The first pass of the sort: a histogram of every digit of the keys, in one read of them. Sweeps only move keys, so
+// the counts hold for every sweep.
+//
+// The four digits of a 32-bit key are counted as a histogram counts four channels of bytes.
+
+import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
+import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::length::{Length, input_length};
+import package::elements::keys::{KEY_WORDS, Key, bits_from, radix_key};
+import package::histogram::counters::{clear_counters, flush_counters, increment};
+import package::histogram::samples::{Rows, visit_samples};
+@publish import package::histogram::samples::CHANNELS;
+
+@group(0) @binding(0) var<storage, read_write> input: array<Key>;
+@group(0) @binding(1) var<storage, read_write> input_vectors: array<vec4<u32>>;
+// 256 counts for each digit, with the lowest digit first. They must start as zeros.
+@group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
+
+struct Params {
+    length: Length,
+    rows: Rows,
+    groups: u32,
+    input_offset: u32,
+    counts_offset: u32,
+    // The lowest of the bits that the keys are sorted by, and for 32-bit keys a mask of as many bits as those are.
+    first_bit: u32,
+    bit_mask: u32,
+}
+
+// How many digits count.
+const SWEEPS: u32 = constants::SWEEPS;
+const COPIES: u32 = constants::COPIES;
+const COUNTERS = 4u * KEY_WORDS * 256u;
+
+// A slot is one value of one digit. For 32-bit keys the four digits of a value lie side by side.
+fn add_to_output(slot: u32, amount: u32) {
+    atomicAdd(&counts[params.counts_offset + (slot % CHANNELS) * 256u + slot / CHANNELS], amount);
+}
+
+@if(!WIDE_KEYS)
+fn keys_of(word: u32) -> u32 {
+    return (radix_key(word) >> params.first_bit) & params.bit_mask;
+}
+
+fn visit(value: u32, digit: u32) {
+    increment(value * CHANNELS + digit);
+}
+
+// The input is bound as bytes.
+@if(!WIDE_KEYS)
+fn count_keys(group: u32, len: u32) {
+    visit_samples(group, 4u * len);
+}
+
+@if(WIDE_KEYS)
+fn count_keys(group: u32, len: u32) {
+    for (var first = group * TILE + thread; first < len; first += params.groups * TILE) {
+        var keys: array<Key, ITEMS>;
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            keys[item] = radix_key(input[params.input_offset + min(first + item * WORKGROUP, len - 1u)]);
+        }
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            for (var digit = 0u; digit < SWEEPS; digit++) { // unroll
+                if first + item * WORKGROUP < len {
+                    increment(digit * 256u + (bits_from(keys[item], params.first_bit + 8u * digit) & 0xffu));
+                }
+            }
+        }
+    }
+}
+
+fn main(group: u32) {
+    clear_counters();
+    workgroupBarrier();
+    count_keys(group, input_length());
+    workgroupBarrier();
+    flush_counters();
+}

@@ -1,0 +1,242 @@
+// One sweep of a stable radix sort: it moves all keys, and their values, into the order of one 8-bit digit.
+//
+// Each workgroup ranks one tile, and sorts it in workgroup memory. Thread d looks after digit d: it finds where that
+// digit starts in the output from the counts of the whole input, and how many earlier tiles have by a look-back. Keys
+// with the same digit then leave as one run, so most writes are coalesced, and a sweep reads and writes each key once.
+// Adinets and Merrill, "Onesweep: A Faster Least Significant Digit Radix Sort for GPUs" (2022).
+
+import upsweep_gpu::block::radix_rank::{
+    RADIX, RANKED_ITEMS, WARP, clear_digit_counters, count_digit, digit_total, exchange, holds_items, rank_digit,
+    set_digit_start, warp_striped_index,
+};
+import upsweep_gpu::block::scan::block_scan;
+import upsweep_gpu::block::thread::{ITEMS, WORKGROUP, thread};
+import upsweep_gpu::block::tile_state::AGGREGATE;
+import upsweep_gpu::util::dispatch::params;
+import package::elements::keys::{KEY_WORDS, Key, bits_from, key_from, radix_key};
+import package::elements::payload::{PAYLOAD_WORDS, WITH_VALUES, Payload, payload_from};
+import package::sort::digit_look_back::{claim_sweep_tile, input_count, look_back_digits, publish_count};
+
+@group(0) @binding(0) var<storage, read_write> keys: array<Key>;
+@group(0) @binding(1) var<storage, read_write> sorted_keys: array<Key>;
+@group(0) @binding(2) var<storage, read_write> values: array<Payload>;
+@group(0) @binding(3) var<storage, read_write> sorted_values: array<Payload>;
+@group(0) @binding(4) var<storage, read_write> tile_state: array<atomic<u32>>;
+
+struct Params {
+    // A key whose digit no other key's exceeds. It fills the last tile, and stays behind the real keys there.
+    padding: vec2<u32>,
+    groups: u32,
+    keys_offset: u32,
+    sorted_keys_offset: u32,
+    values_offset: u32,
+    sorted_values_offset: u32,
+    // Which sweep this is, from 0, and the bits of its digit.
+    sweep: u32,
+    shift: u32,
+    digit_mask: u32,
+    // Whether each value is its key's index, and is not read.
+    makes_indices: u32,
+}
+
+// The same registers hold the keys and then the values, so an item is as wide as the wider of the two.
+@if(!WIDE_KEYS && !WIDE_VALUES)
+alias Item = u32;
+
+@if(WIDE_KEYS || WIDE_VALUES)
+alias Item = vec2<u32>;
+
+// One block scan sums a digit's count in this tile and its count in the whole input.
+alias Value = vec2<u32>;
+
+fn identity() -> Value {
+    return Value();
+}
+
+fn combine(earlier: Value, later: Value) -> Value {
+    return earlier + later;
+}
+
+// During the look-back it counts a stalled tile. Afterwards it takes a rank in the tile to a place in the output.
+var<workgroup> per_digit: array<atomic<u32>, RADIX>;
+
+var<private> items: array<Item, ITEMS>;
+// The items' ranks, two to a word to spare registers.
+var<private> ranks: array<u32, (ITEMS + 1u) / 2u>;
+// The digits of the keys that this thread wrote, four to a word, so that the values can follow them.
+var<private> written_digits: array<u32, (ITEMS + 3u) / 4u>;
+
+fn as_key(item: Item) -> Key {
+    return key_from(vec2<u32>(item).x, vec2<u32>(item).y);
+}
+
+fn digit_at(shift: u32, key: Key) -> u32 {
+    return bits_from(radix_key(key), shift) & params.digit_mask;
+}
+
+fn load_one(of_values: bool, index: u32) -> Item {
+    if of_values {
+        return Item(values[params.values_offset + index]);
+    }
+    return Item(keys[params.keys_offset + index]);
+}
+
+// `count` is the number of real keys in the tile.
+fn load_items(of_values: bool, tile: u32, count: u32) {
+    let start = tile * RANKED_ITEMS + warp_striped_index(0u);
+    if !holds_items() {
+        return;
+    }
+    if of_values && params.makes_indices != 0u {
+        for (var i = 0u; i < ITEMS; i++) {
+            items[i] = Item(start + i * WARP);
+        }
+    } else if count == RANKED_ITEMS {
+        for (var i = 0u; i < ITEMS; i++) {
+            items[i] = load_one(of_values, start + i * WARP);
+        }
+    } else {
+        for (var i = 0u; i < ITEMS; i++) {
+            let last = tile * RANKED_ITEMS + count - 1u;
+            let padding = Item(key_from(params.padding.x, params.padding.y));
+            items[i] = select(padding, load_one(of_values, min(start + i * WARP, last)), start + i * WARP <= last);
+        }
+    }
+}
+
+// Returns how many keys of the tile have this thread's digit.
+fn count_digits() -> u32 {
+    if holds_items() {
+        for (var i = 0u; i < ITEMS; i++) {
+            count_digit(digit_at(params.shift, as_key(items[i])));
+        }
+    }
+    workgroupBarrier();
+    return digit_total();
+}
+
+// The look-back's fallback, which does the same for a full tile that another workgroup owns.
+fn recount_tile(tile: u32) -> u32 {
+    if thread < RADIX {
+        atomicStore(&per_digit[thread], 0u);
+    }
+    workgroupBarrier();
+    for (var at = tile * RANKED_ITEMS + thread; at < (tile + 1u) * RANKED_ITEMS; at += WORKGROUP) {
+        atomicAdd(&per_digit[digit_at(params.shift, keys[params.keys_offset + at])], 1u);
+    }
+    workgroupBarrier();
+    return atomicLoad(&per_digit[thread % RADIX]);
+}
+
+fn rank_keys(shift: u32) {
+    for (var i = 0u; i < ITEMS; i++) { // unroll
+        let rank = rank_digit(digit_at(shift, as_key(items[i])));
+        ranks[i / 2u] += rank << (i % 2u * 16u);
+    }
+}
+
+// Puts each item at its rank in workgroup memory. A second word goes RANKED_ITEMS further on.
+fn stage_items(words: u32) {
+    workgroupBarrier();
+    if holds_items() {
+        for (var i = 0u; i < ITEMS; i++) {
+            let rank = (ranks[i / 2u] >> (i % 2u * 16u)) & 0xffffu;
+            atomicStore(&exchange[rank], vec2<u32>(items[i]).x);
+            if words == 2u {
+                atomicStore(&exchange[RANKED_ITEMS + rank], vec2<u32>(items[i]).y);
+            }
+        }
+    }
+}
+
+fn staged(rank: u32, words: u32) -> vec2<u32> {
+    var item = vec2(atomicLoad(&exchange[min(rank, RANKED_ITEMS - 1u)]));
+    if words == 2u {
+        item.y = atomicLoad(&exchange[RANKED_ITEMS + min(rank, RANKED_ITEMS - 1u)]);
+    }
+    return item;
+}
+
+// Whether the rank `row + thread` belongs to a real key. For a full tile, the first test settles most rows as it
+// compiles.
+fn is_filled(row: u32, count: u32) -> bool {
+    return row + WORKGROUP <= count || row + thread < count;
+}
+
+fn store_keys(count: u32) {
+    let start = params.sorted_keys_offset + thread;
+    for (var i = 0u; i < ITEMS; i++) {
+        let row = i * WORKGROUP;
+        if row < RANKED_ITEMS {
+            let words = staged(row + thread, KEY_WORDS);
+            let key = key_from(words.x, words.y);
+            let digit = digit_at(params.shift, key);
+            let place = atomicLoad(&per_digit[digit]) + start + row;
+            if is_filled(row, count) {
+                sorted_keys[place] = key;
+            }
+            written_digits[i / 4u] |= digit << (i % 4u * 8u);
+        }
+    }
+}
+
+fn store_values(count: u32) {
+    let start = params.sorted_values_offset + thread;
+    for (var i = 0u; i < ITEMS; i++) {
+        let row = i * WORKGROUP;
+        if row < RANKED_ITEMS {
+            let value = payload_from(staged(row + thread, PAYLOAD_WORDS));
+            let digit = (written_digits[i / 4u] >> (i % 4u * 8u)) & 0xffu;
+            let place = atomicLoad(&per_digit[digit]) + start + row;
+            if is_filled(row, count) {
+                sorted_values[place] = value;
+            }
+        }
+    }
+}
+
+fn store_tile(tile: u32, count: u32) {
+    // The values load while the keys are stored, which is 4% faster.
+    if WITH_VALUES {
+        load_items(true, tile, count);
+    }
+    store_keys(count);
+    if WITH_VALUES {
+        stage_items(PAYLOAD_WORDS);
+        workgroupBarrier();
+        store_values(count);
+    }
+}
+
+fn main(group: u32) {
+    clear_digit_counters();
+    let own = claim_sweep_tile();
+    let tile = own.tile;
+    if tile * RANKED_ITEMS >= own.len {
+        return;
+    }
+    let count = min(own.len - tile * RANKED_ITEMS, RANKED_ITEMS);
+    load_items(false, tile, count);
+    let in_input = input_count();
+
+    // The counts are published before the keys are ranked, so that later tiles seldom have to wait for them.
+    let in_tile = count_digits();
+    publish_count(tile, AGGREGATE, in_tile);
+    let starts = block_scan(Value(in_tile, in_input)).exclusive;
+    set_digit_start(starts.x);
+    // The second term is 0. It keeps the compiler from holding each key's digit in a register since it was counted.
+    rank_keys(params.shift + (starts.y >> 31u));
+    stage_items(KEY_WORDS);
+
+    let in_earlier_tiles = look_back_digits(tile, in_tile);
+    if thread < RADIX {
+        atomicStore(&per_digit[thread], starts.y + in_earlier_tiles - starts.x);
+    }
+    workgroupBarrier();
+    // A copy of the code without tests for whole tiles is 11% faster.
+    if count == RANKED_ITEMS {
+        store_tile(tile, RANKED_ITEMS);
+    } else {
+        store_tile(tile, count);
+    }
+}

@@ -1,0 +1,71 @@
+// The one pass of top K over all keys: it finds the best key of each block of neighbouring keys.
+//
+// The K best keys must all lie in the K blocks whose best keys are best. So the plan sorts the blocks by what is found
+// here, and then sorts only the keys of the first K blocks. A few neighbouring threads share each block.
+
+import upsweep_gpu::block::thread::{ITEMS, WORKGROUP, thread};
+import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::input_words::{has_input_vector_at, input_vector};
+import upsweep_gpu::util::length::{Length, input_length};
+import package::elements::keys::{KEY_WORDS, LAST_KEY, Key, is_below, key_from, radix_key};
+
+@group(0) @binding(0) var<storage, read_write> input: array<u32>;
+@group(0) @binding(1) var<storage, read_write> input_vectors: array<vec4<u32>>;
+// The lowest radix key of each block. A block past the length gets LAST_KEY.
+@group(0) @binding(2) var<storage, read_write> radix_keys: array<Key>;
+
+struct Params {
+    length: Length,
+    groups: u32,
+    input_offset: u32,
+    block_len: u32,
+    blocks: u32,
+    threads_per_block: u32,
+}
+
+var<workgroup> found: array<Key, WORKGROUP>;
+
+fn better(a: Key, b: Key) -> Key {
+    return select(a, b, is_below(b, a));
+}
+
+// A vector holds four narrow keys or two wide ones.
+fn best_of_vector(words: vec4<u32>) -> Key {
+    let pair = better(radix_key(key_from(words.x, words.y)), radix_key(key_from(words.z, words.w)));
+    return select(pair, better(pair, better(radix_key(Key(words.y)), radix_key(Key(words.w)))), KEY_WORDS == 1u);
+}
+
+// The best of this thread's share of the block that starts at `first`.
+fn best_of_share(first: u32, lane: u32) -> Key {
+    let len = input_length();
+    let start = params.input_offset + first * KEY_WORDS;
+    let vectors = params.block_len * KEY_WORDS / 4u;
+    let stride = params.threads_per_block;
+    var best = LAST_KEY;
+    if first + params.block_len <= len && has_input_vector_at(start) {
+        for (var index = lane; index < vectors; index += ITEMS * stride) {
+            for (var item = 0u; item < ITEMS; item++) { // unroll
+                best = better(best, best_of_vector(input_vector(start, min(index + item * stride, vectors - 1u))));
+            }
+        }
+        return best;
+    }
+    for (var index = first + lane; index < min(first + params.block_len, len); index += stride) {
+        let at = params.input_offset + index * KEY_WORDS;
+        best = better(best, radix_key(key_from(input[at], input[at + KEY_WORDS - 1u])));
+    }
+    return best;
+}
+
+fn main(group: u32) {
+    let block = (group * WORKGROUP + thread) / params.threads_per_block;
+    var best = best_of_share(block * params.block_len, thread % params.threads_per_block);
+    found[thread] = best;
+    workgroupBarrier();
+    if thread % params.threads_per_block == 0u && block < params.blocks {
+        for (var lane = 1u; lane < params.threads_per_block; lane++) {
+            best = better(best, found[thread + lane]);
+        }
+        radix_keys[block] = best;
+    }
+}

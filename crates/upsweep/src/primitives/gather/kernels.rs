@@ -1,0 +1,72 @@
+use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+
+use crate::Result;
+use crate::runtime::kernels::program;
+use crate::shaders::{gather, scatter};
+
+const SHAPE: Shape = Shape::new(256, 1);
+
+#[derive(Debug)]
+pub(crate) struct GatherKernel {
+    kernel: gather::Kernel,
+    words: usize,
+}
+
+impl GatherKernel {
+    pub fn new(gpu: &dyn Player, words: usize) -> Result<Self> {
+        Ok(Self {
+            kernel: program(gpu, SHAPE)
+                .with(gather::Constants { words: words as u32 })
+                .compile()?,
+            words,
+        })
+    }
+
+    /// `input` must be a span of the elements, and not of their words.
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [input, indices, output]: [Span<'a>; 3],
+        length: Length<'a>,
+    ) {
+        let args = gather::Args { input, indices, output, length, input_len: input.len() as u32 };
+        steps.dispatch(&self.kernel, (length.bound * self.words).div_ceil(SHAPE.tile()), args);
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        0
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ScatterKernel {
+    kernel: scatter::Kernel,
+    words: usize,
+    winners: Scratch,
+}
+
+impl ScatterKernel {
+    pub fn new(gpu: &dyn Player, words: usize, places: usize) -> Result<Self> {
+        let kernel =
+            program(gpu, SHAPE).with(scatter::Constants { words: words as u32 }).compile()?;
+        Ok(Self { kernel, words, winners: Scratch::new(gpu, "the winner of each place", places)? })
+    }
+
+    /// `output` must be a span of the elements, and not of their words.
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [input, indices, output]: [Span<'a>; 3],
+        length: Length<'a>,
+    ) {
+        let (winners, output_len) = (self.winners.span(), output.len() as u32);
+        for (round, words) in [(0, 1), (1, 1), (2, self.words)] {
+            let args = scatter::Args { input, indices, output, winners, length, output_len, round };
+            steps.dispatch(&self.kernel, (length.bound * words).div_ceil(SHAPE.tile()), args);
+        }
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        self.winners.bytes()
+    }
+}

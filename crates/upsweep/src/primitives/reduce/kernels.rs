@@ -1,0 +1,94 @@
+use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+
+use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads};
+use crate::primitives::generic_scan::word_operator::WordOperator;
+use crate::runtime::kernels::{operator, program, tile_count};
+use crate::shaders::reduce::{accumulator, finish, tiles};
+use crate::types::element::Kind;
+use crate::{Op, Result};
+
+/// What a reduction gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Value(Op),
+    WideSum,
+    IndexOf(Op),
+}
+
+#[derive(Debug)]
+pub(crate) struct ReduceKernels(ByWidth<OfWords>);
+
+#[derive(Debug)]
+struct OfWords {
+    shape: Shape,
+    tiles: tiles::Kernel,
+    finish: finish::Kernel,
+    partials: Scratch,
+    when_empty: u32,
+}
+
+impl ReduceKernels {
+    /// For elements of one word or two.
+    pub fn new(
+        gpu: &dyn Player,
+        kind: Kind,
+        words: usize,
+        goal: Goal,
+        capacity: usize,
+    ) -> Result<Self> {
+        if words == 2 {
+            let operator = match goal {
+                Goal::Value(op) => WordOperator::built_in(gpu, kind, 2, op)?,
+                Goal::WideSum => WordOperator::wide_sum(gpu, kind)?,
+                Goal::IndexOf(op) => WordOperator::index_of(kind, op),
+            };
+            return ByWidth::wide(gpu, operator, Heads::None, None, capacity).map(Self);
+        }
+        let op = if let Goal::Value(op) | Goal::IndexOf(op) = goal { op } else { Op::Sum };
+        let shape = gpu.tuning().reduce;
+        let program = program(gpu, shape)
+            .with(operator(kind, op))
+            .with(accumulator::Constants { wide_sum: goal == Goal::WideSum });
+        Ok(Self(ByWidth::Word(OfWords {
+            shape,
+            tiles: program.compile()?,
+            finish: program
+                .with(finish::Constants { wants_index: goal == Goal::IndexOf(op) })
+                .compile()?,
+            partials: Scratch::new(gpu, "partial results", 4 * shape.groups as usize)?,
+            when_empty: WordOperator::identity(kind, 1, op)[0],
+        })))
+    }
+
+    pub fn add<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        input: Span<'a>,
+        output: Span<'a>,
+        length: Length<'a>,
+    ) {
+        match &self.0 {
+            ByWidth::Word(OfWords { shape, tiles, finish, partials, when_empty }) => {
+                let groups = tile_count(length.bound, shape.tile()).min(shape.groups as usize);
+                let (partials, partial_count, when_empty) =
+                    (partials.span(), groups as u32, *when_empty);
+                steps.dispatch(tiles, groups, tiles::Args { input, partials, length });
+                steps.dispatch(
+                    finish,
+                    1,
+                    finish::Args { input, partials, output, partial_count, when_empty },
+                );
+            }
+            ByWidth::Wide(kernels) => {
+                kernels.add(
+                    steps,
+                    Arguments { input, total: output, ..Arguments::of(Bounds::Whole(length)) },
+                );
+            }
+        }
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        self.0.scratch_bytes_by(|own| own.partials.bytes())
+    }
+}

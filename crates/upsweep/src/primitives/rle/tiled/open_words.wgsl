@@ -1,2 +1,0 @@
-// Whole words need no opening.
-fn open_input(len: u32) {}

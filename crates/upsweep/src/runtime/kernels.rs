@@ -1,0 +1,68 @@
+//! What the kernels of all primitives are planned with.
+
+use upsweep_gpu::plan::{Player, Program, Shape};
+use upsweep_gpu::same_constants;
+
+use crate::Op;
+use crate::shaders::elements::{keys, operators, order, payload};
+use crate::types::element::{Kind, Scalar};
+use crate::types::order::Order;
+use crate::types::words::{spare_bits, words_of};
+
+same_constants!(order: UNSIGNED = Kind::Unsigned, SIGNED = Kind::Signed, FLOAT = Kind::Float);
+same_constants!(operators: SUM = Op::Sum, MIN = Op::Min, MAX = Op::Max);
+
+/// Starts any of this crate's kernels.
+pub(crate) fn program(gpu: &dyn Player, shape: Shape) -> Program<'_> {
+    // SAFETY: each loop in this crate's kernels counts to a bound that is fixed before it starts, or halves a range.
+    // The look-back ends by computing what it does not find. Decoders, and kernels with a caller's loop, are made
+    // `fully_checked`.
+    unsafe { Program::trusted(gpu, shape) }
+}
+
+/// Tiles of `tile` words in `len` words. Empty input has one, which writes the count or total.
+pub(crate) fn tile_count(len: usize, tile: usize) -> usize {
+    len.div_ceil(tile).max(1)
+}
+
+/// The constants of a built-in operator.
+pub(crate) fn operator(kind: Kind, op: Op) -> operators::Constants {
+    operators::Constants { op: op as u32, value_kind: kind as u32 }
+}
+
+/// The constants of values that have so many words, which may be none.
+pub(crate) fn payload(words: usize) -> payload::Constants {
+    payload::Constants { with_values: words > 0, wide_values: words == 2 }
+}
+
+/// A type of key as it lies on a GPU, and an order of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Keys {
+    pub kind: Kind,
+    pub words: usize,
+    pub order: Order,
+}
+
+impl Keys {
+    pub fn of<K: Scalar>(order: Order) -> Self {
+        let order = Order { first_bit: order.first_bit + spare_bits::<K>(), ..order };
+        Self { kind: K::KIND, words: words_of::<K>(), order }
+    }
+
+    /// Ascending, by all bits.
+    pub fn plain(kind: Kind, words: usize) -> Self {
+        Self { kind, words, order: Order { flip: 0, first_bit: 0, bits: 32 * words as u32 } }
+    }
+
+    pub fn constants(self) -> keys::Constants {
+        let mask = u64::MAX >> (64 - self.order.bits) << self.order.first_bit;
+        keys::Constants {
+            wide_keys: self.words == 2,
+            key_words: self.words as u32,
+            key_kind: self.kind as u32,
+            flip: self.order.flip as u32,
+            mask_low: mask as u32,
+            mask_high: (mask >> 32) as u32,
+        }
+    }
+}

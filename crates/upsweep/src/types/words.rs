@@ -1,0 +1,27 @@
+//! Elements as the words that kernels work on.
+//!
+//! An element narrower than a word travels in the word's top bits. Its order, its sign and the wrapping of its sums are
+//! then those of the word, and kernels need no narrow variants.
+
+use crate::Item;
+use crate::types::element::Scalar;
+
+pub(crate) const fn words_of<T>() -> usize {
+    size_of::<T>().div_ceil(4)
+}
+
+pub(crate) fn as_words<T: Item>(element: T) -> Vec<u32> {
+    let mut words = vec![0; words_of::<T>()];
+    bytemuck::cast_slice_mut(&mut words)[4 * words_of::<T>() - size_of::<T>()..]
+        .copy_from_slice(bytemuck::bytes_of(&element));
+    words
+}
+
+/// The bits below an element of type `T` in its word.
+pub(crate) const fn spare_bits<T: Scalar>() -> u32 {
+    32_u32.saturating_sub(T::WIDTH)
+}
+
+pub(crate) fn from_word<T: Scalar>(word: u32) -> T {
+    T::from_raw((word >> spare_bits::<T>()).into())
+}
