@@ -37,6 +37,28 @@ const BATCH = 64u;
 
 var<workgroup> listed_count: u32;
 
+// These two are separate variants, and not branches, because WGSL lets a barrier appear only in a loop that is
+// uniform.
+@if(COOPERATES)
+fn first_entry(group: u32) -> u32 {
+    return params.first_place + group;
+}
+
+@if(!COOPERATES)
+fn first_entry(group: u32) -> u32 {
+    return params.first_place + group * WORKGROUP + thread;
+}
+
+@if(COOPERATES)
+fn window_totals(own: mat2x4<f32>) -> mat2x4<f32> {
+    return mat2x4(sum_of_all(own[0]), sum_of_all(own[1]));
+}
+
+@if(!COOPERATES)
+fn window_totals(own: mat2x4<f32>) -> mat2x4<f32> {
+    return own;
+}
+
 // Sums the samples' distances from `centre`, in units of `unit`. The first column has the sum for each channel. The
 // second has, over all channels, the sums of their magnitudes, of their squares, and of their products with the
 // template.
@@ -60,10 +82,7 @@ fn gather(corner: u32, centre: vec4<f32>, unit: f32) -> mat2x4<f32> {
         }
         totals += sums;
     }
-    if COOPERATES {
-        return mat2x4(sum_of_all(totals[0]), sum_of_all(totals[1]));
-    }
-    return totals;
+    return window_totals(totals);
 }
 
 fn rescore(corner: u32) {
@@ -86,9 +105,7 @@ fn main(group: u32) {
         listed_count = atomicLoad(&uncertain[0]);
     }
     let end = min(workgroupUniformLoad(&listed_count), params.end_place);
-    for (var listed = params.first_place + select(group * WORKGROUP + thread, group, COOPERATES);
-         listed < end;
-         listed += params.groups * (WORKGROUP / WINDOW_THREADS)) {
+    for (var listed = first_entry(group); listed < end; listed += params.groups * (WORKGROUP / WINDOW_THREADS)) {
         rescore(atomicLoad(&uncertain[1u + listed]));
     }
 }
