@@ -10,7 +10,7 @@
 #define CHECK(call) if ((call) < 0) fprintf(stderr, "failed: %s\n", #call), exit(1)
 
 // No kernel has more storage buffers, or more bytes of immediates.
-enum { BINDINGS = 8, IMMEDIATE_BYTES = 128 };
+enum { BINDINGS = 16, IMMEDIATE_BYTES = 128 };
 
 static VkDevice open_device(void) {
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
