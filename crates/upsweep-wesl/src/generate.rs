@@ -147,9 +147,11 @@ fn rust_type(syntax: &Syntax, cursor: &mut Cursor) -> String {
     let name = cursor.next().unwrap_or_default();
     if cursor.eat(&["<"]) {
         let element = rust_type(syntax, cursor);
-        let len = if cursor.eat(&[","]) { cursor.next() } else { name.strip_prefix("vec") };
-        cursor.next();
-        return format!("[{element}; {}]", len.unwrap_or_default());
+        cursor.find(|&token| token == ">");
+        return match name.strip_prefix("vec") {
+            Some(len) => format!("[{element}; {len}]"),
+            None => "compile_error!(\"parameters may be immediates, which hold no arrays\")".into(),
+        };
     }
     match (name, syntax.imports.iter().find(|import| import.name == name)) {
         // These two bind a buffer as well, so they are written by hand.

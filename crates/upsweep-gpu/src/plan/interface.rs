@@ -159,10 +159,10 @@ impl Param<'_> for f32 {
     }
 }
 
-/// A vector of 2 or 4, or an array of vectors of 4.
+/// A vector of 2 or 4.
 impl<'a, T: Param<'a>, const N: usize> Param<'a> for [T; N] {
     fn write(&self, to: &mut Writer<'a>) {
-        to.align(N.min(4));
+        to.align(N);
         self.iter().for_each(|element| to.param(element));
     }
 }

@@ -43,8 +43,9 @@ import package::scan::monotonic::{add_levels, scan_threads};
 @group(0) @binding(11) var<storage, read_write> unique_keys: array<u32>;
 
 struct Params {
-    // The words of what comes before the first element.
-    initial: array<vec4<u32>, 2>,
+    // The words of what comes before the first element: the first four, and the rest.
+    initial: vec4<u32>,
+    initial_rest: vec4<u32>,
     groups: u32,
     known_length: u32,
     input_offset: u32,
@@ -126,7 +127,7 @@ fn tile_prefix(tile: u32, aggregate: Value) -> Value {
         if IN_PLACE {
             before.words[word] = atomicLoad(&tile_state[stored_prefix_at(tile) + word]);
         } else {
-            before.words[word] = params.initial[word / 4u][word % 4u];
+            before.words[word] = select(params.initial, params.initial_rest, word >= 4u)[word % 4u];
         }
     }
     if IN_PLACE {

@@ -138,7 +138,9 @@ impl GenericScan {
             ..Default::default()
         };
         let initial = carried.unwrap_or(&self.operator.constants.identity);
-        args.initial.as_flattened_mut()[..initial.len()].copy_from_slice(initial);
+        let mut vectors = [[0; 4]; 2];
+        vectors.as_flattened_mut()[..initial.len()].copy_from_slice(initial);
+        [args.initial, args.initial_rest] = vectors;
         let length = match bounds {
             Bounds::Whole(length) => length,
             Bounds::Keys(length, keys) => {
