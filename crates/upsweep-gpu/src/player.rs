@@ -9,8 +9,8 @@ use wgpu::{Backend, BufferBindingType, BufferUsages, ShaderSource};
 
 use crate::device::lock;
 use crate::plan::{
-    ALIGNMENT, Buffer, Checks, Compiled, Dispatch, MAX_BUFFERS, Player, Profile, Scratch, Tuning,
-    Variant,
+    ALIGNMENT, Buffer, Checks, Compiled, Dispatch, Grid, MAX_BUFFERS, Player, Profile, Scratch,
+    Tuning, Variant,
 };
 use crate::shaders::util::dispatch::PARAMS_BINDING;
 use crate::{Gpu, GpuError, Result, module};
@@ -86,6 +86,12 @@ impl Player for Gpu {
             self.guarded(|| self.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(contents)))?;
         }
         Ok(Arc::new(buffer))
+    }
+
+    fn allocate_indirect(&self, name: &'static str, bytes: u64) -> Option<Arc<dyn Buffer>> {
+        // Only an adapter says whether it has indirect dispatches, and a host hands over just its device.
+        let buffer = self.create_buffer(name, bytes, DATA | BufferUsages::INDIRECT).ok()?;
+        Some(Arc::new(buffer))
     }
 }
 
@@ -193,14 +199,19 @@ pub(crate) fn record(
         let descriptor =
             wgpu::ComputePassDescriptor { label: Some("upsweep"), timestamp_writes: None };
         let mut pass = encoder.begin_compute_pass(&descriptor);
-        for ((dispatch, bind_group), [x, y]) in dispatches.iter().zip(&bind_groups).zip(grids) {
+        for ((dispatch, bind_group), grid) in dispatches.iter().zip(&bind_groups).zip(grids) {
             let Pipeline { pipeline, param_words, .. } = pipeline_of(dispatch);
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, bind_group, &[]);
             if gpu.profile().has_immediates {
                 pass.set_immediates(0, bytemuck::cast_slice(&dispatch.params()[..*param_words]));
             }
-            pass.dispatch_workgroups(x, y, 1);
+            match grid {
+                Grid::Direct([x, y]) => pass.dispatch_workgroups(x, y, 1),
+                Grid::Indirect(buffer, at) => {
+                    pass.dispatch_workgroups_indirect(as_wgpu(buffer), at)
+                }
+            }
             crate::timing::mark(&mut pass, dispatch.kernel.name);
         }
     })

@@ -13,6 +13,8 @@ import kernel::main;
 const SUBGROUPS: bool = constants::SUBGROUPS;
 // Whether the kernel is a caller's own, which the caller dispatches, and which therefore has no `params`.
 const CALLERS_KERNEL: bool = constants::CALLERS_KERNEL;
+// The workgroups in a row of the library's own grids, where one row cannot hold them all.
+const GRID_WIDTH: u32 = constants::GRID_WIDTH;
 
 @if(!SUBGROUPS)
 @compute @workgroup_size(WORKGROUP)
@@ -65,15 +67,18 @@ fn number_threads(index: u32, subgroup: u32, subgroups: u32, lane: u32, size: u3
 }
 
 // A dispatch with more workgroups than fit one dimension is a rectangle, whose last few workgroups have no work.
+//
+// It does not use `grid`. In an indirect dispatch on Direct3D 12, that is right only if the host has left wgpu's
+// validation of indirect calls on.
 @if(!CALLERS_KERNEL)
 fn run(id: vec3<u32>, grid: vec3<u32>) {
-    let group = id.y * grid.x + id.x;
+    let group = id.y * GRID_WIDTH + id.x;
     if group < params.groups {
         main(group);
     }
 }
 
-// How many workgroups run `main` in this dispatch.
+// How many workgroups run `main` in this dispatch. An indirect dispatch of the library's own may run fewer.
 @if(!CALLERS_KERNEL)
 fn workgroup_count() -> u32 {
     return params.groups;

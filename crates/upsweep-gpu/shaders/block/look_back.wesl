@@ -21,8 +21,8 @@ import package::block::reduce::block_reduce;
 import package::block::scan::{select_value, temp_storage};
 import package::block::thread::{WORKGROUP, thread};
 import package::block::tile_state::{
-    AGGREGATE, FLAG_SHIFT, HEADER_WORDS, INVALID, PAYLOAD, POLLS, PREFIX, WINDOW, is_withheld, running_max,
-    workgroup_max,
+    AGGREGATE, FLAG_SHIFT, HEADER_WORDS, INVALID, PAYLOAD, POLLS, PREFIX, STORED_GROUPS, STORED_LENGTH, WINDOW,
+    is_withheld, running_max, workgroup_max,
 };
 import kernel::{EXACT, STATUS_WORDS, Value, combine, from_status, identity, tile_aggregate, tile_state, to_status};
 
@@ -40,8 +40,9 @@ const TILES_USED = 2u;
 
 struct Claim {
     tile: u32,
-    // The first word of the header, where a plan leaves a length that the host does not know.
     stored_length: u32,
+    // How many workgroups claim a tile in this dispatch.
+    groups: u32,
     half: u32,
     stale_tiles: u32,
 }
@@ -53,26 +54,27 @@ fn status_of(tile: u32, half: u32) -> u32 {
 }
 
 // The workgroup that takes the last tile prepares the header for the next dispatch.
-fn take_next_tile() -> Claim {
+fn take_next_tile(groups_are_stored: bool) -> Claim {
     let next = atomicAdd(&tile_state[NEXT_TILE], 1u);
-    let length = atomicLoad(&tile_state[0]);
+    let length = atomicLoad(&tile_state[STORED_LENGTH]);
+    let groups = select(workgroup_count(), atomicLoad(&tile_state[STORED_GROUPS]), groups_are_stored);
     let used = vec2(atomicLoad(&tile_state[TILES_USED]), atomicLoad(&tile_state[TILES_USED + 1u]));
     let tile = next & 0x7fffffffu;
     let half = next >> 31u;
-    if tile + 1u == workgroup_count() {
+    if tile + 1u == groups {
         atomicStore(&tile_state[NEXT_TILE], (1u - half) << 31u);
-        atomicStore(&tile_state[TILES_USED + half], workgroup_count());
+        atomicStore(&tile_state[TILES_USED + half], groups);
     }
-    return Claim(tile, length, half, select(used.x, used.y, half == 0u));
+    return Claim(tile, length, groups, half, select(used.x, used.y, half == 0u));
 }
 
-fn claim() -> Claim {
+fn claim(groups_are_stored: bool) -> Claim {
     if thread == 0u {
-        claimed = take_next_tile();
+        claimed = take_next_tile(groups_are_stored);
         atomicStore(&running_max, 0u);
     }
     let own = workgroupUniformLoad(&claimed);
-    let stride = workgroup_count() * WORKGROUP;
+    let stride = own.groups * WORKGROUP;
     for (var at = own.tile * WORKGROUP + thread; at < own.stale_tiles * STATUS_WORDS; at += stride) {
         atomicStore(&tile_state[status_of(at / STATUS_WORDS, 1u - own.half) + at % STATUS_WORDS], 0u);
     }
@@ -83,7 +85,7 @@ fn claim() -> Claim {
 // let a tile wait for one that has not begun. Every workgroup of the dispatch must call this once, from uniform control
 // flow.
 fn claim_tile() -> u32 {
-    return claim().tile;
+    return claim(false).tile;
 }
 
 // Lets later tiles go on. The sooner it is called, the less they wait.

@@ -31,6 +31,8 @@ const EXCHANGE_WORDS: u32 = constants::EXCHANGE_WORDS;
 // It holds the counters while items are ranked. Afterwards the kernel moves the items to their ranks through it.
 var<workgroup> exchange: array<atomic<u32>, max(RANKED_ITEMS * EXCHANGE_WORDS, WARPS * RADIX)>;
 var<workgroup> digit_totals: array<u32, RADIX>;
+// The same for each run of 16 digits.
+var<workgroup> run_totals: array<atomic<u32>, (RADIX + 15u) / 16u>;
 
 // Where in the tile one of this thread's ITEMS items lies.
 fn warp_striped_index(item: u32) -> u32 {
@@ -42,27 +44,39 @@ fn warp_striped_index(item: u32) -> u32 {
 fn block_rank(digits: array<u32, ITEMS>) -> array<u32, ITEMS> {
     workgroupBarrier();
     clear_digit_counters();
+    if thread * 16u < RADIX {
+        atomicStore(&run_totals[thread], 0u);
+    }
     workgroupBarrier();
     for (var item = 0u; item < ITEMS; item++) { // unroll
         count_digit(digits[item]);
     }
     workgroupBarrier();
     if thread < RADIX {
-        digit_totals[thread] = digit_total();
+        let total = digit_total();
+        digit_totals[thread] = total;
+        atomicAdd(&run_totals[thread / 16u], total);
     }
     workgroupBarrier();
-    // This is a plain loop so that the kernel's operator need not be a sum.
-    var start = 0u;
-    for (var digit = 0u; digit < select(0u, thread, thread < RADIX); digit++) {
-        start += digit_totals[digit];
-    }
-    set_digit_start(start);
+    set_digit_start(items_below(select(0u, thread, thread < RADIX)));
 
     var ranks: array<u32, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unroll
         ranks[item] = rank_digit(digits[item]);
     }
     return ranks;
+}
+
+// How many items have a lower digit. It is not a block scan, so that the kernel's operator need not be a sum.
+fn items_below(digit: u32) -> u32 {
+    var below = 0u;
+    for (var run = 0u; run < digit / 16u; run++) {
+        below += atomicLoad(&run_totals[run]);
+    }
+    for (var lower = digit / 16u * 16u; lower < digit; lower++) {
+        below += digit_totals[lower];
+    }
+    return below;
 }
 
 fn holds_items() -> bool {

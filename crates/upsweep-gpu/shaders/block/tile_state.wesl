@@ -8,6 +8,10 @@ import package::block::thread::thread;
 // The words before the first tile's. They hold the input's length and the counters that hand out tiles, and they fill
 // whole cache lines so that claiming a tile does not contend with polling one.
 const HEADER_WORDS = 64u;
+// Where a length is on the GPU, a plan copies it to this word of the header.
+const STORED_LENGTH = 0u;
+// This word then says how many workgroups run.
+const STORED_GROUPS = 4u;
 
 const FLAG_SHIFT = 29u;
 const PAYLOAD = (1u << FLAG_SHIFT) - 1u;

@@ -1,5 +1,5 @@
-// How the library's own single-pass kernels start. They are dispatched for the most that the input can hold, so some
-// workgroups may claim a tile past its end.
+// How the library's own single-pass kernels start. Where the length is on the GPU, they may be dispatched for more
+// than it, so some workgroups may claim a tile past the input's end.
 
 import package::block::look_back::claim;
 import package::block::thread::TILE;
@@ -17,8 +17,9 @@ struct InputTile {
 
 // `claim_tile`, for a kernel whose `Params` has `known_length`.
 fn claim_input_tile() -> InputTile {
-    let own = claim();
-    return InputTile(own.tile, select(params.known_length, own.stored_length, params.known_length == LENGTH_IN_STATE));
+    let is_stored = params.known_length == LENGTH_IN_STATE;
+    let own = claim(is_stored);
+    return InputTile(own.tile, select(params.known_length, own.stored_length, is_stored));
 }
 
 // Empty input has one tile, so that some workgroup writes the count or the total.

@@ -6,6 +6,7 @@
 
 #[cfg(feature = "testing")]
 pub mod emulation;
+mod indirect;
 pub mod interface;
 mod program;
 mod scratch;
@@ -17,10 +18,11 @@ pub mod tuning;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use self::indirect::{Cover, Groups, Indirect};
 pub use self::program::{Checks, Compiled, Kernel, Program, Variant};
 pub use self::scratch::{Scratch, check_fits};
 pub use self::span::{ALIGNMENT, Span, check_disjoint};
-pub use self::steps::{Binding, Dispatch, Length, MAX_BUFFERS, Steps};
+pub use self::steps::{Binding, Dispatch, Grid, Length, MAX_BUFFERS, Steps};
 pub use self::tile_state::{MAX_LEN, TileState};
 pub use self::tuning::{Shape, Subgroups, Tuning};
 use crate::Result;
@@ -39,6 +41,9 @@ pub trait Player: Sync {
     /// Allocates a storage buffer that starts with `contents`, and is zero after them.
     fn allocate(&self, name: &'static str, bytes: u64, contents: &[u32])
     -> Result<Arc<dyn Buffer>>;
+
+    /// Allocates a storage buffer that can hold the arguments of indirect dispatches, if the device has those.
+    fn allocate_indirect(&self, name: &'static str, bytes: u64) -> Option<Arc<dyn Buffer>>;
 
     /// How its kernels use subgroups.
     fn subgroups(&self) -> Subgroups {
@@ -78,8 +83,13 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// The workgroups in a row of a grid that needs several rows. It is small, so that few of the last row are idle.
+    pub fn grid_width(&self) -> u32 {
+        self.max_groups_per_dimension.min(2048)
+    }
+
     /// The most workgroups that one dispatch can have.
     pub fn max_groups(&self) -> usize {
-        (self.max_groups_per_dimension.min(65_535) as usize).pow(2)
+        (self.grid_width() * self.max_groups_per_dimension.min(65_535)) as usize
     }
 }

@@ -107,7 +107,11 @@ impl<'a> Program<'a> {
             gpu.subgroups() == Subgroups::Native && gpu.profile().has_subgroup_barrier;
         program
             .with(thread::Constants { workgroup, items })
-            .with(entry::Constants { subgroups, callers_kernel: false })
+            .with(entry::Constants {
+                subgroups,
+                callers_kernel: false,
+                grid_width: gpu.profile().grid_width(),
+            })
             .with(warp::Constants { subgroup_barrier })
             .with(tile_state::Constants { window, polls: tuning.polls, withhold: tuning.withhold })
             .with(dispatch::Constants { immediates: gpu.profile().has_immediates })

@@ -13,7 +13,7 @@ pub fn check_fits(gpu: &dyn Player, what: &'static str, bytes: u64) -> Result<()
 /// A buffer of words that fits one binding. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Scratch {
-    name: &'static str,
+    pub(super) name: &'static str,
     pub(crate) buffer: Arc<dyn Buffer>,
 }
 

@@ -2,7 +2,7 @@
 
 use super::interface::{Interface, PARAM_WORDS, Writer};
 use super::span::ALIGNMENT;
-use super::{Buffer, Compiled, Kernel, Player, Span, check_fits};
+use super::{Buffer, Compiled, Groups, Kernel, Player, Span, check_fits};
 use crate::shaders::util::length;
 use crate::{GpuError, Result};
 
@@ -42,11 +42,12 @@ impl<'a> Steps<'a> {
     pub fn dispatch<I: Interface>(
         &mut self,
         kernel: &'a Kernel<I>,
-        groups: usize,
+        groups: impl Into<Groups<'a>>,
         args: I::Args<'a>,
     ) -> &mut Dispatch<'a> {
-        let (index, args) = (self.dispatches.len(), Writer::new(groups.max(1), &args));
-        self.dispatches.push(Dispatch { kernel: &kernel.0, is_heavy: false, args });
+        let Groups { most, indirect } = groups.into();
+        let (index, args) = (self.dispatches.len(), Writer::new(most, &args));
+        self.dispatches.push(Dispatch { kernel: &kernel.0, is_heavy: false, indirect, args });
         &mut self.dispatches[index]
     }
 }
@@ -57,7 +58,17 @@ pub struct Dispatch<'a> {
     pub kernel: &'a Compiled,
     /// Whether it reads its buffers many times over, so that their size says little about how long it takes.
     pub is_heavy: bool,
+    indirect: Option<Span<'a>>,
     args: Writer<'a>,
+}
+
+/// Where a dispatch takes its numbers of workgroups from.
+#[derive(Clone, Copy)]
+pub enum Grid<'a> {
+    /// These are its width and its height.
+    Direct([u32; 2]),
+    /// They lie in this buffer, at this byte.
+    Indirect(&'a dyn Buffer, u64),
 }
 
 /// A range of a buffer, as WebGPU can bind it.
@@ -89,8 +100,8 @@ impl<'a> Dispatch<'a> {
         spans.map(|span| span.end - span.start).sum()
     }
 
-    /// The grid with the fewest rows that has enough workgroups.
-    pub fn grid(&self, gpu: &dyn Player) -> Result<[u32; 2]> {
+    /// A grid with enough workgroups, in one row if they fit.
+    pub fn grid(&self, gpu: &dyn Player) -> Result<Grid<'a>> {
         let (groups, profile) = (self.args.groups, gpu.profile());
         GpuError::check_limit(
             "a dispatch",
@@ -98,8 +109,12 @@ impl<'a> Dispatch<'a> {
             profile.max_groups() as u64,
             "workgroups",
         )?;
-        let rows = groups.div_ceil(profile.max_groups_per_dimension as usize);
-        Ok([groups.div_ceil(rows) as u32, rows as u32])
+        let (groups, width) = (groups as u32, profile.grid_width());
+        Ok(match self.indirect {
+            Some(Span { buffer: Some(buffer), start, .. }) => Grid::Indirect(buffer, start),
+            _ if groups <= profile.max_groups_per_dimension => Grid::Direct([groups, 1]),
+            _ => Grid::Direct([width, groups.div_ceil(width)]),
+        })
     }
 
     /// Each slice that the kernel uses, bound from the aligned offset before it.

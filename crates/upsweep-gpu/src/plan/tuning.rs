@@ -65,6 +65,8 @@ pub struct Tuning {
     pub histogram: Shape,
     pub sort: Shape,
     pub sort_pairs: Shape,
+    /// A sort of up to one such tile is one dispatch of one workgroup.
+    pub single_tile: Shape,
     /// Clearing, copying and other small steps.
     pub utility: Shape,
     /// Scan, select and run lengths on inputs too short to fill the card with their usual tiles.
@@ -83,6 +85,8 @@ pub struct Tuning {
     pub fixed_fft: bool,
     /// Failed reads of an earlier tile's state before its total is computed instead.
     pub polls: u32,
+    /// Where a length is on the GPU, a dispatch whose bound needs more workgroups than this is indirect.
+    pub direct_groups: u32,
     /// The size of one staging buffer.
     pub staging_kib: u32,
     /// Whether the rANS encoder and the sort go without bounds checks. The sort does so only in [`NVIDIA`]'s shapes.
@@ -109,6 +113,8 @@ pub const PORTABLE: Tuning = Tuning {
     histogram: Shape::new(256, 8),
     sort: Shape { window: 4, ..Shape::new(256, 16) },
     sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
+    // It is the largest tile that fits workgroup memory.
+    single_tile: Shape::new(256, 12),
     utility: Shape::new(256, 8),
     short: Shape::new(128, 24),
     short_len: 0,
@@ -120,6 +126,7 @@ pub const PORTABLE: Tuning = Tuning {
     fft_line: 256,
     fixed_fft: false,
     polls: 64,
+    direct_groups: 16,
     staging_kib: 16 << 10,
     unchecked: false,
     subgroups: Subgroups::Native,
@@ -152,6 +159,8 @@ pub const NVIDIA: Tuning = Tuning {
     // The largest tile that fits: 32 items are 15% slower. So is a window of 8.
     sort: Shape { window: 4, ..Shape::new(256, 44) },
     sort_pairs: Shape { window: 4, ..Shape::new(256, 44) },
+    // Not timed. With 1,024 threads, the counters of 8-bit digits would not fit.
+    single_tile: Shape::new(512, 8),
     // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
@@ -161,6 +170,8 @@ pub const NVIDIA: Tuning = Tuning {
     // 13% faster for lines of 768, whose workgroups then take less memory.
     fixed_fft: true,
     polls: 256,
+    // Not timed. It is about one wave of workgroups, which should start sooner than a further dispatch does.
+    direct_groups: 1024,
     // Checks cost rANS 4%, and the sort 2%.
     unchecked: true,
     ..PORTABLE
@@ -262,6 +273,7 @@ impl Tuning {
                 "fixed_fft" => self.fixed_fft = value != 0,
                 "short_len" => self.short_len = value,
                 "short_ways" => self.short_ways = value,
+                "direct_groups" => self.direct_groups = value,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,
                 _ => return false,
@@ -277,6 +289,7 @@ impl Tuning {
             "rle_encode" => &mut self.rle_encode,
             "rle_decode" => &mut self.rle_decode,
             "histogram" => &mut self.histogram,
+            "single_tile" => &mut self.single_tile,
             "sort" => &mut self.sort,
             "sort_pairs" => &mut self.sort_pairs,
             _ => return false,

@@ -1,8 +1,9 @@
 // The second of a reduction's two dispatches. One workgroup reduces the partial results, and writes the answer.
 
 import upsweep_gpu::block::reduce::block_reduce;
-import upsweep_gpu::block::thread::{WORKGROUP, thread};
+import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::length::{Length, input_length};
 import package::elements::operators::{OP, SUM, VALUE_KIND};
 import package::elements::order::FLOAT;
 import package::reduce::accumulator::{NOWHERE, WIDE_SUM};
@@ -14,10 +15,11 @@ import package::reduce::float_sum::float_sum_as_f64;
 @group(0) @binding(2) var<storage, read_write> output: array<u32>;
 
 struct Params {
+    length: Length,
     groups: u32,
     input_offset: u32,
     output_offset: u32,
-    partial_count: u32,
+    most_partials: u32,
     // The minimum or the maximum of no elements.
     when_empty: u32,
 }
@@ -40,8 +42,10 @@ fn answer_of(total: Value) -> vec2<u32> {
 }
 
 fn main(group: u32) {
+    // A workgroup that had no tile may not have run.
+    let count = min((input_length() + TILE - 1u) / TILE, params.most_partials);
     var own = identity();
-    for (var at = thread * 4u; at < params.partial_count * 4u; at += WORKGROUP * 4u) {
+    for (var at = thread * 4u; at < count * 4u; at += WORKGROUP * 4u) {
         own = combine(own, Value(partials[at], partials[at + 1u], partials[at + 2u], partials[at + 3u]));
     }
     let total = block_reduce(own);

@@ -1,4 +1,5 @@
-// After an odd number of sweeps the result is in the spare buffer, and this copies it back. A workgroup takes a tile.
+// Copies a result that has ended up in a spare buffer, as after an odd number of sweeps. A workgroup takes a tile of
+// elements.
 
 import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
@@ -17,8 +18,8 @@ struct Params {
 }
 
 fn main(group: u32) {
-    let end = min((group + 1u) * TILE, input_length() * params.words);
-    for (var at = group * TILE + thread; at < end; at += WORKGROUP) {
+    let end = min((group + 1u) * TILE, input_length()) * params.words;
+    for (var at = group * TILE * params.words + thread; at < end; at += WORKGROUP) {
         output[params.output_offset + at] = input[params.input_offset + at];
     }
 }

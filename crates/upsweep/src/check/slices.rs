@@ -242,11 +242,15 @@ fn order_of_floats() -> Vec<usize> {
 }
 
 #[inline]
-fn sorts() -> [Case; 8] {
+fn sorts() -> [Case; 9] {
     [
         ("sort", |device| {
             let mut keys = words(LEN);
             device.sort(&mut keys).map(|()| keys == sorted(words(LEN)))
+        }),
+        ("sort of a single tile", |device| {
+            let mut keys = words(1000);
+            device.sort(&mut keys).map(|()| keys == sorted(words(1000)))
         }),
         ("sort by some bits", |device| {
             let (mut found, mut expected) = (words(LEN), words(LEN));

@@ -54,6 +54,11 @@ impl Keys {
         Self { kind, words, order: Order { flip: 0, first_bit: 0, bits: 32 * words as u32 } }
     }
 
+    /// For a kernel that takes the bits that count as parameters, so that sorts by different bits share it.
+    pub fn by_all_bits(self) -> Self {
+        Self { order: Order { first_bit: 0, bits: 32 * self.words as u32, ..self.order }, ..self }
+    }
+
     pub fn constants(self) -> keys::Constants {
         let mask = u64::MAX >> (64 - self.order.bits) << self.order.first_bit;
         keys::Constants {

@@ -150,7 +150,7 @@ pub fn property<S: Strategy>(strategy: S, check: impl Fn(S::Value)) {
 pub mod on_gpu {
     use upsweep::Gpu;
     use upsweep::wgpu::{DeviceDescriptor, Features, Limits};
-    use upsweep_gpu::plan::Tuning;
+    use upsweep_gpu::plan::{Shape, Tuning};
 
     use super::*;
 
@@ -174,12 +174,14 @@ pub mod on_gpu {
         let tuned = Gpu::from_adapter(adapter).unwrap();
         let is_spared = is_spared(&tuned);
 
-        // Small tiles and windows, so that short inputs need look-backs of many rounds.
+        // Small tiles and windows, so that short inputs need look-backs of many rounds. Whatever can be indirect is.
         let mut stalling = Tuning {
             withhold: true,
             polls: 2,
             staging_kib: 256,
             short_ways: 8,
+            direct_groups: 0,
+            single_tile: Shape::new(256, 1),
             ..Tuning::of(&tuned).clone()
         };
         for kernel in
@@ -224,6 +226,7 @@ pub mod on_gpu {
                 tuning.rle_encode,
                 tuning.sort,
                 tuning.sort_pairs,
+                tuning.single_tile,
             ];
             // With 16 KiB of workgroup memory, a quarter of a sort's threads hold no keys.
             let tiles = shapes

@@ -3,6 +3,8 @@
 
 mod format_reader;
 mod harness;
+#[cfg(feature = "gpu")]
+mod indirect;
 mod inputs;
 
 mod compress;
@@ -18,6 +20,8 @@ mod rle;
 mod scan;
 mod select;
 mod sort;
+#[cfg(feature = "gpu")]
+mod sort_plans;
 mod streams;
 mod tiled;
 

@@ -324,7 +324,9 @@ fn scratch_is_small() {
     assert!(
         share(RleEncode::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()) < 0.02
     );
-    assert_eq!(Histogram::<u8>::builder().capacity(len).build(gpu).unwrap().scratch_bytes(), 0);
+    assert!(Histogram::<u8>::builder().capacity(len).build(gpu).unwrap().scratch_bytes() < 256);
+    let large_values = Sort::<u32>::builder().values::<[u32; 3]>().capacity(len);
+    assert!((4.0..4.6).contains(&share(large_values.build(gpu).unwrap().scratch_bytes())));
     assert!((1.0..1.15).contains(&share(
         Sort::<u32>::builder().capacity(len).build(gpu).unwrap().scratch_bytes()
     )));

@@ -35,6 +35,11 @@ impl<T: Number> Placed<T> {
         Slice::new(&self.buffer).range(self.start..self.start + self.len)
     }
 
+    /// The same as records of `N` elements. It must start at a whole one.
+    pub fn records<const N: usize>(&self) -> Slice<'_, [T; N]> {
+        Slice::new(&self.buffer).range(self.start / N..(self.start + self.len) / N)
+    }
+
     /// Checks that the slice begins with `expected`, and that all else is as it was.
     #[track_caller]
     pub fn expect(&self, path: &Path, expected: &[T]) {
@@ -82,7 +87,7 @@ fn record_on<P>(
 ) {
     for (path, gpu) in paths.into_iter().filter_map(|path| Some((path, path.gpu.as_ref()?))) {
         let plan = build(gpu).unwrap();
-        let words = gpu.upload(&[0, 12_345, u32::MAX]).unwrap();
+        let words = gpu.upload(&[0, 12_345, u32::MAX, 200]).unwrap();
         let on_gpu = |index| Len::OnGpu(Slice::new(&words).at(index));
         let turns = [
             (0, Len::Exactly(CAPACITY), CAPACITY),
@@ -91,6 +96,7 @@ fn record_on<P>(
             (7, on_gpu(2), CAPACITY),
             (64, on_gpu(0), 0),
             (67, Len::Exactly(3), 3),
+            (2, on_gpu(3), 200),
         ];
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
         let checks = turns.map(|(start, len, n)| {

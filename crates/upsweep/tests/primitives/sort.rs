@@ -56,8 +56,11 @@ fn every_pattern() {
 fn every_type_both_ways() {
     fn test<T: Number>() {
         for path in paths_for_variants::<T>() {
-            check(path, &Pattern::Awkward.make::<T>(5_001, 3), false);
-            check(path, &Pattern::AnyBits.make::<T>(5_001, 3), true);
+            // The first length fits a single tile.
+            for len in [201, 5_001] {
+                check(path, &Pattern::Awkward.make::<T>(len, 3), false);
+                check(path, &Pattern::AnyBits.make::<T>(len, 3), true);
+            }
         }
     }
     for_all_types!(test);
@@ -109,6 +112,27 @@ fn values_follow_their_keys_across_chunks() {
         assert!(keys.is_sorted());
         path.assert_same(&values, &expected, "values");
     }
+}
+
+#[test]
+fn values_are_any_plain_data() {
+    fn test<V: upsweep::Item + PartialEq>(value_of: fn(u32) -> V) {
+        let keys = Pattern::Moderate.make::<u32>(5_001, 5);
+        let order = stable_order(&keys, compare);
+        for path in paths_for_variants::<u32>() {
+            let (mut keys, mut values) = (keys.clone(), Vec::from_iter((0..5_001).map(value_of)));
+            path.device.sort_pairs(&mut keys, &mut values).unwrap();
+            assert!(
+                keys.is_sorted()
+                    && values.into_iter().eq(order.iter().map(|&at| value_of(at as u32)))
+            );
+        }
+    }
+    test(|at| [at as u8, (at >> 8) as u8, 7]);
+    test(|at| [at as u16, 7]);
+    test(|at| [at]);
+    test(|at| [at as f32; 14]);
+    test(|_| ());
 }
 
 #[test]

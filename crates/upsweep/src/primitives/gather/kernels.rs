@@ -1,15 +1,17 @@
-use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps};
 
 use crate::Result;
 use crate::runtime::kernels::program;
 use crate::shaders::{gather, scatter};
 
 const SHAPE: Shape = Shape::new(256, 1);
+const ELEMENTS: Cover = Cover::tiles(SHAPE.tile());
 
 #[derive(Debug)]
 pub(crate) struct GatherKernel {
     kernel: gather::Kernel,
     words: usize,
+    indirect: Indirect,
 }
 
 impl GatherKernel {
@@ -19,6 +21,7 @@ impl GatherKernel {
                 .with(gather::Constants { words: words as u32 })
                 .compile()?,
             words,
+            indirect: Indirect::new(gpu)?,
         })
     }
 
@@ -30,11 +33,12 @@ impl GatherKernel {
         length: Length<'a>,
     ) {
         let args = gather::Args { input, indices, output, length, input_len: input.len() as u32 };
-        steps.dispatch(&self.kernel, (length.bound * self.words).div_ceil(SHAPE.tile()), args);
+        let [groups] = self.indirect.cover(steps, length, [ELEMENTS.times(self.words)]);
+        steps.dispatch(&self.kernel, groups, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        0
+        self.indirect.bytes()
     }
 }
 
@@ -43,13 +47,19 @@ pub(crate) struct ScatterKernel {
     kernel: scatter::Kernel,
     words: usize,
     winners: Scratch,
+    indirect: Indirect,
 }
 
 impl ScatterKernel {
     pub fn new(gpu: &dyn Player, words: usize, places: usize) -> Result<Self> {
         let kernel =
             program(gpu, SHAPE).with(scatter::Constants { words: words as u32 }).compile()?;
-        Ok(Self { kernel, words, winners: Scratch::new(gpu, "the winner of each place", places)? })
+        Ok(Self {
+            kernel,
+            words,
+            winners: Scratch::new(gpu, "the winner of each place", places)?,
+            indirect: Indirect::new(gpu)?,
+        })
     }
 
     /// `output` must be a span of the elements, and not of their words.
@@ -60,13 +70,15 @@ impl ScatterKernel {
         length: Length<'a>,
     ) {
         let (winners, output_len) = (self.winners.span(), output.len() as u32);
-        for (round, words) in [(0, 1), (1, 1), (2, self.words)] {
+        let [elements, words] =
+            self.indirect.cover(steps, length, [ELEMENTS, ELEMENTS.times(self.words)]);
+        for (round, groups) in [(0, elements), (1, elements), (2, words)] {
             let args = scatter::Args { input, indices, output, winners, length, output_len, round };
-            steps.dispatch(&self.kernel, (length.bound * words).div_ceil(SHAPE.tile()), args);
+            steps.dispatch(&self.kernel, groups, args);
         }
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.winners.bytes()
+        self.winners.bytes() + self.indirect.bytes()
     }
 }

@@ -153,8 +153,8 @@ impl GenericScan {
                 index.add(steps, segments, input.len())
             }
         };
-        args.known_length = self.tile_state.pass_length(steps, length);
-        let tiles = tile_count(length.bound, self.tile);
+        let (known_length, tiles) = self.tile_state.start(steps, length, self.tile);
+        args.known_length = known_length;
         if let Some(in_place) = self.in_place.as_ref().filter(|_| input.is_same(&output)) {
             steps.dispatch(
                 &self.scan,

@@ -164,7 +164,9 @@ impl<T: Element> Histogram<T> {
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
         let cumulative = self.cumulative.as_ref();
-        self.table.as_ref().map_or(0, Scratch::bytes)
+        self.counter.indirect.bytes()
+            + self.spanning.as_ref().map_or(0, SpanningEdges::scratch_bytes)
+            + self.table.as_ref().map_or(0, Scratch::bytes)
             + cumulative.map_or(0, |(scan, counts)| scan.scratch_bytes() + counts.bytes())
     }
 

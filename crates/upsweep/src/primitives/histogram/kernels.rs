@@ -1,4 +1,6 @@
-use upsweep_gpu::plan::{Length, Player, Program, Shape, Span, Steps};
+use upsweep_gpu::plan::{
+    ALIGNMENT, Cover, Groups, Indirect, Length, Player, Program, Shape, Span, Steps,
+};
 
 use super::layout::Layout;
 use crate::runtime::kernels::program;
@@ -41,15 +43,35 @@ impl Samples {
             .map_or(0, |log| 1 << log)
     }
 
-    /// The workgroups for `input`, the same slice as samples, and its rows.
-    pub fn share_out<'a>(self, input: Span<'a>) -> (usize, Span<'a>, Rows) {
-        let sample_bytes = self.bits as usize / 8;
-        let input = input.reinterpret(sample_bytes);
+    /// The workgroups for up to `bound` elements of so many bytes. They stride over tiles of `tile_bytes`, which are
+    /// counted from where the binding starts.
+    pub fn cover(self, bound: usize, bytes: usize, tile_bytes: usize) -> Cover {
         // A workgroup gets a few tiles at least, to be worth clearing and adding up its counters.
-        let groups = (input.len() * sample_bytes / 4).div_ceil(2 * self.shape.tile());
+        let groups = (bound * bytes / 4).div_ceil(2 * self.shape.tile());
+        let tiles = Cover::tiles(tile_bytes).times(bytes).plus(ALIGNMENT as usize);
+        tiles.at_most(groups.min(self.shape.groups as usize))
+    }
+
+    pub fn rows(self) -> Rows {
         let [len, stride] = <[usize; 2]>::from(self.layout.row_and_stride())
             .map(|samples| samples.min(1 << 31) as u32);
-        (groups.min(self.shape.groups as usize), input, Rows { len, stride })
+        Rows { len, stride }
+    }
+
+    /// The workgroups for `input`, and the same slice as samples.
+    fn share_out<'a>(
+        self,
+        steps: &mut Steps<'a>,
+        indirect: &'a Indirect,
+        input: Span<'a>,
+        length: Length<'a>,
+    ) -> (Groups<'a>, Span<'a>) {
+        let bytes = self.bits as usize / 8;
+        // A thread takes one sample of 64 bits at a time.
+        let tile_bytes =
+            if bytes == 8 { bytes * self.shape.workgroup as usize } else { 4 * self.shape.tile() };
+        let [groups] = indirect.cover(steps, length, [self.cover(length.bound, bytes, tile_bytes)]);
+        (groups, input.reinterpret(bytes))
     }
 }
 
@@ -60,6 +82,7 @@ pub(crate) struct Counter {
     bins: usize,
     clear: Clear,
     count: count::Kernel,
+    pub indirect: Indirect,
 }
 
 impl Counter {
@@ -80,7 +103,13 @@ impl Counter {
             samples.program(gpu).with(bins::Constants { local_edges: local_edges as u32 }).with(
                 count::Constants { wide_samples, searches, cached: copies == 0, counters, copies },
             );
-        Ok(Self { samples, bins, clear: Clear::new(gpu)?, count: program.compile()? })
+        Ok(Self {
+            samples,
+            bins,
+            clear: Clear::new(gpu)?,
+            count: program.compile()?,
+            indirect: Indirect::new(gpu)?,
+        })
     }
 
     pub fn add<'a>(
@@ -89,7 +118,8 @@ impl Counter {
         [input, table, counts]: [Span<'a>; 3],
         length: Length<'a>,
     ) {
-        let (groups, input, rows) = self.samples.share_out(input);
+        let (groups, input) = self.samples.share_out(steps, &self.indirect, input, length);
+        let rows = self.samples.rows();
         self.clear.add(steps, counts);
         steps.dispatch(
             &self.count,
@@ -101,11 +131,15 @@ impl Counter {
 
 /// Finds the range of the samples, in the header of a table.
 #[derive(Debug)]
-pub(crate) struct RangeFinder(Samples, find_range::Kernel);
+pub(crate) struct RangeFinder {
+    samples: Samples,
+    kernel: find_range::Kernel,
+    indirect: Indirect,
+}
 
 impl RangeFinder {
     pub fn new(gpu: &dyn Player, samples: Samples) -> Result<Self> {
-        Ok(Self(samples, samples.program(gpu).compile()?))
+        Ok(Self { samples, kernel: samples.program(gpu).compile()?, indirect: Indirect::new(gpu)? })
     }
 
     /// It widens the range that is there, so the header must start as zeros.
@@ -116,8 +150,9 @@ impl RangeFinder {
         table: Span<'a>,
         length: Length<'a>,
     ) {
-        let (groups, input, rows) = self.0.share_out(input);
-        steps.dispatch(&self.1, groups, find_range::Args { input, table, length, rows });
+        let (groups, input) = self.samples.share_out(steps, &self.indirect, input, length);
+        let rows = self.samples.rows();
+        steps.dispatch(&self.kernel, groups, find_range::Args { input, table, length, rows });
     }
 }
 
@@ -144,12 +179,16 @@ impl SpanningEdges {
     ) {
         self.clear.add(steps, table.take(bins::TABLE_HEADER as usize));
         self.finder.add(steps, input, table, length);
-        let groups = self.bins.div_ceil(self.finder.0.shape.tile());
+        let groups = self.bins.div_ceil(self.finder.samples.shape.tile());
         steps.dispatch(
             &self.edges,
             groups,
             even_edges::Args { table, range, bins: self.bins as u32 },
         );
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        self.finder.indirect.bytes()
     }
 }
 

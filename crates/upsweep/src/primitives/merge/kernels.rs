@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Player, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Shape, Span, Steps};
 
 use crate::Result;
 use crate::runtime::kernels::{Keys, program};
@@ -10,11 +10,16 @@ const SHAPE: Shape = Shape::new(128, 8);
 pub(crate) struct MergeKernel {
     kernel: merge::Kernel,
     value_words: usize,
+    indirect: Indirect,
 }
 
 impl MergeKernel {
     pub fn new(gpu: &dyn Player, keys: Keys, value_words: usize) -> Result<Self> {
-        Ok(Self { kernel: program(gpu, SHAPE).with(keys.constants()).compile()?, value_words })
+        Ok(Self {
+            kernel: program(gpu, SHAPE).with(keys.constants()).compile()?,
+            value_words,
+            indirect: Indirect::new(gpu)?,
+        })
     }
 
     /// The keys and the values each have the left side, the right side and the output.
@@ -27,8 +32,8 @@ impl MergeKernel {
     ) {
         let value_words = values.map_or(0, |_| self.value_words as u32);
         let [left_values, right_values, merged_values] = values.unwrap_or_default();
-        let (groups, lengths) =
-            ((lengths[0].bound + lengths[1].bound).div_ceil(SHAPE.tile()), lengths.into());
+        let lengths = lengths.into();
+        let [groups] = self.indirect.cover_sum(steps, lengths, [Cover::tiles(SHAPE.tile())]);
         let args = merge::Args {
             left,
             right,
@@ -43,6 +48,6 @@ impl MergeKernel {
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        0
+        self.indirect.bytes()
     }
 }

@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps};
 
 use crate::primitives::scan::kernels::ScanKernels;
 use crate::primitives::segments::kernels::{SegmentIndex, Segments};
@@ -22,6 +22,7 @@ pub(crate) struct RecordKernels {
     copy: copy::Kernel,
     kept: Scratch,
     sizes: Scratch,
+    indirect: Indirect,
 }
 
 impl RecordKernels {
@@ -33,6 +34,7 @@ impl RecordKernels {
             scan: ScanKernels::sum(gpu, Prefix::Inclusive, records)?,
             index: SegmentIndex::new(gpu, SHAPE.tile(), capacity)?,
             copy: program(gpu, SHAPE).with(copy::Constants { words: words as u32 }).compile()?,
+            indirect: Indirect::new(gpu)?,
             kept: Scratch::new(gpu, "kept records", records.max(1))?,
             sizes: Scratch::new(gpu, "their sizes", records.max(1))?,
         })
@@ -65,10 +67,12 @@ impl RecordKernels {
             length,
             data_len: input.len() as u32,
         };
-        steps.dispatch(&self.find_sizes, length.bound.div_ceil(SHAPE.workgroup as usize), args);
+        let [groups] = self.indirect.cover(steps, length, [Cover::tiles(SHAPE.workgroup as usize)]);
+        steps.dispatch(&self.find_sizes, groups, args);
         self.scan.add(steps, sizes, new_offsets.skip(1), None, length);
 
-        self.index.add(steps, Segments { offsets: new_offsets, count: length }, input.len());
+        let elements =
+            self.index.add(steps, Segments { offsets: new_offsets, count: length }, input.len());
         let args = copy::Args {
             input,
             old_offsets,
@@ -77,12 +81,13 @@ impl RecordKernels {
             tile_segments: self.index.span(),
             output,
         };
-        steps.dispatch(&self.copy, input.len().div_ceil(SHAPE.tile()), args);
+        let [tiles] = self.indirect.cover(steps, elements, [Cover::tiles(SHAPE.tile())]);
+        steps.dispatch(&self.copy, tiles, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
         let kernels =
             self.select.scratch_bytes() + self.scan.scratch_bytes() + self.index.scratch_bytes();
-        kernels + self.kept.bytes() + self.sizes.bytes()
+        kernels + self.kept.bytes() + self.sizes.bytes() + self.indirect.bytes()
     }
 }

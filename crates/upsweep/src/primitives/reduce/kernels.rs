@@ -1,8 +1,8 @@
-use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps};
 
 use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads};
 use crate::primitives::generic_scan::word_operator::WordOperator;
-use crate::runtime::kernels::{operator, program, tile_count};
+use crate::runtime::kernels::{operator, program};
 use crate::shaders::reduce::{accumulator, finish, tiles};
 use crate::types::element::Kind;
 use crate::{Op, Result};
@@ -24,6 +24,7 @@ struct OfWords {
     tiles: tiles::Kernel,
     finish: finish::Kernel,
     partials: Scratch,
+    indirect: Indirect,
     when_empty: u32,
 }
 
@@ -56,6 +57,7 @@ impl ReduceKernels {
                 .with(finish::Constants { wants_index: goal == Goal::IndexOf(op) })
                 .compile()?,
             partials: Scratch::new(gpu, "partial results", 4 * shape.groups as usize)?,
+            indirect: Indirect::new(gpu)?,
             when_empty: WordOperator::identity(kind, 1, op)[0],
         })))
     }
@@ -68,15 +70,16 @@ impl ReduceKernels {
         length: Length<'a>,
     ) {
         match &self.0 {
-            ByWidth::Word(OfWords { shape, tiles, finish, partials, when_empty }) => {
-                let groups = tile_count(length.bound, shape.tile()).min(shape.groups as usize);
-                let (partials, partial_count, when_empty) =
-                    (partials.span(), groups as u32, *when_empty);
+            ByWidth::Word(OfWords { shape, tiles, finish, partials, indirect, when_empty }) => {
+                let cover = Cover::tiles(shape.tile()).at_most(shape.groups as usize);
+                let [groups] = indirect.cover(steps, length, [cover]);
+                let (partials, most_partials, when_empty) =
+                    (partials.span(), groups.most as u32, *when_empty);
                 steps.dispatch(tiles, groups, tiles::Args { input, partials, length });
                 steps.dispatch(
                     finish,
                     1,
-                    finish::Args { input, partials, output, partial_count, when_empty },
+                    finish::Args { input, partials, output, length, most_partials, when_empty },
                 );
             }
             ByWidth::Wide(kernels) => {
@@ -89,6 +92,6 @@ impl ReduceKernels {
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.0.scratch_bytes_by(|own| own.partials.bytes())
+        self.0.scratch_bytes_by(|own| own.partials.bytes() + own.indirect.bytes())
     }
 }

@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps, TileState};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps, TileState};
 use upsweep_gpu::same_constants;
 
 use crate::Result;
@@ -48,10 +48,10 @@ impl EncodeKernels {
     ) {
         match &self.0 {
             ByWidth::Word(OfWords { tile, tile_state, encode }) => {
-                let (known_length, tile_state) =
-                    (tile_state.pass_length(steps, length), tile_state.span());
+                let (known_length, tiles) = tile_state.start(steps, length, *tile);
+                let tile_state = tile_state.span();
                 let args = encode::Args { input, values, lengths, count, tile_state, known_length };
-                steps.dispatch(encode, tile_count(length.bound, *tile), args);
+                steps.dispatch(encode, tiles, args);
             }
             ByWidth::Wide(kernels) => {
                 let arguments = Arguments::of(Bounds::Keys(length, input));
@@ -77,6 +77,7 @@ pub(crate) struct DecodeKernels {
     expand: expand::Kernel,
     ends: Scratch,
     splits: Scratch,
+    indirect: Indirect,
 }
 
 impl DecodeKernels {
@@ -87,6 +88,7 @@ impl DecodeKernels {
             scan: ScanKernels::saturating_sum(gpu, runs)?,
             merge_path: program(gpu, shape).compile()?,
             expand: program(gpu, shape).with(payload(words)).compile()?,
+            indirect: Indirect::new(gpu)?,
             ends: Scratch::new(gpu, "run ends", runs.max(1))?,
             splits: Scratch::new(
                 gpu,
@@ -105,19 +107,24 @@ impl DecodeKernels {
     ) {
         let (ends, splits) = (self.ends.span(), self.splits.span());
         self.scan.add(steps, lengths, ends, Some(count), runs);
-        let tiles = tile_count(output.len() + runs.bound, self.shape.tile());
+        let (tile, elements) =
+            (self.shape.tile(), Length { bound: output.len(), on_gpu: Some(count) });
+        // A thread finds each split, and there is one more of those than there are tiles.
+        let splitting = Cover::tiles(tile * self.shape.workgroup as usize).plus(2 * tile);
+        let [tiles, splitting] =
+            self.indirect.cover_sum(steps, (runs, elements), [Cover::tiles(tile), splitting]);
         let args = merge_path::Args {
             ends,
             splits,
             length: runs,
-            tiles: tiles as u32,
+            tiles: tiles.most as u32,
             output_len: output.len() as u32,
         };
-        steps.dispatch(&self.merge_path, (tiles + 1).div_ceil(self.shape.workgroup as usize), args);
+        steps.dispatch(&self.merge_path, splitting, args);
         steps.dispatch(&self.expand, tiles, expand::Args { ends, splits, values, output });
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.scan.scratch_bytes() + self.ends.bytes() + self.splits.bytes()
+        self.scan.scratch_bytes() + self.ends.bytes() + self.splits.bytes() + self.indirect.bytes()
     }
 }

@@ -91,14 +91,14 @@ impl ScanKernels {
         total: Option<Span<'a>>,
         length: Length<'a>,
     ) {
-        let tiles = tile_count(length.bound, self.tile);
+        let (known_length, tiles) = self.tile_state.start(steps, length, self.tile);
         let args = words::Args {
             input,
             output,
             total: total.unwrap_or_default(),
             tile_prefixes: self.tile_prefixes.span(),
             tile_state: self.tile_state.span(),
-            known_length: self.tile_state.pass_length(steps, length),
+            known_length,
             initial: self.initial,
             ..Default::default()
         };

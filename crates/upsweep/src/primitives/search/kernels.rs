@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Player, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Shape, Span, Steps};
 
 use crate::Result;
 use crate::runtime::kernels::{Keys, program};
@@ -7,11 +7,17 @@ use crate::shaders::search;
 const SHAPE: Shape = Shape::new(256, 1);
 
 #[derive(Debug)]
-pub(crate) struct SearchKernel(search::Kernel);
+pub(crate) struct SearchKernel {
+    kernel: search::Kernel,
+    indirect: Indirect,
+}
 
 impl SearchKernel {
     pub fn new(gpu: &dyn Player, keys: Keys) -> Result<Self> {
-        Ok(Self(program(gpu, SHAPE).with(keys.constants()).compile()?))
+        Ok(Self {
+            kernel: program(gpu, SHAPE).with(keys.constants()).compile()?,
+            indirect: Indirect::new(gpu)?,
+        })
     }
 
     pub fn add<'a>(
@@ -23,10 +29,11 @@ impl SearchKernel {
     ) {
         let (lengths, counts_equals) = ((query_count, key_count), counts_equals.into());
         let args = search::Args { keys, queries, places, lengths, counts_equals };
-        steps.dispatch(&self.0, queries.len().div_ceil(SHAPE.tile()), args);
+        let [groups] = self.indirect.cover(steps, query_count, [Cover::tiles(SHAPE.tile())]);
+        steps.dispatch(&self.kernel, groups, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        0
+        self.indirect.bytes()
     }
 }

@@ -70,6 +70,7 @@ impl SelectKernels {
         };
         // Whole words are tested as they are loaded, unless other words are what is kept.
         let is_apart = test.packing > 0 || input.is_some_and(|input| !input.is_same(&tested));
+        let (known_length, tiles) = self.tile_state.start(steps, length, self.tile);
         let args = words::Args {
             input: if is_apart { input.unwrap_or_default() } else { tested },
             tested: if is_apart { tested } else { Span::default() },
@@ -77,11 +78,11 @@ impl SelectKernels {
             count,
             tile_state: self.tile_state.span(),
             predicate: test.into(),
-            known_length: self.tile_state.pass_length(steps, length),
+            known_length,
             writes_indices: input.is_none().into(),
             tests_apart: is_apart.into(),
         };
-        steps.dispatch(&self.of_words, tile_count(length.bound, self.tile), args);
+        steps.dispatch(&self.of_words, tiles, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
@@ -118,6 +119,7 @@ impl Partition {
             arguments;
         let (tested, test) = test.or(input.zip(self.own_test)).unzip();
         let copies_tested = input.zip(tested).is_some_and(|(input, tested)| input.is_same(&tested));
+        let (known_length, tiles) = self.tile_state.start(steps, length, Self::SHAPE.tile());
         let args = stable_partition::Args {
             input: input.filter(|_| !copies_tested).unwrap_or_default(),
             tested: tested.unwrap_or_default(),
@@ -127,13 +129,13 @@ impl Partition {
             count,
             tile_state: self.tile_state.span(),
             predicate: test.map(Into::into).unwrap_or_default(),
-            known_length: self.tile_state.pass_length(steps, length),
+            known_length,
             writes_indices: (writes_indices || input.is_none()).into(),
             partitions: rest.is_some().into(),
             copies_tested: copies_tested.into(),
             first_index: first_index as u32,
         };
-        steps.dispatch(&self.kernel, tile_count(length.bound, Self::SHAPE.tile()), args);
+        steps.dispatch(&self.kernel, tiles, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {

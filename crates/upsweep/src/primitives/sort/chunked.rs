@@ -1,7 +1,7 @@
 use upsweep_gpu::plan::{Length, Player, Span};
 
 use super::Pairs;
-use super::kernels::SortKernels;
+use super::kernels::{Arguments, SortKernels};
 use super::merge::merge_chunks;
 use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::runtime::cpu::copy;
@@ -24,7 +24,7 @@ pub(super) async fn sort<K: Element, V: Item>(
     order: Order,
 ) -> Result<()> {
     let allocate = |len| {
-        let kernels = SortKernels::new(gpu, Keys::of::<K>(order), words_of::<V>(), len)?;
+        let kernels = SortKernels::for_len(gpu, Keys::of::<K>(order), words_of::<V>(), len)?;
         let chunks = Chunks::of_len(gpu, len, len);
         Ok((kernels, [chunks.buffer::<K>()?, chunks.buffer::<V>()?], chunks))
     };
@@ -42,13 +42,9 @@ pub(super) async fn sort<K: Element, V: Item>(
 
     for (keys, values) in pairs.keys.chunks_mut(len).zip(pairs.values.chunks_mut(len)) {
         let part = Pairs { keys, values };
-        let [keys, values] = upload(&part, &buffers).await?;
-        let values = (size_of::<V>() > 0).then_some(values);
-        chunks
-            .run([], |steps, []| {
-                kernels.add(steps, keys, values, false, Length::exactly(keys.len()))
-            })
-            .await?;
+        let arguments =
+            Arguments::in_place(upload(&part, &buffers).await?, Length::exactly(part.len()));
+        chunks.run([], |steps, []| kernels.add(steps, arguments)).await?;
         download(part, &buffers).await?;
     }
     merge_chunks(pairs, len, order)

@@ -1,20 +1,21 @@
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Length, Span};
 
 use super::SortOptions;
-use super::kernels::SortKernels;
+use super::kernels::{Arguments, SortKernels};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::order::Order;
 use crate::types::words::words_of;
-use crate::{Gpu, Len, Result, Slice, Word, runtime::plan, wgpu};
+use crate::wgpu::CommandEncoder;
+use crate::{Error, Gpu, Item, Len, Result, Slice, Word, runtime::plan};
 
 plan_types! {
-    /// A plan that sorts keys of type `K` in place, alone or with values of type `V`.
+    /// A plan that sorts keys of type `K`, alone or with values of type `V`. It works in place, or into other slices.
     ///
     /// The sort is stable. −0 equals +0, NaNs go last, and keys come back bit for bit.
     ///
     /// ```
-    /// use upsweep::{Gpu, Len, Sort};
+    /// use upsweep::{Error, Gpu, Item, Len, Sort};
     ///
     /// let gpu = Gpu::new()?;
     /// let sort = Sort::<f32>::builder().values::<u32>().capacity(3).build(&gpu)?;
@@ -31,8 +32,8 @@ plan_types! {
 }
 
 impl<K: Word, V> SortBuilder<K, V> {
-    /// Moves a value of type `W` with each key.
-    pub fn values<W: Word>(self) -> SortBuilder<K, W> {
+    /// Moves a value of type `W` with each key. It may be any plain data of whole words.
+    pub fn values<W: Item>(self) -> SortBuilder<K, W> {
         SortBuilder { capacity: self.capacity, ..SortBuilder::with(self.settings) }
     }
 
@@ -54,29 +55,94 @@ impl<K: Word> Sort<K> {
     /// Records the sorting of `keys`.
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut CommandEncoder,
         keys: impl Into<Slice<'a, K>>,
         len: Len<'a>,
     ) -> Result<()> {
-        self.record_spans(encoder, [Span::new("keys", keys)?], false, len)
+        self.record_in_place(encoder, [Span::new("keys", keys)?], false, len)
+    }
+
+    /// Records the sorting of `keys` into `sorted_keys`. The input stays as it is.
+    pub fn record_into<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        keys: impl Into<Slice<'a, K>>,
+        sorted_keys: impl Into<Slice<'a, K>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [keys]) = plan::resolve(len, self.capacity, [Span::new("keys", keys)?])?;
+        let sorted_keys = plan::sized("sorted_keys", sorted_keys, length.bound)?;
+        self.record_apart(encoder, &[keys], &[sorted_keys], length)
     }
 }
 
 impl<K: Word, V: Word> Sort<K, V> {
-    /// Records the sorting of `keys`, and the moving of `values` with them.
+    /// [`Sort::record_pairs`], for values that are numbers.
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut CommandEncoder,
         keys: impl Into<Slice<'a, K>>,
         values: impl Into<Slice<'a, V>>,
         len: Len<'a>,
     ) -> Result<()> {
-        self.record_spans(
-            encoder,
-            [Span::new("keys", keys)?, Span::new("values", values)?],
-            false,
-            len,
-        )
+        self.record_pairs(encoder, keys, values, len)
+    }
+}
+
+impl<K: Word, V: Item> Sort<K, V> {
+    /// Records the sorting of `keys`, and the moving of `values` with them.
+    pub fn record_pairs<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        keys: impl Into<Slice<'a, K>>,
+        values: impl Into<Slice<'a, V>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        self.record_in_place(encoder, Self::pairs(keys, values)?, false, len)
+    }
+
+    /// Records the same into other slices. The input stays as it is.
+    ///
+    /// ```
+    /// use upsweep::{Gpu, Len, Sort};
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let sort = Sort::<f32>::builder().values::<[f32; 3]>().capacity(2).build(&gpu)?;
+    /// let (depths, colours) = (gpu.upload(&[2.0_f32, 0.5])?, gpu.upload(&[[1.0_f32; 3], [0.0; 3]])?);
+    /// let (near_first, drawn) = (gpu.upload(&[0.0_f32; 2])?, gpu.upload(&[0.0_f32; 6])?);
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// sort.record_pairs_into(&mut encoder, (&depths, &colours), (&near_first, &drawn), Len::All)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<[f32; 3]>(&drawn)?, [[0.0; 3], [1.0; 3]]);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    pub fn record_pairs_into<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        (keys, values): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, V>>),
+        (sorted_keys, sorted_values): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, V>>),
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, input) = plan::resolve(len, self.capacity, Self::pairs(keys, values)?)?;
+        let output = [
+            plan::sized("sorted_keys", sorted_keys, length.bound)?,
+            plan::sized("sorted_values", sorted_values, length.bound)?,
+        ];
+        self.record_apart(encoder, &input, &output, length)
+    }
+
+    fn pairs<'a>(
+        keys: impl Into<Slice<'a, K>>,
+        values: impl Into<Slice<'a, V>>,
+    ) -> Result<[Span<'a>; 2]> {
+        if size_of::<V>() == 0 {
+            return Err(Error::invalid(
+                "values",
+                "the plan has none: call `values` before `build`",
+            ));
+        }
+        Ok([Span::new("keys", keys)?, Span::new("values", values)?])
     }
 }
 
@@ -84,32 +150,67 @@ impl<K: Word> Sort<K, u32> {
     /// Records an argsort: `keys` are sorted, and `indices` gets the place that each came from.
     pub fn record_indices<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut CommandEncoder,
         keys: impl Into<Slice<'a, K>>,
         indices: impl Into<Slice<'a, u32>>,
         len: Len<'a>,
     ) -> Result<()> {
-        self.record_spans(
-            encoder,
-            [Span::new("keys", keys)?, Span::new("indices", indices)?],
-            true,
-            len,
-        )
+        let spans = [Span::new("keys", keys)?, Span::new("indices", indices)?];
+        self.record_in_place(encoder, spans, true, len)
+    }
+
+    /// Records an argsort that leaves `keys` as they are.
+    pub fn record_indices_into<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        keys: impl Into<Slice<'a, K>>,
+        (sorted_keys, indices): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, u32>>),
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [keys]) = plan::resolve(len, self.capacity, [Span::new("keys", keys)?])?;
+        let output = [
+            plan::sized("sorted_keys", sorted_keys, length.bound)?,
+            plan::sized("indices", indices, length.bound)?,
+        ];
+        self.record_apart(encoder, &[keys], &output, length)
     }
 }
 
 impl<K: Word, V> Sort<K, V> {
-    fn record_spans<'a, const N: usize>(
+    fn record_in_place<'a, const N: usize>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut CommandEncoder,
         spans: [Span<'a>; N],
-        make_indices: bool,
+        makes_indices: bool,
         len: Len<'a>,
     ) -> Result<()> {
         let (length, spans) = plan::resolve(len, self.capacity, spans)?;
         plan::check_disjoint(&spans, &[], length)?;
-        plan::record(&self.gpu, encoder, |steps| {
-            self.kernels.add(steps, spans[0], spans.get(1).copied(), make_indices, length)
-        })
+        let arguments = Arguments { makes_indices, ..Arguments::in_place(as_pair(&spans), length) };
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
     }
+
+    /// Where only the output has values, they are the indices.
+    fn record_apart<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        input: &[Span<'a>],
+        output: &[Span<'a>],
+        length: Length<'a>,
+    ) -> Result<()> {
+        plan::check_disjoint(output, input, length)?;
+        let makes_indices = output.len() > input.len();
+        let arguments = Arguments {
+            input: Some(as_pair(input)),
+            output: as_pair(output),
+            makes_indices,
+            length,
+        };
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
+    }
+}
+
+/// The keys, and the values if there are any.
+fn as_pair<'a>(spans: &[Span<'a>]) -> [Span<'a>; 2] {
+    [spans[0], spans.get(1).copied().unwrap_or_default()]
 }

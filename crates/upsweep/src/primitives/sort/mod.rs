@@ -9,13 +9,15 @@ pub(crate) mod gpu;
 pub(crate) mod kernels;
 #[cfg(feature = "gpu")]
 mod merge;
+#[cfg(feature = "_planning")]
+mod onesweep;
 mod scatter;
 pub(crate) mod segmented;
 
 use crate::runtime::blocking::blocking;
 #[cfg(feature = "gpu")]
 use crate::runtime::cost::Job;
-use crate::runtime::cpu::filled;
+use crate::runtime::cpu::{copy, filled};
 use crate::types::element::Bits;
 use crate::types::order::Order;
 use crate::{Device, Element, Error, Item, Result, SortOptions};
@@ -41,12 +43,8 @@ impl Device {
         self.sort_with(keys, SortOptions::new())
     }
 
-    /// Sorts `keys` in ascending order, and moves `values` with them.
-    pub fn sort_pairs<K: Element, V: Element>(
-        &self,
-        keys: &mut [K],
-        values: &mut [V],
-    ) -> Result<()> {
+    /// Sorts `keys` in ascending order, and moves `values` with them. Those may be any plain data.
+    pub fn sort_pairs<K: Element, V: Item>(&self, keys: &mut [K], values: &mut [V]) -> Result<()> {
         self.sort_pairs_with(keys, values, SortOptions::new())
     }
 
@@ -67,16 +65,30 @@ impl Device {
 
     /// [`Device::sort_pairs`], with options.
     #[blocking]
-    pub async fn sort_pairs_with_async<K: Element, V: Element>(
+    pub async fn sort_pairs_with_async<K: Element, V: Item>(
         &self,
         keys: &mut [K],
         values: &mut [V],
         options: SortOptions,
     ) -> Result<()> {
         Error::check_same_len(("keys", keys.len()), ("values", values.len()))?;
-        // Values are only moved, so one copy of the code serves all types of a size.
-        let values = bytemuck::cast_slice_mut::<V, V::Bits>(values);
-        self.sort_any(Pairs { keys, values }, options).await
+        // Values are only moved, so one copy of the code serves all types that are laid out as one integer is.
+        if const { is_laid_out_as::<V, u8>() } {
+            self.sort_any::<K, u8>(Pairs::cast(keys, values), options).await
+        } else if const { is_laid_out_as::<V, u16>() } {
+            self.sort_any::<K, u16>(Pairs::cast(keys, values), options).await
+        } else if const { is_laid_out_as::<V, u32>() } {
+            self.sort_any::<K, u32>(Pairs::cast(keys, values), options).await
+        } else if const { is_laid_out_as::<V, u64>() } {
+            self.sort_any::<K, u64>(Pairs::cast(keys, values), options).await
+        } else {
+            // Other values move once, and never go to a GPU.
+            let order = self.argsort_with_async(keys, options).await?;
+            let sorted_keys = filled(order.len(), |at| keys[order[at]])?;
+            copy(&filled(order.len(), |at| values[order[at]])?, values);
+            copy(&sorted_keys, keys);
+            Ok(())
+        }
     }
 
     #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
@@ -114,12 +126,16 @@ impl Device {
         keys: &[K],
         options: SortOptions,
     ) -> Result<Vec<usize>> {
-        let mut copy = filled(keys.len(), |index| keys[index])?;
+        let mut sorted = filled(keys.len(), |index| keys[index])?;
         let mut indices = filled(keys.len(), |index| Index::from_low_bits(index as u64))?;
-        self.sort_pairs_with_async(&mut copy, &mut indices, options).await?;
-        drop(copy);
+        self.sort_any(Pairs { keys: &mut sorted, values: &mut indices }, options).await?;
+        drop(sorted);
         filled(keys.len(), |index| indices[index].into() as usize)
     }
+}
+
+const fn is_laid_out_as<V, Integer>() -> bool {
+    size_of::<V>() == size_of::<Integer>() && align_of::<V>() >= align_of::<Integer>()
 }
 
 /// Keys and as many values, which may be `()`.
@@ -128,7 +144,11 @@ struct Pairs<'a, K, V> {
     values: &'a mut [V],
 }
 
-impl<'a, K: Copy, V: Copy> Pairs<'a, K, V> {
+impl<'a, K: Copy, V: Item> Pairs<'a, K, V> {
+    fn cast(keys: &'a mut [K], values: &'a mut [impl Item]) -> Self {
+        Self { keys, values: bytemuck::cast_slice_mut(values) }
+    }
+
     fn len(&self) -> usize {
         self.keys.len()
     }

@@ -2,7 +2,7 @@ use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
 
 use super::block_len;
 use crate::Result;
-use crate::primitives::sort::kernels::SortKernels;
+use crate::primitives::sort::kernels::{Arguments, SortKernels};
 use crate::runtime::kernels::{Keys, program};
 use crate::shaders::top_k::{best_of_blocks, list_candidates, write_top};
 use crate::types::element::Kind;
@@ -46,7 +46,7 @@ impl TopKernels {
             list_candidates: program.compile()?,
             write_top: program.compile()?,
             sort_keys: SortKernels::new(gpu, Keys::plain(Kind::Unsigned, keys.words), 1, most)?,
-            sort_blocks: SortKernels::new(gpu, Keys { order: by_block, ..words }, 0, chosen)?,
+            sort_blocks: SortKernels::for_len(gpu, Keys { order: by_block, ..words }, 0, chosen)?,
             radix_keys: Scratch::new(gpu, "radix keys", most * keys.words)?,
             chosen_blocks: Scratch::new(gpu, "blocks", blocks)?,
             indices: Scratch::new(gpu, "candidates", chosen * block_len)?,
@@ -79,20 +79,11 @@ impl TopKernels {
             threads_per_block: sharing as u32,
         };
         steps.dispatch(&self.best_of_blocks, (blocks * sharing).div_ceil(threads), args);
-        self.sort_keys.add(
-            steps,
-            radix_keys.take(blocks),
-            Some(chosen_blocks),
-            true,
-            Length::exactly(blocks),
-        );
-        self.sort_blocks.add(
-            steps,
-            chosen_blocks.take(chosen),
-            None,
-            false,
-            Length::exactly(chosen),
-        );
+        let of_blocks =
+            Arguments::in_place([radix_keys.take(blocks), chosen_blocks], Length::exactly(blocks));
+        self.sort_keys.add(steps, Arguments { makes_indices: true, ..of_blocks });
+        let blocks_alone = [chosen_blocks.take(chosen), Span::default()];
+        self.sort_blocks.add(steps, Arguments::in_place(blocks_alone, Length::exactly(chosen)));
 
         // Sort their keys, and write the first.
         let (count, top) = (chosen * self.block_len, self.top.min(length.bound));
@@ -109,10 +100,7 @@ impl TopKernels {
         steps.dispatch(&self.list_candidates, count.div_ceil(threads), args);
         self.sort_keys.add(
             steps,
-            radix_keys.take(count),
-            Some(indices),
-            false,
-            Length::exactly(count),
+            Arguments::in_place([radix_keys.take(count), indices], Length::exactly(count)),
         );
         let args =
             write_top::Args { keys, indices, top_keys, top_indices, length, top: top as u32 };

@@ -107,8 +107,8 @@ impl<T: Sample> TiledRleEncode<T> {
     }
 }
 
-/// A plan that decodes what a [`TiledRleEncode`] wrote, or any range of its tiles. It has no scratch,
-/// and so no capacity.
+/// A plan that decodes what a [`TiledRleEncode`] wrote, or any range of its tiles. Its scratch does not
+/// grow with the length, so it has no capacity.
 #[derive(Debug)]
 pub struct TiledRleDecode<T> {
     gpu: Gpu,

@@ -1,6 +1,6 @@
 //! Tiled run lengths over packed elements of 1, 2 or 4 bytes.
 
-use upsweep_gpu::plan::{Length, Player, Span, Steps, TileState};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Span, Steps, TileState};
 use upsweep_gpu::shaders::util::input_bytes;
 
 use crate::Result;
@@ -50,16 +50,17 @@ impl EncodeKernels {
         length: Length<'a>,
     ) {
         let (blocks, block_size) = (length.bound.div_ceil(self.block_size), self.block_size as u32);
+        let (known_length, tiles) = self.tile_state.start(steps, length, self.tile);
         let args = encode::Args {
             input: input.narrow_as_bytes(),
             offsets,
             pairs,
             tile_state: self.tile_state.span(),
-            known_length: self.tile_state.pass_length(steps, length),
+            known_length,
             block_size,
             max_runs: (pairs.len() / 2) as u32,
         };
-        steps.dispatch(&self.encode, tile_count(length.bound, self.tile), args);
+        steps.dispatch(&self.encode, tiles, args);
         let args = sizes::Args { offsets, sizes, length, block_size, blocks: blocks as u32 };
         steps.dispatch(&self.sizes, blocks.div_ceil(self.sizes_per_group), args);
     }
@@ -69,6 +70,7 @@ impl EncodeKernels {
 pub(crate) struct DecodeKernel {
     pub block_size: usize,
     decode: decode::Kernel,
+    indirect: Indirect,
 }
 
 impl DecodeKernel {
@@ -77,7 +79,7 @@ impl DecodeKernel {
             .fully_checked()
             .with(input_bytes::Constants { item_bytes: item_bytes as u32 })
             .with(decode::Constants { packed: item_bytes < 4 });
-        Ok(Self { block_size, decode: program.compile()? })
+        Ok(Self { block_size, decode: program.compile()?, indirect: Indirect::new(gpu)? })
     }
 
     /// `length` counts values.
@@ -99,10 +101,8 @@ impl DecodeKernel {
             blocks_per_group: blocks_per_group as u32,
             pair_words: pairs.len() as u32,
         };
-        steps.dispatch(
-            &self.decode,
-            length.bound.div_ceil(blocks_per_group * self.block_size),
-            args,
-        );
+        let cover = Cover::tiles(blocks_per_group * self.block_size);
+        let [groups] = self.indirect.cover(steps, length, [cover]);
+        steps.dispatch(&self.decode, groups, args);
     }
 }

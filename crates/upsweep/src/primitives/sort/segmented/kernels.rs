@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Player, Scratch, Shape, Span, Steps};
 
 use crate::Result;
 use crate::primitives::segments::kernels::{SegmentIndex, Segments};
@@ -22,6 +22,7 @@ pub(crate) struct SegmentedSortKernels {
     spare_keys: Scratch,
     spare_values: Scratch,
     tile_rounds: Scratch,
+    indirect: Indirect,
 }
 
 impl SegmentedSortKernels {
@@ -34,6 +35,7 @@ impl SegmentedSortKernels {
         Ok(Self {
             way_bits,
             index: SegmentIndex::new(gpu, TILE_KEYS, capacity)?,
+            indirect: Indirect::new(gpu)?,
             sort_runs: program.compile()?,
             merge_runs: program.compile()?,
             spare_keys: Scratch::new(gpu, "spare keys", capacity * keys.words)?,
@@ -48,11 +50,13 @@ impl SegmentedSortKernels {
         [keys, values]: [Span<'a>; 2],
         segments: Segments<'a>,
     ) {
-        let (tiles, offsets, tile_segments) =
-            (keys.len().div_ceil(TILE_KEYS), segments.offsets, self.index.span());
+        let (offsets, tile_segments) = (segments.offsets, self.index.span());
         let [spare_keys, spare_values, tile_rounds] =
             [&self.spare_keys, &self.spare_values, &self.tile_rounds].map(Scratch::span);
-        self.index.add(steps, segments, keys.len());
+        let (length, tiles) =
+            (self.index.add(steps, segments, keys.len()), Cover::tiles(TILE_KEYS));
+        let [tiles, merging] =
+            self.indirect.cover(steps, length, [tiles, tiles.at_most(SHAPE.groups as usize)]);
         let args = sort_runs::Args {
             keys,
             values,
@@ -75,7 +79,7 @@ impl SegmentedSortKernels {
                 tile_rounds,
                 round,
             };
-            steps.dispatch(&self.merge_runs, tiles.min(SHAPE.groups as usize), args);
+            steps.dispatch(&self.merge_runs, merging, args);
         }
     }
 
@@ -84,5 +88,6 @@ impl SegmentedSortKernels {
             + self.spare_keys.bytes()
             + self.spare_values.bytes()
             + self.tile_rounds.bytes()
+            + self.indirect.bytes()
     }
 }

@@ -1,15 +1,16 @@
-// Stores the input's length in the first word of a tile state, and clears the words after it. A workgroup takes a tile.
+// Stores the input's length in the first word of the sort's tile state, and clears the words after it. A workgroup takes
+// a tile.
 
-import package::block::thread::{TILE, WORKGROUP, thread};
-import package::util::dispatch::params;
-import package::util::length::{Length, input_length};
+import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
+import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::length::{Length, input_length};
 
 @group(0) @binding(0) var<storage, read_write> tile_state: array<u32>;
 
 struct Params {
     length: Length,
     groups: u32,
-    // How many words are written, the length included.
+    // The most words that are written, the length included.
     words: u32,
 }
 

@@ -1,0 +1,300 @@
+//! The sort of many tiles: one pass to count all digits, then one sweep for each.
+
+use upsweep_gpu::plan::tuning::NVIDIA;
+use upsweep_gpu::plan::{
+    ALIGNMENT, Cover, Groups, Indirect, Length, Player, Scratch, Shape, Span, Steps, TileState,
+};
+use upsweep_gpu::shaders::block::radix_rank::{self, WARP};
+
+use super::kernels::Arguments;
+use crate::Result;
+use crate::primitives::gather::kernels::GatherKernel;
+use crate::primitives::histogram::kernels::Samples;
+use crate::primitives::histogram::layout::Layout;
+use crate::runtime::kernels::{Keys, payload, program};
+use crate::shaders::sort::{copy_back, count_digits, reset_state, sweep};
+use crate::types::element::{Kind, Scalar};
+use crate::types::order::Order;
+
+/// The bits that one sweep sorts by.
+const DIGIT_BITS: u32 = 8;
+const RADIX: usize = 1 << DIGIT_BITS;
+/// The digits of a word.
+const DIGITS: usize = 4;
+/// A value of more words than this does not go through the sweeps. Its index does, and it is gathered at the end.
+const WIDEST_PAYLOAD: usize = 2;
+
+#[derive(Debug)]
+pub(super) struct Onesweep {
+    keys: Keys,
+    value_words: usize,
+    tile: usize,
+    /// The tile of the kernels that clear and copy.
+    utility_tile: usize,
+    /// How the first pass takes the keys, as the samples of a histogram.
+    samples: Samples,
+    reset_state: reset_state::Kernel,
+    count_digits: count_digits::Kernel,
+    sweep: sweep::Kernel,
+    copy_back: Option<copy_back::Kernel>,
+    gather: Option<GatherKernel>,
+    indirect: Indirect,
+    /// It holds a length that is on the GPU, or 0 if another kernel sorts so few keys.
+    header: Scratch,
+    tile_state: Scratch,
+    spare_keys: Scratch,
+    spare_values: Option<Scratch>,
+}
+
+/// The sizes of one recording's dispatches, and the length that they work on.
+#[derive(Clone, Copy)]
+struct Sizes<'a> {
+    length: Length<'a>,
+    reset: Groups<'a>,
+    count: Groups<'a>,
+    sweep: Groups<'a>,
+    copy: Groups<'a>,
+}
+
+impl Onesweep {
+    pub fn new(gpu: &dyn Player, keys: Keys, value_words: usize, capacity: usize) -> Result<Self> {
+        let gathers = value_words > WIDEST_PAYLOAD;
+        let payload_words = if gathers { 1 } else { value_words };
+        let (tuning, with_values, item_words) =
+            (gpu.tuning(), value_words > 0, keys.words.max(payload_words) as u32);
+        let shape = if with_values { tuning.sort_pairs } else { tuning.sort };
+        let is_unchecked = tuning.unchecked && [NVIDIA.sort, NVIDIA.sort_pairs].contains(&shape);
+        let (warps, shape) =
+            (warps_that_fit(gpu, shape), Shape { items: shape.items / item_words, ..shape });
+        let tile = (warps * WARP * shape.items) as usize;
+        let sweep = program(gpu, shape)
+            .with(keys.by_all_bits().constants())
+            .with(payload(payload_words))
+            .with(radix_rank::Constants {
+                radix_bits: DIGIT_BITS,
+                warps,
+                exchange_words: item_words,
+            })
+            .rolled_for_fxc();
+        // SAFETY: in these shapes its indices come from thread numbers, from the length, which is clamped to slices
+        // that were checked, and from counts of digits that the pass before made of the same keys.
+        let sweep = if is_unchecked { unsafe { sweep.without_bounds_checks() } } else { sweep };
+
+        let (counted, bits, channels, items) = match keys.words {
+            1 => (keys.by_all_bits(), DIGIT_BITS, DIGITS, tuning.histogram.items),
+            _ => (keys, 64, 1, 4),
+        };
+        let (layout, shape) =
+            (Layout { channels, rows: None }, Shape { items, ..tuning.histogram });
+        let samples = Samples { kind: keys.kind, bits, layout, shape };
+        let sweeps = keys.order.bits.div_ceil(DIGIT_BITS);
+        let copies = samples.copies(DIGITS * keys.words * RADIX, tuning.histogram_words as usize);
+        let counted_sweeps = if keys.words == 1 { DIGITS as u32 } else { sweeps };
+        let count_digits = samples
+            .program(gpu)
+            .with(counted.constants())
+            .with(count_digits::Constants { sweeps: counted_sweeps, copies });
+
+        let utility = program(gpu, tuning.utility);
+        // The spare values hold two arrays of indices first, each in blocks of its own.
+        let index_words = if gathers { 2 * index_stride(capacity) } else { 0 };
+        let spare_words = (capacity * value_words).max(index_words);
+        Ok(Self {
+            keys,
+            value_words,
+            tile,
+            utility_tile: tuning.utility.tile(),
+            samples,
+            reset_state: utility.compile()?,
+            count_digits: count_digits.compile()?,
+            sweep: sweep.compile()?,
+            copy_back: (sweeps % 2 == 1 || gathers).then(|| utility.compile()).transpose()?,
+            gather: gathers.then(|| GatherKernel::new(gpu, value_words)).transpose()?,
+            indirect: Indirect::new(gpu)?,
+            header: Scratch::new(gpu, "length", TileState::HEADER_WORDS)?,
+            tile_state: Scratch::new(gpu, "look-back state", state_words(keys, capacity, tile))?,
+            spare_keys: Scratch::new(gpu, "spare keys", capacity * keys.words)?,
+            spare_values: with_values
+                .then(|| Scratch::new(gpu, "spare values", spare_words))
+                .transpose()?,
+        })
+    }
+
+    /// It does nothing if the length is on the GPU and is at most `skipped_len`.
+    pub fn add<'a>(&'a self, steps: &mut Steps<'a>, arguments: Arguments<'a>, skipped_len: usize) {
+        let sizes = self.add_sizes(steps, arguments.length, skipped_len);
+        let (spare_keys, length) = (self.spare_keys.span(), sizes.length);
+        let spare_values = self.spare_values.as_ref().map(Scratch::span).unwrap_or_default();
+        let Some(gather) = &self.gather else {
+            return self.add_sweeps(
+                steps,
+                arguments,
+                [spare_keys, spare_values],
+                self.value_words,
+                sizes,
+            );
+        };
+
+        let ([sorted_keys, sorted_values], stride) = (arguments.output, index_stride(length.bound));
+        let [indices, spare_indices] =
+            [0, stride].map(|start| spare_values.skip(start).take(stride));
+        let of_indices =
+            Arguments { output: [sorted_keys, indices], makes_indices: true, ..arguments };
+        self.add_sweeps(steps, of_indices, [spare_keys, spare_indices], 1, sizes);
+        if let Some([_, values]) = arguments.input {
+            return gather.add(steps, [values, indices, sorted_values], length);
+        }
+        // The indices move to the spare keys, which are free now, to make room for the gathered values.
+        self.add_copy(steps, [indices, spare_keys], 1, sizes);
+        gather.add(steps, [sorted_values, spare_keys, spare_values], length);
+        self.add_copy(steps, [spare_values, sorted_values], self.value_words, sizes);
+    }
+
+    fn add_sizes<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        length: Length<'a>,
+        skipped_len: usize,
+    ) -> Sizes<'a> {
+        // The state has a row of RADIX words for each tile of keys, after a few other rows.
+        let other_rows = state_words(self.keys, 0, self.tile).div_ceil(RADIX);
+        let rows_per_group = (self.utility_tile / RADIX).max(1);
+        let key_bytes = 4 * self.keys.words;
+        let covers = [
+            Cover::tiles(rows_per_group * self.tile).plus(other_rows * self.tile),
+            self.samples.cover(length.bound, key_bytes, key_bytes * self.samples.shape.tile()),
+            Cover::tiles(self.tile),
+            Cover::tiles(self.utility_tile),
+        ];
+        let header = self.header.span();
+        let [reset, count, sweep, copy] = match length.on_gpu {
+            Some(_) => self.indirect.cover_into(steps, header, (length, skipped_len), covers),
+            None => self.indirect.cover(steps, length, covers),
+        };
+        let length = Length { on_gpu: length.on_gpu.map(|_| header.take(1)), ..length };
+        Sizes { length, reset, count, sweep, copy }
+    }
+
+    fn add_sweeps<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        Arguments { input, output, makes_indices, .. }: Arguments<'a>,
+        spare: [Span<'a>; 2],
+        payload_words: usize,
+        sizes: Sizes<'a>,
+    ) {
+        let (tile_state, length) = (self.tile_state.span(), sizes.length);
+        let words = state_words(self.keys, length.bound, self.tile) as u32;
+        steps.dispatch(
+            &self.reset_state,
+            sizes.reset,
+            reset_state::Args { tile_state, length, words },
+        );
+        let mut from = input.unwrap_or(output);
+        self.add_count(steps, from[0], sizes);
+
+        // Sweeps write to the output and to the spare buffers in turn. The last should write to the output, but in place
+        // the first cannot.
+        let digits = self.keys.order.digits_of(DIGIT_BITS);
+        let is_odd = digits.len() % 2 == 1;
+        let targets = if is_odd && input.is_some() { [output, spare] } else { [spare, output] };
+        for (sweep, digit) in (0..).zip(digits) {
+            let (to, padding) = (targets[sweep as usize % 2], padding(self.keys, digit));
+            let makes_indices = makes_indices && sweep == 0;
+            let args = sweep::Args {
+                keys: from[0],
+                sorted_keys: to[0],
+                values: if makes_indices { Span::default() } else { from[1] },
+                sorted_values: to[1],
+                tile_state,
+                padding: [padding as u32, (padding >> 32) as u32],
+                sweep,
+                shift: digit.first_bit,
+                digit_mask: (1 << digit.bits) - 1,
+                makes_indices: makes_indices.into(),
+            };
+            steps.dispatch(&self.sweep, sizes.sweep, args);
+            from = to;
+        }
+        if is_odd && input.is_none() {
+            self.add_copy(steps, [spare[0], output[0]], self.keys.words, sizes);
+            self.add_copy(steps, [spare[1], output[1]], payload_words, sizes);
+        }
+    }
+
+    fn add_count<'a>(&'a self, steps: &mut Steps<'a>, keys: Span<'a>, sizes: Sizes<'a>) {
+        let Order { first_bit, bits, .. } = self.keys.order;
+        let counts = self.tile_state.span().skip(TileState::HEADER_WORDS);
+        let args = count_digits::Args {
+            input: keys.reinterpret(self.samples.bits as usize / 8),
+            counts: counts.take(DIGITS * self.keys.words * RADIX),
+            length: sizes.length,
+            rows: self.samples.rows(),
+            first_bit,
+            bit_mask: u32::MAX >> 32_u32.saturating_sub(bits),
+        };
+        steps.dispatch(&self.count_digits, sizes.count, args);
+    }
+
+    fn add_copy<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [input, output]: [Span<'a>; 2],
+        words: usize,
+        sizes: Sizes<'a>,
+    ) {
+        if words > 0 {
+            let kernel =
+                self.copy_back.as_ref().expect("it is compiled for every sort that copies");
+            let args = copy_back::Args { input, output, length: sizes.length, words: words as u32 };
+            steps.dispatch(kernel, sizes.copy, args);
+        }
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        let buffers = [&self.header, &self.tile_state, &self.spare_keys]
+            .into_iter()
+            .chain(&self.spare_values);
+        buffers.map(Scratch::bytes).sum::<u64>()
+            + self.indirect.bytes()
+            + self.gather.as_ref().map_or(0, GatherKernel::scratch_bytes)
+    }
+}
+
+fn index_stride(len: usize) -> usize {
+    len.next_multiple_of(ALIGNMENT as usize / 4)
+}
+
+/// The header, the counts of all digits, and a status word for each value of a digit in each tile.
+fn state_words(keys: Keys, len: usize, tile: usize) -> usize {
+    TileState::HEADER_WORDS + (DIGITS * keys.words + len.div_ceil(tile)) * RADIX
+}
+
+/// Each warp needs workgroup memory for its counters and later for its keys. Where there is too little for all threads,
+/// the last ones hold no keys.
+fn warps_that_fit(gpu: &dyn Player, shape: Shape) -> u32 {
+    // These are `per_digit`, the block scan's two arrays of pairs, and a few single words.
+    let other_words = RADIX as u32 + 2 * (shape.workgroup + shape.workgroup / 16) + 16;
+    let per_warp = (WARP * shape.items).max(RADIX as u32);
+    (gpu.profile().workgroup_words.saturating_sub(other_words) / per_warp)
+        .min(shape.workgroup / WARP)
+        .max(1)
+}
+
+/// A key whose digit no other key's exceeds. It fills the last tile, and stays behind the real keys
+/// because the sweep is stable.
+fn padding(keys: Keys, digit: Order) -> u64 {
+    fn last<K: Scalar>(digit: Order) -> u64 {
+        // No float's key is all zeros, but that of 0 is below its top bit. All ones are a NaN.
+        let extremes = [K::LOWEST, K::zeroed(), K::HIGHEST, K::from_raw(u64::MAX)];
+        extremes.into_iter().max_by_key(|&key| digit.rank(key)).map_or(0, |key| key.raw().into())
+    }
+    match (keys.kind, keys.words) {
+        (Kind::Unsigned, 1) => last::<u32>(digit),
+        (Kind::Signed, 1) => last::<i32>(digit),
+        (Kind::Float, 1) => last::<f32>(digit),
+        (Kind::Unsigned, _) => last::<u64>(digit),
+        (Kind::Signed, _) => last::<i64>(digit),
+        (Kind::Float, _) => last::<f64>(digit),
+    }
+}
