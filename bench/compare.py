@@ -29,6 +29,7 @@ HERE = Path(__file__).resolve().parent
 PROGRAMS = tempfile.TemporaryDirectory()
 CPU_LOG2 = 24
 ANS_CASES = ["ans-encode", "ans-decode"]
+CASES_WITH_VALUES = ("sort-pairs", "argsort", "sort-depths", "sort-tiles", "sort-rows")
 IMAGE_CASES = [
     "correlate-500",
     "match-16",
@@ -249,12 +250,13 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
         if case in IMAGE_CASES or re.search("-(4k|1080p)", case):
             continue
         ms, theirs = line["ms"], peer.get((case, n))
-        array_bytes = n if case in ANS_CASES else (8 if case.endswith("u64") else 4) * n
-        input_bytes = array_bytes * (2 if case in ("sort-pairs-u32", "argsort-u32") else 1)
+        array_bytes = n if case in ANS_CASES else (8 if case.endswith(("u64", "tiles")) else 4) * n
+        input_bytes = array_bytes + (4 * n if case.startswith(CASES_WITH_VALUES) else 0)
+        size = f"2^{n.bit_length() - 1}" if n.bit_count() == 1 else f"{n:,}"
         scratch = f"{line['scratch_bytes'] / input_bytes:.2%}" if "scratch_bytes" in line else ""
         versus = f"{theirs['ms']:.3f} | {theirs['ms'] / ms:.2f}×" if theirs else " | "
         speed = f"{ms:.3f} | {array_bytes / ms / 1e6:.2f}"
-        print(f"| {case} | 2^{n.bit_length() - 1} | {speed} | {scratch} | {versus} |")
+        print(f"| {case} | {size} | {speed} | {scratch} | {versus} |")
     for who, lines in (("upsweep", ours), (peer_name, peer)):
         for (case, n), line in lines.items():
             if case == "ans-encode" and "compressed_bytes" in line:

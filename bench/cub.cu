@@ -28,6 +28,19 @@ __global__ void fill_offsets(u32* offsets, u32 count, u32 mean) {
     if (segment <= count) offsets[segment] = segment * mean + (segment % count ? hash(segment) % mean : 0);
 }
 
+// The depths and the tiles' keys of `upsweep bench`, their indices, and the offsets of equal rows.
+__global__ void fill_depths(float* depths, uint64_t* tile_keys, u32* indices) {
+    u32 index = blockIdx.x * blockDim.x + threadIdx.x;
+    depths[index] = 0.1 + 99.9 * (hash(index) >> 8) / 16777216.0;
+    tile_keys[index] = uint64_t(hash(~index) % 8160) << 32 | __float_as_uint(depths[index]);
+    indices[index] = index;
+}
+
+__global__ void fill_rows(u32* offsets, u32 row_len) {
+    u32 row = blockIdx.x * blockDim.x + threadIdx.x;
+    offsets[row] = row * row_len;
+}
+
 struct IsOdd {
     __device__ bool operator()(u32 word) const { return word & 1; }
 };
@@ -120,10 +133,41 @@ void run_cases(int n, bool only_plotted) {
     release();
 }
 
+void run_depth_cases() {
+    constexpr int most = 1 << 24;
+    float *depths, *sorted_depths;
+    uint64_t *tile_keys, *sorted_tile_keys;
+    u32 *indices, *sorted_indices, *offsets;
+    for (float** buffer : {&depths, &sorted_depths}) check(cudaMalloc(buffer, sizeof(float) * most));
+    for (uint64_t** buffer : {&tile_keys, &sorted_tile_keys}) check(cudaMalloc(buffer, sizeof(uint64_t) * most));
+    for (u32** buffer : {&indices, &sorted_indices, &offsets}) check(cudaMalloc(buffer, sizeof(u32) * most));
+    fill_depths<<<most / 256, 256>>>(depths, tile_keys, indices);
+    check(cudaGetLastError());
+
+    for (int n : {1 << 10, 1 << 12, 1 << 16, 1 << 20, 6000000, most}) {
+        measure("sort-depths", n, [&](void* scratch, size_t& size) {
+            return cub::DeviceRadixSort::SortPairs(scratch, size, depths, sorted_depths, indices, sorted_indices, n);
+        });
+    }
+    measure("sort-tiles", most, [&](void* scratch, size_t& size) {
+        return cub::DeviceRadixSort::SortPairs(scratch, size, tile_keys, sorted_tile_keys, indices, sorted_indices,
+                                               most, 0, 45);
+    });
+    for (int row_len : {256, 4096, 131072}) {
+        int rows = most / row_len;
+        fill_rows<<<rows / 256 + 1, 256>>>(offsets, row_len);
+        measure(("sort-rows-of-" + std::to_string(row_len)).c_str(), most, [&](void* scratch, size_t& size) {
+            return cub::DeviceSegmentedSort::StableSortPairs(scratch, size, depths, sorted_depths, indices,
+                                                             sorted_indices, most, rows, offsets, offsets + 1);
+        });
+    }
+}
+
 int main(int count, char** arguments) {
     for (int at = 1; at < count; at++) run_cases(1 << atoi(arguments[at]), true);
     if (count == 1) {
         run_cases(1 << 28, false);
         run_cases(1 << 20, false);
+        run_depth_cases();
     }
 }

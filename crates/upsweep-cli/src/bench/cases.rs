@@ -1,5 +1,7 @@
 //! What each case is given, and how its result is checked.
 
+use std::f64::consts::TAU;
+
 use clap::ValueEnum;
 use rayon::prelude::*;
 use upsweep::Device;
@@ -48,6 +50,17 @@ pub enum Pattern {
     Reversed,
     Equal,
     TwoValued,
+    SixteenValued,
+    /// The value of rank k comes about 1/k as often as the first
+    Zipf,
+    /// The bits of normally distributed floats
+    Normal,
+    /// One bit in sixteen is set
+    FewBits,
+    /// A narrow range, but for one word in a thousand
+    Cluster,
+    /// All but the first word have the same top half
+    OneBucket,
 }
 
 /// The arrays that a case computed.
@@ -68,12 +81,26 @@ impl Pattern {
 
     fn word(self, index: usize, n: usize) -> u32 {
         let ramp = (((index as u64) << 32) / n as u64) as u32;
+        // Hashes of other indices, as further random words.
+        let draw = |which: u32| hash(index as u32 ^ which << 29);
+        let unit = |which| (f64::from(draw(which)) + 0.5) / 2_f64.powi(32);
         match self {
-            Self::Uniform => hash(index as u32),
+            Self::Uniform => draw(0),
             Self::Sorted => ramp,
             Self::Reversed => !ramp,
             Self::Equal => 0x5555_5555,
-            Self::TwoValued => 0x5555_5555 << (hash(index as u32) & 1),
+            Self::TwoValued => 0x5555_5555 << (draw(0) & 1),
+            Self::SixteenValued => hash(draw(0) % 16),
+            Self::Zipf => hash((n as f64).powf(unit(0)) as u32),
+            // This is the transform of Box and Muller.
+            Self::Normal => {
+                (((-2.0 * unit(0).ln()).sqrt() * (TAU * unit(1)).cos()) as f32).to_bits()
+            }
+            Self::FewBits => draw(0) & draw(1) & draw(2) & draw(3),
+            Self::Cluster if draw(1) % 1000 == 0 => draw(0),
+            Self::Cluster => 0x5555_5555 + draw(0) % 4096,
+            Self::OneBucket if index == 0 => u32::MAX,
+            Self::OneBucket => draw(0) >> 16,
         }
     }
 }

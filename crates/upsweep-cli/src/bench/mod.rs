@@ -1,6 +1,7 @@
 //! `upsweep bench`: times each case, and checks what it computed.
 
 mod cases;
+mod depths;
 mod frames;
 mod images;
 mod line;
@@ -22,6 +23,7 @@ use upsweep::{Device, Error, Gpu, GpuError};
 use upsweep_gpu::plan::{Player, Tuning};
 
 use self::cases::{Case, Outcome, Pattern};
+use self::depths::DepthCase;
 use self::frames::FrameCase;
 use self::images::ImageCase;
 use self::line::Line;
@@ -37,7 +39,7 @@ pub struct BenchArgs {
     /// Print a line of JSON for each result
     #[arg(long)]
     json: bool,
-    /// Use 2^LOG2 words, bytes for rANS, or at most so many pixels; may be repeated [default: 28 and 20, or less on a small device]
+    /// Use 2^LOG2 words, bytes for rANS, or at most so many depths or pixels; may be repeated [default: 28 and 20, or less on a small device]
     #[arg(long = "size", value_name = "LOG2", value_parser = 4..=28)]
     sizes: Vec<i64>,
     /// What the input looks like
@@ -55,6 +57,15 @@ pub struct BenchArgs {
 }
 
 impl BenchArgs {
+    /// The device in each variant of the sweep, or as it is.
+    fn variants(&self, gpu: Option<&Gpu>) -> Result<Vec<(String, Option<Gpu>)>> {
+        let Some(gpu) = gpu.filter(|_| !self.sweep.is_empty()) else {
+            return Ok(vec![(String::new(), gpu.cloned())]);
+        };
+        let variants = sweep::variants(gpu, &self.sweep)?.into_iter();
+        Ok(variants.map(|(variant, gpu)| (variant, Some(gpu))).collect())
+    }
+
     fn save(&self, samples: &[u8]) -> Result<()> {
         let Some(path) = &self.save_frame else { return Ok(()) };
         std::fs::write(path, samples).with_context(|| path.display().to_string())
@@ -64,6 +75,7 @@ impl BenchArgs {
 #[derive(Clone, Copy)]
 enum AnyCase {
     Array(Case),
+    Depths(DepthCase),
     Frame(FrameCase),
     Image(ImageCase),
 }
@@ -74,6 +86,7 @@ impl ValueEnum for AnyCase {
             let arrays = Case::value_variants().iter().copied().map(AnyCase::Array);
             let frames = FrameCase::value_variants().iter().copied().map(AnyCase::Frame);
             arrays
+                .chain(DepthCase::value_variants().iter().copied().map(AnyCase::Depths))
                 .chain(frames)
                 .chain(ImageCase::value_variants().iter().copied().map(AnyCase::Image))
                 .collect()
@@ -84,6 +97,7 @@ impl ValueEnum for AnyCase {
     fn to_possible_value(&self) -> Option<PossibleValue> {
         match self {
             Self::Array(case) => case.to_possible_value(),
+            Self::Depths(case) => case.to_possible_value(),
             Self::Frame(case) => case.to_possible_value(),
             Self::Image(case) => case.to_possible_value(),
         }
@@ -106,12 +120,14 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     if !args.json {
         writeln!(io::stdout(), "{name}\n{}", Line::heading())?;
     }
-    let (mut arrays, mut frames, mut images) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut arrays, mut depths, mut frames, mut images) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for case in if args.cases.is_empty() { AnyCase::value_variants() } else { &args.cases } {
         match *case {
             AnyCase::Array(Case::ScanF32) if args.cases.is_empty() => {}
             AnyCase::Array(case) if gpu.is_some() || !case.is_transfer() => arrays.push(case),
             AnyCase::Array(case) => ensure!(args.cases.is_empty(), "{case} needs a GPU"),
+            AnyCase::Depths(case) => depths.push(case),
             AnyCase::Frame(case) => frames.push(case),
             AnyCase::Image(case) => images.push(case),
         }
@@ -132,13 +148,42 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
             }
         }
     }
-    let most_pixels = sizes.into_iter().max().unwrap_or(1);
+    let most = sizes.into_iter().max().unwrap_or(1);
+    depths
+        .into_iter()
+        .try_for_each(|case| run_depth_case(args, gpu.as_ref(), &name, case, most))?;
     frames
         .into_iter()
-        .try_for_each(|case| run_frame_case(args, gpu.as_ref(), &name, case, most_pixels))?;
-    images
-        .into_iter()
-        .try_for_each(|case| run_image_case(args, gpu.as_ref(), &name, case, most_pixels))
+        .try_for_each(|case| run_frame_case(args, gpu.as_ref(), &name, case, most))?;
+    images.into_iter().try_for_each(|case| run_image_case(args, gpu.as_ref(), &name, case, most))
+}
+
+fn run_depth_case(
+    args: &BenchArgs,
+    gpu: Option<&Gpu>,
+    device: &str,
+    case: DepthCase,
+    most: usize,
+) -> Result<()> {
+    let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
+    for n in case.sizes(most) {
+        for (variant, gpu) in args.variants(gpu)? {
+            let progress = progress::spinner(name.clone());
+            let depths::Measured { times, input_bytes, scratch_bytes } =
+                case.measure(gpu.as_ref(), n).context(name.clone())?;
+            let line = Line {
+                name: name.clone(),
+                n,
+                input_bytes,
+                times,
+                scratch_bytes,
+                compressed_bytes: None,
+                variant,
+            };
+            progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?;
+        }
+    }
+    Ok(())
 }
 
 fn run_image_case(
@@ -149,14 +194,7 @@ fn run_image_case(
     most_pixels: usize,
 ) -> Result<()> {
     let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
-    let variants = match gpu {
-        Some(gpu) if !args.sweep.is_empty() => sweep::variants(gpu, &args.sweep)?
-            .into_iter()
-            .map(|(variant, gpu)| (variant, Some(gpu)))
-            .collect(),
-        _ => vec![(String::new(), gpu.cloned())],
-    };
-    for (variant, gpu) in variants {
+    for (variant, gpu) in args.variants(gpu)? {
         let progress = progress::spinner(name.clone());
         let images::Measured { pixels, input, times, scratch_bytes } =
             case.measure(gpu.as_ref(), most_pixels).context(name.clone())?;
