@@ -90,10 +90,19 @@ impl Host {
         typed!(self.dtype, T => Ok(indices(py, self.run(py, |device, input: &[T]| order(device, input, axis))?)))
     }
 
-    fn top_k<'py>(&self, py: Python<'py>, top: usize, largest: bool) -> PyResult<Pair<'py>> {
+    fn top_k<'py>(
+        &self,
+        py: Python<'py>,
+        top: usize,
+        largest: bool,
+        row_len: usize,
+    ) -> PyResult<Pair<'py>> {
         let options = if largest { SortOptions::new().descending() } else { SortOptions::new() };
         typed!(self.dtype, T => {
-            let (values, places) = self.run(py, |device, input: &[T]| device.top_k(input, top, options))?;
+            let (values, places) = self.run(py, |device, input: &[T]| match input.len() == row_len {
+                true => device.top_k(input, top, options),
+                false => device.top_k_rows(input, row_len, top, options),
+            })?;
             Ok((flat(py, values), indices(py, places)))
         })
     }

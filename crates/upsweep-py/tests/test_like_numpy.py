@@ -154,3 +154,22 @@ def test_top_k(way, data, k, largest):
     ranks = np.unique(a, return_inverse=True)[1].ravel()
     places = np.argsort(-ranks if largest else ranks, kind="stable")[:k]
     assert_same(way.call("top_k", a, k, largest=largest), (a.ravel()[places], places))
+
+
+def top_along(a, k, axis, largest):
+    ranks = np.unique(a, return_inverse=True)[1].reshape(a.shape)
+    order = np.argsort(-ranks if largest else ranks, axis, kind="stable")
+    places = order.take(np.arange(min(k, a.shape[axis])), axis)
+    return np.take_along_axis(a, places, axis), places
+
+
+@given(st.data(), st.integers(0, 9), st.booleans())
+def test_top_k_of_each_row(way, data, k, largest):
+    a = np.atleast_1d(data.draw(arrays(way.dtypes)))
+    assert_same(way.call("top_k", a, k, axis=-1, largest=largest), top_along(a, k, -1, largest))
+
+
+def test_top_k_along_an_earlier_axis():
+    a = np.random.default_rng(1).integers(0, 9, (4, 30, 5)).astype(np.float16)
+    for axis in (0, -2):
+        assert_same(CPU.call("top_k", a, 3, axis=axis), top_along(a, 3, axis, True))

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use rayon::prelude::*;
 use upsweep::wgpu::CommandEncoder;
-use upsweep::{Device, Gpu, Len, SegmentedSort, Slice, Sort, SortOptions, TopK, Word};
+use upsweep::{Device, Gpu, Len, SegmentedSort, Slice, Sort, SortOptions, TopK, TopKBuilder, Word};
 
 use super::cases::hash;
 use super::on_cpu::repeat;
@@ -34,6 +34,8 @@ pub enum DepthCase {
     Top50,
     #[value(name = "top-1000")]
     Top1000,
+    #[value(name = "top-50-rows")]
+    Top50Rows,
 }
 
 pub struct Measured {
@@ -68,18 +70,19 @@ impl DepthCase {
         sizes
     }
 
-    fn row_len(self) -> Option<usize> {
+    fn row_len(self, n: usize) -> Option<usize> {
         match self {
             Self::SortRowsOf256 => Some(256),
             Self::SortRowsOf4096 => Some(4096),
             Self::SortRowsOf131072 => Some(131_072),
+            Self::Top50Rows => Some(n.div_ceil(128)),
             _ => None,
         }
     }
 
     fn top(self) -> Option<usize> {
         match self {
-            Self::Top50 => Some(50),
+            Self::Top50 | Self::Top50Rows => Some(50),
             Self::Top1000 => Some(1000),
             _ => None,
         }
@@ -97,7 +100,7 @@ impl DepthCase {
     }
 
     fn measure_keys<K: Word>(self, gpu: Option<&Gpu>, keys: &[K], bits: u32) -> Result<Measured> {
-        let (n, row_len) = (keys.len(), self.row_len().unwrap_or(keys.len()));
+        let (n, row_len) = (keys.len(), self.row_len(keys.len()).unwrap_or(keys.len()));
         let offsets = Vec::from_iter((0..n).step_by(row_len).chain([n]));
         let (times, (sorted, indices), scratch_bytes) = match gpu {
             Some(gpu) => self.on_gpu(gpu, keys, &offsets, bits)?,
@@ -105,14 +108,20 @@ impl DepthCase {
         };
 
         // Pairs that strictly rise are all different. So if as many lie up to the last as came out, none is missing.
-        let pair = |&index: &u32| (index as usize / row_len, keys.get(index as usize), index);
-        let last = indices.last().map(pair);
-        let up_to_last =
-            (0..n as u32).into_par_iter().filter(|index| Some(pair(index)) <= last).count();
-        let is_right = indices.len() == self.top().unwrap_or(n).min(n)
-            && up_to_last == indices.len()
-            && indices.par_windows(2).all(|two| pair(&two[0]) < pair(&two[1]))
-            && sorted.iter().map(Some).eq(indices.iter().map(|index| pair(index).1));
+        let kept = self.top().unwrap_or(n).min(row_len).min(n);
+        let rows =
+            keys.par_chunks(row_len).zip(sorted.par_chunks(kept)).zip(indices.par_chunks(kept));
+        let is_right = [sorted.len(), indices.len()] == [kept * (offsets.len() - 1); 2]
+            && rows.zip(&offsets).all(|(((row, sorted), indices), &start)| {
+                // A sort's values count from the first row, and the indices of top K from their own.
+                let first = if self.top().is_some() { 0 } else { start };
+                let pair = |&index: &u32| (row.get((index as usize).wrapping_sub(first)), index);
+                let (last, all) =
+                    (indices.last().map(pair), first as u32..(first + row.len()) as u32);
+                all.filter(|index| Some(pair(index)) <= last).count() == kept
+                    && indices.iter().map(pair).is_sorted_by(|a, b| a < b)
+                    && sorted.iter().map(Some).eq(indices.iter().map(|index| pair(index).0))
+            });
         ensure!(is_right, "the result is wrong");
         let value_bytes = if self.top().is_some() { 0 } else { 4 * n };
         Ok(Measured { times, input_bytes: size_of_val(keys) + value_bytes, scratch_bytes })
@@ -121,12 +130,18 @@ impl DepthCase {
     fn on_cpu<K: Word>(self, keys: &[K], offsets: &[usize], bits: u32) -> Result<Run<K>> {
         let (device, options) = (Device::cpu(), SortOptions::new().bits(0..bits));
         if let Some(top) = self.top() {
-            let (times, (best, indices)) = repeat(|| (), |()| device.top_k(keys, top, options))?;
+            let (times, (best, indices)) = repeat(
+                || (),
+                |()| match self.row_len(keys.len()) {
+                    Some(row_len) => device.top_k_rows(keys, row_len, top, options),
+                    None => device.top_k(keys, top, options),
+                },
+            )?;
             return Ok((times, (best, indices.into_iter().map(|at| at as u32).collect()), None));
         }
         let unsorted = || (keys.to_vec(), Vec::from_iter(0..keys.len() as u32));
         let (times, pairs) = repeat(unsorted, |(mut keys, mut values)| {
-            match self.row_len() {
+            match self.row_len(keys.len()) {
                 Some(_) => device.segmented_sort_pairs(&mut keys, &mut values, offsets, options)?,
                 None => device.sort_pairs_with(&mut keys, &mut values, options)?,
             }
@@ -158,12 +173,13 @@ impl DepthCase {
         };
 
         let (times, scratch_bytes) = if let Some(top) = self.top() {
-            let plan = TopK::<K>::builder(top).capacity(n).build(gpu)?;
+            let builder = TopK::<K>::builder(top).capacity(n);
+            let plan = self.row_len(n).into_iter().fold(builder, TopKBuilder::rows).build(gpu)?;
             (
                 time(&|encoder| plan.record(encoder, &given[0], sorted, indices, Len::All))?,
                 plan.scratch_bytes(),
             )
-        } else if self.row_len().is_some() {
+        } else if self.row_len(n).is_some() {
             let plan = SegmentedSort::<K>::builder().values::<u32>().capacity(n).build(gpu)?;
             let offsets = gpu.upload(&Vec::from_iter(offsets.iter().map(|&at| at as u32)))?;
             (
@@ -177,7 +193,7 @@ impl DepthCase {
             let len = if is_in_large_plan { Len::OnGpu(Slice::new(&word)) } else { Len::All };
             (time(&|encoder| plan.record(encoder, sorted, indices, len))?, plan.scratch_bytes())
         };
-        let len = self.top().unwrap_or(n).min(n);
+        let len = self.top().map_or(n, |top| top.min(offsets[1]) * (offsets.len() - 1));
         let found = (
             gpu.download(Slice::new(sorted).range(..len))?,
             gpu.download(Slice::new(indices).range(..len))?,

@@ -1,5 +1,6 @@
-// Turns a length that lies on the GPU into the arguments of the indirect dispatches that follow, so that they start only
-// the workgroups that have work. One thread does it all. `Cover::groups` and `Dispatch::grid` in Rust are its twins.
+// Turns a length that lies on the GPU into the arguments of the indirect dispatches that follow, so that they start
+// only the workgroups that have work. One thread does it all. `Cover::groups` and `Dispatch::grid` in Rust are its
+// twins.
 
 import package::block::entry::GRID_WIDTH;
 import package::block::tile_state::{STORED_GROUPS, STORED_LENGTH};

@@ -67,6 +67,10 @@ pub struct Tuning {
     pub sort_pairs: Shape,
     /// A sort of up to one such tile is one dispatch of one workgroup.
     pub single_tile: Shape,
+    /// The radix select of top K. It needs at least 256 threads.
+    pub top_k: Shape,
+    /// The most blocks or candidates of a single row that it takes. With more, they are sorted.
+    pub top_k_len: u32,
     /// Clearing, copying and other small steps.
     pub utility: Shape,
     /// Scan, select and run lengths on inputs too short to fill the card with their usual tiles.
@@ -115,6 +119,9 @@ pub const PORTABLE: Tuning = Tuning {
     sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
     // It is the largest tile that fits workgroup memory.
     single_tile: Shape::new(256, 12),
+    top_k: Shape::new(256, 4),
+    // Timed only on lavapipe, where the sorts take half as long again at 51,200 candidates.
+    top_k_len: 1 << 16,
     utility: Shape::new(256, 8),
     short: Shape::new(128, 24),
     short_len: 0,
@@ -161,6 +168,8 @@ pub const NVIDIA: Tuning = Tuning {
     sort_pairs: Shape { window: 4, ..Shape::new(256, 44) },
     // Not timed. With 1,024 threads, the counters of 8-bit digits would not fit.
     single_tile: Shape::new(512, 8),
+    // Not timed. One workgroup does all the work, so it is as large as can be.
+    top_k: Shape::new(1024, 4),
     // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
@@ -274,6 +283,7 @@ impl Tuning {
                 "short_len" => self.short_len = value,
                 "short_ways" => self.short_ways = value,
                 "direct_groups" => self.direct_groups = value,
+                "top_k_len" => self.top_k_len = value,
                 "polls" => self.polls = value,
                 "staging_kib" => self.staging_kib = value,
                 _ => return false,
@@ -290,6 +300,7 @@ impl Tuning {
             "rle_decode" => &mut self.rle_decode,
             "histogram" => &mut self.histogram,
             "single_tile" => &mut self.single_tile,
+            "top_k" => &mut self.top_k,
             "sort" => &mut self.sort,
             "sort_pairs" => &mut self.sort_pairs,
             _ => return false,

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from upsweep._gpu_array import GpuArray, to_gpu
@@ -50,18 +51,32 @@ def argsort(
     return operand.result(places, INDEX, None if axis is None else operand.shape)
 
 
-def top_k(a: ArrayLike, k: int, *, largest: bool = True, device: str = "auto") -> tuple[Any, Any]:
-    """The `k` largest or smallest elements of the flattened array, in order, and their indices.
+def top_k(
+    a: ArrayLike, k: int, *, axis: int | None = None, largest: bool = True, device: str = "auto"
+) -> tuple[Any, Any]:
+    """The `k` largest or smallest elements along `axis`, in order, and their indices.
 
-    NaN counts as largest, and of equal elements the earlier comes first. An array with fewer than
-    `k` gives them all.
+    With no axis, the array is flattened. NaN counts as largest, and of equal elements the earlier
+    comes first. Where there are fewer than `k`, it gives them all. A `GpuArray` takes only its last
+    axis, and if it has several rows, a `k` of up to 1,024.
     """
-    operand = Operand(a, device)
-    top = min(count("k", k), operand.size)
-    if top == 0:
-        return operand.placed(np.empty(0, operand.dtype)), operand.placed(np.empty(0, INDEX))
-    values, places = operand.engine.top_k(top, bool(largest))
-    return operand.result(values, operand.dtype), operand.result(places, INDEX)
+    array = located(a)
+    if axis is not None and normalize_axis_index(axis, array.ndim) != array.ndim - 1:
+        if isinstance(array, GpuArray):
+            raise ValueError(f"top_k of a GpuArray takes only its last axis, not axis {axis}")
+        found = top_k(np.moveaxis(array, axis, -1), k, axis=-1, largest=largest, device=device)
+        return np.moveaxis(found[0], -1, axis), np.moveaxis(found[1], -1, axis)
+
+    operand = Operand(array, device)
+    *rows, row_len = (operand.size,) if axis is None else operand.shape
+    top = min(count("k", k), row_len)
+    shape = (*rows, top)
+    if 0 in shape:
+        return operand.placed(np.empty(shape, operand.dtype)), operand.placed(
+            np.empty(shape, INDEX)
+        )
+    values, places = operand.engine.top_k(top, bool(largest), row_len)
+    return operand.result(values, operand.dtype, shape), operand.result(places, INDEX, shape)
 
 
 def _compared_as(dtype: DType, queries: Array | GpuArray) -> DType:

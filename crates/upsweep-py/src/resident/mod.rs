@@ -80,8 +80,14 @@ impl Resident {
         on_gpu!(py, &self.0, T => plans::argsort::<T>(&self.0, axis)).map(Self)
     }
 
-    fn top_k(&self, py: Python, top: usize, largest: bool) -> PyResult<(Self, Self)> {
-        on_gpu!(py, &self.0, T => plans::top_k::<T>(&self.0, top, largest)).map(pair)
+    fn top_k(
+        &self,
+        py: Python,
+        top: usize,
+        largest: bool,
+        row_len: usize,
+    ) -> PyResult<(Self, Self)> {
+        on_gpu!(py, &self.0, T => plans::top_k::<T>(&self.0, top, largest, row_len)).map(pair)
     }
 
     fn search(&self, py: Python, queries: &Self, right: bool) -> PyResult<Self> {

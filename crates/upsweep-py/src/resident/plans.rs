@@ -100,10 +100,17 @@ pub fn argsort<T: Stored>(input: &Memory, axis: Axis) -> Result<Memory> {
     places.copy_as::<i64>(axis.across())
 }
 
-pub fn top_k<T: Stored>(input: &Memory, top: usize, largest: bool) -> Result<(Memory, Memory)> {
+pub fn top_k<T: Stored>(
+    input: &Memory,
+    top: usize,
+    largest: bool,
+    row_len: usize,
+) -> Result<(Memory, Memory)> {
     let builder = TopK::<T>::builder(top).capacity(input.len);
+    let builder = if row_len < input.len { builder.rows(row_len) } else { builder };
+    let len = input.len / row_len * top;
     let plan = if largest { builder.descending() } else { builder }.build(&input.gpu)?;
-    let (values, indices) = (input.beside::<T>(top)?, input.beside::<u32>(top)?);
+    let (values, indices) = (input.beside::<T>(len)?, input.beside::<u32>(len)?);
     submit(&input.gpu, |encoder| {
         plan.record(encoder, input.slice(), values.slice(), indices.slice(), Len::All)
     })?;

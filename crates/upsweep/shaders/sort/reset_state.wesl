@@ -1,5 +1,5 @@
-// Stores the input's length in the first word of the sort's tile state, and clears the words after it. A workgroup takes
-// a tile.
+// Stores the input's length in the first word of the sort's tile state, and clears the words after it. A workgroup
+// takes a tile.
 
 import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;

@@ -1,7 +1,7 @@
 // The one pass of top K over all keys: it finds the best key of each block of neighbouring keys.
 //
-// The K best keys must all lie in the K blocks whose best keys are best. So the plan sorts the blocks by what is found
-// here, and then sorts only the keys of the first K blocks. A few neighbouring threads share each block.
+// The K best keys must all lie in the K blocks whose best keys are best. So the plan chooses K blocks by what is found
+// here, and then looks only at their keys. A few neighbouring threads share each block, and no block spans two rows.
 
 import upsweep_gpu::block::thread::{ITEMS, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
@@ -13,14 +13,19 @@ import package::elements::keys::{KEY_WORDS, LAST_KEY, Key, is_below, key_from, r
 @group(0) @binding(1) var<storage, read_write> input_vectors: array<vec4<u32>>;
 // The lowest radix key of each block. A block past the length gets LAST_KEY.
 @group(0) @binding(2) var<storage, read_write> radix_keys: array<Key>;
+// For a single row that is finished by sorting: how many blocks, chosen blocks and candidates the length makes.
+@group(0) @binding(3) var<storage, read_write> counts: array<u32>;
 
 struct Params {
     length: Length,
     groups: u32,
     input_offset: u32,
+    row_len: u32,
     block_len: u32,
+    blocks_per_row: u32,
     blocks: u32,
     threads_per_block: u32,
+    top: u32,
 }
 
 var<workgroup> found: array<Key, WORKGROUP>;
@@ -35,14 +40,16 @@ fn best_of_vector(words: vec4<u32>) -> Key {
     return select(pair, better(pair, better(radix_key(Key(words.y)), radix_key(Key(words.w)))), KEY_WORDS == 1u);
 }
 
-// The best of this thread's share of the block that starts at `first`.
-fn best_of_share(first: u32, lane: u32) -> Key {
-    let len = input_length();
+// The best of this thread's share of a block.
+fn best_of_share(block: u32, lane: u32) -> Key {
+    let row = block / params.blocks_per_row;
+    let first = row * params.row_len + block % params.blocks_per_row * params.block_len;
+    let end = min((row + 1u) * params.row_len, input_length());
     let start = params.input_offset + first * KEY_WORDS;
     let vectors = params.block_len * KEY_WORDS / 4u;
     let stride = params.threads_per_block;
     var best = LAST_KEY;
-    if first + params.block_len <= len && has_input_vector_at(start) {
+    if first + params.block_len <= end && has_input_vector_at(start) {
         for (var index = lane; index < vectors; index += ITEMS * stride) {
             for (var item = 0u; item < ITEMS; item++) { // unroll
                 best = better(best, best_of_vector(input_vector(start, min(index + item * stride, vectors - 1u))));
@@ -50,7 +57,7 @@ fn best_of_share(first: u32, lane: u32) -> Key {
         }
         return best;
     }
-    for (var index = first + lane; index < min(first + params.block_len, len); index += stride) {
+    for (var index = first + lane; index < min(first + params.block_len, end); index += stride) {
         let at = params.input_offset + index * KEY_WORDS;
         best = better(best, radix_key(key_from(input[at], input[at + KEY_WORDS - 1u])));
     }
@@ -59,7 +66,7 @@ fn best_of_share(first: u32, lane: u32) -> Key {
 
 fn main(group: u32) {
     let block = (group * WORKGROUP + thread) / params.threads_per_block;
-    var best = best_of_share(block * params.block_len, thread % params.threads_per_block);
+    var best = best_of_share(block, thread % params.threads_per_block);
     found[thread] = best;
     workgroupBarrier();
     if thread % params.threads_per_block == 0u && block < params.blocks {
@@ -67,5 +74,11 @@ fn main(group: u32) {
             best = better(best, found[thread + lane]);
         }
         radix_keys[block] = best;
+    }
+    if group == 0u && thread == 0u {
+        let blocks = (input_length() + params.block_len - 1u) / params.block_len;
+        counts[0] = blocks;
+        counts[1] = min(blocks, params.top);
+        counts[2] = min(blocks, params.top) * params.block_len;
     }
 }

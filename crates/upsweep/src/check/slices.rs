@@ -242,7 +242,7 @@ fn order_of_floats() -> Vec<usize> {
 }
 
 #[inline]
-fn sorts() -> [Case; 9] {
+fn sorts() -> [Case; 10] {
     [
         ("sort", |device| {
             let mut keys = words(LEN);
@@ -268,6 +268,9 @@ fn sorts() -> [Case; 9] {
             let (input, offsets, mut keys) = (words(LEN), offsets(), words(LEN));
             device.segmented_sort(&mut keys, &offsets, SortOptions::new())?;
             Ok(segments(&offsets).flat_map(|part| sorted(input[part].to_vec())).eq(keys))
+        }),
+        ("top K by sorting", |device| {
+            Ok(device.top_k(&words(LEN), 5000, SortOptions::new())?.0 == sorted(words(LEN))[..5000])
         }),
         ("top K", |device| {
             Ok(device.top_k(&words(LEN), 100, SortOptions::new())?.0 == sorted(words(LEN))[..100])

@@ -181,6 +181,7 @@ pub mod on_gpu {
             staging_kib: 256,
             short_ways: 8,
             direct_groups: 0,
+            top_k_len: 600,
             single_tile: Shape::new(256, 1),
             ..Tuning::of(&tuned).clone()
         };

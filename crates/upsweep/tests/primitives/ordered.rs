@@ -101,6 +101,32 @@ fn the_top_keys_are_the_first_of_a_sort() {
 }
 
 #[test]
+fn each_rows_top_keys_are_the_first_of_its_sort() {
+    fn test<K: Number>(paths: Vec<&Path>, keys: Vec<K>, _: u64, descending: bool) {
+        let shapes =
+            [(1, 1), (37, 40), (1_001, 50), (2_050, 1_024), (3_000, 1_025), (keys.len().max(1), 7)];
+        for (row_len, top) in shapes {
+            // At most so many rows, since each takes a workgroup.
+            let keys = &keys[..(keys.len() / row_len).min(150) * row_len];
+            let offsets = Vec::from_iter((0..=keys.len()).step_by(row_len));
+            let (all, order) = sorted(keys, &offsets, descending);
+            let is_first = |at: &usize| at % row_len < top;
+            let expected = Vec::from_iter((0..keys.len()).filter(is_first).map(|at| all[at]));
+            let places = Vec::from_iter(
+                (0..keys.len()).filter(is_first).map(|at| order[at] as usize % row_len),
+            );
+            for path in &paths {
+                let found =
+                    path.device.top_k_rows(keys, row_len, top, options(descending)).unwrap();
+                path.assert_indices(&found.1, &places, (row_len, top));
+                path.assert_same(&found.0, &expected, (row_len, top));
+            }
+        }
+    }
+    for_some_keys!(test);
+}
+
+#[test]
 fn a_merge_is_a_stable_sort_of_both_and_bounds_count_keys() {
     fn test<K: Number>(paths: Vec<&Path>, keys: Vec<K>, _: u64, descending: bool) {
         let (len, options) = (keys.len(), options(descending));

@@ -1,6 +1,6 @@
-//! Sorts into other slices, and with values of any size.
+//! Sorts into other slices and with values of any size, and the first keys of a sort.
 
-use upsweep::{Gpu, Len, Slice, Sort};
+use upsweep::{Gpu, Len, Slice, Sort, TopK};
 
 use crate::harness::on_gpu::gpus;
 use crate::inputs::{Pattern, compare};
@@ -102,6 +102,70 @@ fn a_single_tile_sorts_wide_keys_by_some_of_their_bits() {
             placed
                 .expect(path, &picked(&keys, &stable_order(&keys, |a, b| field(a).cmp(&field(b)))));
         }
+    }
+}
+
+#[test]
+fn top_keys_by_selecting_by_sorting_and_in_rows() {
+    // The second has too many for a radix select.
+    const SHAPES: [(usize, usize); 3] = [(50, CAPACITY), (1_500, CAPACITY), (20, 1_000)];
+    let build = |gpu: &Gpu| {
+        let plan = |&(top, row_len): &(usize, usize)| {
+            let builder = TopK::<f32>::builder(top).descending().capacity(CAPACITY);
+            if row_len < CAPACITY { builder.rows(row_len) } else { builder }.build(gpu)
+        };
+        SHAPES.iter().map(plan).collect::<upsweep::Result<Vec<_>>>()
+    };
+    record_many(build, |plans, turn| {
+        let mut checks = Vec::new();
+        for pattern in [Pattern::Awkward, Pattern::Equal] {
+            for (plan, (top, row_len)) in plans.iter().zip(SHAPES) {
+                let (input, keys) = turn.input::<f32>(pattern);
+                let (best, indices) =
+                    (turn.output::<f32>(SLICE_LEN), turn.output::<u32>(SLICE_LEN));
+                let outcome = plan.record(
+                    turn.encoder,
+                    input.slice(),
+                    best.slice(),
+                    indices.slice(),
+                    turn.len,
+                );
+                if row_len < CAPACITY && matches!(turn.len, Len::Exactly(3)) {
+                    assert!(
+                        outcome
+                            .unwrap_err()
+                            .to_string()
+                            .contains("3 keys are not whole rows of 1000")
+                    );
+                    continue;
+                }
+                outcome.unwrap();
+                let (mut expected, mut places) = (Vec::new(), Vec::new());
+                for row in keys.chunks(row_len) {
+                    let order = stable_order(row, |a, b| compare(b, a));
+                    expected.extend(order.iter().take(top).map(|&at| row[at]));
+                    places.extend(order.iter().take(top).map(|&at| at as u32));
+                }
+                checks.push((best, expected, indices, places));
+            }
+        }
+        Box::new(move |path| {
+            for (best, expected, indices, places) in checks {
+                best.expect(path, &expected);
+                indices.expect(path, &places);
+            }
+        })
+    });
+}
+
+#[test]
+fn rows_that_a_plan_cannot_take_are_refused() {
+    let (_, gpu) = gpus().next().unwrap();
+    for (top, row_len, cause) in
+        [(1, 0, "it is 0"), (1, 3_000, "not whole rows"), (1_025, 2_000, "at most 1024")]
+    {
+        let error = TopK::<u32>::builder(top).rows(row_len).capacity(4_000).build(gpu).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
     }
 }
 

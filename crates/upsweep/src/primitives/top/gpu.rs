@@ -1,5 +1,6 @@
 use upsweep_gpu::plan::Span;
 
+use super::check_rows;
 use super::kernels::TopKernels;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::plan_types;
@@ -9,20 +10,37 @@ use crate::{Gpu, Len, Result, Slice, SortOptions, Word, runtime::plan};
 
 plan_types! {
     /// A plan that finds the first keys of a sort, reading the input once. See [`crate::Device::top_k`].
-    TopK<K>(TopKernels), TopKBuilder((usize, SortOptions))
+    TopK<K>(TopKernels), TopKBuilder(Settings)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Settings {
+    top: usize,
+    options: SortOptions,
+    row_len: Option<usize>,
 }
 
 impl<K: Word> TopKBuilder<K> {
     /// See [`SortOptions::descending`].
     pub fn descending(self) -> Self {
-        Self { settings: (self.settings.0, self.settings.1.descending()), ..self }
+        let options = self.settings.options.descending();
+        Self { settings: Settings { options, ..self.settings }, ..self }
+    }
+
+    /// Takes the keys as rows of this length, and finds the first keys of each, of which there may be up to 1,024. The
+    /// rows' results follow one another, and an index counts from the start of its row.
+    ///
+    /// The capacity and the length still count keys. A length on the GPU may end within a row, which is then shorter.
+    pub fn rows(self, row_len: usize) -> Self {
+        Self { settings: Settings { row_len: Some(row_len), ..self.settings }, ..self }
     }
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<TopK<K>> {
-        let (top, options) = self.settings;
+        let Settings { top, options, row_len } = self.settings;
         self.finish(gpu, |capacity| {
-            TopKernels::new(gpu, Keys::of::<K>(Order::new::<K>(options)?), top, capacity)
+            row_len.map_or(Ok(()), |row_len| check_rows(capacity, row_len))?;
+            TopKernels::new(gpu, Keys::of::<K>(Order::new::<K>(options)?), top, row_len, capacity)
         })
     }
 }
@@ -30,7 +48,7 @@ impl<K: Word> TopKBuilder<K> {
 impl<K: Word> TopK<K> {
     /// Starts a plan for so many keys.
     pub fn builder(top: usize) -> TopKBuilder<K> {
-        TopKBuilder::with((top, SortOptions::new()))
+        TopKBuilder::with(Settings { top, options: SortOptions::new(), row_len: None })
     }
 
     /// Records the writing of the first keys to `output`, in order, and of their `indices`. With fewer keys than that, it writes them all.
@@ -43,7 +61,9 @@ impl<K: Word> TopK<K> {
         len: Len<'a>,
     ) -> Result<()> {
         let (length, [keys]) = plan::resolve(len, self.capacity, [Span::new("keys", keys)?])?;
-        let top = self.kernels.top.min(length.bound);
+        let row_len = self.kernels.row_len.unwrap_or(length.bound.max(1));
+        check_rows(length.bound, row_len)?;
+        let top = length.bound / row_len * self.kernels.top.min(row_len);
         let outputs = [plan::sized("output", output, top)?, plan::sized("indices", indices, top)?];
         plan::check_disjoint(&outputs, &[keys], length)?;
         plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, keys, outputs, length))

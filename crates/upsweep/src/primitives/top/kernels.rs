@@ -1,114 +1,171 @@
-use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps};
 
 use super::block_len;
-use crate::Result;
-use crate::primitives::sort::kernels::{Arguments, SortKernels};
+use super::by_sorting::BySorting;
 use crate::runtime::kernels::{Keys, program};
-use crate::shaders::top_k::{best_of_blocks, list_candidates, write_top};
-use crate::types::element::Kind;
-use crate::types::order::Order;
+use crate::shaders::top_k::{best_of_blocks, radix_select};
+use crate::{Error, Result};
 
-const SHAPE: Shape = Shape::new(256, 4);
+pub(super) const SHAPE: Shape = Shape::new(256, 4);
+/// The most keys that the radix select finds in a row.
+pub(super) const MAX_SELECTED: usize = radix_select::MAX_TOP as usize;
 /// The words of a block for each thread that shares it.
 const WORDS_PER_THREAD: usize = 64;
+
+/// How a row is cut into blocks, and how many keys are wanted from it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Blocks {
+    /// The keys in a block.
+    pub len: usize,
+    pub per_row: usize,
+    pub top: usize,
+}
+
+impl Blocks {
+    fn new(len: usize, row_len: usize, top: usize) -> Self {
+        Self { len, per_row: row_len.div_ceil(len), top: top.min(row_len) }
+    }
+
+    pub fn chosen(self) -> usize {
+        self.top.min(self.per_row)
+    }
+
+    /// The keys of the chosen blocks.
+    pub fn candidates(self) -> usize {
+        self.chosen() * self.len
+    }
+
+    /// The most that is selected from at once.
+    pub fn most_items(self) -> usize {
+        self.per_row.max(self.candidates())
+    }
+}
+
+#[derive(Debug)]
+enum Finish {
+    RadixSelect(radix_select::Kernel),
+    BySorting(Box<BySorting>),
+}
 
 #[derive(Debug)]
 pub(crate) struct TopKernels {
     pub top: usize,
+    /// Without it, all keys are one row.
+    pub row_len: Option<usize>,
     block_len: usize,
     key_words: usize,
     best_of_blocks: best_of_blocks::Kernel,
-    list_candidates: list_candidates::Kernel,
-    write_top: write_top::Kernel,
-    sort_keys: SortKernels,
-    sort_blocks: SortKernels,
+    finish: Finish,
+    indirect: Indirect,
     radix_keys: Scratch,
-    chosen_blocks: Scratch,
-    indices: Scratch,
 }
 
 impl TopKernels {
-    pub fn new(gpu: &dyn Player, keys: Keys, top: usize, capacity: usize) -> Result<Self> {
-        let (block_len, program) =
-            (block_len(capacity, top), program(gpu, SHAPE).with(keys.constants()));
-        let blocks = capacity.div_ceil(block_len);
-        let (chosen, words) = (top.min(blocks), Keys::plain(Kind::Unsigned, 1));
-        let most = blocks.max(chosen * block_len);
-        let by_block = Order {
-            bits: blocks.next_power_of_two().ilog2().max(1).next_multiple_of(16),
-            ..words.order
+    pub fn new(
+        gpu: &dyn Player,
+        keys: Keys,
+        top: usize,
+        row_len: Option<usize>,
+        capacity: usize,
+    ) -> Result<Self> {
+        let longest = row_len.unwrap_or(capacity).min(capacity);
+        let blocks = Blocks::new(block_len(longest, top), longest, top);
+        let fits = blocks.top <= MAX_SELECTED;
+        if row_len.is_some() && !fits {
+            let reason = format!("a plan finds at most {MAX_SELECTED} keys in each row, not {top}");
+            return Err(Error::invalid("top", reason));
+        }
+
+        let (tuning, utility) = (gpu.tuning(), program(gpu, SHAPE).with(keys.constants()));
+        // Many rows keep many workgroups busy. A single row is left to one only if it has few items.
+        let selects =
+            row_len.is_some() || (fits && blocks.most_items() <= tuning.top_k_len as usize);
+        let (finish, items) = if selects {
+            let kernel = program(gpu, tuning.top_k).with(keys.constants()).compile()?;
+            (Finish::RadixSelect(kernel), capacity / longest.max(1) * blocks.per_row)
+        } else {
+            let sorts = BySorting::new(gpu, &utility, keys.words, blocks)?;
+            (Finish::BySorting(Box::new(sorts)), blocks.most_items())
         };
         Ok(Self {
             top,
-            block_len,
+            row_len,
+            block_len: blocks.len,
             key_words: keys.words,
-            best_of_blocks: program.compile()?,
-            list_candidates: program.compile()?,
-            write_top: program.compile()?,
-            sort_keys: SortKernels::new(gpu, Keys::plain(Kind::Unsigned, keys.words), 1, most)?,
-            sort_blocks: SortKernels::for_len(gpu, Keys { order: by_block, ..words }, 0, chosen)?,
-            radix_keys: Scratch::new(gpu, "radix keys", most * keys.words)?,
-            chosen_blocks: Scratch::new(gpu, "blocks", blocks)?,
-            indices: Scratch::new(gpu, "candidates", chosen * block_len)?,
+            best_of_blocks: utility.compile()?,
+            finish,
+            indirect: Indirect::new(gpu)?,
+            radix_keys: Scratch::new(gpu, "radix keys", items * keys.words)?,
         })
     }
 
+    /// The length's bound must be whole rows.
     pub fn add<'a>(
         &'a self,
         steps: &mut Steps<'a>,
         keys: Span<'a>,
-        [top_keys, top_indices]: [Span<'a>; 2],
+        outputs: [Span<'a>; 2],
         length: Length<'a>,
     ) {
-        let (threads, block_len) = (SHAPE.workgroup as usize, self.block_len as u32);
+        if length.bound == 0 {
+            return;
+        }
+        let row_len = self.row_len.unwrap_or(length.bound);
+        let (rows, blocks) =
+            (length.bound / row_len, Blocks::new(self.block_len, row_len, self.top));
         let radix_keys = self.radix_keys.span().reinterpret(4 * self.key_words);
-        let (chosen_blocks, indices) = (self.chosen_blocks.span(), self.indices.span());
 
-        // Choose the blocks with the best keys, and put those back in input order.
-        let blocks = length.bound.div_ceil(self.block_len);
-        let (chosen, sharing) = (
-            self.top.min(blocks),
-            (self.block_len * self.key_words / WORDS_PER_THREAD).clamp(1, threads),
-        );
-        let args = best_of_blocks::Args {
+        let threads = SHAPE.workgroup as usize;
+        let sharing = (blocks.len * self.key_words / WORDS_PER_THREAD).clamp(1, threads);
+        let keys_per_group = (row_len * threads / (blocks.per_row * sharing)).max(1);
+        // Where there are several rows, a length on the GPU is rounded up to a whole one.
+        let reading = Cover::tiles(keys_per_group)
+            .plus(if rows > 1 { row_len } else { 0 })
+            .at_most((rows * blocks.per_row * sharing).div_ceil(threads));
+        let [reading, each_row] =
+            self.indirect.cover(steps, length, [reading, Cover::tiles(row_len)]);
+
+        let mut args = best_of_blocks::Args {
             input: keys,
             radix_keys,
             length,
-            block_len,
-            blocks: blocks as u32,
+            row_len: row_len as u32,
+            block_len: blocks.len as u32,
+            blocks_per_row: blocks.per_row as u32,
+            blocks: (rows * blocks.per_row) as u32,
             threads_per_block: sharing as u32,
+            top: blocks.top as u32,
+            ..Default::default()
         };
-        steps.dispatch(&self.best_of_blocks, (blocks * sharing).div_ceil(threads), args);
-        let of_blocks =
-            Arguments::in_place([radix_keys.take(blocks), chosen_blocks], Length::exactly(blocks));
-        self.sort_keys.add(steps, Arguments { makes_indices: true, ..of_blocks });
-        let blocks_alone = [chosen_blocks.take(chosen), Span::default()];
-        self.sort_blocks.add(steps, Arguments::in_place(blocks_alone, Length::exactly(chosen)));
-
-        // Sort their keys, and write the first.
-        let (count, top) = (chosen * self.block_len, self.top.min(length.bound));
-        let candidates = count as u32;
-        let args = list_candidates::Args {
-            keys,
-            chosen_blocks,
-            radix_keys,
-            indices,
-            length,
-            block_len,
-            candidates,
-        };
-        steps.dispatch(&self.list_candidates, count.div_ceil(threads), args);
-        self.sort_keys.add(
-            steps,
-            Arguments::in_place([radix_keys.take(count), indices], Length::exactly(count)),
-        );
-        let args =
-            write_top::Args { keys, indices, top_keys, top_indices, length, top: top as u32 };
-        steps.dispatch(&self.write_top, top.div_ceil(threads), args);
+        match &self.finish {
+            Finish::RadixSelect(kernel) => {
+                steps.dispatch(&self.best_of_blocks, reading, args);
+                let args = radix_select::Args {
+                    keys,
+                    radix_keys,
+                    top_keys: outputs[0],
+                    top_indices: outputs[1],
+                    length,
+                    row_len: args.row_len,
+                    block_bits: blocks.len.ilog2(),
+                    blocks_per_row: args.blocks_per_row,
+                    top: args.top,
+                };
+                steps.dispatch(kernel, each_row, args);
+            }
+            Finish::BySorting(sorts) => {
+                args.counts = sorts.counts.span();
+                steps.dispatch(&self.best_of_blocks, reading, args);
+                sorts.add(steps, [keys, radix_keys], outputs, blocks, length);
+            }
+        }
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        let sorts = self.sort_keys.scratch_bytes() + self.sort_blocks.scratch_bytes();
-        sorts + self.radix_keys.bytes() + self.chosen_blocks.bytes() + self.indices.bytes()
+        let sorts = match &self.finish {
+            Finish::RadixSelect(_) => 0,
+            Finish::BySorting(sorts) => sorts.scratch_bytes(),
+        };
+        sorts + self.indirect.bytes() + self.radix_keys.bytes()
     }
 }

@@ -1,24 +1,34 @@
 //! The first K keys of a sort, without the sort.
 //!
 //! One pass finds the best key of each block. A key outside the K blocks with the best of those has K keys
-//! before it, so only those blocks are sorted. With blocks of √(n / K), both sorts are of √(nK), whatever the keys are.
+//! before it, so only those blocks are looked at again. With blocks of √(n / K), there are √(nK) blocks and as many
+//! candidates, whatever the keys are.
 
+#[cfg(feature = "_planning")]
+mod by_sorting;
 #[cfg(feature = "gpu")]
 mod chunked;
+mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
-use crate::runtime::cpu::{BLOCK, filled};
-use crate::runtime::memory;
-use crate::runtime::threads::OnThreads;
+use crate::runtime::cpu::filled;
 use crate::types::order::Order;
-use crate::{Device, Element, Result, SortOptions};
+use crate::{Device, Element, Error, Result, SortOptions};
 
 fn block_len(len: usize, top: usize) -> usize {
     (len / top.max(1)).isqrt().next_power_of_two().max(4)
+}
+
+fn check_rows(len: usize, row_len: usize) -> Result<()> {
+    match row_len {
+        0 => Err(Error::invalid("row_len", "it is 0")),
+        _ if len.is_multiple_of(row_len) => Ok(()),
+        _ => Err(Error::invalid("row_len", format!("{len} keys are not whole rows of {row_len}"))),
+    }
 }
 
 /// # Top K
@@ -28,6 +38,9 @@ fn block_len(len: usize, top: usize) -> usize {
 ///
 /// let largest = Device::auto().top_k(&[5, 9, 1, 9], 3, SortOptions::new().descending())?;
 /// assert_eq!(largest, (vec![9, 9, 5], vec![1, 3, 0]));
+///
+/// let least_of_each_row = Device::auto().top_k_rows(&[5, 9, 9, 1], 2, 1, SortOptions::new())?;
+/// assert_eq!(least_of_each_row, (vec![5, 1], vec![0, 1]));
 /// # Ok::<(), upsweep::Error>(())
 /// ```
 impl Device {
@@ -49,6 +62,40 @@ impl Device {
         Ok((filled(top, |at| keys[indices[at]])?, indices))
     }
 
+    /// The same for each row of `row_len` keys, one row after another. An index counts from the start of its row.
+    ///
+    /// A GPU finds at most 1,024 keys in a row at once. For more, or for rows too long for it, it takes a row at a time.
+    #[blocking]
+    pub async fn top_k_rows_async<K: Element>(
+        &self,
+        keys: &[K],
+        row_len: usize,
+        top: usize,
+        options: SortOptions,
+    ) -> Result<(Vec<K>, Vec<usize>)> {
+        check_rows(keys.len(), row_len)?;
+        let (order, top) = (Order::new::<K>(options)?, top.min(row_len));
+        if top == 0 || keys.is_empty() {
+            return Ok(Default::default());
+        }
+        let indices = self.top_of_rows(keys, row_len, top, order).await?;
+        Ok((filled(indices.len(), |at| keys[at / top * row_len + indices[at]])?, indices))
+    }
+
+    async fn top_of_rows<K: Element>(
+        &self,
+        keys: &[K],
+        row_len: usize,
+        top: usize,
+        order: Order,
+    ) -> Result<Vec<usize>> {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, keys.len()).await? {
+            return chunked::of_rows(gpu, keys, row_len, top, order).await;
+        }
+        cpu::of_rows(self.cpu, keys, row_len, top, order)
+    }
+
     async fn candidates<K: Element>(
         &self,
         keys: &[K],
@@ -59,25 +106,6 @@ impl Device {
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, keys.len()).await? {
             return chunked::candidates(gpu, keys, top, order).await;
         }
-        let len = block_len(keys.len(), top);
-        let best = |block: &[K]| {
-            self.cpu.vectorized(
-                #[inline(always)]
-                || block.iter().map(|&key| order.rank(key)).fold(u64::MAX, u64::min),
-            )
-        };
-        let tasks = keys.chunks(len.max(BLOCK));
-        let mut blocks = memory::collect((0..keys.len().div_ceil(len)).map(|block| (0, block)))?;
-        tasks.zip(blocks.chunks_mut(len.max(BLOCK) / len)).for_each_on_threads(|(task, blocks)| {
-            task.chunks(len).zip(blocks).for_each(|(keys, block)| block.0 = best(keys));
-        });
-        if top < blocks.len() {
-            blocks.select_nth_unstable(top);
-            blocks.truncate(top);
-            blocks.sort_unstable_by_key(|&(_, block)| block);
-        }
-        // Only the input's last block can be short, and the blocks are in order.
-        let short = blocks.last().map_or(0, |last| ((last.1 + 1) * len).saturating_sub(keys.len()));
-        filled(blocks.len() * len - short, |at| blocks[at / len].1 * len + at % len)
+        cpu::candidates(self.cpu, keys, top, order)
     }
 }
