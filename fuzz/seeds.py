@@ -81,6 +81,7 @@ SEEDS = {
     "files": [*arrays(), *y4m_clips()],
     "pictures": [*pictures()],
     "snippet": [*snippets()],
+    "linker": [file.read_bytes() for file in ROOT.glob("crates/**/*.wesl")],
 }
 for target, inputs in SEEDS.items():
     folder = ROOT / "fuzz/corpus" / target
