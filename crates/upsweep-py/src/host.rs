@@ -99,10 +99,7 @@ impl Host {
     ) -> PyResult<Pair<'py>> {
         let options = if largest { SortOptions::new().descending() } else { SortOptions::new() };
         typed!(self.dtype, T => {
-            let (values, places) = self.run(py, |device, input: &[T]| match input.len() == row_len {
-                true => device.top_k(input, top, options),
-                false => device.top_k_rows(input, row_len, top, options),
-            })?;
+            let (values, places) = self.run(py, |device, input: &[T]| device.top_k_rows(input, row_len, top, options))?;
             Ok((flat(py, values), indices(py, places)))
         })
     }

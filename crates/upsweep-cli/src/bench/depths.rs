@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Device, Gpu, Len, SegmentedSort, Slice, Sort, SortOptions, TopK, TopKBuilder, Word};
 
+use super::Timed;
 use super::cases::hash;
 use super::on_cpu::repeat;
 use super::on_gpu::{Ballast, WARM_UP, time_warm};
@@ -36,12 +37,6 @@ pub enum DepthCase {
     Top1000,
     #[value(name = "top-50-rows")]
     Top50Rows,
-}
-
-pub struct Measured {
-    pub times: Vec<Duration>,
-    pub input_bytes: usize,
-    pub scratch_bytes: Option<u64>,
 }
 
 /// The times, the keys and the indices that came out, and the scratch of a plan.
@@ -89,7 +84,7 @@ impl DepthCase {
     }
 
     /// Times it on `n` keys, and checks the result.
-    pub fn measure(self, gpu: Option<&Gpu>, n: usize) -> Result<Measured> {
+    pub(super) fn measure(self, gpu: Option<&Gpu>, n: usize) -> Result<Timed> {
         let indices = (0..n as u32).into_par_iter();
         match self {
             Self::SortTiles => {
@@ -99,7 +94,7 @@ impl DepthCase {
         }
     }
 
-    fn measure_keys<K: Word>(self, gpu: Option<&Gpu>, keys: &[K], bits: u32) -> Result<Measured> {
+    fn measure_keys<K: Word>(self, gpu: Option<&Gpu>, keys: &[K], bits: u32) -> Result<Timed> {
         let (n, row_len) = (keys.len(), self.row_len(keys.len()).unwrap_or(keys.len()));
         let offsets = Vec::from_iter((0..n).step_by(row_len).chain([n]));
         let (times, (sorted, indices), scratch_bytes) = match gpu {
@@ -124,7 +119,7 @@ impl DepthCase {
             });
         ensure!(is_right, "the result is wrong");
         let value_bytes = if self.top().is_some() { 0 } else { 4 * n };
-        Ok(Measured { times, input_bytes: size_of_val(keys) + value_bytes, scratch_bytes })
+        Ok(Timed { n, times, input_bytes: size_of_val(keys) + value_bytes, scratch_bytes })
     }
 
     fn on_cpu<K: Word>(self, keys: &[K], offsets: &[usize], bits: u32) -> Result<Run<K>> {

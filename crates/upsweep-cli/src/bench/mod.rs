@@ -57,15 +57,6 @@ pub struct BenchArgs {
 }
 
 impl BenchArgs {
-    /// The device in each variant of the sweep, or as it is.
-    fn variants(&self, gpu: Option<&Gpu>) -> Result<Vec<(String, Option<Gpu>)>> {
-        let Some(gpu) = gpu.filter(|_| !self.sweep.is_empty()) else {
-            return Ok(vec![(String::new(), gpu.cloned())]);
-        };
-        let variants = sweep::variants(gpu, &self.sweep)?.into_iter();
-        Ok(variants.map(|(variant, gpu)| (variant, Some(gpu))).collect())
-    }
-
     fn save(&self, samples: &[u8]) -> Result<()> {
         let Some(path) = &self.save_frame else { return Ok(()) };
         std::fs::write(path, samples).with_context(|| path.display().to_string())
@@ -111,6 +102,14 @@ struct Measured {
     outcome: Outcome,
 }
 
+/// One timed run of a case that has checked its own result.
+struct Timed {
+    n: usize,
+    input_bytes: usize,
+    times: Vec<Duration>,
+    scratch_bytes: Option<u64>,
+}
+
 pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     let gpu = device
         .best_gpu()?
@@ -149,39 +148,47 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
         }
     }
     let most = sizes.into_iter().max().unwrap_or(1);
-    depths
-        .into_iter()
-        .try_for_each(|case| run_depth_case(args, gpu.as_ref(), &name, case, most))?;
+    for case in depths {
+        for n in case.sizes(most) {
+            run_variants(args, gpu.as_ref(), &name, case, |gpu| case.measure(gpu, n))?;
+        }
+    }
     frames
         .into_iter()
         .try_for_each(|case| run_frame_case(args, gpu.as_ref(), &name, case, most))?;
     images.into_iter().try_for_each(|case| run_image_case(args, gpu.as_ref(), &name, case, most))
 }
 
-fn run_depth_case(
+/// Prints a line for each variant of the sweep, or one for the device as it is.
+fn run_variants(
     args: &BenchArgs,
     gpu: Option<&Gpu>,
     device: &str,
-    case: DepthCase,
-    most: usize,
+    case: impl ValueEnum,
+    measure: impl Fn(Option<&Gpu>) -> Result<Timed>,
 ) -> Result<()> {
     let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
-    for n in case.sizes(most) {
-        for (variant, gpu) in args.variants(gpu)? {
-            let progress = progress::spinner(name.clone());
-            let depths::Measured { times, input_bytes, scratch_bytes } =
-                case.measure(gpu.as_ref(), n).context(name.clone())?;
-            let line = Line {
-                name: name.clone(),
-                n,
-                input_bytes,
-                times,
-                scratch_bytes,
-                compressed_bytes: None,
-                variant,
-            };
-            progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?;
-        }
+    let variants = match gpu {
+        Some(gpu) if !args.sweep.is_empty() => sweep::variants(gpu, &args.sweep)?
+            .into_iter()
+            .map(|(variant, gpu)| (variant, Some(gpu)))
+            .collect(),
+        _ => vec![(String::new(), gpu.cloned())],
+    };
+    for (variant, gpu) in variants {
+        let progress = progress::spinner(name.clone());
+        let Timed { n, input_bytes, times, scratch_bytes } =
+            measure(gpu.as_ref()).context(name.clone())?;
+        let line = Line {
+            name: name.clone(),
+            n,
+            input_bytes,
+            times,
+            scratch_bytes,
+            compressed_bytes: None,
+            variant,
+        };
+        progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?;
     }
     Ok(())
 }
@@ -193,24 +200,12 @@ fn run_image_case(
     case: ImageCase,
     most_pixels: usize,
 ) -> Result<()> {
-    let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
-    for (variant, gpu) in args.variants(gpu)? {
-        let progress = progress::spinner(name.clone());
+    run_variants(args, gpu, device, case, |gpu| {
         let images::Measured { pixels, input, times, scratch_bytes } =
-            case.measure(gpu.as_ref(), most_pixels).context(name.clone())?;
+            case.measure(gpu, most_pixels)?;
         args.save(&input)?;
-        let line = Line {
-            name: name.clone(),
-            n: pixels,
-            input_bytes: input.len(),
-            times,
-            scratch_bytes,
-            compressed_bytes: None,
-            variant,
-        };
-        progress.suspend(|| writeln!(io::stdout(), "{}", line.text(args.json, device)))?;
-    }
-    Ok(())
+        Ok(Timed { n: pixels, input_bytes: input.len(), times, scratch_bytes })
+    })
 }
 
 fn run_frame_case(

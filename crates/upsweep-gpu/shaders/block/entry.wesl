@@ -68,8 +68,8 @@ fn number_threads(index: u32, subgroup: u32, subgroups: u32, lane: u32, size: u3
 
 // A dispatch with more workgroups than fit one dimension is a rectangle, whose last few workgroups have no work.
 //
-// It does not use `grid`. In an indirect dispatch on Direct3D 12, that is right only if the host has left wgpu's
-// validation of indirect calls on.
+// The width is a constant, and not `grid.x`. On Direct3D 12, wgpu fills in `num_workgroups` for an indirect dispatch
+// only if the host has left its validation of indirect calls on.
 @if(!CALLERS_KERNEL)
 fn run(id: vec3<u32>, grid: vec3<u32>) {
     let group = id.y * GRID_WIDTH + id.x;

@@ -112,8 +112,8 @@ impl Indirect {
         groups
     }
 
-    /// [`Indirect::cover`] for a length on the GPU, which also fills in the `header` of a tile state. A length up to
-    /// `skipped_len` counts as 0.
+    /// [`Indirect::cover`], which also copies a length that is on the GPU into the `header` of a tile state. Such a length
+    /// counts as 0 if it is at most `skipped_len`.
     pub fn cover_into<'a, const N: usize>(
         &'a self,
         steps: &mut Steps<'a>,
@@ -122,8 +122,10 @@ impl Indirect {
         covers: [Cover; N],
     ) -> [Groups<'a>; N] {
         let (groups, args) = self.prepare((length, Length::default()), covers);
-        let args = write_grids::Args { header, skipped_len: skipped_len as u32, ..args };
-        steps.dispatch(&self.write_grids, 1, args);
+        if length.on_gpu.is_some() {
+            let args = write_grids::Args { header, skipped_len: skipped_len as u32, ..args };
+            steps.dispatch(&self.write_grids, 1, args);
+        }
         groups
     }
 

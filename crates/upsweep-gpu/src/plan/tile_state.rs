@@ -49,12 +49,9 @@ impl TileState {
         length: Length<'a>,
         tile: usize,
     ) -> (u32, Groups<'a>) {
-        let tiles = Cover::tiles(tile);
-        if length.on_gpu.is_none() {
-            return (length.bound as u32, tiles.groups(length.bound).into());
-        }
-        let [groups] = self.indirect.cover_into(steps, self.span(), (length, 0), [tiles]);
-        (LENGTH_IN_STATE, groups)
+        let [groups] =
+            self.indirect.cover_into(steps, self.span(), (length, 0), [Cover::tiles(tile)]);
+        (length.on_gpu.map_or(length.bound as u32, |_| LENGTH_IN_STATE), groups)
     }
 
     /// Its size in bytes.

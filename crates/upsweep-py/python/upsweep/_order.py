@@ -72,9 +72,8 @@ def top_k(
     top = min(count("k", k), row_len)
     shape = (*rows, top)
     if 0 in shape:
-        return operand.placed(np.empty(shape, operand.dtype)), operand.placed(
-            np.empty(shape, INDEX)
-        )
+        no_values, no_places = np.empty(shape, operand.dtype), np.empty(shape, INDEX)
+        return operand.placed(no_values), operand.placed(no_places)
     values, places = operand.engine.top_k(top, bool(largest), row_len)
     return operand.result(values, operand.dtype, shape), operand.result(places, INDEX, shape)
 

@@ -58,20 +58,20 @@ impl Samples {
         Rows { len, stride }
     }
 
-    /// The workgroups for `input`, and the same slice as samples.
+    /// The workgroups for `input`, the same slice as samples, and its rows.
     fn share_out<'a>(
         self,
         steps: &mut Steps<'a>,
         indirect: &'a Indirect,
         input: Span<'a>,
         length: Length<'a>,
-    ) -> (Groups<'a>, Span<'a>) {
+    ) -> (Groups<'a>, Span<'a>, Rows) {
         let bytes = self.bits as usize / 8;
         // A thread takes one sample of 64 bits at a time.
         let tile_bytes =
             if bytes == 8 { bytes * self.shape.workgroup as usize } else { 4 * self.shape.tile() };
         let [groups] = indirect.cover(steps, length, [self.cover(length.bound, bytes, tile_bytes)]);
-        (groups, input.reinterpret(bytes))
+        (groups, input.reinterpret(bytes), self.rows())
     }
 }
 
@@ -118,8 +118,7 @@ impl Counter {
         [input, table, counts]: [Span<'a>; 3],
         length: Length<'a>,
     ) {
-        let (groups, input) = self.samples.share_out(steps, &self.indirect, input, length);
-        let rows = self.samples.rows();
+        let (groups, input, rows) = self.samples.share_out(steps, &self.indirect, input, length);
         self.clear.add(steps, counts);
         steps.dispatch(
             &self.count,
@@ -150,8 +149,7 @@ impl RangeFinder {
         table: Span<'a>,
         length: Length<'a>,
     ) {
-        let (groups, input) = self.samples.share_out(steps, &self.indirect, input, length);
-        let rows = self.samples.rows();
+        let (groups, input, rows) = self.samples.share_out(steps, &self.indirect, input, length);
         steps.dispatch(&self.kernel, groups, find_range::Args { input, table, length, rows });
     }
 }

@@ -15,7 +15,7 @@ plan_types! {
     /// The sort is stable. −0 equals +0, NaNs go last, and keys come back bit for bit.
     ///
     /// ```
-    /// use upsweep::{Error, Gpu, Item, Len, Sort};
+    /// use upsweep::{Gpu, Len, Sort};
     ///
     /// let gpu = Gpu::new()?;
     /// let sort = Sort::<f32>::builder().values::<u32>().capacity(3).build(&gpu)?;
@@ -211,6 +211,6 @@ impl<K: Word, V> Sort<K, V> {
 }
 
 /// The keys, and the values if there are any.
-fn as_pair<'a>(spans: &[Span<'a>]) -> [Span<'a>; 2] {
+pub(super) fn as_pair<'a>(spans: &[Span<'a>]) -> [Span<'a>; 2] {
     [spans[0], spans.get(1).copied().unwrap_or_default()]
 }

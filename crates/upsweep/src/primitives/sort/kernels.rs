@@ -40,7 +40,9 @@ impl SortKernels {
     /// For any length up to `capacity`.
     pub fn new(gpu: &dyn Player, keys: Keys, value_words: usize, capacity: usize) -> Result<Self> {
         let mut kernels = Self::for_len(gpu, keys, value_words, capacity)?;
-        kernels.single_tile = Some(compile_single_tile(gpu, keys)?);
+        if kernels.single_tile.is_none() {
+            kernels.single_tile = Some(compile_single_tile(gpu, keys)?);
+        }
         Ok(kernels)
     }
 

@@ -167,10 +167,8 @@ impl Onesweep {
             Cover::tiles(self.utility_tile),
         ];
         let header = self.header.span();
-        let [reset, count, sweep, copy] = match length.on_gpu {
-            Some(_) => self.indirect.cover_into(steps, header, (length, skipped_len), covers),
-            None => self.indirect.cover(steps, length, covers),
-        };
+        let [reset, count, sweep, copy] =
+            self.indirect.cover_into(steps, header, (length, skipped_len), covers);
         let length = Length { on_gpu: length.on_gpu.map(|_| header.take(1)), ..length };
         Sizes { length, reset, count, sweep, copy }
     }

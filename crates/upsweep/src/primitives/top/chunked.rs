@@ -15,24 +15,7 @@ pub(super) async fn candidates<K: Element>(
     top: usize,
     order: Order,
 ) -> Result<Vec<usize>> {
-    let mut chunks = Chunks::new(gpu, keys.len(), words_of::<K>());
-    let (top, mut candidates) = (top.min(chunks.len), Vec::new());
-    let kernels = TopKernels::new(gpu, Keys::of::<K>(order), top, None, chunks.len)?;
-    let (found, indices) = (Buffer::new(gpu, top * words_of::<K>())?, Buffer::new(gpu, top)?);
-    for part in chunks.ranges() {
-        let (inputs, length) = ([Host::words(&keys[part.clone()])], Length::exactly(part.len()));
-        chunks
-            .run(inputs, |steps, [keys]| {
-                kernels.add(steps, keys, [found.span(), indices.span()], length)
-            })
-            .await?;
-        let found = indices.get_vec::<u32>(top.min(part.len())).await?;
-        memory::extend(
-            &mut candidates,
-            found.into_iter().map(|index| part.start + index as usize),
-        )?;
-    }
-    Ok(candidates)
+    find(gpu, keys, Chunks::new(gpu, keys.len(), words_of::<K>()), None, top, order).await
 }
 
 /// The places in their rows of each row's first `top` keys, where `top` is from 1 to `row_len`.
@@ -43,26 +26,40 @@ pub(super) async fn of_rows<K: Element>(
     top: usize,
     order: Order,
 ) -> Result<Vec<usize>> {
-    let (rows_per_chunk, mut places) =
-        (max_chunk_words(gpu) / words_of::<K>() / row_len, Vec::new());
-    if rows_per_chunk == 0 || top > MAX_SELECTED {
-        for row in keys.chunks(row_len) {
-            let mut found = candidates(gpu, row, top, order).await?;
-            found.sort_unstable_by_key(|&at| (order.rank(row[at]), at));
-            memory::extend(&mut places, found.into_iter().take(top))?;
-        }
-        return Ok(places);
+    let rows_per_chunk = max_chunk_words(gpu) / words_of::<K>() / row_len;
+    if rows_per_chunk > 0 && top <= MAX_SELECTED {
+        let chunks = Chunks::of_len(gpu, keys.len(), rows_per_chunk * row_len);
+        return find(gpu, keys, chunks, Some(row_len), top, order).await;
     }
-    let mut chunks = Chunks::of_len(gpu, keys.len(), rows_per_chunk * row_len);
-    let kernels = TopKernels::new(gpu, Keys::of::<K>(order), top, Some(row_len), chunks.len)?;
-    let most = chunks.len / row_len * top;
+    let mut places = Vec::new();
+    for row in keys.chunks(row_len) {
+        let mut found = candidates(gpu, row, top, order).await?;
+        found.sort_unstable_by_key(|&at| (order.rank(row[at]), at));
+        memory::extend(&mut places, found.into_iter().take(top))?;
+    }
+    Ok(places)
+}
+
+/// The indices that each chunk gives. They count from the start of their row, or without rows from the start of `keys`.
+async fn find<K: Element>(
+    gpu: &Gpu,
+    keys: &[K],
+    mut chunks: Chunks<'_>,
+    row_len: Option<usize>,
+    top: usize,
+    order: Order,
+) -> Result<Vec<usize>> {
+    let kernels =
+        TopKernels::new(gpu, Keys::of::<K>(order), top.min(chunks.len), row_len, chunks.len)?;
+    let (most, mut places) = (kernels.output_len(chunks.len), Vec::new());
     let (found, indices) = (Buffer::new(gpu, most * words_of::<K>())?, Buffer::new(gpu, most)?);
     for part in chunks.ranges() {
         let (inputs, length) = ([Host::words(&keys[part.clone()])], Length::exactly(part.len()));
         let outputs = [found.span(), indices.span()];
         chunks.run(inputs, |steps, [keys]| kernels.add(steps, keys, outputs, length)).await?;
-        let found = indices.get_vec::<u32>(part.len() / row_len * top).await?;
-        memory::extend(&mut places, found.into_iter().map(|index| index as usize))?;
+        let found = indices.get_vec::<u32>(kernels.output_len(part.len())).await?;
+        let first = if row_len.is_some() { 0 } else { part.start };
+        memory::extend(&mut places, found.into_iter().map(|index| first + index as usize))?;
     }
     Ok(places)
 }

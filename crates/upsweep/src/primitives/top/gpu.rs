@@ -61,9 +61,8 @@ impl<K: Word> TopK<K> {
         len: Len<'a>,
     ) -> Result<()> {
         let (length, [keys]) = plan::resolve(len, self.capacity, [Span::new("keys", keys)?])?;
-        let row_len = self.kernels.row_len.unwrap_or(length.bound.max(1));
-        check_rows(length.bound, row_len)?;
-        let top = length.bound / row_len * self.kernels.top.min(row_len);
+        self.kernels.row_len.map_or(Ok(()), |row_len| check_rows(length.bound, row_len))?;
+        let top = self.kernels.output_len(length.bound);
         let outputs = [plan::sized("output", output, top)?, plan::sized("indices", indices, top)?];
         plan::check_disjoint(&outputs, &[keys], length)?;
         plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, keys, outputs, length))

@@ -49,7 +49,7 @@ enum Finish {
 
 #[derive(Debug)]
 pub(crate) struct TopKernels {
-    pub top: usize,
+    top: usize,
     /// Without it, all keys are one row.
     pub row_len: Option<usize>,
     block_len: usize,
@@ -97,6 +97,11 @@ impl TopKernels {
             indirect: Indirect::new(gpu)?,
             radix_keys: Scratch::new(gpu, "radix keys", items * keys.words)?,
         })
+    }
+
+    /// How many keys are found among `len`, which must be whole rows.
+    pub fn output_len(&self, len: usize) -> usize {
+        self.row_len.map_or(self.top.min(len), |row_len| len / row_len * self.top.min(row_len))
     }
 
     /// The length's bound must be whole rows.

@@ -74,6 +74,10 @@ impl Device {
         options: SortOptions,
     ) -> Result<(Vec<K>, Vec<usize>)> {
         check_rows(keys.len(), row_len)?;
+        // `top_k` shares a single row among all threads or workgroups.
+        if keys.len() == row_len {
+            return self.top_k_async(keys, top, options).await;
+        }
         let (order, top) = (Order::new::<K>(options)?, top.min(row_len));
         if top == 0 || keys.is_empty() {
             return Ok(Default::default());

@@ -2,6 +2,7 @@ use upsweep_gpu::plan::Span;
 
 use super::kernels::SegmentedSortKernels;
 use crate::primitives::segments::kernels::Segments;
+use crate::primitives::sort::gpu::as_pair;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::order::Order;
@@ -87,7 +88,6 @@ impl<K, V> SegmentedSort<K, V> {
         segments: Segments,
     ) -> Result<()> {
         plan::check_disjoint(spans, &[segments.offsets], segments.count)?;
-        let pairs = [spans[0], spans.get(1).copied().unwrap_or_default()];
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, pairs, segments))
+        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, as_pair(spans), segments))
     }
 }
