@@ -95,6 +95,7 @@ pub mod runtime;
 
 pub use check::{CheckReport, CheckedCase};
 pub use compress::container::{CompressOptions, CompressedInfo, Method, max_compressed_len};
+pub use half::{bf16, f16};
 pub use primitives::generic_scan::{Operator, Prefix};
 pub use primitives::histogram::{Bins, Counts, HistogramOptions};
 pub use primitives::rle::Runs;
@@ -104,7 +105,7 @@ pub use primitives::select::{Condition, Predicate};
 pub use runtime::device::Device;
 pub use types::custom::Item;
 pub use types::damage::Damage;
-pub use types::element::{Element, Integer, Sample, Word};
+pub use types::element::{Element, Integer, Sample, SortKey, Word};
 pub use types::error::{Error, Result};
 pub use types::op::Op;
 pub use types::order::SortOptions;

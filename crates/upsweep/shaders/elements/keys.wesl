@@ -1,13 +1,19 @@
-// The keys that sorting, merging and searching compare, of one word or of two.
+// The keys that sorting, merging and searching compare, of one word or of two. A narrower key lies in the top bits of a
+// word.
 //
 // A key is moved as it is, and compared through its radix key: an unsigned integer that rises in the order that the
 // caller asked for, with only the bits that count. CUB calls making one "twiddling".
 
-import package::elements::order::{is_wide_below, order_key, wide_order_key};
+import package::elements::order::{SIGN, is_wide_below, order_key, wide_order_key};
 
 // Whether a key has two words, the low one first.
 const WIDE_KEYS: bool = constants::WIDE_KEYS;
 const KEY_WORDS: u32 = constants::KEY_WORDS;
+// Whether keys have 16 bits, and two share each word of the caller's buffers. See `stored_keys.wesl`.
+const PACKED_KEYS: bool = constants::PACKED_KEYS;
+// Whether keys are f16. They order as the f32 with the same bits would, except that their NaNs begin sooner.
+const F16_KEYS: bool = constants::F16_KEYS;
+const F16_INFINITE = 0x7c000000u;
 // UNSIGNED, SIGNED or FLOAT.
 const KEY_KIND: u32 = constants::KEY_KIND;
 // All ones for a descending order, and otherwise 0.
@@ -37,7 +43,8 @@ fn key_from(low: u32, high: u32) -> Key {
 
 @if(!WIDE_KEYS)
 fn radix_key(key: Key) -> Key {
-    return (order_key(KEY_KIND, key) ^ FLIP) & MASK_LOW;
+    let is_f16_nan = F16_KEYS && (key & ~SIGN) > F16_INFINITE;
+    return (select(order_key(KEY_KIND, key), 0xffffffffu, is_f16_nan) ^ FLIP) & MASK_LOW;
 }
 
 @if(WIDE_KEYS)

@@ -1,4 +1,4 @@
-// The one ordering that every primitive compares elements by. `Scalar::order_key` in Rust is its twin.
+// The one ordering that every primitive compares elements by. `Ordered::order_key` in Rust is its twin.
 //
 // Floats are compared as integers, so neither a flush of subnormals nor a compiler that assumes away NaN can change a
 // result. Elements of 64 bits are two words, with the low one first.

@@ -9,11 +9,12 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import package::elements::keys::{Key, is_below, radix_key};
 import package::elements::payload::{WITH_VALUES, Payload};
+import package::elements::stored_keys::{SortedKey, load_sorted_key};
 import package::segmented_sort::runs::{RUN, TILE_KEYS, WAY_BITS, rounds_for, segment_bounds, store_pair};
 import package::segments::search::{ROUND_MARKS, element_count};
 
-@group(0) @binding(0) var<storage, read_write> keys: array<Key>;
-@group(0) @binding(1) var<storage, read_write> values: array<Payload>;
+@group(0) @binding(0) var<storage, read_write> sorted_keys: array<SortedKey>;
+@group(0) @binding(1) var<storage, read_write> sorted_values: array<Payload>;
 @group(0) @binding(2) var<storage, read_write> spare_keys: array<Key>;
 @group(0) @binding(3) var<storage, read_write> spare_values: array<Payload>;
 @group(0) @binding(4) var<storage, read_write> offsets: array<u32>;
@@ -22,8 +23,8 @@ import package::segments::search::{ROUND_MARKS, element_count};
 
 struct Params {
     groups: u32,
-    keys_offset: u32,
-    values_offset: u32,
+    sorted_keys_offset: u32,
+    sorted_values_offset: u32,
     offsets_offset: u32,
     round: u32,
 }
@@ -34,7 +35,7 @@ fn key_at(in_spare: bool, index: u32) -> Key {
     if in_spare {
         return spare_keys[index];
     }
-    return keys[params.keys_offset + index];
+    return load_sorted_key(index);
 }
 
 // How many keys of a sorted piece go before this radix key. Those of an earlier piece win ties, so the sort is stable.
@@ -57,7 +58,7 @@ fn merge_key(index: u32, bounds: vec2<u32>, in_spare: bool) {
     if WITH_VALUES && in_spare {
         value = spare_values[index];
     } else if WITH_VALUES {
-        value = values[params.values_offset + index];
+        value = sorted_values[params.sorted_values_offset + index];
     }
 
     let piece_bits = countTrailingZeros(RUN) + WAY_BITS * params.round;

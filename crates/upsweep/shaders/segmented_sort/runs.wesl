@@ -2,14 +2,15 @@
 //
 // Each segment is cut into runs of RUN keys from its start. The runs are sorted, and then merged in rounds. Each round
 // moves a segment between the caller's buffers and the spare ones, so a segment's sorted runs start in whichever of the
-// two makes it end in the caller's. Short segments then need no round at all.
+// two makes it end in the caller's. Short segments then need no round at all. The spare keys are never packed.
 
 import upsweep_gpu::block::thread::TILE;
 import upsweep_gpu::util::dispatch::params;
 import package::elements::keys::Key;
 import package::elements::payload::{WITH_VALUES, Payload};
+import package::elements::stored_keys::store_sorted_key;
 import package::segments::search::{element_count, offset_of, segment_of};
-import kernel::{keys, spare_keys, spare_values, values};
+import kernel::{sorted_values, spare_keys, spare_values};
 
 const RUN = 64u;
 // The keys in a tile. A workgroup holds RUN more, so that the last run which starts in its tile still fits.
@@ -36,9 +37,9 @@ fn store_pair(into_spare: bool, place: u32, key: Key, value: Payload) {
             spare_values[place] = value;
         }
     } else {
-        keys[params.keys_offset + place] = key;
+        store_sorted_key(place, key);
         if WITH_VALUES {
-            values[params.values_offset + place] = value;
+            sorted_values[params.sorted_values_offset + place] = value;
         }
     }
 }

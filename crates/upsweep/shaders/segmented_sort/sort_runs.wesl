@@ -7,11 +7,12 @@ import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import package::elements::keys::{Key, is_below, radix_key};
 import package::elements::payload::{WITH_VALUES, Payload};
+import package::elements::stored_keys::{SortedKey, load_sorted_key};
 import package::segmented_sort::runs::{RUN, TILE_KEYS, rounds_for, segment_bounds, store_pair};
 import package::segments::search::{ROUND_MARKS, element_count};
 
-@group(0) @binding(0) var<storage, read_write> keys: array<Key>;
-@group(0) @binding(1) var<storage, read_write> values: array<Payload>;
+@group(0) @binding(0) var<storage, read_write> sorted_keys: array<SortedKey>;
+@group(0) @binding(1) var<storage, read_write> sorted_values: array<Payload>;
 @group(0) @binding(2) var<storage, read_write> spare_keys: array<Key>;
 @group(0) @binding(3) var<storage, read_write> spare_values: array<Payload>;
 @group(0) @binding(4) var<storage, read_write> offsets: array<u32>;
@@ -21,9 +22,11 @@ import package::segments::search::{ROUND_MARKS, element_count};
 
 struct Params {
     groups: u32,
-    keys_offset: u32,
-    values_offset: u32,
+    sorted_keys_offset: u32,
+    sorted_values_offset: u32,
     offsets_offset: u32,
+    // Whether each value is its key's index, and is not read.
+    makes_indices: u32,
 }
 
 var<workgroup> radix_keys: array<Key, TILE>;
@@ -66,11 +69,13 @@ fn main(tile: u32) {
     var own_values: array<Payload, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unroll
         let index = min(first + item * WORKGROUP + thread, max(len, 1u) - 1u);
-        own_keys[item] = keys[params.keys_offset + index];
+        own_keys[item] = load_sorted_key(index);
         radix_keys[item * WORKGROUP + thread] = radix_key(own_keys[item]);
         atomicStore(&claims[item * WORKGROUP + thread], 0u);
-        if WITH_VALUES {
-            own_values[item] = values[params.values_offset + index];
+        if params.makes_indices != 0u {
+            own_values[item] = Payload(index);
+        } else if WITH_VALUES {
+            own_values[item] = sorted_values[params.sorted_values_offset + index];
         }
     }
     storageBarrier();

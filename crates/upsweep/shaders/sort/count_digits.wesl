@@ -7,6 +7,7 @@ import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
 import package::elements::keys::{KEY_WORDS, Key, bits_from, radix_key};
+import package::elements::stored_keys::{element_of, unpack_key};
 import package::histogram::counters::{clear_counters, flush_counters, increment};
 import package::histogram::samples::{Rows, visit_samples};
 @publish import package::histogram::samples::CHANNELS;
@@ -37,7 +38,7 @@ fn add_to_output(slot: u32, amount: u32) {
     atomicAdd(&counts[params.counts_offset + (slot % CHANNELS) * 256u + slot / CHANNELS], amount);
 }
 
-@if(!WIDE_KEYS)
+@if(!WIDE_KEYS && !PACKED_KEYS)
 fn keys_of(word: u32) -> u32 {
     return (radix_key(word) >> params.first_bit) & params.bit_mask;
 }
@@ -47,17 +48,18 @@ fn visit(value: u32, digit: u32) {
 }
 
 // The input is bound as bytes.
-@if(!WIDE_KEYS)
+@if(!WIDE_KEYS && !PACKED_KEYS)
 fn count_keys(group: u32, len: u32) {
     visit_samples(group, 4u * len);
 }
 
-@if(WIDE_KEYS)
+@if(WIDE_KEYS || PACKED_KEYS)
 fn count_keys(group: u32, len: u32) {
     for (var first = group * TILE + thread; first < len; first += params.groups * TILE) {
         var keys: array<Key, ITEMS>;
         for (var item = 0u; item < ITEMS; item++) { // unroll
-            keys[item] = radix_key(input[params.input_offset + min(first + item * WORKGROUP, len - 1u)]);
+            let at = params.input_offset + min(first + item * WORKGROUP, len - 1u);
+            keys[item] = radix_key(unpack_key(input[element_of(at)], at));
         }
         for (var item = 0u; item < ITEMS; item++) { // unroll
             for (var digit = 0u; digit < SWEEPS; digit++) { // unroll

@@ -2,18 +2,19 @@
 // does. A longer input is left alone.
 //
 // The workgroup sorts each key's index by 32 bits of its radix key at a time, from the lowest up. Only then do the keys
-// and the values move, a word at a time, so one kernel serves values of any size.
+// and the values move. Values move a word at a time, so one kernel serves values of any size.
 
 import upsweep_gpu::block::radix_rank::warp_striped_index;
 import upsweep_gpu::block::sort::block_sort;
 import upsweep_gpu::block::thread::{ITEMS, TILE, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
-import package::elements::keys::{KEY_WORDS, bits_from, key_from, radix_key};
+import package::elements::keys::{Key, bits_from, radix_key};
+import package::elements::stored_keys::{SortedKey, load_key, load_sorted_key, store_sorted_key};
 
 // A sort in place binds only the sorted side, since a browser cannot bind one slice twice.
-@group(0) @binding(0) var<storage, read_write> keys: array<u32>;
-@group(0) @binding(1) var<storage, read_write> sorted_keys: array<u32>;
+@group(0) @binding(0) var<storage, read_write> keys: array<Key>;
+@group(0) @binding(1) var<storage, read_write> sorted_keys: array<SortedKey>;
 @group(0) @binding(2) var<storage, read_write> values: array<u32>;
 @group(0) @binding(3) var<storage, read_write> sorted_values: array<u32>;
 
@@ -35,11 +36,11 @@ struct Params {
 
 var<workgroup> shared_len: u32;
 
-fn key_word(index: u32, word: u32) -> u32 {
+fn key_at(index: u32) -> Key {
     if params.is_in_place != 0u {
-        return sorted_keys[params.sorted_keys_offset + index * KEY_WORDS + word];
+        return load_sorted_key(index);
     }
-    return keys[params.keys_offset + index * KEY_WORDS + word];
+    return load_key(index);
 }
 
 fn value_word(index: u32, word: u32) -> u32 {
@@ -62,8 +63,7 @@ fn sorted_indices(len: u32) -> array<u32, ITEMS> {
     for (var done = 0u; done < params.bits; done += 32u) {
         var words: array<u32, ITEMS>;
         for (var item = 0u; item < ITEMS; item++) { // unroll
-            let index = min(indices[item], len - 1u);
-            let key = radix_key(key_from(key_word(index, 0u), key_word(index, KEY_WORDS - 1u)));
+            let key = radix_key(key_at(min(indices[item], len - 1u)));
             words[item] = select(0xffffffffu, bits_from(key, params.first_bit + done), indices[item] < len);
         }
         block_sort(&words, &indices, min(params.bits - done, 32u));
@@ -71,23 +71,31 @@ fn sorted_indices(len: u32) -> array<u32, ITEMS> {
     return indices;
 }
 
-// Moves one word of every key, or of every value. All threads read before any writes, so it works in place.
-fn move_words(of_values: bool, word: u32, indices: array<u32, ITEMS>, len: u32) {
-    var words: array<u32, ITEMS>;
+// All threads read before any writes, so it works in place.
+fn move_keys(indices: array<u32, ITEMS>, len: u32) {
+    var own: array<Key, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unroll
-        if of_values {
-            words[item] = value_word(min(indices[item], len - 1u), word);
-        } else {
-            words[item] = key_word(min(indices[item], len - 1u), word);
+        own[item] = key_at(min(indices[item], len - 1u));
+    }
+    storageBarrier();
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        if warp_striped_index(item) < len {
+            store_sorted_key(warp_striped_index(item), own[item]);
         }
+    }
+}
+
+// The same for one word of every value.
+fn move_values(word: u32, indices: array<u32, ITEMS>, len: u32) {
+    var own: array<u32, ITEMS>;
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        own[item] = value_word(min(indices[item], len - 1u), word);
     }
     storageBarrier();
     for (var item = 0u; item < ITEMS; item++) { // unroll
         let place = warp_striped_index(item);
-        if place < len && of_values {
-            sorted_values[params.sorted_values_offset + place * params.value_words + word] = words[item];
-        } else if place < len {
-            sorted_keys[params.sorted_keys_offset + place * KEY_WORDS + word] = words[item];
+        if place < len {
+            sorted_values[params.sorted_values_offset + place * params.value_words + word] = own[item];
         }
     }
 }
@@ -101,8 +109,8 @@ fn main(group: u32) {
         return;
     }
     let indices = sorted_indices(len);
-    for (var word = 0u; word < KEY_WORDS + params.value_words; word++) {
-        let of_values = word >= KEY_WORDS;
-        move_words(of_values, word - select(0u, KEY_WORDS, of_values), indices, len);
+    move_keys(indices, len);
+    for (var word = 0u; word < params.value_words; word++) {
+        move_values(word, indices, len);
     }
 }

@@ -15,10 +15,11 @@ import upsweep_gpu::block::tile_state::AGGREGATE;
 import upsweep_gpu::util::dispatch::params;
 import package::elements::keys::{KEY_WORDS, Key, bits_from, key_from, radix_key};
 import package::elements::payload::{PAYLOAD_WORDS, WITH_VALUES, Payload, payload_from};
+import package::elements::stored_keys::{SortedKey, load_key, store_sorted_key};
 import package::sort::digit_look_back::{claim_sweep_tile, input_count, look_back_digits, publish_count};
 
 @group(0) @binding(0) var<storage, read_write> keys: array<Key>;
-@group(0) @binding(1) var<storage, read_write> sorted_keys: array<Key>;
+@group(0) @binding(1) var<storage, read_write> sorted_keys: array<SortedKey>;
 @group(0) @binding(2) var<storage, read_write> values: array<Payload>;
 @group(0) @binding(3) var<storage, read_write> sorted_values: array<Payload>;
 @group(0) @binding(4) var<storage, read_write> tile_state: array<atomic<u32>>;
@@ -78,7 +79,7 @@ fn load_one(of_values: bool, index: u32) -> Item {
     if of_values {
         return Item(values[params.values_offset + index]);
     }
-    return Item(keys[params.keys_offset + index]);
+    return Item(load_key(index));
 }
 
 // `count` is the number of real keys in the tile.
@@ -122,7 +123,7 @@ fn recount_tile(tile: u32) -> u32 {
     }
     workgroupBarrier();
     for (var at = tile * RANKED_ITEMS + thread; at < (tile + 1u) * RANKED_ITEMS; at += WORKGROUP) {
-        atomicAdd(&per_digit[digit_at(params.shift, keys[params.keys_offset + at])], 1u);
+        atomicAdd(&per_digit[digit_at(params.shift, load_key(at))], 1u);
     }
     workgroupBarrier();
     return atomicLoad(&per_digit[thread % RADIX]);
@@ -163,17 +164,35 @@ fn is_filled(row: u32, count: u32) -> bool {
     return row + WORKGROUP <= count || row + thread < count;
 }
 
+@if(!PACKED_KEYS)
+fn store_key(key: Key, place: u32, rank: u32, count: u32) {
+    store_sorted_key(place, key);
+}
+
+// Two keys that share a word are nearly always neighbours in the tile too, and then one plain store writes both. Only
+// the ends of a digit's run share a word with another tile's key.
+@if(PACKED_KEYS)
+fn store_key(key: Key, place: u32, rank: u32, count: u32) {
+    let at = params.sorted_keys_offset + place;
+    let other_rank = select(rank - 1u, rank + 1u, at % 2u == 0u);
+    let other = staged(other_rank, 1u).x;
+    if other_rank >= count || digit_at(params.shift, other) != digit_at(params.shift, key) {
+        store_sorted_key(place, key);
+    } else if at % 2u == 0u {
+        atomicStore(&sorted_keys[at / 2u], other | (key >> 16u));
+    }
+}
+
 fn store_keys(count: u32) {
-    let start = params.sorted_keys_offset + thread;
     for (var i = 0u; i < ITEMS; i++) {
         let row = i * WORKGROUP;
         if row < RANKED_ITEMS {
             let words = staged(row + thread, KEY_WORDS);
             let key = key_from(words.x, words.y);
             let digit = digit_at(params.shift, key);
-            let place = atomicLoad(&per_digit[digit]) + start + row;
+            let place = atomicLoad(&per_digit[digit]) + thread + row;
             if is_filled(row, count) {
-                sorted_keys[place] = key;
+                store_key(key, place, row + thread, count);
             }
             written_digits[i / 4u] |= digit << (i % 4u * 8u);
         }

@@ -7,7 +7,8 @@ import upsweep_gpu::block::thread::{ITEMS, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::input_words::{has_input_vector_at, input_vector};
 import upsweep_gpu::util::length::{Length, input_length};
-import package::elements::keys::{KEY_WORDS, LAST_KEY, Key, is_below, key_from, radix_key};
+import package::elements::keys::{KEY_WORDS, LAST_KEY, PACKED_KEYS, Key, is_below, key_from, radix_key};
+import package::elements::stored_keys::{element_of, unpack_key};
 
 @group(0) @binding(0) var<storage, read_write> input: array<u32>;
 @group(0) @binding(1) var<storage, read_write> input_vectors: array<vec4<u32>>;
@@ -34,10 +35,17 @@ fn better(a: Key, b: Key) -> Key {
     return select(a, b, is_below(b, a));
 }
 
-// A vector holds four narrow keys or two wide ones.
+// The best key that lies in one word.
+fn best_of_word(word: u32) -> Key {
+    return better(radix_key(unpack_key(Key(word), 0u)), radix_key(unpack_key(Key(word), 1u)));
+}
+
 fn best_of_vector(words: vec4<u32>) -> Key {
-    let pair = better(radix_key(key_from(words.x, words.y)), radix_key(key_from(words.z, words.w)));
-    return select(pair, better(pair, better(radix_key(Key(words.y)), radix_key(Key(words.w)))), KEY_WORDS == 1u);
+    if KEY_WORDS == 2u {
+        return better(radix_key(key_from(words.x, words.y)), radix_key(key_from(words.z, words.w)));
+    }
+    let pair = better(best_of_word(words.x), best_of_word(words.y));
+    return better(pair, better(best_of_word(words.z), best_of_word(words.w)));
 }
 
 // The best of this thread's share of a block.
@@ -45,11 +53,14 @@ fn best_of_share(block: u32, lane: u32) -> Key {
     let row = block / params.blocks_per_row;
     let first = row * params.row_len + block % params.blocks_per_row * params.block_len;
     let end = min((row + 1u) * params.row_len, input_length());
-    let start = params.input_offset + first * KEY_WORDS;
-    let vectors = params.block_len * KEY_WORDS / 4u;
+    // The offset counts words, or packed keys.
+    let offset = params.input_offset + first * KEY_WORDS;
+    let start = element_of(offset);
+    let vectors = element_of(params.block_len * KEY_WORDS) / 4u;
+    let is_whole_vectors = !PACKED_KEYS || (offset % 2u == 0u && vectors > 0u);
     let stride = params.threads_per_block;
     var best = LAST_KEY;
-    if first + params.block_len <= end && has_input_vector_at(start) {
+    if first + params.block_len <= end && is_whole_vectors && has_input_vector_at(start) {
         for (var index = lane; index < vectors; index += ITEMS * stride) {
             for (var item = 0u; item < ITEMS; item++) { // unroll
                 best = better(best, best_of_vector(input_vector(start, min(index + item * stride, vectors - 1u))));
@@ -59,7 +70,8 @@ fn best_of_share(block: u32, lane: u32) -> Key {
     }
     for (var index = first + lane; index < min(first + params.block_len, end); index += stride) {
         let at = params.input_offset + index * KEY_WORDS;
-        best = better(best, radix_key(key_from(input[at], input[at + KEY_WORDS - 1u])));
+        let element = key_from(input[element_of(at)], input[element_of(at) + KEY_WORDS - 1u]);
+        best = better(best, radix_key(unpack_key(element, at)));
     }
     return best;
 }

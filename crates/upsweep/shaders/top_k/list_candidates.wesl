@@ -5,6 +5,7 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
 import package::elements::keys::{LAST_KEY, Key, radix_key};
+import package::elements::stored_keys::load_key;
 
 @group(0) @binding(0) var<storage, read_write> keys: array<Key>;
 @group(0) @binding(1) var<storage, read_write> chosen_blocks: array<u32>;
@@ -24,9 +25,7 @@ fn main(group: u32) {
     if at < params.candidates {
         let index = chosen_blocks[at / params.block_len] * params.block_len + at % params.block_len;
         let len = input_length();
-        radix_keys[at] = select(
-            LAST_KEY, radix_key(keys[params.keys_offset + min(index, max(len, 1u) - 1u)]), index < len,
-        );
+        radix_keys[at] = select(LAST_KEY, radix_key(load_key(min(index, max(len, 1u) - 1u))), index < len);
         indices[at] = index;
     }
 }

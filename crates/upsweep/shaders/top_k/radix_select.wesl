@@ -11,12 +11,13 @@ import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
 import package::elements::keys::{KEY_WORDS, Key, is_below, radix_key};
+import package::elements::stored_keys::{SortedKey, load_key, store_sorted_key};
 @publish import upsweep_gpu::block::sum::{Value, combine, identity};
 
 @group(0) @binding(0) var<storage, read_write> keys: array<Key>;
 // The lowest radix key of each block.
 @group(0) @binding(1) var<storage, read_write> radix_keys: array<Key>;
-@group(0) @binding(2) var<storage, read_write> top_keys: array<Key>;
+@group(0) @binding(2) var<storage, read_write> sorted_keys: array<SortedKey>;
 // They count from the start of the row.
 @group(0) @binding(3) var<storage, read_write> top_indices: array<u32>;
 
@@ -24,7 +25,7 @@ struct Params {
     length: Length,
     groups: u32,
     keys_offset: u32,
-    top_keys_offset: u32,
+    sorted_keys_offset: u32,
     top_indices_offset: u32,
     row_len: u32,
     // The base-2 logarithm of the keys in a block.
@@ -68,7 +69,7 @@ var<workgroup> temp_keys: array<Key, MAX_TOP>;
 var<workgroup> shared_len: u32;
 
 fn key_at(row: u32, index: u32) -> Key {
-    return keys[params.keys_offset + row * params.row_len + index];
+    return load_key(row * params.row_len + index);
 }
 
 // The index of an empty slot's item is `items.end` or more.
@@ -171,7 +172,7 @@ fn write_in_order(row: u32, top: u32) {
             let is_earlier = selected[other] < index;
             place += u32(select(is_below(temp_keys[other], key), !is_below(key, temp_keys[other]), is_earlier));
         }
-        top_keys[params.top_keys_offset + place] = key_at(row, index);
+        store_sorted_key(place, key_at(row, index));
         top_indices[params.top_indices_offset + place] = index;
     }
 }

@@ -5,13 +5,28 @@ use upsweep_gpu::submission::submit;
 use super::slices::{LEN, content, running, tally, values_and_lengths, words};
 use super::{Case, gpu_of};
 use crate::{
-    Bins, Compress, Decompress, Histogram, Indirect, IndirectArgs, Len, Report, Scan, Slice,
+    Bins, Compress, Decompress, Histogram, Indirect, IndirectArgs, Len, Report, Scan, Slice, Sort,
     Unique, max_compressed_len,
 };
 
 #[inline]
-pub(super) fn cases() -> [Case; 5] {
+pub(super) fn cases() -> [Case; 6] {
     [
+        ("sort of packed 16-bit keys", |device| {
+            let gpu = &gpu_of(device)?;
+            // A sort by one digit ends with a copy, and then one by both digits does not.
+            let builder = Sort::<u16>::builder().capacity(LEN);
+            let (coarse, fine) = (builder.clone().bits(8..16).build(gpu)?, builder.build(gpu)?);
+            let mut expected = Vec::from_iter(words(LEN).into_iter().map(|word| word as u16));
+            let buffer = gpu.upload(&expected)?;
+            let keys = Slice::new(&buffer).range(..LEN);
+            submit(gpu, |encoder| {
+                coarse.record(encoder, keys, Len::All)?;
+                fine.record(encoder, keys, Len::All)
+            })?;
+            expected.sort();
+            Ok(gpu.download(keys)? == expected)
+        }),
         ("scan in place, with a length on the GPU", |device| {
             let gpu = &gpu_of(device)?;
             let plan = Scan::<u32>::builder().capacity(2 * LEN).build(gpu)?;

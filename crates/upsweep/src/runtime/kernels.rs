@@ -1,13 +1,15 @@
 //! What the kernels of all primitives are planned with.
 
+use std::any::TypeId;
+
 use upsweep_gpu::plan::{Player, Program, Shape};
 use upsweep_gpu::same_constants;
 
-use crate::Op;
 use crate::shaders::elements::{keys, operators, order, payload};
-use crate::types::element::{Kind, Scalar};
+use crate::types::element::{Kind, Ordered};
 use crate::types::order::Order;
 use crate::types::words::{spare_bits, words_of};
+use crate::{Error, Op, Result, SortOptions, f16};
 
 same_constants!(order: UNSIGNED = Kind::Unsigned, SIGNED = Kind::Signed, FLOAT = Kind::Float);
 same_constants!(operators: SUM = Op::Sum, MIN = Op::Min, MAX = Op::Max);
@@ -39,19 +41,41 @@ pub(crate) fn payload(words: usize) -> payload::Constants {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Keys {
     pub kind: Kind,
+    /// The words of a key in a register, where a narrow one lies in the top bits.
     pub words: usize,
+    /// In the top of a word a `bf16` is an `f32`, but an `f16` has fewer bits of exponent.
+    pub is_f16: bool,
+    /// Whether two keys share each word of the buffers.
+    pub is_packed: bool,
     pub order: Order,
 }
 
 impl Keys {
-    pub fn of<K: Scalar>(order: Order) -> Self {
+    /// Each key has whole words, as it does when a host slice is uploaded.
+    pub fn of<K: Ordered>(order: Order) -> Self {
         let order = Order { first_bit: order.first_bit + spare_bits::<K>(), ..order };
-        Self { kind: K::KIND, words: words_of::<K>(), order }
+        let is_f16 = TypeId::of::<K>() == TypeId::of::<f16>();
+        Self { is_f16, order, ..Self::plain(K::KIND, words_of::<K>()) }
+    }
+
+    /// The keys lie as in a slice of `K`, as they do in a caller's buffer.
+    pub fn in_buffer<K: Ordered>(options: SortOptions) -> Result<Self> {
+        if K::WIDTH < 16 {
+            let reason = format!("a plan takes keys of 16 bits or more, not `{}`", K::NAME);
+            return Err(Error::invalid("element", reason));
+        }
+        Ok(Self { is_packed: K::WIDTH == 16, ..Self::of::<K>(Order::new::<K>(options)?) })
     }
 
     /// Ascending, by all bits.
     pub fn plain(kind: Kind, words: usize) -> Self {
-        Self { kind, words, order: Order { flip: 0, first_bit: 0, bits: 32 * words as u32 } }
+        let order = Order { flip: 0, first_bit: 0, bits: 32 * words as u32 };
+        Self { kind, words, is_f16: false, is_packed: false, order }
+    }
+
+    /// The size of a key in a buffer.
+    pub fn bytes(self) -> usize {
+        if self.is_packed { 2 } else { 4 * self.words }
     }
 
     /// For a kernel that takes the bits that count as parameters, so that sorts by different bits share it.
@@ -63,6 +87,8 @@ impl Keys {
         let mask = u64::MAX >> (64 - self.order.bits) << self.order.first_bit;
         keys::Constants {
             wide_keys: self.words == 2,
+            packed_keys: self.is_packed,
+            f16_keys: self.is_f16,
             key_words: self.words as u32,
             key_kind: self.kind as u32,
             flip: self.order.flip as u32,

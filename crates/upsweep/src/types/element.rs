@@ -5,6 +5,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
 
 use bytemuck::Pod;
 use fearless_simd::{Simd, SimdBase};
+use half::{bf16, f16};
 
 /// A number that the primitives work on: `u8` to `u64`, `i8` to `i64`, `f32` or `f64`.
 ///
@@ -39,6 +40,14 @@ pub trait Sample: Element {
     type Word: Word;
 }
 
+/// A number that sorts and top K take as a key: an [`Element`], an [`f16`](struct@f16) or a [`bf16`].
+///
+/// A plan takes those of 16 bits and more. Two 16-bit keys share a word of its buffers, and the device needs no
+/// feature for them. This trait is sealed.
+pub trait SortKey: Ordered {}
+
+impl<T: Ordered> SortKey for T {}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Unsigned,
@@ -46,8 +55,8 @@ pub enum Kind {
     Float,
 }
 
-/// What the crate needs of an element. Users cannot name it, which seals [`Element`].
-pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
+/// What the crate needs to put numbers in order. Users cannot name it, which seals [`SortKey`].
+pub trait Ordered: Pod + PartialOrd + Debug + Display + Send + Sync {
     const KIND: Kind;
     const NAME: &'static str;
     const WIDTH: u32 = 8 * size_of::<Self>() as u32;
@@ -55,14 +64,10 @@ pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
     const LOWEST: Self;
     const HIGHEST: Self;
     type Bits: Bits;
-    type Vector<S: Simd>: SimdBase<S, Element = Self>;
 
     /// An unsigned image in the same order, in which −0 equals +0 and every NaN is all ones.
     /// `order_key` in `order.wesl` is its twin.
     fn order_key(self) -> Self::Bits;
-    /// Addition that wraps.
-    fn plus(self, other: Self) -> Self;
-    fn as_f64(self) -> f64;
 
     #[inline(always)]
     fn raw(self) -> Self::Bits {
@@ -74,7 +79,7 @@ pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
         bytemuck::cast(Self::Bits::from_low_bits(bits))
     }
 
-    /// The number that has this [`Scalar::order_key`].
+    /// The number that has this [`Ordered::order_key`].
     #[inline(always)]
     fn from_order_key(key: u64) -> Self {
         let sign = 1 << (Self::WIDTH - 1);
@@ -84,6 +89,15 @@ pub trait Scalar: Pod + PartialOrd + Debug + Display + Send + Sync {
             _ => key ^ sign,
         })
     }
+}
+
+/// What the crate needs to compute with an element. Users cannot name it, which seals [`Element`].
+pub trait Scalar: Ordered {
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+
+    /// Addition that wraps.
+    fn plus(self, other: Self) -> Self;
+    fn as_f64(self) -> f64;
 }
 
 /// An unsigned integer, standing for any element of its size.
@@ -110,17 +124,17 @@ pub trait Widened<T> {
 }
 
 macro_rules! element {
-    ($type:ident, $kind:ident, $bits:ident, $vector:ident, $sum:ident, $from_gpu:expr, $($own:item)*) => {
+    ($type:ident, $vector:ident, $plus:path, $sum:ident, $from_gpu:expr) => {
         impl Scalar for $type {
-            const KIND: Kind = Kind::$kind;
-            const NAME: &'static str = stringify!($type);
-            type Bits = $bits;
             type Vector<S: Simd> = S::$vector;
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                $plus(self, other)
+            }
             #[inline(always)]
             fn as_f64(self) -> f64 {
                 self as f64
             }
-            $($own)*
         }
 
         impl Element for $type {
@@ -140,30 +154,32 @@ macro_rules! element {
 
 macro_rules! integers {
     ($($type:ident: $kind:ident, $bits:ident, $vector:ident, $sum:ident;)*) => {$(
-        element! {
-            $type, $kind, $bits, $vector, $sum, |bits| bits as $sum,
+        impl Ordered for $type {
+            const KIND: Kind = Kind::$kind;
+            const NAME: &'static str = stringify!($type);
             const LOWEST: Self = Self::MIN;
             const HIGHEST: Self = Self::MAX;
+            type Bits = $bits;
             #[inline(always)]
             fn order_key(self) -> $bits {
                 (self ^ Self::MIN) as $bits
             }
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                self.wrapping_add(other)
-            }
         }
+
+        element!($type, $vector, Self::wrapping_add, $sum, |bits| bits as $sum);
 
         impl Integer for $type {}
     )*};
 }
 
 macro_rules! floats {
-    ($($type:ident: $bits:ident, $vector:ident;)*) => {$(
-        element! {
-            $type, Float, $bits, $vector, f64, |bits| f64::from_bits(bits as u64),
+    ($($type:ident: $bits:ident $(, $vector:ident)?;)*) => {$(
+        impl Ordered for $type {
+            const KIND: Kind = Kind::Float;
+            const NAME: &'static str = stringify!($type);
             const LOWEST: Self = Self::NEG_INFINITY;
             const HIGHEST: Self = Self::INFINITY;
+            type Bits = $bits;
             #[inline(always)]
             fn order_key(self) -> $bits {
                 let sign = 1 << (Self::WIDTH - 1);
@@ -173,11 +189,9 @@ macro_rules! floats {
                 let nan = $bits::from(magnitude > Self::INFINITY.to_bits()).wrapping_neg();
                 (magnitude ^ negative).wrapping_sub(negative).wrapping_add(sign) | nan
             }
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                self + other
-            }
         }
+
+        $(element!($type, $vector, Add::add, f64, |bits| f64::from_bits(bits as u64));)?
     )*};
 }
 
@@ -207,6 +221,8 @@ integers! {
     i64: Signed, u64, i64s, i128;
 }
 floats! {
+    f16: u16;
+    bf16: u16;
     f32: u32, f32s;
     f64: u64, f64s;
 }

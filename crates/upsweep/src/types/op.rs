@@ -1,4 +1,4 @@
-use crate::types::element::{Kind, Scalar};
+use crate::types::element::{Kind, Ordered, Scalar};
 
 /// How a reduction or a scan combines elements.
 ///

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::types::element::Scalar;
+use crate::types::element::Ordered;
 use crate::{Error, Result};
 
 /// How to sort. The default is ascending, by all bits.
@@ -44,7 +44,7 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    pub fn new<K: Scalar>(options: SortOptions) -> Result<Self> {
+    pub fn new<K: Ordered>(options: SortOptions) -> Result<Self> {
         let (start, end) = options.bits.unwrap_or((0, K::WIDTH));
         if start >= end || end > K::WIDTH {
             let reason =
@@ -56,7 +56,7 @@ impl Order {
     }
 
     #[inline(always)]
-    pub fn rank<K: Scalar>(self, key: K) -> u64 {
+    pub fn rank<K: Ordered>(self, key: K) -> u64 {
         let key: u64 = key.order_key().into();
         // In narrow lanes where they will do.
         if K::WIDTH <= 32 {

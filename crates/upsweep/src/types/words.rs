@@ -4,7 +4,7 @@
 //! then those of the word, and kernels need no narrow variants.
 
 use crate::Item;
-use crate::types::element::Scalar;
+use crate::types::element::Ordered;
 
 pub(crate) const fn words_of<T>() -> usize {
     size_of::<T>().div_ceil(4)
@@ -18,10 +18,10 @@ pub(crate) fn as_words<T: Item>(element: T) -> Vec<u32> {
 }
 
 /// The bits below an element of type `T` in its word.
-pub(crate) const fn spare_bits<T: Scalar>() -> u32 {
+pub(crate) const fn spare_bits<T: Ordered>() -> u32 {
     32_u32.saturating_sub(T::WIDTH)
 }
 
-pub(crate) fn from_word<T: Scalar>(word: u32) -> T {
+pub(crate) fn from_word<T: Ordered>(word: u32) -> T {
     T::from_raw((word >> spare_bits::<T>()).into())
 }

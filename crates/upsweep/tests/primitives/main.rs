@@ -2,6 +2,7 @@
 //! their compiled kernels are shared.
 
 mod format_reader;
+mod half_keys;
 mod harness;
 #[cfg(feature = "gpu")]
 mod indirect;

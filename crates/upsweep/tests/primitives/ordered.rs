@@ -70,6 +70,11 @@ fn each_segment_is_sorted_stably() {
         assert_eq!(wide, [1.0, 3.0, 2.0, 4.0]);
         path.device.segmented_sort(&mut keys, &[0, 4], SortOptions::new()).unwrap();
         assert_eq!(keys, [0x11, 0x13, 0x21, 0x32]);
+        let (mut keys, mut names) = ([2_u32, 1, 0], [*b"two", *b"one", *b"nil"]);
+        path.device
+            .segmented_sort_pairs(&mut keys, &mut names, &[0, 2, 3], SortOptions::new())
+            .unwrap();
+        assert_eq!((keys, names), ([1, 2, 0], [*b"one", *b"two", *b"nil"]));
     }
 }
 

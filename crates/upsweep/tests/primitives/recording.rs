@@ -35,6 +35,11 @@ impl<T: Number> Placed<T> {
         Slice::new(&self.buffer).range(self.start..self.start + self.len)
     }
 
+    /// The same as elements of another type of that size.
+    pub fn cast<U>(&self) -> Slice<'_, U> {
+        Slice::new(&self.buffer).range(self.start..self.start + self.len)
+    }
+
     /// The same as records of `N` elements. It must start at a whole one.
     pub fn records<const N: usize>(&self) -> Slice<'_, [T; N]> {
         Slice::new(&self.buffer).range(self.start / N..(self.start + self.len) / N)

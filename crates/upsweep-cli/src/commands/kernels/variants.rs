@@ -62,6 +62,8 @@ fn of_other_types(gpu: &Gpu) -> Result<()> {
         Sort::<f64>::builder().values::<u64>(),
         SegmentedSort::<f64>::builder().values::<u32>(),
         TopK::<f64>::builder(1),
+        SegmentedSort::<f16>::builder().values::<[u32; 3]>(),
+        TopK::<f16>::builder(1),
         Merge::<u64>::builder(),
         Search::<f32>::builder(),
     );

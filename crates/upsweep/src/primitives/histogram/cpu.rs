@@ -4,7 +4,7 @@ use super::layout::Layout;
 use crate::Element;
 use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::threads::OnThreads;
-use crate::types::element::{Bits, Kind, Scalar};
+use crate::types::element::{Bits, Kind, Ordered};
 
 /// Samples whose bins are guessed at a time: a multiple of every channel count.
 const BATCH: usize = 384;

@@ -1,7 +1,7 @@
 //! Edges as the GPU compares with them: each is the lowest order key that reaches it.
 
 use crate::Element;
-use crate::types::element::{Kind, Scalar};
+use crate::types::element::{Kind, Ordered};
 
 /// Words before the thresholds. `bins.wesl` says what they are.
 pub(super) const HEADER: usize = crate::shaders::histogram::bins::TABLE_HEADER as usize;

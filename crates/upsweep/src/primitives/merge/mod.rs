@@ -12,10 +12,10 @@ use crate::runtime::cpu::BLOCK;
 use crate::runtime::memory::allocate;
 use crate::runtime::threads::OnThreads;
 use crate::types::order::Order;
-use crate::{Device, Element, Error, Item, Result, SortOptions};
+use crate::{Device, Element, Error, Item, Result, SortKey, SortOptions};
 
 /// How many of the first `count` merged keys come from `left`. `merge.wesl` has its twin.
-fn taken_from_left<K: Element>([left, right]: [&[K]; 2], count: usize, order: Order) -> usize {
+fn taken_from_left<K: SortKey>([left, right]: [&[K]; 2], count: usize, order: Order) -> usize {
     let (mut low, mut high) = (count.saturating_sub(right.len()), count.min(left.len()));
     while low < high {
         let middle = low.midpoint(high);
@@ -29,7 +29,7 @@ fn taken_from_left<K: Element>([left, right]: [&[K]; 2], count: usize, order: Or
 }
 
 /// Threads take equal parts of the output. Of equal keys, those of the left go first.
-pub(crate) fn on_cpu<K: Element, V: Item>(
+pub(crate) fn on_cpu<K: SortKey, V: Item>(
     keys: [&[K]; 2],
     values: [&[V]; 2],
     (merged, moved): (&mut [K], &mut [V]),

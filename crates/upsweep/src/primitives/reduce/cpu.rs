@@ -1,6 +1,6 @@
 use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::threads::OnThreads;
-use crate::types::element::{Kind, Scalar};
+use crate::types::element::{Kind, Ordered};
 use crate::{Element, Op};
 
 /// Separate running sums for floats, which the compiler may not regroup. The number is fixed, so

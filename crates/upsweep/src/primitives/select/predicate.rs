@@ -3,7 +3,7 @@ use std::ops::RangeBounds;
 
 use super::Bitmap;
 use crate::runtime::cpu::Cpu;
-use crate::types::element::{Bits, Kind, Scalar};
+use crate::types::element::{Bits, Kind, Ordered};
 use crate::{Element, Integer, Result};
 
 /// A test of one element, which runs on any device. Comparisons are Rust's own: −0 equals +0, and

@@ -9,7 +9,7 @@ use crate::runtime::kernels::Keys;
 use crate::types::order::Order;
 use crate::types::words::words_of;
 use crate::wgpu::DeviceType;
-use crate::{Element, Error, Gpu, GpuError, Item, Result, runtime::plan};
+use crate::{Error, Gpu, GpuError, Item, Result, SortKey, runtime::plan};
 
 /// Below this, running out of memory is not the chunk's fault.
 const SMALLEST_CHUNK: usize = 1 << 20;
@@ -18,7 +18,7 @@ const SMALLEST_CHUNK: usize = 1 << 20;
 const INTEGRATED_WORDS: usize = 1 << 26;
 
 /// Sorts chunks as large as the card takes, and merges them on the host.
-pub(super) async fn sort<K: Element, V: Item>(
+pub(super) async fn sort<K: SortKey, V: Item>(
     gpu: &Gpu,
     pairs: Pairs<'_, K, V>,
     order: Order,

@@ -8,7 +8,7 @@ use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::memory::allocate;
 use crate::runtime::threads::OnThreads;
 use crate::types::order::Order;
-use crate::{Element, Result};
+use crate::{Result, SortKey};
 
 /// Up to this many pairs, moving them one by one beats setting up counters.
 const INSERTION_LEN: usize = 40;
@@ -17,14 +17,14 @@ const CACHED_BYTES: usize = 1 << 20;
 /// With more digits than this, most are never needed to tell the keys apart.
 const MOST_DIGITS: u32 = 4;
 
-pub(super) fn sort<K: Element, V: Item>(cpu: Cpu, pairs: Pairs<K, V>, order: Order) -> Result<()> {
+pub(super) fn sort<K: SortKey, V: Item>(cpu: Cpu, pairs: Pairs<K, V>, order: Order) -> Result<()> {
     let (mut keys, mut values) = (allocate(pairs.len())?, allocate(pairs.len())?);
     sort_part(cpu, pairs, Pairs { keys: &mut keys, values: &mut values }, order, false);
     Ok(())
 }
 
 /// Sorts `part`, and leaves the result in it or else in `spare`.
-fn sort_part<'a, K: Element, V: Item>(
+fn sort_part<'a, K: SortKey, V: Item>(
     cpu: Cpu,
     mut part: Pairs<'a, K, V>,
     mut spare: Pairs<'a, K, V>,
@@ -52,7 +52,7 @@ fn sort_part<'a, K: Element, V: Item>(
     }
 }
 
-fn insertion_sort<K: Element, V: Item>(part: &mut Pairs<K, V>, order: Order) {
+fn insertion_sort<K: SortKey, V: Item>(part: &mut Pairs<K, V>, order: Order) {
     for next in 1..part.len() {
         let (key, value) = (part.keys[next], part.values[next]);
         let mut slot = next;
@@ -65,7 +65,7 @@ fn insertion_sort<K: Element, V: Item>(part: &mut Pairs<K, V>, order: Order) {
 }
 
 /// The bits of the rank up to the highest in which any two keys differ.
-fn varying_bits<K: Element>(cpu: Cpu, keys: &[K], order: Order) -> u32 {
+fn varying_bits<K: SortKey>(cpu: Cpu, keys: &[K], order: Order) -> u32 {
     let first = order.rank(keys[0]);
     let bits_in = |block: &[K]| {
         let differences = cpu.vectorized(
@@ -81,7 +81,7 @@ fn varying_bits<K: Element>(cpu: Cpu, keys: &[K], order: Order) -> u32 {
     keys.chunks(BLOCK).map_on_threads(bits_in).into_iter().max().unwrap_or(0)
 }
 
-fn split_by_top_digit<'a, K: Element, V: Item>(
+fn split_by_top_digit<'a, K: SortKey, V: Item>(
     cpu: Cpu,
     mut part: Pairs<'a, K, V>,
     mut spare: Pairs<'a, K, V>,

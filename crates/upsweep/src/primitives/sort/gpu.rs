@@ -4,10 +4,9 @@ use super::SortOptions;
 use super::kernels::{Arguments, SortKernels};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
-use crate::types::order::Order;
 use crate::types::words::words_of;
 use crate::wgpu::CommandEncoder;
-use crate::{Error, Gpu, Item, Len, Result, Slice, Word, runtime::plan};
+use crate::{Error, Gpu, Item, Len, Result, Slice, SortKey, Word, runtime::plan};
 
 plan_types! {
     /// A plan that sorts keys of type `K`, alone or with values of type `V`. It works in place, or into other slices.
@@ -31,7 +30,7 @@ plan_types! {
     Sort<K, V = ()>(SortKernels), SortBuilder(SortOptions)
 }
 
-impl<K: Word, V> SortBuilder<K, V> {
+impl<K: SortKey, V> SortBuilder<K, V> {
     /// Moves a value of type `W` with each key. It may be any plain data of whole words.
     pub fn values<W: Item>(self) -> SortBuilder<K, W> {
         SortBuilder { capacity: self.capacity, ..SortBuilder::with(self.settings) }
@@ -41,12 +40,13 @@ impl<K: Word, V> SortBuilder<K, V> {
 
     /// Compiles the kernels and allocates the scratch: a little over one copy of keys and values.
     pub fn build(&self, gpu: &Gpu) -> Result<Sort<K, V>> {
-        let keys = Keys::of::<K>(Order::new::<K>(self.settings)?);
-        self.finish(gpu, |capacity| SortKernels::new(gpu, keys, words_of::<V>(), capacity))
+        let keys = Keys::in_buffer::<K>(self.settings)?;
+        plan::check_whole_words::<V>()?;
+        self.finish_packed(gpu, |capacity| SortKernels::new(gpu, keys, words_of::<V>(), capacity))
     }
 }
 
-impl<K: Word> Sort<K> {
+impl<K: SortKey> Sort<K> {
     /// Starts a plan, which sorts keys alone, ascending by all their bits, unless set otherwise.
     pub fn builder() -> SortBuilder<K> {
         SortBuilder::with(SortOptions::new())
@@ -76,7 +76,7 @@ impl<K: Word> Sort<K> {
     }
 }
 
-impl<K: Word, V: Word> Sort<K, V> {
+impl<K: SortKey, V: Word> Sort<K, V> {
     /// [`Sort::record_pairs`], for values that are numbers.
     pub fn record<'a>(
         &self,
@@ -89,7 +89,7 @@ impl<K: Word, V: Word> Sort<K, V> {
     }
 }
 
-impl<K: Word, V: Item> Sort<K, V> {
+impl<K: SortKey, V: Item> Sort<K, V> {
     /// Records the sorting of `keys`, and the moving of `values` with them.
     pub fn record_pairs<'a>(
         &self,
@@ -136,17 +136,12 @@ impl<K: Word, V: Item> Sort<K, V> {
         keys: impl Into<Slice<'a, K>>,
         values: impl Into<Slice<'a, V>>,
     ) -> Result<[Span<'a>; 2]> {
-        if size_of::<V>() == 0 {
-            return Err(Error::invalid(
-                "values",
-                "the plan has none: call `values` before `build`",
-            ));
-        }
+        check_has_values::<V>()?;
         Ok([Span::new("keys", keys)?, Span::new("values", values)?])
     }
 }
 
-impl<K: Word> Sort<K, u32> {
+impl<K: SortKey> Sort<K, u32> {
     /// Records an argsort: `keys` are sorted, and `indices` gets the place that each came from.
     pub fn record_indices<'a>(
         &self,
@@ -176,7 +171,7 @@ impl<K: Word> Sort<K, u32> {
     }
 }
 
-impl<K: Word, V> Sort<K, V> {
+impl<K: SortKey, V> Sort<K, V> {
     fn record_in_place<'a, const N: usize>(
         &self,
         encoder: &mut CommandEncoder,
@@ -208,6 +203,11 @@ impl<K: Word, V> Sort<K, V> {
         };
         plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
     }
+}
+
+pub(super) fn check_has_values<V>() -> Result<()> {
+    let fault = || Error::invalid("values", "the plan has none: call `values` before `build`");
+    (size_of::<V>() > 0).then_some(()).ok_or_else(fault)
 }
 
 /// The keys, and the values if there are any.

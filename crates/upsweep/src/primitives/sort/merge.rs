@@ -4,10 +4,10 @@ use super::Pairs;
 use crate::Item;
 use crate::runtime::memory::allocate;
 use crate::types::order::Order;
-use crate::{Element, Result};
+use crate::{Result, SortKey};
 
 /// Sorts `pairs`, of which each `chunk` are sorted already.
-pub(super) fn merge_chunks<K: Element, V: Item>(
+pub(super) fn merge_chunks<K: SortKey, V: Item>(
     pairs: Pairs<K, V>,
     chunk: usize,
     order: Order,
@@ -20,7 +20,7 @@ pub(super) fn merge_chunks<K: Element, V: Item>(
 }
 
 /// Leaves the result in `part`, or else in `spare`.
-fn merge_halves<'a, K: Element, V: Item>(
+fn merge_halves<'a, K: SortKey, V: Item>(
     mut part: Pairs<'a, K, V>,
     mut spare: Pairs<'a, K, V>,
     chunk: usize,

@@ -13,14 +13,16 @@ mod merge;
 mod onesweep;
 mod scatter;
 pub(crate) mod segmented;
+mod values;
+#[cfg(feature = "_planning")]
+mod wide_values;
 
+use self::values::Sorting;
 use crate::runtime::blocking::blocking;
 #[cfg(feature = "gpu")]
 use crate::runtime::cost::Job;
-use crate::runtime::cpu::{copy, filled};
-use crate::types::element::Bits;
 use crate::types::order::Order;
-use crate::{Device, Element, Error, Item, Result, SortOptions};
+use crate::{Device, Item, Result, SortKey, SortOptions};
 
 /// # Sort
 ///
@@ -39,103 +41,70 @@ use crate::{Device, Element, Error, Item, Result, SortOptions};
 /// ```
 impl Device {
     /// Sorts `keys` in ascending order.
-    pub fn sort<K: Element>(&self, keys: &mut [K]) -> Result<()> {
+    pub fn sort<K: SortKey>(&self, keys: &mut [K]) -> Result<()> {
         self.sort_with(keys, SortOptions::new())
     }
 
     /// Sorts `keys` in ascending order, and moves `values` with them. Those may be any plain data.
-    pub fn sort_pairs<K: Element, V: Item>(&self, keys: &mut [K], values: &mut [V]) -> Result<()> {
+    pub fn sort_pairs<K: SortKey, V: Item>(&self, keys: &mut [K], values: &mut [V]) -> Result<()> {
         self.sort_pairs_with(keys, values, SortOptions::new())
     }
 
     /// The indices of `keys` in ascending order of the keys.
-    pub fn argsort<K: Element>(&self, keys: &[K]) -> Result<Vec<usize>> {
+    pub fn argsort<K: SortKey>(&self, keys: &[K]) -> Result<Vec<usize>> {
         self.argsort_with(keys, SortOptions::new())
     }
 
     /// [`Device::sort`], with options.
     #[blocking]
-    pub async fn sort_with_async<K: Element>(
+    pub async fn sort_with_async<K: SortKey>(
         &self,
         keys: &mut [K],
         options: SortOptions,
     ) -> Result<()> {
-        self.sort_any(Pairs { values: &mut vec![(); keys.len()], keys }, options).await
+        Whole { device: self, options }.keys(keys).await
     }
 
     /// [`Device::sort_pairs`], with options.
     #[blocking]
-    pub async fn sort_pairs_with_async<K: Element, V: Item>(
+    pub async fn sort_pairs_with_async<K: SortKey, V: Item>(
         &self,
         keys: &mut [K],
         values: &mut [V],
         options: SortOptions,
     ) -> Result<()> {
-        Error::check_same_len(("keys", keys.len()), ("values", values.len()))?;
-        // Values are only moved, so one copy of the code serves all types that are laid out as one integer is.
-        if const { is_laid_out_as::<V, u8>() } {
-            self.sort_any::<K, u8>(Pairs::cast(keys, values), options).await
-        } else if const { is_laid_out_as::<V, u16>() } {
-            self.sort_any::<K, u16>(Pairs::cast(keys, values), options).await
-        } else if const { is_laid_out_as::<V, u32>() } {
-            self.sort_any::<K, u32>(Pairs::cast(keys, values), options).await
-        } else if const { is_laid_out_as::<V, u64>() } {
-            self.sort_any::<K, u64>(Pairs::cast(keys, values), options).await
-        } else {
-            // Other values move once, and never go to a GPU.
-            let order = self.argsort_with_async(keys, options).await?;
-            let sorted_keys = filled(order.len(), |at| keys[order[at]])?;
-            copy(&filled(order.len(), |at| values[order[at]])?, values);
-            copy(&sorted_keys, keys);
-            Ok(())
-        }
-    }
-
-    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
-    async fn sort_any<K: Element, V: Item>(
-        &self,
-        mut pairs: Pairs<'_, K, V>,
-        options: SortOptions,
-    ) -> Result<()> {
-        let order = Order::new::<K>(options)?;
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = self.gpu_for(Job::sort_with_values_of::<V>(), pairs.len()).await?
-            && self.recover(chunked::sort(gpu, pairs.reborrow(), order).await)?.is_some()
-        {
-            return Ok(());
-        }
-        cpu::sort(self.cpu, pairs, order)
+        Whole { device: self, options }.pairs(keys, values).await
     }
 
     /// [`Device::argsort`], with options.
     #[blocking]
-    pub async fn argsort_with_async<K: Element>(
+    pub async fn argsort_with_async<K: SortKey>(
         &self,
         keys: &[K],
         options: SortOptions,
     ) -> Result<Vec<usize>> {
-        if u32::try_from(keys.len()).is_ok() {
-            self.argsort_as::<K, u32>(keys, options).await
-        } else {
-            self.argsort_as::<K, u64>(keys, options).await
-        }
-    }
-
-    async fn argsort_as<K: Element, Index: Element + Bits>(
-        &self,
-        keys: &[K],
-        options: SortOptions,
-    ) -> Result<Vec<usize>> {
-        let mut sorted = filled(keys.len(), |index| keys[index])?;
-        let mut indices = filled(keys.len(), |index| Index::from_low_bits(index as u64))?;
-        self.sort_any(Pairs { keys: &mut sorted, values: &mut indices }, options).await?;
-        drop(sorted);
-        filled(keys.len(), |index| indices[index].into() as usize)
+        Whole { device: self, options }.indices(keys).await
     }
 }
 
-const fn is_laid_out_as<V, Integer>() -> bool {
-    size_of::<V>() == size_of::<Integer>() && align_of::<V>() >= align_of::<Integer>()
+/// The sort of all keys together.
+struct Whole<'a> {
+    device: &'a Device,
+    options: SortOptions,
+}
+
+impl Sorting for Whole<'_> {
+    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
+    async fn run<K: SortKey, V: Item>(&self, mut pairs: Pairs<'_, K, V>) -> Result<()> {
+        let (device, order) = (self.device, Order::new::<K>(self.options)?);
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = device.gpu_for(Job::sort_with_values_of::<V>(), pairs.len()).await?
+            && device.recover(chunked::sort(gpu, pairs.reborrow(), order).await)?.is_some()
+        {
+            return Ok(());
+        }
+        cpu::sort(device.cpu, pairs, order)
+    }
 }
 
 /// Keys and as many values, which may be `()`.
@@ -145,10 +114,6 @@ struct Pairs<'a, K, V> {
 }
 
 impl<'a, K: Copy, V: Item> Pairs<'a, K, V> {
-    fn cast(keys: &'a mut [K], values: &'a mut [impl Item]) -> Self {
-        Self { keys, values: bytemuck::cast_slice_mut(values) }
-    }
-
     fn len(&self) -> usize {
         self.keys.len()
     }

@@ -2,27 +2,25 @@
 
 use upsweep_gpu::plan::tuning::NVIDIA;
 use upsweep_gpu::plan::{
-    ALIGNMENT, Cover, Groups, Indirect, Length, Player, Scratch, Shape, Span, Steps, TileState,
+    Cover, Groups, Indirect, Length, Player, Scratch, Shape, Span, Steps, TileState,
 };
 use upsweep_gpu::shaders::block::radix_rank::{self, WARP};
 
 use super::kernels::Arguments;
-use crate::Result;
-use crate::primitives::gather::kernels::GatherKernel;
+use super::wide_values::{self, WideValues};
 use crate::primitives::histogram::kernels::Samples;
 use crate::primitives::histogram::layout::Layout;
 use crate::runtime::kernels::{Keys, payload, program};
-use crate::shaders::sort::{copy_back, count_digits, reset_state, sweep};
-use crate::types::element::{Kind, Scalar};
+use crate::shaders::sort::{copy_back, copy_packed_keys, count_digits, reset_state, sweep};
+use crate::types::element::{Kind, Ordered};
 use crate::types::order::Order;
+use crate::{Result, f16};
 
 /// The bits that one sweep sorts by.
 const DIGIT_BITS: u32 = 8;
 const RADIX: usize = 1 << DIGIT_BITS;
 /// The digits of a word.
 const DIGITS: usize = 4;
-/// A value of more words than this does not go through the sweeps. Its index does, and it is gathered at the end.
-const WIDEST_PAYLOAD: usize = 2;
 
 #[derive(Debug)]
 pub(super) struct Onesweep {
@@ -37,7 +35,8 @@ pub(super) struct Onesweep {
     count_digits: count_digits::Kernel,
     sweep: sweep::Kernel,
     copy_back: Option<copy_back::Kernel>,
-    gather: Option<GatherKernel>,
+    copy_packed_keys: Option<copy_packed_keys::Kernel>,
+    wide_values: Option<WideValues>,
     indirect: Indirect,
     /// It holds a length that is on the GPU, or 0 if another kernel sorts so few keys.
     header: Scratch,
@@ -58,8 +57,7 @@ struct Sizes<'a> {
 
 impl Onesweep {
     pub fn new(gpu: &dyn Player, keys: Keys, value_words: usize, capacity: usize) -> Result<Self> {
-        let gathers = value_words > WIDEST_PAYLOAD;
-        let payload_words = if gathers { 1 } else { value_words };
+        let payload_words = wide_values::payload_words(value_words);
         let (tuning, with_values, item_words) =
             (gpu.tuning(), value_words > 0, keys.words.max(payload_words) as u32);
         let shape = if with_values { tuning.sort_pairs } else { tuning.sort };
@@ -80,25 +78,25 @@ impl Onesweep {
         // that were checked, and from counts of digits that the pass before made of the same keys.
         let sweep = if is_unchecked { unsafe { sweep.without_bounds_checks() } } else { sweep };
 
-        let (counted, bits, channels, items) = match keys.words {
-            1 => (keys.by_all_bits(), DIGIT_BITS, DIGITS, tuning.histogram.items),
-            _ => (keys, 64, 1, 4),
+        let (counted, bits, channels, items) = match keys.bytes() {
+            4 => (keys.by_all_bits(), DIGIT_BITS, DIGITS, tuning.histogram.items),
+            bytes => (keys, 8 * bytes as u32, 1, 4),
         };
         let (layout, shape) =
             (Layout { channels, rows: None }, Shape { items, ..tuning.histogram });
         let samples = Samples { kind: keys.kind, bits, layout, shape };
         let sweeps = keys.order.bits.div_ceil(DIGIT_BITS);
         let copies = samples.copies(DIGITS * keys.words * RADIX, tuning.histogram_words as usize);
-        let counted_sweeps = if keys.words == 1 { DIGITS as u32 } else { sweeps };
+        let counted_sweeps = if keys.bytes() == 4 { DIGITS as u32 } else { sweeps };
         let count_digits = samples
             .program(gpu)
             .with(counted.constants())
             .with(count_digits::Constants { sweeps: counted_sweeps, copies });
 
         let utility = program(gpu, tuning.utility);
-        // The spare values hold two arrays of indices first, each in blocks of its own.
-        let index_words = if gathers { 2 * index_stride(capacity) } else { 0 };
-        let spare_words = (capacity * value_words).max(index_words);
+        let (is_odd, wide_values) = (sweeps % 2 == 1, WideValues::new(gpu, value_words)?);
+        let spare_key_bytes = keys.bytes().max(if wide_values.is_some() { 4 } else { 0 });
+        let spare_words = wide_values::spare_words(value_words, capacity);
         Ok(Self {
             keys,
             value_words,
@@ -108,12 +106,15 @@ impl Onesweep {
             reset_state: utility.compile()?,
             count_digits: count_digits.compile()?,
             sweep: sweep.compile()?,
-            copy_back: (sweeps % 2 == 1 || gathers).then(|| utility.compile()).transpose()?,
-            gather: gathers.then(|| GatherKernel::new(gpu, value_words)).transpose()?,
+            copy_back: is_odd.then(|| utility.compile()).transpose()?,
+            copy_packed_keys: (is_odd && keys.is_packed)
+                .then(|| utility.with(keys.by_all_bits().constants()).compile())
+                .transpose()?,
+            wide_values,
             indirect: Indirect::new(gpu)?,
             header: Scratch::new(gpu, "length", TileState::HEADER_WORDS)?,
             tile_state: Scratch::new(gpu, "look-back state", state_words(keys, capacity, tile))?,
-            spare_keys: Scratch::new(gpu, "spare keys", capacity * keys.words)?,
+            spare_keys: Scratch::new(gpu, "spare keys", (capacity * spare_key_bytes).div_ceil(4))?,
             spare_values: with_values
                 .then(|| Scratch::new(gpu, "spare values", spare_words))
                 .transpose()?,
@@ -125,7 +126,7 @@ impl Onesweep {
         let sizes = self.add_sizes(steps, arguments.length, skipped_len);
         let (spare_keys, length) = (self.spare_keys.span(), sizes.length);
         let spare_values = self.spare_values.as_ref().map(Scratch::span).unwrap_or_default();
-        let Some(gather) = &self.gather else {
+        let Some(wide_values) = &self.wide_values else {
             return self.add_sweeps(
                 steps,
                 arguments,
@@ -135,19 +136,16 @@ impl Onesweep {
             );
         };
 
-        let ([sorted_keys, sorted_values], stride) = (arguments.output, index_stride(length.bound));
-        let [indices, spare_indices] =
-            [0, stride].map(|start| spare_values.skip(start).take(stride));
+        let [sorted_keys, sorted_values] = arguments.output;
+        let [indices, spare_indices] = wide_values::index_arrays(spare_values, length.bound);
         let of_indices =
             Arguments { output: [sorted_keys, indices], makes_indices: true, ..arguments };
         self.add_sweeps(steps, of_indices, [spare_keys, spare_indices], 1, sizes);
         if let Some([_, values]) = arguments.input {
-            return gather.add(steps, [values, indices, sorted_values], length);
+            return wide_values.gather.add(steps, [values, indices, sorted_values], length);
         }
-        // The indices move to the spare keys, which are free now, to make room for the gathered values.
-        self.add_copy(steps, [indices, spare_keys], 1, sizes);
-        gather.add(steps, [sorted_values, spare_keys, spare_values], length);
-        self.add_copy(steps, [spare_values, sorted_values], self.value_words, sizes);
+        let spare = [spare_keys, spare_values];
+        wide_values.add_in_place(steps, sorted_values, spare, (length, sizes.copy));
     }
 
     fn add_sizes<'a>(
@@ -159,7 +157,7 @@ impl Onesweep {
         // The state has a row of RADIX words for each tile of keys, after a few other rows.
         let other_rows = state_words(self.keys, 0, self.tile).div_ceil(RADIX);
         let rows_per_group = (self.utility_tile / RADIX).max(1);
-        let key_bytes = 4 * self.keys.words;
+        let key_bytes = self.keys.bytes();
         let covers = [
             Cover::tiles(rows_per_group * self.tile).plus(other_rows * self.tile),
             self.samples.cover(length.bound, key_bytes, key_bytes * self.samples.shape.tile()),
@@ -215,7 +213,13 @@ impl Onesweep {
             from = to;
         }
         if is_odd && input.is_none() {
-            self.add_copy(steps, [spare[0], output[0]], self.keys.words, sizes);
+            if let Some(kernel) = &self.copy_packed_keys {
+                let args =
+                    copy_packed_keys::Args { keys: spare[0], sorted_keys: output[0], length };
+                steps.dispatch(kernel, sizes.copy, args);
+            } else {
+                self.add_copy(steps, [spare[0], output[0]], self.keys.words, sizes);
+            }
             self.add_copy(steps, [spare[1], output[1]], payload_words, sizes);
         }
     }
@@ -255,12 +259,8 @@ impl Onesweep {
             .chain(&self.spare_values);
         buffers.map(Scratch::bytes).sum::<u64>()
             + self.indirect.bytes()
-            + self.gather.as_ref().map_or(0, GatherKernel::scratch_bytes)
+            + self.wide_values.as_ref().map_or(0, WideValues::scratch_bytes)
     }
-}
-
-fn index_stride(len: usize) -> usize {
-    len.next_multiple_of(ALIGNMENT as usize / 4)
 }
 
 /// The header, the counts of all digits, and a status word for each value of a digit in each tile.
@@ -282,12 +282,13 @@ fn warps_that_fit(gpu: &dyn Player, shape: Shape) -> u32 {
 /// A key whose digit no other key's exceeds. It fills the last tile, and stays behind the real keys
 /// because the sweep is stable.
 fn padding(keys: Keys, digit: Order) -> u64 {
-    fn last<K: Scalar>(digit: Order) -> u64 {
+    fn last<K: Ordered>(digit: Order) -> u64 {
         // No float's key is all zeros, but that of 0 is below its top bit. All ones are a NaN.
         let extremes = [K::LOWEST, K::zeroed(), K::HIGHEST, K::from_raw(u64::MAX)];
         extremes.into_iter().max_by_key(|&key| digit.rank(key)).map_or(0, |key| key.raw().into())
     }
     match (keys.kind, keys.words) {
+        _ if keys.is_f16 => last::<f16>(Order { first_bit: digit.first_bit - 16, ..digit }) << 16,
         (Kind::Unsigned, 1) => last::<u32>(digit),
         (Kind::Signed, 1) => last::<i32>(digit),
         (Kind::Float, 1) => last::<f32>(digit),

@@ -2,8 +2,8 @@
 //! batch at a time with vectors, which leaves the scalar loops only loads and stores.
 
 use super::Pairs;
-use crate::Element;
 use crate::Item;
+use crate::SortKey;
 use crate::runtime::cpu::{BLOCK, Cpu, prefetch_next_line};
 use crate::runtime::threads::OnThreads;
 use crate::types::element::Kind;
@@ -18,7 +18,7 @@ type Counts = [usize; BUCKETS];
 
 /// Moves `from` into `to` in the order of `digit`, and returns the buckets' sizes. If all keys have
 /// the same digit, it moves nothing.
-pub(super) fn scatter<K: Element, V: Item>(
+pub(super) fn scatter<K: SortKey, V: Item>(
     cpu: Cpu,
     from: &Pairs<K, V>,
     to: &mut Pairs<K, V>,
@@ -45,7 +45,7 @@ pub(super) fn scatter<K: Element, V: Item>(
     Some(sizes)
 }
 
-fn digits_of<'a, K: Element>(
+fn digits_of<'a, K: SortKey>(
     cpu: Cpu,
     keys: &[K],
     digit: Order,
@@ -63,7 +63,7 @@ fn digits_of<'a, K: Element>(
     )
 }
 
-fn count<K: Element>(cpu: Cpu, keys: &[K], digit: Order) -> Counts {
+fn count<K: SortKey>(cpu: Cpu, keys: &[K], digit: Order) -> Counts {
     let (mut counts, mut buffer) = ([0; BUCKETS], [0; BATCH]);
     for keys in keys.chunks(BATCH) {
         for &digit in digits_of(cpu, keys, digit, &mut buffer) {
@@ -97,7 +97,7 @@ struct Target<K, V> {
 // SAFETY: it is written only through `fill`, whose callers keep threads apart.
 unsafe impl<K: Send, V: Send> Sync for Target<K, V> {}
 
-impl<K: Element, V: Item> Target<K, V> {
+impl<K: SortKey, V: Item> Target<K, V> {
     /// # Safety
     ///
     /// From each slot on, the target must have room for the keys with that digit, which nothing else

@@ -55,7 +55,7 @@ impl BySorting {
         &'a self,
         steps: &mut Steps<'a>,
         [keys, radix_keys]: [Span<'a>; 2],
-        [top_keys, top_indices]: [Span<'a>; 2],
+        [sorted_keys, top_indices]: [Span<'a>; 2],
         blocks: Blocks,
         length: Length<'a>,
     ) {
@@ -94,7 +94,7 @@ impl BySorting {
         let args = write_top::Args {
             keys,
             indices,
-            top_keys,
+            sorted_keys,
             top_indices,
             length,
             top: blocks.top as u32,

@@ -6,10 +6,10 @@ use crate::runtime::kernels::Keys;
 use crate::runtime::memory;
 use crate::types::order::Order;
 use crate::types::words::words_of;
-use crate::{Element, Gpu, Result};
+use crate::{Gpu, Result, SortKey};
 
 /// The indices of the first keys of each chunk.
-pub(super) async fn candidates<K: Element>(
+pub(super) async fn candidates<K: SortKey>(
     gpu: &Gpu,
     keys: &[K],
     top: usize,
@@ -19,7 +19,7 @@ pub(super) async fn candidates<K: Element>(
 }
 
 /// The places in their rows of each row's first `top` keys, where `top` is from 1 to `row_len`.
-pub(super) async fn of_rows<K: Element>(
+pub(super) async fn of_rows<K: SortKey>(
     gpu: &Gpu,
     keys: &[K],
     row_len: usize,
@@ -41,7 +41,7 @@ pub(super) async fn of_rows<K: Element>(
 }
 
 /// The indices that each chunk gives. They count from the start of their row, or without rows from the start of `keys`.
-async fn find<K: Element>(
+async fn find<K: SortKey>(
     gpu: &Gpu,
     keys: &[K],
     mut chunks: Chunks<'_>,

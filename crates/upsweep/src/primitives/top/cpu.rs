@@ -3,9 +3,9 @@ use crate::runtime::cpu::{BLOCK, Cpu, filled};
 use crate::runtime::memory;
 use crate::runtime::threads::OnThreads;
 use crate::types::order::Order;
-use crate::{Element, Result};
+use crate::{Result, SortKey};
 
-fn best_of<K: Element>(cpu: Cpu, block: &[K], order: Order) -> u64 {
+fn best_of<K: SortKey>(cpu: Cpu, block: &[K], order: Order) -> u64 {
     cpu.vectorized(
         #[inline(always)]
         || block.iter().map(|&key| order.rank(key)).fold(u64::MAX, u64::min),
@@ -21,7 +21,7 @@ fn keep_lowest(pairs: &mut Vec<(u64, usize)>, top: usize) {
 }
 
 /// The indices of the keys in the best blocks, in order.
-pub(super) fn candidates<K: Element>(
+pub(super) fn candidates<K: SortKey>(
     cpu: Cpu,
     keys: &[K],
     top: usize,
@@ -41,7 +41,7 @@ pub(super) fn candidates<K: Element>(
 }
 
 /// The places in their rows of each row's first `top` keys, where `top` is from 1 to `row_len`. A row has one thread.
-pub(super) fn of_rows<K: Element>(
+pub(super) fn of_rows<K: SortKey>(
     cpu: Cpu,
     keys: &[K],
     row_len: usize,

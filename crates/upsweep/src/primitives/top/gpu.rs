@@ -4,9 +4,8 @@ use super::check_rows;
 use super::kernels::TopKernels;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::plan_types;
-use crate::types::order::Order;
 use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Len, Result, Slice, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Len, Result, Slice, SortKey, SortOptions, runtime::plan};
 
 plan_types! {
     /// A plan that finds the first keys of a sort, reading the input once. See [`crate::Device::top_k`].
@@ -20,7 +19,7 @@ struct Settings {
     row_len: Option<usize>,
 }
 
-impl<K: Word> TopKBuilder<K> {
+impl<K: SortKey> TopKBuilder<K> {
     /// See [`SortOptions::descending`].
     pub fn descending(self) -> Self {
         let options = self.settings.options.descending();
@@ -38,14 +37,15 @@ impl<K: Word> TopKBuilder<K> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<TopK<K>> {
         let Settings { top, options, row_len } = self.settings;
-        self.finish(gpu, |capacity| {
+        let keys = Keys::in_buffer::<K>(options)?;
+        self.finish_packed(gpu, |capacity| {
             row_len.map_or(Ok(()), |row_len| check_rows(capacity, row_len))?;
-            TopKernels::new(gpu, Keys::of::<K>(Order::new::<K>(options)?), top, row_len, capacity)
+            TopKernels::new(gpu, keys, top, row_len, capacity)
         })
     }
 }
 
-impl<K: Word> TopK<K> {
+impl<K: SortKey> TopK<K> {
     /// Starts a plan for so many keys.
     pub fn builder(top: usize) -> TopKBuilder<K> {
         TopKBuilder::with(Settings { top, options: SortOptions::new(), row_len: None })

@@ -148,7 +148,7 @@ impl TopKernels {
                 let args = radix_select::Args {
                     keys,
                     radix_keys,
-                    top_keys: outputs[0],
+                    sorted_keys: outputs[0],
                     top_indices: outputs[1],
                     length,
                     row_len: args.row_len,

@@ -17,7 +17,7 @@ pub(crate) mod kernels;
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::filled;
 use crate::types::order::Order;
-use crate::{Device, Element, Error, Result, SortOptions};
+use crate::{Device, Error, Result, SortKey, SortOptions};
 
 fn block_len(len: usize, top: usize) -> usize {
     (len / top.max(1)).isqrt().next_power_of_two().max(4)
@@ -46,7 +46,7 @@ fn check_rows(len: usize, row_len: usize) -> Result<()> {
 impl Device {
     /// The first `top` keys that a sort would give, or all if there are fewer, and their indices.
     #[blocking]
-    pub async fn top_k_async<K: Element>(
+    pub async fn top_k_async<K: SortKey>(
         &self,
         keys: &[K],
         top: usize,
@@ -66,7 +66,7 @@ impl Device {
     ///
     /// A GPU finds at most 1,024 keys in a row at once. For more, or for rows too long for it, it takes a row at a time.
     #[blocking]
-    pub async fn top_k_rows_async<K: Element>(
+    pub async fn top_k_rows_async<K: SortKey>(
         &self,
         keys: &[K],
         row_len: usize,
@@ -86,7 +86,7 @@ impl Device {
         Ok((filled(indices.len(), |at| keys[at / top * row_len + indices[at]])?, indices))
     }
 
-    async fn top_of_rows<K: Element>(
+    async fn top_of_rows<K: SortKey>(
         &self,
         keys: &[K],
         row_len: usize,
@@ -100,7 +100,7 @@ impl Device {
         cpu::of_rows(self.cpu, keys, row_len, top, order)
     }
 
-    async fn candidates<K: Element>(
+    async fn candidates<K: SortKey>(
         &self,
         keys: &[K],
         top: usize,

@@ -31,13 +31,23 @@ macro_rules! plan_types {
                 Self { capacity: Some(capacity), ..self }
             }
 
+            #[allow(dead_code, reason = "plans that take packed keys do not call it")]
             fn finish(
                 &self,
                 gpu: &$crate::Gpu,
                 kernels: impl FnOnce(usize) -> $crate::Result<$kernels>,
             ) -> $crate::Result<$plan<$($name),*>> {
                 $($crate::runtime::plan::check_whole_words::<$name>()?;)*
-                let widest = [$(size_of::<$name>()),*].into_iter().max().unwrap_or(4);
+                self.finish_packed(gpu, kernels)
+            }
+
+            /// The same for a plan whose elements need not be whole words.
+            fn finish_packed(
+                &self,
+                gpu: &$crate::Gpu,
+                kernels: impl FnOnce(usize) -> $crate::Result<$kernels>,
+            ) -> $crate::Result<$plan<$($name),*>> {
+                let widest = [$(size_of::<$name>()),*].into_iter().max().unwrap_or(4).next_multiple_of(4);
                 let capacity = $crate::runtime::plan::checked_capacity_of(gpu, self.capacity, widest)?;
                 Ok($plan { gpu: gpu.clone(), capacity, kernels: kernels(capacity)?, types: std::marker::PhantomData })
             }

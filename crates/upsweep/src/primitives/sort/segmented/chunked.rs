@@ -7,10 +7,10 @@ use crate::runtime::chunks::{Chunks, Host};
 use crate::runtime::kernels::Keys;
 use crate::types::order::Order;
 use crate::types::words::words_of;
-use crate::{Element, Gpu, Item, Result};
+use crate::{Gpu, Item, Result, SortKey};
 
 /// Chunks end where segments do. A segment above a chunk has a sort of its own.
-pub(super) async fn sort<K: Element, V: Item>(
+pub(super) async fn sort<K: SortKey, V: Item>(
     gpu: &Gpu,
     mut pairs: Pairs<'_, K, V>,
     offsets: &[usize],

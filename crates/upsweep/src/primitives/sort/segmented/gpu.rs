@@ -2,44 +2,40 @@ use upsweep_gpu::plan::Span;
 
 use super::kernels::SegmentedSortKernels;
 use crate::primitives::segments::kernels::Segments;
-use crate::primitives::sort::gpu::as_pair;
+use crate::primitives::sort::gpu::{as_pair, check_has_values};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
-use crate::types::order::Order;
 use crate::types::words::words_of;
 use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Item, Len, Result, Slice, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Result, Slice, SortKey, SortOptions, Word, runtime::plan};
 
 plan_types! {
     /// A plan that sorts each segment in place, stably. A segment above 64 keys takes up to a round for each doubling.
     SegmentedSort<K, V = ()>(SegmentedSortKernels), SegmentedSortBuilder(SortOptions)
 }
 
-impl<K: Word, V: Item> SegmentedSortBuilder<K, V> {
+impl<K: SortKey, V: Item> SegmentedSortBuilder<K, V> {
     order_settings!();
 
-    /// Moves a value of type `W` with each key.
-    pub fn values<W: Word>(self) -> SegmentedSortBuilder<K, W> {
+    /// Moves a value of type `W` with each key. It may be any plain data of whole words.
+    pub fn values<W: Item>(self) -> SegmentedSortBuilder<K, W> {
         SegmentedSortBuilder {
             capacity: self.capacity,
             ..SegmentedSortBuilder::with(self.settings)
         }
     }
 
-    /// Compiles the kernels and allocates the scratch: one copy of keys and values.
+    /// Compiles the kernels and allocates the scratch: one copy of keys and values, in which a 16-bit key takes a word.
     pub fn build(&self, gpu: &Gpu) -> Result<SegmentedSort<K, V>> {
-        self.finish(gpu, |capacity| {
-            SegmentedSortKernels::new(
-                gpu,
-                Keys::of::<K>(Order::new::<K>(self.settings)?),
-                words_of::<V>(),
-                capacity,
-            )
+        let keys = Keys::in_buffer::<K>(self.settings)?;
+        plan::check_whole_words::<V>()?;
+        self.finish_packed(gpu, |capacity| {
+            SegmentedSortKernels::new(gpu, keys, words_of::<V>(), capacity)
         })
     }
 }
 
-impl<K: Word> SegmentedSort<K> {
+impl<K: SortKey> SegmentedSort<K> {
     /// Starts a plan.
     pub fn builder() -> SegmentedSortBuilder<K> {
         SegmentedSortBuilder::with(SortOptions::new())
@@ -61,8 +57,8 @@ impl<K: Word> SegmentedSort<K> {
     }
 }
 
-impl<K: Word, V: Word> SegmentedSort<K, V> {
-    /// Records the sorting of each segment, and the moving of `values` with the keys.
+impl<K: SortKey, V: Word> SegmentedSort<K, V> {
+    /// [`SegmentedSort::record_pairs`], for values that are numbers.
     pub fn record<'a>(
         &self,
         encoder: &mut CommandEncoder,
@@ -71,6 +67,21 @@ impl<K: Word, V: Word> SegmentedSort<K, V> {
         offsets: impl Into<Slice<'a, u32>>,
         segments: Len<'a>,
     ) -> Result<()> {
+        self.record_pairs(encoder, keys, values, offsets, segments)
+    }
+}
+
+impl<K: SortKey, V: Item> SegmentedSort<K, V> {
+    /// Records the sorting of each segment, and the moving of `values` with the keys.
+    pub fn record_pairs<'a>(
+        &self,
+        encoder: &mut CommandEncoder,
+        keys: impl Into<Slice<'a, K>>,
+        values: impl Into<Slice<'a, V>>,
+        offsets: impl Into<Slice<'a, u32>>,
+        segments: Len<'a>,
+    ) -> Result<()> {
+        check_has_values::<V>()?;
         let keys = Span::new("keys", keys)?.take(self.capacity);
         self.record_spans(
             encoder,

@@ -7,17 +7,18 @@ pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 
+use super::values::Sorting;
 use super::{Pairs, cpu};
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::threads::OnThreads;
 use crate::types::order::Order;
-use crate::{Device, Element, Error, Item, Result, SortOptions, primitives::segments};
+use crate::{Device, Item, Result, SortKey, SortOptions, primitives::segments};
 
 /// Up to this, comparing is faster than counting digits.
 const LONGEST_COMPARED: usize = 256;
 
-fn on_cpu<K: Element, V: Item>(
+fn on_cpu<K: SortKey, V: Item>(
     cpu: Cpu,
     mut pairs: Pairs<K, V>,
     offsets: &[usize],
@@ -61,50 +62,59 @@ fn on_cpu<K: Element, V: Item>(
 impl Device {
     /// Sorts the keys of each segment.
     #[blocking]
-    pub async fn segmented_sort_async<K: Element>(
+    pub async fn segmented_sort_async<K: SortKey>(
         &self,
         keys: &mut [K],
         offsets: &[usize],
         options: SortOptions,
     ) -> Result<()> {
-        self.sort_segments(Pairs { values: &mut vec![(); keys.len()], keys }, offsets, options)
-            .await
+        EachSegment { device: self, offsets, options }.keys(keys).await
     }
 
-    /// Sorts the keys of each segment, and moves `values` with them.
+    /// Sorts the keys of each segment, and moves `values` with them. Those may be any plain data.
     #[blocking]
-    pub async fn segmented_sort_pairs_async<K: Element, V: Element>(
+    pub async fn segmented_sort_pairs_async<K: SortKey, V: Item>(
         &self,
         keys: &mut [K],
         values: &mut [V],
         offsets: &[usize],
         options: SortOptions,
     ) -> Result<()> {
-        Error::check_same_len(("keys", keys.len()), ("values", values.len()))?;
-        self.sort_segments(
-            Pairs { keys, values: bytemuck::cast_slice_mut::<V, V::Bits>(values) },
-            offsets,
-            options,
-        )
-        .await
+        EachSegment { device: self, offsets, options }.pairs(keys, values).await
     }
 
-    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
-    async fn sort_segments<K: Element, V: Item>(
+    /// The indices of `keys` in the order of that sort. They count from the start of `keys`.
+    #[blocking]
+    pub async fn segmented_argsort_async<K: SortKey>(
         &self,
-        mut pairs: Pairs<'_, K, V>,
+        keys: &[K],
         offsets: &[usize],
         options: SortOptions,
-    ) -> Result<()> {
+    ) -> Result<Vec<usize>> {
+        EachSegment { device: self, offsets, options }.indices(keys).await
+    }
+}
+
+struct EachSegment<'a> {
+    device: &'a Device,
+    offsets: &'a [usize],
+    options: SortOptions,
+}
+
+impl Sorting for EachSegment<'_> {
+    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
+    async fn run<K: SortKey, V: Item>(&self, mut pairs: Pairs<'_, K, V>) -> Result<()> {
+        let Self { device, offsets, options } = *self;
         segments::check(offsets, pairs.len())?;
         let order = Order::new::<K>(options)?;
         #[cfg(feature = "gpu")]
-        if let Some(gpu) =
-            self.gpu_for(crate::runtime::cost::Job::sort_with_values_of::<V>(), pairs.len()).await?
-            && self.recover(chunked::sort(gpu, pairs.reborrow(), offsets, order).await)?.is_some()
+        if let Some(gpu) = device
+            .gpu_for(crate::runtime::cost::Job::sort_with_values_of::<V>(), pairs.len())
+            .await?
+            && device.recover(chunked::sort(gpu, pairs.reborrow(), offsets, order).await)?.is_some()
         {
             return Ok(());
         }
-        on_cpu(self.cpu, pairs, offsets, order)
+        on_cpu(device.cpu, pairs, offsets, order)
     }
 }
