@@ -230,6 +230,9 @@ pub struct SortArgs {
     /// Give only the first K of that order, without sorting the rest
     #[arg(long, value_name = "K")]
     pub top: Option<usize>,
+    /// Sort along the last axis, each row by itself; an index then counts within its row
+    #[arg(long)]
+    pub per_row: bool,
 }
 
 #[derive(clap::Args)]

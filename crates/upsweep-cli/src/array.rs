@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use half::f16;
+use half::{bf16, f16};
 use upsweep::Element;
 use upsweep::runtime::memory::{allocate, collect, reserve};
 
@@ -17,6 +17,9 @@ macro_rules! dtypes {
             $(#[value(alias = $alias)] $variant,)*
             #[value(alias = "float16")]
             F16,
+            // NumPy has no such type, so it is widened to `F32` as it is read.
+            #[value(alias = "bfloat16")]
+            Bf16,
         }
 
         /// Elements in C order. Those of `Bool` are 0 or 1, and those of `F16` are widened, which is exact.
@@ -33,6 +36,7 @@ macro_rules! dtypes {
                 match self {
                     Self::Bool => "b1",
                     Self::F16 => "f2",
+                    Self::Bf16 => "f4",
                     $(Self::$variant => $code,)*
                 }
             }
@@ -41,6 +45,7 @@ macro_rules! dtypes {
                 match self {
                     Self::Bool => "bool",
                     Self::F16 => "f16",
+                    Self::Bf16 => "bf16",
                     $(Self::$variant => $name,)*
                 }
             }
@@ -49,7 +54,7 @@ macro_rules! dtypes {
             pub fn size(self) -> usize {
                 match self {
                     Self::Bool => 1,
-                    Self::F16 => 2,
+                    Self::F16 | Self::Bf16 => 2,
                     $(Self::$variant => size_of::<$type>(),)*
                 }
             }
@@ -60,7 +65,7 @@ macro_rules! dtypes {
             pub fn filled(dtype: Dtype, len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Self> {
                 let zeros = match dtype {
                     Dtype::Bool => allocate(len).map(Self::U8),
-                    Dtype::F16 => allocate(len).map(Self::U16),
+                    Dtype::F16 | Dtype::Bf16 => allocate(len).map(Self::U16),
                     $(Dtype::$variant => allocate(len).map(Self::$variant),)*
                 };
                 let mut data =
@@ -69,6 +74,9 @@ macro_rules! dtypes {
                 Ok(match data {
                     Self::U16(bits) if dtype == Dtype::F16 => {
                         Self::F16(mapped(&bits, |bits| f16::from_bits(bits).to_f32())?)
+                    }
+                    Self::U16(bits) if dtype == Dtype::Bf16 => {
+                        Self::F32(mapped(&bits, |bits| bf16::from_bits(bits).to_f32())?)
                     }
                     other => other.like(dtype),
                 })

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use upsweep::runtime::memory::collect;
 use upsweep::{Device, Element, Op, ScanOptions, SortOptions};
 
 use super::devices::DeviceName;
@@ -86,22 +87,47 @@ pub fn select(device: &DeviceName, args: &SelectArgs) -> Result<()> {
 pub fn sort(device: &DeviceName, args: &SortArgs) -> Result<()> {
     let options =
         if args.descending { SortOptions::new().descending() } else { SortOptions::new() };
-    let sorted = work_on(device, &args.input, "sorting", |device, Array { mut data, .. }| {
-        if let Some(top) = args.top {
-            return Ok(typed!(&data, keys => {
-                let (first, indices) = device.top_k(keys, top, options)?;
-                if args.indices { Data::from_indices(indices) } else { Data::from(first).like(data.dtype()) }
-            }));
-        }
-        if args.indices {
-            return Ok(Data::from_indices(
-                typed!(&data, keys => device.argsort_with(keys, options)?),
-            ));
-        }
-        typed!(&mut data, keys => device.sort_with(keys, options)?);
-        Ok(data)
-    })?;
+    let sorted =
+        work_on(device, &args.input, "sorting", |device, Array { mut data, mut shape }| {
+            let row_len = if args.per_row { shape.pop().unwrap_or(1) } else { data.len() };
+            shape.retain(|_| args.per_row);
+            shape.push(row_len.min(args.top.unwrap_or(row_len)));
+            let (dtype, row_len) = (data.dtype(), row_len.max(1));
+            let found = typed!(&mut data, keys => {
+                sort_rows(device, std::mem::take(keys), row_len, args, options)?
+            });
+            Ok(Array { data: found.like(dtype), shape })
+        })?;
     save(&args.output, sorted)
+}
+
+fn sort_rows<T: Element>(
+    device: &Device,
+    mut keys: Vec<T>,
+    row_len: usize,
+    args: &SortArgs,
+    options: SortOptions,
+) -> Result<Data>
+where
+    Data: From<Vec<T>>,
+{
+    if let Some(top) = args.top {
+        let (first, indices) = device.top_k_rows(&keys, row_len, top, options)?;
+        return Ok(if args.indices { Data::from_indices(indices) } else { first.into() });
+    }
+    let (is_one_row, offsets) =
+        (keys.len() <= row_len, collect((0..keys.len() + 1).step_by(row_len))?);
+    match (args.indices, is_one_row) {
+        (true, true) => return Ok(Data::from_indices(device.argsort_with(&keys, options)?)),
+        (true, false) => {
+            let mut indices = device.segmented_argsort(&keys, &offsets, options)?;
+            indices.iter_mut().for_each(|index| *index %= row_len);
+            return Ok(Data::from_indices(indices));
+        }
+        (false, true) => device.sort_with(&mut keys, options)?,
+        (false, false) => device.segmented_sort(&mut keys, &offsets, options)?,
+    }
+    Ok(keys.into())
 }
 
 pub fn rle(device: &DeviceName, args: &RleArgs) -> Result<()> {
@@ -141,8 +167,8 @@ fn save_both(mut results: [(&Option<PathBuf>, &str, Data); 2]) -> Result<()> {
     outputs.commit()
 }
 
-fn save(output: &Output, data: Data) -> Result<()> {
+fn save(output: &Output, array: impl Into<Array>) -> Result<()> {
     let mut outputs = Outputs::default();
-    outputs.array(output.path.as_deref(), "", &data.into())?;
+    outputs.array(output.path.as_deref(), "", &array.into())?;
     outputs.commit()
 }

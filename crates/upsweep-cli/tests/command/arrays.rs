@@ -83,6 +83,31 @@ fn sort_is_stable_both_ways() {
 }
 
 #[test]
+fn each_row_is_sorted_by_itself_and_the_shape_is_kept() {
+    let folder = Sandbox::new();
+    folder.write("a.csv", "5,1,5\n2,9,-4\n");
+    for device in DEVICES {
+        for (flags, expected) in [
+            ("", "1,5,5\n-4,2,9\n"),
+            (" --indices --descending", "0,2,1\n1,0,2\n"),
+            (" --top 2", "1,5\n-4,2\n"),
+            (" --top 7 --indices", "1,0,2\n2,0,1\n"),
+        ] {
+            let command = format!("--device {device} sort a.csv --per-row -o out.csv{flags}");
+            folder.run(&command);
+            assert_eq!(folder.read("out.csv"), expected.as_bytes(), "{command}");
+        }
+    }
+}
+
+#[test]
+fn raw_bf16_is_widened_exactly() {
+    let folder = Sandbox::new();
+    folder.write("raw", [0xc0, 0x3f, 0x80, 0xff, 0x20, 0xc1]);
+    assert_eq!(folder.run("sort raw --dtype bf16"), "3 × f32: [-inf, -10.0, 1.5]");
+}
+
+#[test]
 fn rle_writes_both_files() {
     let folder = Sandbox::new();
     folder.save("a.npy", "|b1", &[1_u8, 1, 0, 1, 1, 1]);
