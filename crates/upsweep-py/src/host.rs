@@ -1,16 +1,31 @@
 //! The primitives on a NumPy array. [`crate::resident::Resident`] has the same methods.
 
+use bytemuck::{cast_slice, cast_vec};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use upsweep::runtime::memory::{allocate, collect};
 use upsweep::runtime::threads::OnThreads;
-use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortOptions};
+use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortKey, SortOptions, bf16, f16};
 
 use crate::axis::{Axis, plus};
 use crate::device::{Device, exception, run};
 use crate::numbers::{Array, Number, Object, borrow, dtype_of, flat, indices, typed};
 
 type Pair<'py> = (Object<'py>, Object<'py>);
+
+/// [`typed`] for a sort. `$K` is the type of the keys, and `$T` is the type that holds their bits in the array.
+macro_rules! keyed {
+    ($dtype:expr, $T:ident, $K:ident => $body:expr) => {
+        match $dtype {
+            FLOAT16 => typed!("uint16", [u16], $T => { type $K = f16; $body }),
+            BFLOAT16 => typed!("uint16", [u16], $T => { type $K = bf16; $body }),
+            other => typed!(other, $T => { type $K = $T; $body }),
+        }
+    };
+}
+
+const FLOAT16: &str = "float16";
+const BFLOAT16: &str = "bfloat16";
 
 #[pyclass(frozen, module = "upsweep._native")]
 pub struct Host {
@@ -42,6 +57,12 @@ impl Host {
             dtype: dtype_of(&array),
             array: array.unbind(),
         }
+    }
+
+    /// Takes an array of `uint16` as the bits of `float16` or `bfloat16`. Only sorts and `top_k` take those.
+    #[staticmethod]
+    fn of_halves(device: &Device, bits: Array, is_bfloat16: bool) -> Self {
+        Self { dtype: if is_bfloat16 { BFLOAT16 } else { FLOAT16 }, ..Self::new(device, bits) }
     }
 
     fn sum<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
@@ -83,11 +104,16 @@ impl Host {
     }
 
     fn sort<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
-        typed!(self.dtype, T => Ok(flat(py, self.run(py, |device, input: &[T]| sorted(device, input, axis))?)))
+        keyed!(self.dtype, T, K => {
+            let keys = self.run(py, |device, input: &[T]| sorted::<K>(device, cast_slice(input), axis))?;
+            Ok(flat::<T>(py, cast_vec(keys)))
+        })
     }
 
     fn argsort<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
-        typed!(self.dtype, T => Ok(indices(py, self.run(py, |device, input: &[T]| order(device, input, axis))?)))
+        keyed!(self.dtype, T, K => {
+            Ok(indices(py, self.run(py, |device, input: &[T]| order::<K>(device, cast_slice(input), axis))?))
+        })
     }
 
     fn top_k<'py>(
@@ -98,9 +124,9 @@ impl Host {
         row_len: usize,
     ) -> PyResult<Pair<'py>> {
         let options = if largest { SortOptions::new().descending() } else { SortOptions::new() };
-        typed!(self.dtype, T => {
-            let (values, places) = self.run(py, |device, input: &[T]| device.top_k_rows(input, row_len, top, options))?;
-            Ok((flat(py, values), indices(py, places)))
+        keyed!(self.dtype, T, K => {
+            let (values, places) = self.run(py, |device, input: &[T]| device.top_k_rows::<K>(cast_slice(input), row_len, top, options))?;
+            Ok((flat::<T>(py, cast_vec(values)), indices(py, places)))
         })
     }
 
@@ -192,7 +218,7 @@ fn restored<T: bytemuck::Pod + Send + Sync>(lines: Vec<T>, axis: Axis) -> Result
     if axis.1 == 1 { Ok(lines) } else { axis.across().transposed(&lines) }
 }
 
-fn sorted<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result<Vec<T>> {
+fn sorted<T: SortKey>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result<Vec<T>> {
     let mut keys = axis.transposed(input)?;
     if axis.0 == input.len() {
         device.sort(&mut keys)?;
@@ -202,7 +228,7 @@ fn sorted<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Resul
     restored(keys, axis)
 }
 
-fn order<T: Number>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result<Vec<usize>> {
+fn order<T: SortKey>(device: &upsweep::Device, input: &[T], axis: Axis) -> Result<Vec<usize>> {
     if axis.0 == input.len() {
         return device.argsort(input);
     }

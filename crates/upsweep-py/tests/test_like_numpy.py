@@ -1,5 +1,6 @@
 """The functions named as in NumPy, against NumPy."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import given
@@ -173,3 +174,25 @@ def test_top_k_along_an_earlier_axis():
     a = np.random.default_rng(1).integers(0, 9, (4, 30, 5)).astype(np.float16)
     for axis in (0, -2):
         assert_same(CPU.call("top_k", a, 3, axis=axis), top_along(a, 3, axis, True))
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float16, ">f2"])
+def test_half_floats_sort_as_their_values_and_keep_their_bits(device, dtype):
+    bits = np.random.default_rng(1).permutation(1 << 16).astype(np.uint16).reshape(512, 128)
+    a = bits.view(dtype)
+    with np.errstate(invalid="ignore"):
+        wide = a.astype(np.float32)
+    for axis in (None, 0, 1):
+        order = np.argsort(wide, axis, kind="stable")
+        assert_same(upsweep.argsort(a, axis, device=device), order)
+        found = upsweep.sort(a, axis, device=device)
+        assert found.dtype == a.dtype
+        assert_same(found.view(np.uint16), np.take_along_axis(bits, order, axis))
+    values, places = upsweep.top_k(a, 5, axis=1, device=device)
+    assert_same(places, top_along(wide, 5, 1, True)[1])
+    assert_same(values.view(np.uint16), np.take_along_axis(bits, places, 1))
+
+
+def test_bfloat16_is_only_a_key():
+    with pytest.raises(TypeError, match="bfloat16 is not supported"):
+        upsweep.sum(np.ones(3, ml_dtypes.bfloat16))

@@ -28,6 +28,11 @@ def numbers(a: ArrayLike) -> Array:
     return array
 
 
+def is_half(dtype: DType) -> bool:
+    """NumPy has no `bfloat16` of its own. The package `ml_dtypes` adds it."""
+    return dtype.name in ("float16", "bfloat16")
+
+
 def native_order(dtype: DType) -> DType:
     return np.dtype(f"{dtype.kind}{dtype.itemsize}")
 

@@ -45,8 +45,10 @@ def _on_host(flat: Flat) -> Array:
 class Operand:
     """With `any_order`, an array in Fortran order is taken as its transpose, and not copied."""
 
+    located = staticmethod(located)
+
     def __init__(self, a: ArrayLike, device: str, *, any_order: bool = False) -> None:
-        self.array = located(a)
+        self.array = self.located(a)
         self.shape: tuple[int, ...] = self.array.shape
         self.dtype: DType = self.array.dtype
         self.size = self.array.size

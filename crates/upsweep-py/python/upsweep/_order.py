@@ -1,17 +1,48 @@
 """Sorting, and searching what is sorted."""
 
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
+from upsweep import _native
 from upsweep._gpu_array import GpuArray, to_gpu
-from upsweep._host import Array, DType, count, native_order, numbers
-from upsweep._operand import Operand, located
+from upsweep._host import Array, DType, count, is_half, native_order, numbers, unmasked
+from upsweep._operand import Engine, Flat, Operand, located
 
 Kind = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 INDEX = np.dtype(np.intp)
+
+
+class Keys(Operand):
+    """What is sorted. On the host, floats of 16 bits are not widened, and may be `bfloat16`."""
+
+    @staticmethod
+    def located(a: ArrayLike) -> Array | GpuArray:
+        if isinstance(a, GpuArray):
+            return a
+        array = unmasked(a)
+        return array if is_half(array.dtype) else numbers(array)
+
+    @property
+    def _is_bits(self) -> bool:
+        return is_half(self.dtype) and not isinstance(self.array, GpuArray)
+
+    @cached_property
+    def engine(self) -> Engine:
+        if not self._is_bits:
+            return super().engine
+        halves = np.require(self._in_memory_order(), self.dtype.newbyteorder("="), ["C", "A"])
+        bits = halves.view(np.uint16)
+        return _native.Host.of_halves(self.opened, bits, self.dtype.name == "bfloat16")
+
+    def keys(self, flat: Flat, shape: tuple[int, ...] | None) -> Any:
+        """`result` for keys that the engine gave."""
+        if self._is_bits:
+            flat = np.asarray(flat).view(self.dtype.newbyteorder("="))
+        return self.result(flat, self.dtype, shape)
 
 
 def sort(
@@ -25,11 +56,11 @@ def sort(
 ) -> Any:
     """`numpy.sort`. It is stable for every `kind`."""
     np.sort([], kind=kind, order=order, stable=stable)
-    operand = Operand(a, device, any_order=axis is not None)
+    operand = Keys(a, device, any_order=axis is not None)
     if operand.size == 0:
         return operand.placed(np.sort(np.asarray(a), axis))
     keys = operand.engine.sort(operand.lines(axis))
-    return operand.result(keys, operand.dtype, None if axis is None else operand.shape)
+    return operand.keys(keys, None if axis is None else operand.shape)
 
 
 def argsort(
@@ -43,8 +74,8 @@ def argsort(
 ) -> Any:
     """`numpy.argsort`. It is stable for every `kind`."""
     np.argsort([], kind=kind, order=order, stable=stable)
-    array = located(a)
-    operand = Operand(array if array.ndim else array.reshape(1), device, any_order=axis is not None)
+    array = Keys.located(a)
+    operand = Keys(array if array.ndim else array.reshape(1), device, any_order=axis is not None)
     if operand.size == 0:
         return operand.placed(np.argsort(np.asarray(array), axis))
     places = operand.engine.argsort(operand.lines(axis))
@@ -60,14 +91,14 @@ def top_k(
     comes first. Where there are fewer than `k`, it gives them all. A `GpuArray` takes only its last
     axis, and if it has several rows, a `k` of up to 1,024.
     """
-    array = located(a)
+    array = Keys.located(a)
     if axis is not None and normalize_axis_index(axis, array.ndim) != array.ndim - 1:
         if isinstance(array, GpuArray):
             raise ValueError(f"top_k of a GpuArray takes only its last axis, not axis {axis}")
         found = top_k(np.moveaxis(array, axis, -1), k, axis=-1, largest=largest, device=device)
         return np.moveaxis(found[0], -1, axis), np.moveaxis(found[1], -1, axis)
 
-    operand = Operand(array, device)
+    operand = Keys(array, device)
     *rows, row_len = (operand.size,) if axis is None else operand.shape
     top = min(count("k", k), row_len)
     shape = (*rows, top)
@@ -75,7 +106,7 @@ def top_k(
         no_values, no_places = np.empty(shape, operand.dtype), np.empty(shape, INDEX)
         return operand.placed(no_values), operand.placed(no_places)
     values, places = operand.engine.top_k(top, bool(largest), row_len)
-    return operand.result(values, operand.dtype, shape), operand.result(places, INDEX, shape)
+    return operand.keys(values, shape), operand.result(places, INDEX, shape)
 
 
 def _compared_as(dtype: DType, queries: Array | GpuArray) -> DType:
