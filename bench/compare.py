@@ -2,6 +2,7 @@
 """Runs `upsweep bench` beside a peer, and prints one Markdown table.
 
 gpu:     against CUB, which needs nvcc and an NVIDIA card.
+top-gpu: top K against PyTorch, which needs an NVIDIA card.
 sizes:   lines of JSON for `curve.py`: ours, CUB and lampshade, from 2^10 to 2^28.
 cpu:     on two threads, against NumPy.
 python:  on two threads, against the same calls through the installed Python package.
@@ -67,6 +68,13 @@ def cuda_peer(source: str, *flags: str, arguments: Sequence[str] = ()) -> Lines:
 
 def against_cub(bench: list[str]) -> tuple[Lines, Lines, str]:
     return json_lines([*bench, "--device", "gpu"]), cuda_peer("cub.cu"), "CUB"
+
+
+def against_pytorch(bench: list[str]) -> tuple[Lines, Lines, str]:
+    import torch_peer
+
+    ours = json_lines([*bench, "--device", "gpu", *(case[0] for case in torch_peer.CASES)])
+    return ours, {(case, n): {"ms": ms} for case, n, ms in torch_peer.measure()}, "PyTorch"
 
 
 def print_sizes(bench: list[str], lampshade: str) -> None:
@@ -266,6 +274,7 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
 def main() -> None:
     peers = {
         "gpu": against_cub,
+        "top-gpu": against_pytorch,
         "cpu": against_numpy,
         "python": against_python,
         "ans-gpu": against_nvcomp,
