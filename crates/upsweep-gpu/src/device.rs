@@ -20,6 +20,14 @@ pub(crate) const IMMEDIATE_BYTES: u32 = 4 * PARAM_WORDS as u32;
 pub struct Gpu {
     pub(crate) shared: Arc<Shared>,
     pub(crate) tuning: Arc<Tuning>,
+    pub(crate) pipeline_cache: Option<wgpu::PipelineCache>,
+    pub(crate) plan: Option<Arc<OfPlan>>,
+}
+
+/// What only a plan's own handle to the device has.
+pub(crate) struct OfPlan {
+    label: Option<String>,
+    pub bind_groups: crate::bind_groups::Cache,
 }
 
 pub(crate) struct Shared {
@@ -34,6 +42,8 @@ pub(crate) struct Shared {
     pub(crate) progress: OnceLock<Progress>,
     #[cfg(feature = "testing")]
     pub(crate) doomed: crate::submission::Doomed,
+    #[cfg(feature = "testing")]
+    pub(crate) bind_groups_made: Mutex<usize>,
     pub(crate) unsettled: Unsettled,
     /// Why the device was lost.
     pub(crate) loss: Arc<OnceLock<String>>,
@@ -88,10 +98,37 @@ impl Gpu {
             progress: OnceLock::new(),
             #[cfg(feature = "testing")]
             doomed: Default::default(),
+            #[cfg(feature = "testing")]
+            bind_groups_made: Mutex::default(),
             unsettled: Unsettled::default(),
             loss: Arc::default(),
         };
-        Self { shared: Arc::new(shared), tuning: Arc::new(tuning) }
+        Self {
+            shared: Arc::new(shared),
+            tuning: Arc::new(tuning),
+            pipeline_cache: None,
+            plan: None,
+        }
+    }
+
+    /// Compiles kernels through the host's `cache` from now on. Saving and loading its data is up to the host.
+    #[must_use]
+    pub fn with_pipeline_cache(self, cache: &wgpu::PipelineCache) -> Self {
+        Self { pipeline_cache: Some(cache.clone()), ..self }
+    }
+
+    /// The handle that a plan keeps and records through. Without a `label` it has this one's, as a part of a plan does.
+    #[doc(hidden)]
+    pub fn for_plan(&self, label: Option<&str>) -> Self {
+        let label = label.or(self.label()).map(str::to_owned);
+        let plan = OfPlan { label, bind_groups: Default::default() };
+        Self { plan: Some(Arc::new(plan)), ..self.clone() }
+    }
+
+    /// The label of the plan whose handle this is.
+    #[doc(hidden)]
+    pub fn label(&self) -> Option<&str> {
+        self.plan.as_ref()?.label.as_deref()
     }
 
     /// The features and limits of `adapter` that are worth requesting. Merge them with your own
@@ -153,7 +190,7 @@ impl Tuning {
 
     /// The same device as `gpu`, using this row.
     pub fn apply(self, gpu: &Gpu) -> Gpu {
-        Gpu { shared: gpu.shared.clone(), tuning: Arc::new(self) }
+        Gpu { tuning: Arc::new(self), ..gpu.clone() }
     }
 
     /// The same device as `gpu`, keeping to a browser's rule that bindings do not overlap.
@@ -166,6 +203,18 @@ impl std::fmt::Debug for Gpu {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Gpu({}, {})", self.info().name, self.info().backend)
     }
+}
+
+/// For tests: how many kernels have been compiled for this device.
+#[cfg(feature = "testing")]
+pub fn compiled_kernels(gpu: &Gpu) -> usize {
+    lock(&gpu.shared.kernels).len()
+}
+
+/// For tests: how many bind groups have been made for this device.
+#[cfg(feature = "testing")]
+pub fn bind_groups_made(gpu: &Gpu) -> usize {
+    *lock(&gpu.shared.bind_groups_made)
 }
 
 /// Locks a cache. Caches only gain or lose whole entries, so a panic elsewhere leaves them sound.

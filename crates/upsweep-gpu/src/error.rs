@@ -78,6 +78,22 @@ pub enum GpuError {
         message: String,
     },
 
+    /// A variable that the caller's WGSL declares has no resource, or a wrong one.
+    #[error("argument `{name}`: {reason}")]
+    #[non_exhaustive]
+    Argument {
+        /// The variable's name.
+        name: String,
+        /// What is wrong.
+        reason: String,
+    },
+
+    /// A recording into the caller's pass has timestamp writes.
+    #[error(
+        "a pass takes its timestamp writes when it begins: give them there, or record into an encoder"
+    )]
+    TimestampsInPass,
+
     /// A blocking call would have had to wait for the GPU in a browser.
     #[error("a browser cannot wait for the GPU: use the call that ends in `_async`")]
     CannotBlock,

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `shaders/block` | the block primitives, which kernels are made of |
 //! | [`plan`] | a plan's work as plain data: kernels, bindings, parameters and dispatches. It needs neither wgpu nor naga |
-//! | `player` | plays that data to wgpu |
+//! | `player`, `pipeline`, `bind_groups` | play that data to wgpu |
 //! | the rest | opening a device, transfers, submissions and timing |
 //!
 //! Depend on `upsweep`, not on this crate. What `upsweep` re-exports is stable. The modules here
@@ -33,7 +33,13 @@ pub use error::GpuError;
 #[cfg(feature = "_wgpu")]
 mod adapters;
 #[cfg(feature = "_wgpu")]
+mod arguments;
+#[cfg(feature = "_wgpu")]
+mod bind_groups;
+#[cfg(feature = "_wgpu")]
 pub mod blocking;
+#[cfg(feature = "_wgpu")]
+pub mod building;
 #[cfg(feature = "_wgpu")]
 pub mod cancel;
 #[cfg(feature = "_wgpu")]
@@ -43,9 +49,15 @@ mod guard;
 #[cfg(feature = "_wgpu")]
 mod module;
 #[cfg(feature = "_wgpu")]
+mod pipeline;
+#[cfg(feature = "_wgpu")]
 mod player;
 #[cfg(feature = "_wgpu")]
+mod recorder;
+#[cfg(feature = "_wgpu")]
 mod self_test;
+#[cfg(feature = "_wgpu")]
+mod shared_scratch;
 #[cfg(feature = "_wgpu")]
 mod slice;
 #[cfg(feature = "_wgpu")]
@@ -62,7 +74,17 @@ pub mod transfer;
 pub mod translate;
 
 #[cfg(feature = "_wgpu")]
-pub use {device::Gpu, slice::Len, slice::Slice};
+pub use {
+    arguments::Arguments,
+    building::Background,
+    device::Gpu,
+    recorder::{Recorder, Recording},
+    shared_scratch::SharedScratch,
+    slice::{Len, OwnedSlice, Slice},
+};
+
+#[cfg(all(feature = "_wgpu", feature = "testing"))]
+pub use device::{bind_groups_made, compiled_kernels};
 
 /// The version of wgpu in use.
 pub const WGPU_VERSION: u32 = if cfg!(feature = "wgpu-31") { 31 } else { 30 };

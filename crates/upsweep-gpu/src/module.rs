@@ -18,11 +18,19 @@ pub(crate) fn workgroup_bytes(module: &Module) -> u32 {
         .sum()
 }
 
+/// How many storage buffers a kernel declares, in all its bind groups.
+pub(crate) fn storage_buffers(module: &Module) -> u32 {
+    let spaces = module.global_variables.iter().map(|(_, global)| global.space);
+    spaces.filter(|space| matches!(space, AddressSpace::Storage { .. })).count() as u32
+}
+
 /// The size of a kernel's `Params`.
 pub(crate) fn param_bytes(module: &Module) -> u32 {
     let mut globals = module.global_variables.iter().map(|(_, global)| global);
-    let params = globals
-        .find(|global| matches!(global.space, AddressSpace::Immediate | AddressSpace::Uniform));
+    let params = globals.find(|global| match global.space {
+        AddressSpace::Uniform => global.binding.as_ref().is_some_and(|place| place.group == 0),
+        space => space == AddressSpace::Immediate,
+    });
     params.map_or(0, |params| module.types[params.ty].inner.size(module.to_ctx()))
 }
 

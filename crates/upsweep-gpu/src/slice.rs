@@ -108,6 +108,26 @@ impl<'a> Span<'a> {
     }
 }
 
+/// A slice that a plan keeps hold of.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct OwnedSlice<T> {
+    buffer: wgpu::Buffer,
+    bounds: [u64; 3],
+    element: PhantomData<T>,
+}
+
+impl<T> OwnedSlice<T> {
+    pub fn new(Slice { buffer, start, end, available, element }: Slice<T>) -> Self {
+        Self { buffer: buffer.clone(), bounds: [start, end, available], element }
+    }
+
+    pub fn slice(&self) -> Slice<'_, T> {
+        let [start, end, available] = self.bounds;
+        Slice { buffer: &self.buffer, start, end, available, element: PhantomData }
+    }
+}
+
 /// How many elements a recorded call works on.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

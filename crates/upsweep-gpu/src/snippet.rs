@@ -10,8 +10,9 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner};
 use upsweep_wesl::tokens;
 
+use crate::arguments::Variable;
 use crate::plan::Variant;
-use crate::{Gpu, GpuError, Result, player};
+use crate::{Gpu, GpuError, Result, pipeline};
 
 /// A snippet, and the wrappers made for it so far.
 pub struct Snippet<'a> {
@@ -86,11 +87,11 @@ pub fn link_kernel(
         let (module, line) = origin.unwrap_or((variant.kernel, 1));
         at(module, line, message)
     })?;
-    Ok((player::shader_module(gpu, variant, &linked, module)?, linked.wgsl))
+    Ok((pipeline::shader_module(gpu, variant, &linked, module)?, linked.wgsl))
 }
 
 impl<'a> Snippet<'a> {
-    /// Checks that `source` is valid, and has only types, constants and functions.
+    /// Checks that `source` is valid, and has only types, constants, functions and variables that a plan can bind.
     pub fn parse(source: &'a str) -> Result<Self> {
         // `pack2x16float` and its kin are core WGSL, but naga counts them as a capability.
         let core = Capabilities::default();
@@ -98,16 +99,14 @@ impl<'a> Snippet<'a> {
         let core = core | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
         let module =
             checked(source, core).map_err(|(place, message)| fault(source, place, message))?;
-        let global = module
-            .global_variables
-            .iter()
-            .next()
-            .map(|(handle, _)| module.global_variables.get_span(handle));
-        if global.is_some() || !module.entry_points.is_empty() || !module.overrides.is_empty() {
+        let globals = &module.global_variables;
+        let refused = globals.fetch_if(|global| Variable::of(&module, global).is_none());
+        let refused = refused.map(|handle| globals.get_span(handle));
+        if refused.is_some() || !module.entry_points.is_empty() || !module.overrides.is_empty() {
             return Err(fault(
                 source,
-                global.map(|span| span.location(source)),
-                "it may declare only types, constants and functions",
+                refused.map(|span| span.location(source)),
+                "it may declare only types, constants and functions, and in `@group(1)` uniforms, read-only storage and 2D textures",
             ));
         }
         Ok(Self { source, module, wrappers: String::new() })

@@ -15,8 +15,9 @@ use wgpu::{Backend, CommandEncoder};
 
 use crate::device::lock;
 use crate::plan::{Dispatch, Program, Scratch, Shape, Steps};
+use crate::recorder::Target;
 use crate::shaders::kernels::count_progress::{self, MARKS};
-use crate::{Gpu, GpuError, Result, player};
+use crate::{Gpu, GpuError, Recorder, Recording, Result, player};
 
 /// How much one of our own submissions may take on, as the bytes that its dispatches bind. A watchdog gives a
 /// submission about two seconds, which is time enough for a kernel that gets through 70 MB a second.
@@ -112,9 +113,9 @@ impl Progress {
         encoder: &mut CommandEncoder,
         dispatches: Vec<Dispatch<'a>>,
     ) -> Result<()> {
-        let mut steps = Steps { dispatches };
+        let mut steps = Steps { dispatches, ..Steps::default() };
         steps.dispatch(&self.kernel, 1, count_progress::Args { progress: self.traces.span() });
-        player::record(gpu, encoder, &steps.dispatches)
+        player::record(gpu, Recording::new(encoder), &steps.dispatches)
     }
 }
 
@@ -122,12 +123,21 @@ impl Steps<'_> {
     /// Records the dispatches as one compute pass. On an error, nothing is recorded.
     ///
     /// Inside [`submit`], they are submitted instead, after whatever `encoder` holds.
-    pub fn record(self, gpu: &Gpu, encoder: &mut CommandEncoder) -> Result<()> {
-        if IS_SUBMITTING.get() {
-            let earlier = std::mem::replace(encoder, new_encoder(gpu)?);
-            return self.submit_after(gpu, Some(earlier));
+    pub fn record(self, gpu: &Gpu, encoder: &mut dyn Recorder<impl Sized>) -> Result<()> {
+        self.record_into(gpu, Recording::new(encoder))
+    }
+
+    /// The same, compiled only once.
+    pub fn record_into(self, gpu: &Gpu, recording: Recording) -> Result<()> {
+        match recording {
+            Recording { target: Target::Encoder(encoder), arguments: None, .. }
+                if IS_SUBMITTING.get() =>
+            {
+                let earlier = std::mem::replace(encoder, new_encoder(gpu)?);
+                self.submit_after(gpu, Some(earlier))
+            }
+            recording => player::record(gpu, recording, &self.dispatches),
         }
-        player::record(gpu, encoder, &self.dispatches)
     }
 
     /// Submits the dispatches in parts that no watchdog ends, each with the proof that it ran.

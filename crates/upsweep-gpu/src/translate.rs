@@ -8,8 +8,8 @@ use wgpu::{Features, Limits};
 
 use crate::blocking::wait_for;
 use crate::device::{IMMEDIATE_BYTES, lock};
+use crate::pipeline::ENTRY_POINT;
 use crate::plan::{Checks, Tuning, Variant};
-use crate::player::ENTRY_POINT;
 use crate::{Gpu, GpuError, Result, module, self_test};
 
 /// A device that validates kernels and runs nothing, so that any row of the tuning table can be built on any machine.

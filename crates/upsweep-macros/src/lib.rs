@@ -41,6 +41,18 @@ pub fn blocking(_: TokenStream, function: TokenStream) -> TokenStream {
     both
 }
 
+/// Puts a plan's label into every error of one of its methods. The plan has its handle to the device in `self.gpu`.
+#[proc_macro_attribute]
+pub fn labelled(_: TokenStream, function: TokenStream) -> TokenStream {
+    let mut tokens: Vec<_> = function.into_iter().collect();
+    let body = tokens.pop().expect("a body");
+    let parse = |code: &str| code.parse::<TokenStream>().expect("Rust");
+    let arguments = parse("&self.gpu, ||").into_iter().chain([body]).collect();
+    let mut call = parse("::upsweep::runtime::plan::labelled");
+    call.extend([TokenTree::from(Group::new(Delimiter::Parenthesis, arguments))]);
+    tokens.into_iter().chain([Group::new(Delimiter::Brace, call).into()]).collect()
+}
+
 /// Says whether the parameters have `self`, and lists the names of the others. The twin only passes them on, so
 /// they lose their `mut`.
 fn pass_on(parameters: &mut Group) -> (bool, String) {

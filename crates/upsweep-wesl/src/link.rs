@@ -33,7 +33,7 @@ struct Source<'a> {
 pub struct Linked {
     /// Its text.
     pub wgsl: String,
-    /// The numbers of the storage buffers that it uses, in rising order.
+    /// The numbers of the storage buffers that it uses in bind group 0, in rising order.
     pub storage_bindings: Vec<u32>,
     /// For each declaration: its first line here, its module, and its first line there.
     origins: Vec<(u32, String, u32)>,
@@ -312,7 +312,8 @@ impl<'a> Scope<'_, 'a> {
             linked.origins.push((line, self.modules[place.0].path.to_owned(), declaration.line));
             line += text.matches('\n').count() as u32 + 2;
             linked.wgsl.extend([&declaration.comments, &text, "\n\n"]);
-            let is_storage = declaration.tokens.contains(&"storage");
+            let is_storage =
+                declaration.tokens.contains(&"storage") && declaration.group() == Some(0);
             linked.storage_bindings.extend(declaration.binding().filter(|_| is_storage));
         }
         linked.storage_bindings.sort_unstable();

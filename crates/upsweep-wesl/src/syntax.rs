@@ -57,6 +57,11 @@ impl<'a> Declaration<'a> {
     pub fn binding(&self) -> Option<u32> {
         self.attribute("binding")?.nth(1)?.parse().ok()
     }
+
+    /// The number in its `@group`.
+    pub fn group(&self) -> Option<u32> {
+        self.attribute("group")?.nth(1)?.parse().ok()
+    }
 }
 
 impl<'a> Syntax<'a> {

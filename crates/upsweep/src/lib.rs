@@ -139,5 +139,7 @@ pub use {
     primitives::sort::gpu::{Sort, SortBuilder},
     primitives::sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},
     primitives::top::gpu::{TopK, TopKBuilder},
-    upsweep_gpu::{Gpu, GpuError, Len, Slice, wgpu},
+    upsweep_gpu::{
+        Arguments, Background, Gpu, GpuError, Len, Recorder, Recording, SharedScratch, Slice, wgpu,
+    },
 };

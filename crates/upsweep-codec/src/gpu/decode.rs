@@ -1,6 +1,7 @@
+use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
-use upsweep::{Gpu, Result, Slice};
+use upsweep::{Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Span, Steps, check_disjoint};
 use upsweep_image::gpu::Texels;
 
@@ -23,12 +24,15 @@ pub struct Decode {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DecodeBuilder {
+    label: Option<String>,
     stream: Stream,
     concealment: Concealment,
     texture: Option<TextureFormat>,
 }
 
 impl DecodeBuilder {
+    upsweep::label_setting!();
+
     /// What becomes of lost areas. What is kept is what the frame's slice held, or for a texture, what
     /// this plan last decoded there. The default is to interpolate.
     pub fn concealment(self, concealment: Concealment) -> Self {
@@ -43,7 +47,8 @@ impl DecodeBuilder {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Decode> {
-        let Self { stream, concealment, texture } = *self;
+        let gpu = &gpu.for_plan(self.label.as_deref());
+        let Self { stream, concealment, texture, .. } = *self;
         let texels =
             texture.map(|texture| Texels::new(gpu, &stream.format(), texture, true)).transpose()?;
         Ok(Decode {
@@ -59,16 +64,22 @@ impl DecodeBuilder {
 impl Decode {
     /// For the frames of `stream`.
     pub fn builder(stream: &Stream) -> DecodeBuilder {
-        DecodeBuilder { stream: *stream, concealment: Concealment::default(), texture: None }
+        DecodeBuilder {
+            label: None,
+            stream: *stream,
+            concealment: Concealment::default(),
+            texture: None,
+        }
     }
 
     /// Records the decoding of the coded frame at the start of `coded`, whatever that holds, into `frame`.
     ///
     /// `lost` gets a word for each packet: 1 if it was missing or damaged, and otherwise 0. A packet that an earlier
     /// frame left in `coded` counts as missing. Its frame number gives it away, so number the frames in turn.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         coded: impl Into<Slice<'a, u32>>,
         frame: impl Into<Slice<'a, u8>>,
         lost: impl Into<Slice<'a, u32>>,
@@ -78,6 +89,7 @@ impl Decode {
     }
 
     /// [`Decode::record`] into a texture of the frame's size, which has the usage `COPY_DST`.
+    #[labelled]
     pub fn record_texture<'a>(
         &self,
         encoder: &mut CommandEncoder,

@@ -1,6 +1,7 @@
+use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
-use upsweep::{Error, Gpu, Result, Slice};
+use upsweep::{Error, Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Span, Steps, check_disjoint};
 use upsweep_image::gpu::Texels;
 
@@ -43,11 +44,14 @@ pub struct Encode {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct EncodeBuilder {
+    label: Option<String>,
     stream: Stream,
     texture: Option<TextureFormat>,
 }
 
 impl EncodeBuilder {
+    upsweep::label_setting!();
+
     /// Also takes textures of this format, for [`Encode::record_texture`]. It is `Rgba8`, `Bgra8`,
     /// `Rgb10a2` or `Rgba16` in integers, sRGB or not. Their values are converted as they are stored, by
     /// the stream's matrix, range and siting.
@@ -57,7 +61,8 @@ impl EncodeBuilder {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Encode> {
-        let Self { stream, texture } = *self;
+        let gpu = &gpu.for_plan(self.label.as_deref());
+        let Self { stream, texture, .. } = *self;
         let texels = texture
             .map(|texture| Texels::new(gpu, &stream.format(), texture, false))
             .transpose()?;
@@ -73,16 +78,17 @@ impl EncodeBuilder {
 impl Encode {
     /// For the frames of `stream`.
     pub fn builder(stream: &Stream) -> EncodeBuilder {
-        EncodeBuilder { stream: *stream, texture: None }
+        EncodeBuilder { label: None, stream: *stream, texture: None }
     }
 
     /// Records the coding of `frame`, which is laid out as the stream's format says, as frame `number`.
     ///
     /// The coded frame goes to `output`, and its length in words to the first element of `words`.
     /// `output` needs [`Stream::max_coded_len`] bytes, or those of a cap.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         frame: impl Into<Slice<'a, u8>>,
         rate: Rate,
         number: u32,
@@ -97,6 +103,7 @@ impl Encode {
     }
 
     /// [`Encode::record`] from a texture of the frame's size, which has the usage `COPY_SRC`.
+    #[labelled]
     pub fn record_texture<'a>(
         &self,
         encoder: &mut CommandEncoder,

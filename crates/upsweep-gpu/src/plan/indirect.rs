@@ -82,7 +82,10 @@ impl Indirect {
         let program = Program::new(gpu, Shape::new(1, 1)).with(write_grids::Constants { max_side });
         let (name, words) = ("indirect arguments", MAX_GRIDS * GRID_WORDS);
         let (grids, direct_groups) = match gpu.allocate_indirect(name, 4 * words as u64) {
-            Some(buffer) => (Scratch { name, buffer }, gpu.tuning().direct_groups as usize),
+            Some(buffer) => (
+                Scratch { name, buffer, bytes: 4 * words as u64 },
+                gpu.tuning().direct_groups as usize,
+            ),
             None => (Scratch::new(gpu, name, words)?, usize::MAX),
         };
         Ok(Self { write_grids: program.compile()?, grids, direct_groups })

@@ -42,6 +42,11 @@ pub trait Player: Sync {
     fn allocate(&self, name: &'static str, bytes: u64, contents: &[u32])
     -> Result<Arc<dyn Buffer>>;
 
+    /// Allocates a storage buffer of at least `bytes`, which other plans may overwrite between this one's recordings.
+    fn allocate_temporary(&self, name: &'static str, bytes: u64) -> Result<Arc<dyn Buffer>> {
+        self.allocate(name, bytes, &[])
+    }
+
     /// Allocates a storage buffer that can hold the arguments of indirect dispatches, if the device has those.
     fn allocate_indirect(&self, name: &'static str, bytes: u64) -> Option<Arc<dyn Buffer>>;
 
@@ -54,11 +59,8 @@ pub trait Player: Sync {
     }
 }
 
-/// A player's buffer. Plans only ask for its size, and whether two are the same.
+/// A player's buffer. Plans only ask whether two are the same.
 pub trait Buffer: Any + std::fmt::Debug + Send + Sync {
-    /// Its size in bytes.
-    fn bytes(&self) -> u64;
-
     /// Whether `other` is a handle to the same memory.
     fn is(&self, other: &dyn Buffer) -> bool;
 }

@@ -15,12 +15,21 @@ pub fn check_fits(gpu: &dyn Player, what: &'static str, bytes: u64) -> Result<()
 pub struct Scratch {
     pub(super) name: &'static str,
     pub(crate) buffer: Arc<dyn Buffer>,
+    /// A shared buffer may have more.
+    pub(super) bytes: u64,
 }
 
 impl Scratch {
     /// Allocates `words` words, which start as zero.
     pub fn new(gpu: &dyn Player, name: &'static str, words: usize) -> Result<Self> {
         Self::allocate(gpu, name, words, &[])
+    }
+
+    /// Allocates `words` words that each recording writes before it reads them, so that plans can share them.
+    pub fn temporary(gpu: &dyn Player, name: &'static str, words: usize) -> Result<Self> {
+        let bytes = words as u64 * 4;
+        check_fits(gpu, name, bytes)?;
+        Ok(Self { name, buffer: gpu.allocate_temporary(name, bytes)?, bytes })
     }
 
     /// Allocates a copy of `words`.
@@ -36,12 +45,12 @@ impl Scratch {
     ) -> Result<Self> {
         let bytes = words as u64 * 4;
         check_fits(gpu, name, bytes)?;
-        Ok(Self { name, buffer: gpu.allocate(name, bytes, contents)? })
+        Ok(Self { name, buffer: gpu.allocate(name, bytes, contents)?, bytes })
     }
 
-    /// Keeps hold of a caller's buffer.
-    pub fn of_caller(name: &'static str, buffer: impl Buffer) -> Self {
-        Self { name, buffer: Arc::new(buffer) }
+    /// Keeps hold of the first `bytes` of a caller's buffer.
+    pub fn of_caller(name: &'static str, buffer: impl Buffer, bytes: u64) -> Self {
+        Self { name, buffer: Arc::new(buffer), bytes }
     }
 
     /// All of it, for a kernel.
@@ -51,6 +60,6 @@ impl Scratch {
 
     /// Its size in bytes.
     pub fn bytes(&self) -> u64 {
-        self.buffer.bytes()
+        self.bytes
     }
 }

@@ -35,6 +35,8 @@ impl Length<'_> {
 pub struct Steps<'a> {
     /// In order.
     pub dispatches: Vec<Dispatch<'a>>,
+    /// The lengths on the GPU that are clamped to a capacity. Their words hold what they really are.
+    pub clamped: Vec<Length<'a>>,
 }
 
 impl<'a> Steps<'a> {

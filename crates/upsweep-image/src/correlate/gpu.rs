@@ -1,8 +1,8 @@
 use std::marker::PhantomData;
 
+use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
-use upsweep::wgpu::CommandEncoder;
-use upsweep::{Gpu, Result, Slice};
+use upsweep::{Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Scratch, Steps, check_disjoint};
 
 use super::kernels::{Arguments, Correlator};
@@ -42,6 +42,7 @@ pub struct Correlate<T> {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct CorrelateBuilder<T> {
+    label: Option<String>,
     base: Size,
     mask: Size,
     extent: Extent,
@@ -49,6 +50,8 @@ pub struct CorrelateBuilder<T> {
 }
 
 impl<T: Intensity> CorrelateBuilder<T> {
+    upsweep::label_setting!();
+
     /// The offsets. The default is [`Extent::Forward`].
     pub fn extent(self, extent: Extent) -> Self {
         Self { extent, ..self }
@@ -56,6 +59,7 @@ impl<T: Intensity> CorrelateBuilder<T> {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Correlate<T>> {
+        let gpu = &gpu.for_plan(self.label.as_deref());
         Correlate::new(gpu, Sweep::new(self.base, self.mask, self.extent)?)
     }
 }
@@ -63,7 +67,7 @@ impl<T: Intensity> CorrelateBuilder<T> {
 impl<T: Intensity> Correlate<T> {
     /// For pictures and masks of these sizes.
     pub fn builder(base: Size, mask: Size) -> CorrelateBuilder<T> {
-        CorrelateBuilder { base, mask, extent: Extent::default(), sample: PhantomData }
+        CorrelateBuilder { label: None, base, mask, extent: Extent::default(), sample: PhantomData }
     }
 
     pub(super) fn new(gpu: &Gpu, sweep: Sweep) -> Result<Self> {
@@ -79,9 +83,10 @@ impl<T: Intensity> Correlate<T> {
     }
 
     /// Records the correlation of `base` with `mask` into `output`. Samples of 8 and 16 bits are packed.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         base: impl Into<Slice<'a, T>>,
         mask: impl Into<Slice<'a, f32>>,
         output: impl Into<Slice<'a, f32>>,

@@ -1,6 +1,6 @@
 use upsweep::runtime::cost::Job;
-use upsweep::wgpu::CommandEncoder;
-use upsweep::{Device, Gpu, Histogram, Len, Result, Sample, Slice};
+use upsweep::runtime::plan::labelled;
+use upsweep::{Device, Gpu, Histogram, Len, Recorder, Result, Sample, Slice};
 use upsweep_gpu::plan::{Player, Scratch, Shape, Steps, check_disjoint, check_fits};
 use upsweep_gpu::shaders::util::input_bytes;
 use upsweep_gpu::submission::submit;
@@ -49,10 +49,13 @@ enum Counter {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct EqualizeBuilder {
+    label: Option<String>,
     format: Format,
 }
 
 impl EqualizeBuilder {
+    upsweep::label_setting!();
+
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Equalize> {
         fn histogram<T: Sample>(gpu: &Gpu, levels: Levels) -> Result<Histogram<T>> {
@@ -62,6 +65,7 @@ impl EqualizeBuilder {
                 .capacity(levels.samples)
                 .build(gpu)
         }
+        let gpu = &gpu.for_plan(self.label.as_deref());
         let format = self.format;
         format.check()?;
         check_fits(gpu, "the frame", format.frame_len() as u64)?;
@@ -85,13 +89,14 @@ impl EqualizeBuilder {
 impl Equalize {
     /// For frames of this format.
     pub fn builder(format: Format) -> EqualizeBuilder {
-        EqualizeBuilder { format }
+        EqualizeBuilder { label: None, format }
     }
 
     /// Records the equalising of `frame` into `output`. Above 8 bits, both start at an even byte.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         frame: impl Into<Slice<'a, u8>>,
         output: impl Into<Slice<'a, u8>>,
     ) -> Result<()> {

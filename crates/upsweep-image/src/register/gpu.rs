@@ -1,8 +1,8 @@
 use std::marker::PhantomData;
 
+use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
-use upsweep::wgpu::CommandEncoder;
-use upsweep::{Gpu, Len, Reduce, Result, Slice};
+use upsweep::{Gpu, Len, Recorder, Reduce, Result, Slice};
 use upsweep_gpu::plan::{Player, Scratch, Shape, Span, Steps, check_disjoint};
 use upsweep_gpu::submission::submit;
 
@@ -61,6 +61,7 @@ pub struct Register<T> {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RegisterBuilder<T> {
+    label: Option<String>,
     size: Size,
     sample: PhantomData<T>,
 }
@@ -72,9 +73,12 @@ pub(super) fn longest(gpu: &Gpu) -> usize {
 }
 
 impl<T: Intensity> RegisterBuilder<T> {
+    upsweep::label_setting!();
+
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Register<T>> {
-        let Self { size, sample } = *self;
+        let gpu = &gpu.for_plan(self.label.as_deref());
+        let Self { size, sample, .. } = *self;
         size.check_as("picture")?;
         let fft = Fft::new(gpu, transform_sides(size.sides(), longest(gpu)))?;
         let (rows, columns) = (fft.program(gpu, Axis::Rows), fft.program(gpu, Axis::Columns));
@@ -104,13 +108,14 @@ impl<T: Intensity> RegisterBuilder<T> {
 impl<T: Intensity> Register<T> {
     /// For pictures of this size.
     pub fn builder(size: Size) -> RegisterBuilder<T> {
-        RegisterBuilder { size, sample: PhantomData }
+        RegisterBuilder { label: None, size, sample: PhantomData }
     }
 
     /// Records the preparing of `reference`, which the plan then keeps. Until then it is flat.
+    #[labelled]
     pub fn record_reference<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         reference: impl Into<Slice<'a, T>>,
     ) -> Result<()> {
         let (reference, mut steps) =
@@ -125,9 +130,10 @@ impl<T: Intensity> Register<T> {
     }
 
     /// Records the finding of how far `moving` has moved, into the first element of `shift`.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         moving: impl Into<Slice<'a, T>>,
         shift: impl Into<Slice<'a, Shift>>,
     ) -> Result<()> {

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
-use upsweep::wgpu::CommandEncoder;
-use upsweep::{Gpu, Result, Slice};
+use upsweep::runtime::plan::labelled;
+use upsweep::{Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{ALIGNMENT, Scratch, Span, Steps, check_disjoint};
 
 use super::geometry::Part;
@@ -40,12 +40,15 @@ pub struct Resize {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ResizeBuilder {
+    label: Option<String>,
     from: Format,
     targets: Vec<Format>,
     method: Method,
 }
 
 impl ResizeBuilder {
+    upsweep::label_setting!();
+
     /// Makes one frame of these sides.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self { targets: vec![Format { width, height, ..self.from }], ..self }
@@ -68,6 +71,7 @@ impl ResizeBuilder {
 
     /// Compiles the kernels and allocates the scratch. The weights go up through the queue.
     pub fn build(&self, gpu: &Gpu) -> Result<Resize> {
+        let gpu = &gpu.for_plan(self.label.as_deref());
         self.from.check()?;
         let (mut levels, mut last) = (Vec::new(), self.from);
         for target in &self.targets {
@@ -93,7 +97,7 @@ impl Resize {
     /// For frames of this format.
     pub fn builder(format: Format) -> ResizeBuilder {
         let method = Method { filter: Filter::default(), weighs_by_alpha: true };
-        ResizeBuilder { from: format, targets: vec![format], method }
+        ResizeBuilder { label: None, from: format, targets: vec![format], method }
     }
 
     /// The format of each frame that it makes, and its bytes in the output. Each starts at a multiple of 256,
@@ -112,9 +116,10 @@ impl Resize {
     }
 
     /// Records the resizing of `frame` into `output`. Above 8 bits, both start at an even byte.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         frame: impl Into<Slice<'a, u8>>,
         output: impl Into<Slice<'a, u8>>,
     ) -> Result<()> {

@@ -4,7 +4,7 @@
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
-import package::segments::search::{FIRST_TILE, ROUND_MARKS, offset_of, segment_among};
+import package::segments::search::{FIRST_TILE, ROUND_MARKS, UNCLAMPED_COUNT, offset_of, segment_among};
 
 @group(0) @binding(0) var<storage, read_write> offsets: array<u32>;
 @group(0) @binding(1) var<storage, read_write> tile_segments: array<u32>;
@@ -25,8 +25,10 @@ fn main(group: u32) {
     let tile = group * WORKGROUP + thread;
     let count = input_length();
     if tile == 0u {
-        tile_segments[0] = select(0u, min(offset_of(count), params.max_elements), count > 0u);
+        let elements = select(0u, offset_of(count), count > 0u);
+        tile_segments[0] = min(elements, params.max_elements);
         tile_segments[1] = count;
+        tile_segments[UNCLAMPED_COUNT] = elements;
     }
     if ROUND_MARKS + tile < FIRST_TILE {
         tile_segments[ROUND_MARKS + tile] = 0u;

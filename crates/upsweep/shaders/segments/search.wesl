@@ -6,10 +6,12 @@
 import upsweep_gpu::util::dispatch::params;
 import kernel::{offsets, tile_segments};
 
-// The words of `tile_segments`. The first two are the number of elements and the number of segments. Then come 32 words
-// that start as 0, in which the segmented sort marks the rounds that have work, and then the tiles' first segments.
-const ROUND_MARKS = 2u;
-const FIRST_TILE = 34u;
+// The words of `tile_segments`. The first two are the number of elements and the number of segments, and the third is
+// the number of elements before it was clamped. Then come 32 words that start as 0, in which the segmented sort marks
+// the rounds that have work, and then the tiles' first segments.
+const UNCLAMPED_COUNT = 2u;
+const ROUND_MARKS = 3u;
+const FIRST_TILE = 35u;
 
 fn element_count() -> u32 {
     return tile_segments[0];

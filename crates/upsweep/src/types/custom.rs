@@ -70,7 +70,7 @@ impl Code {
 
     /// What to bind as `arguments`, if it takes any.
     pub fn arguments(&self) -> Option<Span<'_>> {
-        self.arguments.as_ref().map(|(buffer, words)| buffer.span().take(*words))
+        self.arguments.as_ref().map(|(buffer, _)| buffer.span())
     }
 }
 
@@ -105,7 +105,7 @@ impl Code {
             }
             (Some(words), Some(buffer)) => {
                 crate::runtime::plan::sized::<u32>("arguments", buffer, words)?;
-                Some((Scratch::of_caller("arguments", buffer.clone()), words))
+                Some((Scratch::of_caller("arguments", buffer.clone(), 4 * words as u64), words))
             }
             (Some(_), None) => {
                 let reason = format!(

@@ -95,6 +95,16 @@ pub enum Error {
         cause: Box<Error>,
     },
 
+    /// A plan that has a label refused a call, or failed.
+    #[error("{label}: {cause}")]
+    #[non_exhaustive]
+    InPlan {
+        /// The plan's label.
+        label: String,
+        /// The error that a plan without a label gives.
+        cause: Box<Error>,
+    },
+
     /// A reader failed.
     #[error("cannot read: {message}")]
     #[non_exhaustive]

@@ -2,6 +2,8 @@
 //! their compiled kernels are shared.
 
 mod format_reader;
+#[cfg(feature = "gpu")]
+mod frames;
 mod half_keys;
 mod harness;
 #[cfg(feature = "gpu")]

@@ -3,9 +3,9 @@ pub(super) mod picker;
 
 use std::marker::PhantomData;
 
+use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
-use upsweep::wgpu::CommandEncoder;
-use upsweep::{Gpu, Result, Slice};
+use upsweep::{Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Span, Steps, check_disjoint};
 
 use self::kernels::Scorer;
@@ -48,6 +48,7 @@ pub struct Match<T> {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct MatchBuilder<T> {
+    label: Option<String>,
     template: Template,
     picture: Size,
     method: MatchMethod,
@@ -55,6 +56,8 @@ pub struct MatchBuilder<T> {
 }
 
 impl<T: Intensity> MatchBuilder<T> {
+    upsweep::label_setting!();
+
     /// The score. The default is [`MatchMethod::Zncc`].
     pub fn method(self, method: MatchMethod) -> Self {
         Self { method, ..self }
@@ -63,7 +66,8 @@ impl<T: Intensity> MatchBuilder<T> {
     /// Compiles the kernels and allocates the scratch. The template goes up through the queue, and its
     /// transform is submitted.
     pub fn build(&self, gpu: &Gpu) -> Result<Match<T>> {
-        let Self { ref template, picture, method, sample } = *self;
+        let gpu = &gpu.for_plan(self.label.as_deref());
+        let Self { ref template, picture, method, sample, .. } = *self;
         let scorer = Scorer::new(gpu, template, method, picture, size_of::<T>())?;
         let picker = Picker::new(gpu, template, method, scorer.places())?;
         Ok(Match { gpu: gpu.clone(), picture, scorer, picker, sample })
@@ -74,6 +78,7 @@ impl<T: Intensity> Match<T> {
     /// For pictures of this size.
     pub fn builder(template: &Template, picture: Size) -> MatchBuilder<T> {
         MatchBuilder {
+            label: None,
             template: template.clone(),
             picture,
             method: MatchMethod::default(),
@@ -88,9 +93,10 @@ impl<T: Intensity> Match<T> {
     }
 
     /// Records the scoring of every place. Samples of 8 and 16 bits are packed.
+    #[labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         picture: impl Into<Slice<'a, T>>,
         scores: impl Into<Slice<'a, f32>>,
     ) -> Result<()> {
@@ -104,9 +110,10 @@ impl<T: Intensity> Match<T> {
 
     /// Records the finding of the best `places` among `scores`, and writes how many there are to the first
     /// element of `count`.
+    #[labelled]
     pub fn record_find<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         scores: impl Into<Slice<'a, f32>>,
         options: FindOptions,
         places: impl Into<Slice<'a, Place>>,

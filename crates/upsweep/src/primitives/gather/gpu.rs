@@ -3,8 +3,7 @@ use upsweep_gpu::plan::Span;
 use super::kernels::{GatherKernel, ScatterKernel};
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Error, Gpu, Item, Len, Result, Slice, runtime::plan};
+use crate::{Error, Gpu, Item, Len, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that copies the element at each index. Its capacity is of indices.
@@ -14,8 +13,7 @@ plan_types! {
 impl<T: Item> GatherBuilder<T> {
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<Gather<T>> {
-        let () = self.settings;
-        self.finish(gpu, |_| GatherKernel::new(gpu, words_of::<T>()))
+        self.finish(gpu, Self::build, |gpu, _| GatherKernel::new(gpu, words_of::<T>()))
     }
 }
 
@@ -26,9 +24,10 @@ impl<T: Item> Gather<T> {
     }
 
     /// Records `output[i] = input[indices[i]]`. An index past `input` leaves its output as it was.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         indices: impl Into<Slice<'a, u32>>,
         output: impl Into<Slice<'a, T>>,
@@ -39,7 +38,7 @@ impl<T: Item> Gather<T> {
         let (input, output) =
             (Span::new("input", input)?, plan::sized("output", output, length.bound)?);
         plan::check_disjoint(&[output], &[input, indices], length)?;
-        plan::record(&self.gpu, encoder, |steps| {
+        plan::record(&self.gpu, encoder, &[length], |steps| {
             self.kernels.add(steps, [input, indices, output], length)
         })
     }
@@ -53,8 +52,9 @@ plan_types! {
 impl<T: Item> ScatterBuilder<T> {
     /// Compiles the kernel and allocates the scratch: a word for each element.
     pub fn build(&self, gpu: &Gpu) -> Result<Scatter<T>> {
-        let () = self.settings;
-        self.finish(gpu, |capacity| ScatterKernel::new(gpu, words_of::<T>(), capacity))
+        self.finish(gpu, Self::build, |gpu, capacity| {
+            ScatterKernel::new(gpu, words_of::<T>(), capacity)
+        })
     }
 }
 
@@ -65,9 +65,10 @@ impl<T: Item> Scatter<T> {
     }
 
     /// Records `output[indices[i]] = input[i]`. The last of equal indices wins, and one past `output` is passed over.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         indices: impl Into<Slice<'a, u32>>,
         output: impl Into<Slice<'a, T>>,
@@ -88,7 +89,7 @@ impl<T: Item> Scatter<T> {
             });
         }
         plan::check_disjoint(&[output], &[input, indices], length)?;
-        plan::record(&self.gpu, encoder, |steps| {
+        plan::record(&self.gpu, encoder, &[length], |steps| {
             self.kernels.add(steps, [input, indices, output], length)
         })
     }

@@ -57,7 +57,7 @@ impl ScatterKernel {
         Ok(Self {
             kernel,
             words,
-            winners: Scratch::new(gpu, "the winner of each place", places)?,
+            winners: Scratch::temporary(gpu, "the winner of each place", places)?,
             indirect: Indirect::new(gpu)?,
         })
     }

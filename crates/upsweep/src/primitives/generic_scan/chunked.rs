@@ -30,7 +30,7 @@ pub(crate) async fn by_offsets<I: Item, V: Item>(
         GenericScan::new(gpu, WordOperator::of(gpu, operator)?, heads, prefix, chunks.len)?;
     let (results, total) = (chunks.buffer::<V>()?, Buffer::new(gpu, words_of::<V>())?);
     let mut output = allocate(if prefix.is_some() { input.len() } else { offsets.len() - 1 })?;
-    output.fill(operator.identity);
+    output.fill(*operator.identity);
     let mut value = Vec::new();
     for part in chunks.ranges() {
         let (segments, local) = segments::clipped(offsets, &part)?;

@@ -16,7 +16,7 @@ pub(super) fn scan<I: Item, V: Item>(
     operator: &Operator<I, V>,
     prefix: Option<Prefix>,
 ) -> Result<Vec<V>> {
-    let (closures, identity) = (on_cpu(operator.closures.as_ref())?, operator.identity);
+    let (closures, identity) = (on_cpu(operator.closures.as_ref())?, *operator.identity);
     let blocks: Vec<_> = (0..input.len())
         .step_by(BLOCK)
         .map(|start| start..input.len().min(start + BLOCK))

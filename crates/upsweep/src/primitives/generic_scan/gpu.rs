@@ -7,8 +7,7 @@ use super::word_operator::WordOperator;
 use super::{Operator, Prefix};
 use crate::primitives::segments::kernels::Segments;
 use crate::runtime::plan::types::plan_types;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Item, Len, Result, Slice, runtime::plan};
+use crate::{Gpu, Item, Len, Recorder, Result, Slice, runtime::plan};
 
 /// Adds `builder` and `build` to a plan of the generic scan. A scan's builder also gets `exclusive`.
 macro_rules! generic_builder {
@@ -31,7 +30,7 @@ macro_rules! generic_builder {
             /// Checks any snippet, compiles the kernels and allocates the scratch.
             pub fn build(&self, gpu: &Gpu) -> Result<$plan<$($key,)? I, V>> {
                 let (operator, prefix) = &self.settings;
-                self.finish(gpu, |capacity| GenericScan::new(gpu, WordOperator::of(gpu, operator)?, $heads, *prefix, capacity))
+                self.finish(gpu, Self::build, |gpu, capacity| GenericScan::new(gpu, WordOperator::of(gpu, operator)?, $heads, *prefix, capacity))
             }
         }
     };
@@ -43,9 +42,9 @@ pub(super) type Settings<I, V> = (Operator<I, V>, Option<Prefix>);
 
 /// Checks that nothing written overlaps anything else, and records the kernel.
 pub(crate) fn record(
-    gpu: &Gpu,
+    gpu: &plan::Handle,
     kernels: &GenericScan,
-    encoder: &mut CommandEncoder,
+    encoder: &mut dyn Recorder<impl Sized>,
     arguments: Arguments,
 ) -> Result<()> {
     let Arguments { bounds, input, output, total, unique_keys, .. } = arguments;
@@ -56,7 +55,8 @@ pub(crate) fn record(
     };
     let read = [input, given, kernels.operator.code.arguments().unwrap_or_default()];
     plan::check_disjoint(&[output, total, unique_keys], &read, length)?;
-    plan::record(gpu, encoder, |steps| kernels.add(steps, arguments))
+    let clamped = (!matches!(bounds, Bounds::Offsets(_))).then_some(length);
+    plan::record(gpu, encoder, clamped.as_slice(), |steps| kernels.add(steps, arguments))
 }
 
 plan_types! {
@@ -67,9 +67,10 @@ generic_builder!(ReduceWith, ReduceWithBuilder, [], Heads::None, None);
 
 impl<I: Item, V: Item> ReduceWith<I, V> {
     /// Records the reduction of `input` into the first element of `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, I>>,
         output: impl Into<Slice<'a, V>>,
         len: Len<'a>,
@@ -108,9 +109,10 @@ generic_builder!(ScanWith, ScanWithBuilder, [], Heads::None, Some(Prefix::Inclus
 
 impl<I: Item, V: Item> ScanWith<I, V> {
     /// Records the scan of `input` into `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, I>>,
         output: impl Into<Slice<'a, V>>,
         len: Len<'a>,
@@ -136,9 +138,10 @@ impl<I: Item, V: Item> SegmentedReduce<I, V> {
     /// Records the reduction of each segment into its element of `output`.
     ///
     /// `segments` counts segments, and `offsets` has one more, rising from 0. They are clamped to `input` and to the capacity.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, I>>,
         offsets: impl Into<Slice<'a, u32>>,
         output: impl Into<Slice<'a, V>>,
@@ -173,9 +176,10 @@ generic_builder!(
 
 impl<I: Item, V: Item> SegmentedScan<I, V> {
     /// Records the scan of each segment into `output`. The offsets are those of [`SegmentedReduce::record`].
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, I>>,
         offsets: impl Into<Slice<'a, u32>>,
         output: impl Into<Slice<'a, V>>,

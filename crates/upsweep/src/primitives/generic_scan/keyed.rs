@@ -9,8 +9,7 @@ use super::{Operator, Prefix};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Item, Len, Result, Slice, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Recorder, Result, Slice, Word, runtime::plan};
 
 fn heads<K: Word>() -> Heads {
     Heads::Keys(Keys::plain(K::KIND, words_of::<K>()))
@@ -25,9 +24,10 @@ generic_builder!(ReduceByKey, ReduceByKeyBuilder, [K], heads::<K>(), None);
 impl<K: Word, I: Item, V: Item> ReduceByKey<K, I, V> {
     /// Records the writing of each run's first key and its reduction, and of the number of runs to `count`.
     /// Both outputs need room for every element to be a run.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         (keys, input): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, I>>),
         (first_keys, output): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, V>>),
         count: impl Into<Slice<'a, u32>>,
@@ -66,9 +66,10 @@ generic_builder!(
 
 impl<K: Word, I: Item, V: Item> ScanByKey<K, I, V> {
     /// Records the scan of each run into `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         (keys, input): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, I>>),
         output: impl Into<Slice<'a, V>>,
         len: Len<'a>,
@@ -98,8 +99,7 @@ plan_types! {
 impl<T: Word> UniqueBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Unique<T>> {
-        let () = self.settings;
-        self.finish(gpu, |capacity| {
+        self.finish(gpu, Self::build, |gpu, capacity| {
             GenericScan::new(gpu, WordOperator::count(), heads::<T>(), None, capacity)
         })
     }
@@ -112,9 +112,10 @@ impl<T: Word> Unique<T> {
     }
 
     /// Takes the arguments of [`crate::RleEncode::record`].
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         values: impl Into<Slice<'a, T>>,
         lengths: impl Into<Slice<'a, u32>>,

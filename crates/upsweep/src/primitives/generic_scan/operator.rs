@@ -46,9 +46,8 @@ pub(super) enum OnGpu {
 /// assert_eq!(Device::auto().reduce_with(&[2.0, -1.0, 7.0], &range)?, [-1.0, 7.0]);
 /// # Ok::<(), upsweep::Error>(())
 /// ```
-#[derive(Clone)]
 pub struct Operator<I, V = I> {
-    pub(super) identity: V,
+    pub(super) identity: Arc<V>,
     pub(super) closures: Option<Arc<Closures<I, V>>>,
     pub(super) on_gpu: OnGpu,
 }
@@ -103,13 +102,17 @@ impl<I: Item, V: Item> Operator<I, V> {
         let other = own.clone();
         let take = move |total, element, index| own(total, transform(element, index));
         let closures = closures(take, |total| total, move |earlier, later| other(earlier, later));
-        Self { identity, closures, on_gpu: OnGpu::Snippet(Source::new(wgsl)) }
+        Self { identity: Arc::new(identity), closures, on_gpu: OnGpu::Snippet(Source::new(wgsl)) }
     }
 
     /// Without closures, for plans and for a [`Device`](crate::Device) made from a GPU. `auto` and the CPU refuse it.
     #[cfg(feature = "gpu")]
     pub fn from_wgsl(wgsl: impl Into<String>, identity: V) -> Self {
-        Self { identity, closures: None, on_gpu: OnGpu::Snippet(Source::new(wgsl)) }
+        Self {
+            identity: Arc::new(identity),
+            closures: None,
+            on_gpu: OnGpu::Snippet(Source::new(wgsl)),
+        }
     }
 
     /// The buffer whose start `transform` gets as its third parameter, each time that the work runs.
@@ -134,13 +137,21 @@ impl<T: Element> From<Op> for Operator<T> {
             ),
             _ => closures(move |total, element, _| combine(total, element), |total| total, combine),
         };
-        Self { identity: op.identity(), closures, on_gpu: OnGpu::BuiltIn(T::KIND, op) }
+        Self { identity: Arc::new(op.identity()), closures, on_gpu: OnGpu::BuiltIn(T::KIND, op) }
     }
 }
 
 impl<I: Item, V: Item> From<&Self> for Operator<I, V> {
     fn from(operator: &Self) -> Self {
         operator.clone()
+    }
+}
+
+// A derived one would need `I` and `V` to be `Clone`.
+impl<I, V> Clone for Operator<I, V> {
+    fn clone(&self) -> Self {
+        let Self { identity, closures, on_gpu } = self;
+        Self { identity: identity.clone(), closures: closures.clone(), on_gpu: on_gpu.clone() }
     }
 }
 

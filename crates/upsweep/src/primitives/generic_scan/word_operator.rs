@@ -107,7 +107,7 @@ mod of_caller {
                 OnGpu::BuiltIn(kind, op) => Self::built_in(gpu, *kind, words_of::<V>(), *op),
                 OnGpu::Snippet(source) => {
                     check_whole_words::<I>().and(check_whole_words::<V>())?;
-                    Self::of_snippet(source, words_of::<I>(), as_words(operator.identity))
+                    Self::of_snippet(source, words_of::<I>(), as_words(*operator.identity))
                 }
             }
         }

@@ -5,8 +5,7 @@ use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::order::Order;
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Item, Len, Result, Slice, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Recorder, Result, Slice, SortOptions, Word, runtime::plan};
 
 plan_types! {
     /// A plan that merges two sorted sequences of keys, alone or with values. Its capacity is of each side. See [`crate::Device::merge`].
@@ -18,12 +17,12 @@ impl<K: Word, V: Item> MergeBuilder<K, V> {
 
     /// Moves a value of type `W` with each key.
     pub fn values<W: Item>(self) -> MergeBuilder<K, W> {
-        MergeBuilder { capacity: self.capacity, ..MergeBuilder::with(self.settings) }
+        MergeBuilder { common: self.common, ..MergeBuilder::with(self.settings) }
     }
 
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<Merge<K, V>> {
-        self.finish(gpu, |_| {
+        self.finish(gpu, Self::build, |gpu, _| {
             MergeKernel::new(gpu, Keys::of::<K>(Order::new::<K>(self.settings)?), words_of::<V>())
         })
     }
@@ -38,9 +37,10 @@ impl<K: Word> Merge<K> {
 
 impl<K: Word, V: Item> Merge<K, V> {
     /// Records the merging of both `keys` into `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: [impl Into<Slice<'a, K>>; 2],
         output: impl Into<Slice<'a, K>>,
         lens: [Len<'a>; 2],
@@ -49,9 +49,10 @@ impl<K: Word, V: Item> Merge<K, V> {
     }
 
     /// Like [`Merge::record`], and moves the `values` with them into `moved`.
+    #[plan::labelled]
     pub fn record_pairs<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         (keys, values): ([impl Into<Slice<'a, K>>; 2], [impl Into<Slice<'a, V>>; 2]),
         (output, moved): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, V>>),
         lens: [Len<'a>; 2],
@@ -66,7 +67,7 @@ impl<K: Word, V: Item> Merge<K, V> {
 
     fn record_slices<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: Sides<'a, K>,
         values: Option<Sides<'a, V>>,
         lens: [Len<'a>; 2],
@@ -86,7 +87,9 @@ impl<K: Word, V: Item> Merge<K, V> {
             all().flat_map(|spans| [spans[0], spans[1]]).collect(),
         );
         lengths.into_iter().try_for_each(|length| plan::check_disjoint(&written, &read, length))?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, keys, values, lengths))
+        plan::record(&self.gpu, encoder, &lengths, |steps| {
+            self.kernels.add(steps, keys, values, lengths)
+        })
     }
 }
 

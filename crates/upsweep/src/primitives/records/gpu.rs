@@ -4,8 +4,7 @@ use super::kernels::RecordKernels;
 use crate::primitives::segments::kernels::Segments;
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Element, Error, Gpu, Item, Keep, Len, Result, Slice, runtime::plan};
+use crate::{Element, Error, Gpu, Item, Keep, Len, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that packs chosen records of different lengths together, in order, as a renderer packs the draw
@@ -16,8 +15,10 @@ plan_types! {
 impl<T: Item> SelectRecordsBuilder<T> {
     /// Compiles the kernels and allocates the scratch: two words for each record.
     pub fn build(&self, gpu: &Gpu) -> Result<SelectRecords<T>> {
-        let records = plan::checked_capacity::<u32>(gpu, Some(self.settings))?;
-        self.finish(gpu, |capacity| RecordKernels::new(gpu, words_of::<T>(), records, capacity))
+        self.finish(gpu, Self::build, |gpu, capacity| {
+            let records = plan::checked_capacity::<u32>(gpu, Some(self.settings))?;
+            RecordKernels::new(gpu, words_of::<T>(), records, capacity)
+        })
     }
 }
 
@@ -31,9 +32,10 @@ impl<T: Item> SelectRecords<T> {
     /// to `count`. The outputs need room for all.
     ///
     /// `records` counts records, and `offsets` has one more, rising. `keep` has an entry for each.
+    #[plan::labelled]
     pub fn record<'a, K: Element>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         (data, offsets): (impl Into<Slice<'a, T>>, impl Into<Slice<'a, u32>>),
         keep: Keep<'a, K>,
         (output, new_offsets): (impl Into<Slice<'a, T>>, impl Into<Slice<'a, u32>>),
@@ -59,7 +61,7 @@ impl<T: Item> SelectRecords<T> {
             plan::sized("count", count, 1)?,
         ];
         plan::check_disjoint(&outputs, &[data, records.offsets, tested], records.count)?;
-        plan::record(&self.gpu, encoder, |steps| {
+        plan::record(&self.gpu, encoder, &[records.count], |steps| {
             self.kernels.add(steps, data, records, (tested, test), outputs)
         })
     }

@@ -35,8 +35,8 @@ impl RecordKernels {
             index: SegmentIndex::new(gpu, SHAPE.tile(), capacity)?,
             copy: program(gpu, SHAPE).with(copy::Constants { words: words as u32 }).compile()?,
             indirect: Indirect::new(gpu)?,
-            kept: Scratch::new(gpu, "kept records", records.max(1))?,
-            sizes: Scratch::new(gpu, "their sizes", records.max(1))?,
+            kept: Scratch::temporary(gpu, "kept records", records.max(1))?,
+            sizes: Scratch::temporary(gpu, "their sizes", records.max(1))?,
         })
     }
 

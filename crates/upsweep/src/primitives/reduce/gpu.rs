@@ -1,50 +1,36 @@
-use std::marker::PhantomData;
-
 use upsweep_gpu::plan::Span;
 
 use super::kernels::{Goal, ReduceKernels};
+use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::{Gpu, Len, Op, Result, Slice, Word, runtime::plan, wgpu};
+use crate::{Gpu, Len, Op, Recorder, Result, Slice, Word, runtime::plan};
 
-/// A plan that reduces elements of type `T` to one result of type `R`.
-///
-/// For no elements, a sum is 0, a minimum is the type's highest value and a maximum its lowest
-/// (infinite for floats), and an index is `u32::MAX`.
-///
-/// ```
-/// use upsweep::{Gpu, Len, Reduce};
-///
-/// let gpu = Gpu::new()?;
-/// let reduce = Reduce::<u32>::builder().wide_sum().capacity(2).build(&gpu)?;
-/// let (input, sum) = (gpu.upload(&[u32::MAX, 2])?, gpu.upload(&[0_u64])?);
-///
-/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
-/// reduce.record(&mut encoder, &input, &sum, Len::All)?;
-/// gpu.queue().submit([encoder.finish()]);
-/// assert_eq!(gpu.download::<u64>(&sum)?, [(1 << 32) + 1]);
-/// # Ok::<(), upsweep::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Reduce<T, R = T> {
-    gpu: Gpu,
-    capacity: usize,
-    kernels: ReduceKernels,
-    types: PhantomData<(T, R)>,
-}
-
-/// The settings of a [`Reduce`]. It sums unless told otherwise.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct ReduceBuilder<T, R = T> {
-    goal: Goal,
-    capacity: Option<usize>,
-    types: PhantomData<(T, R)>,
+plan_types! {
+    /// A plan that reduces elements of type `T` to one result of type `R`.
+    ///
+    /// For no elements, a sum is 0, a minimum is the type's highest value and a maximum its lowest
+    /// (infinite for floats), and an index is `u32::MAX`.
+    ///
+    /// ```
+    /// use upsweep::{Gpu, Len, Reduce};
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let reduce = Reduce::<u32>::builder().wide_sum().capacity(2).build(&gpu)?;
+    /// let (input, sum) = (gpu.upload(&[u32::MAX, 2])?, gpu.upload(&[0_u64])?);
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// reduce.record(&mut encoder, &input, &sum, Len::All)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<u64>(&sum)?, [(1 << 32) + 1]);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    Reduce<T, R = T>(ReduceKernels), ReduceBuilder(Goal)
 }
 
 impl<T: Word> Reduce<T> {
-    /// Starts a plan.
+    /// Starts a plan, which sums unless told otherwise.
     pub fn builder() -> ReduceBuilder<T> {
-        ReduceBuilder { goal: Goal::Value(Op::Sum), capacity: None, types: PhantomData }
+        ReduceBuilder::with(Goal::Value(Op::Sum))
     }
 }
 
@@ -69,32 +55,24 @@ impl<T: Word, R> ReduceBuilder<T, R> {
         self.with_goal(Goal::IndexOf(Op::Max))
     }
 
-    /// The most elements that one recording takes. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
-    }
-
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Reduce<T, R>> {
-        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        Ok(Reduce {
-            gpu: gpu.clone(),
-            capacity,
-            kernels: ReduceKernels::new(gpu, T::KIND, words_of::<T>(), self.goal, capacity)?,
-            types: PhantomData,
+        self.finish_as(gpu, Self::build, size_of::<T>(), |gpu, capacity| {
+            ReduceKernels::new(gpu, T::KIND, words_of::<T>(), self.settings, capacity)
         })
     }
 
     fn with_goal<Q>(self, goal: Goal) -> ReduceBuilder<T, Q> {
-        ReduceBuilder { goal, capacity: self.capacity, types: PhantomData }
+        ReduceBuilder { common: self.common, ..ReduceBuilder::with(goal) }
     }
 }
 
 impl<T: Word, R> Reduce<T, R> {
     /// Records the reduction of `input` into the first element of `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         output: impl Into<Slice<'a, R>>,
         len: Len<'a>,
@@ -102,11 +80,8 @@ impl<T: Word, R> Reduce<T, R> {
         let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
         let output = plan::sized("output", output, 1)?;
         plan::check_disjoint(&[output], &[input], length)?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, input, output, length))
-    }
-
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.scratch_bytes()
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            self.kernels.add(steps, input, output, length)
+        })
     }
 }

@@ -3,7 +3,7 @@ use upsweep_gpu::plan::Span;
 use super::kernels::EncodeKernels;
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::{Gpu, Len, Result, Slice, Word, runtime::plan, wgpu};
+use crate::{Gpu, Len, Recorder, Result, Slice, Word, runtime::plan};
 
 plan_types! {
     /// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
@@ -29,7 +29,9 @@ plan_types! {
 impl<T: Word> RleEncodeBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<RleEncode<T>> {
-        self.finish(gpu, |capacity| EncodeKernels::new(gpu, words_of::<T>(), capacity))
+        self.finish(gpu, Self::build, |gpu, capacity| {
+            EncodeKernels::new(gpu, words_of::<T>(), capacity)
+        })
     }
 }
 
@@ -42,9 +44,10 @@ impl<T: Word> RleEncode<T> {
     /// Records the writing of each run's element to `values`, its length to `lengths`, and the
     /// number of runs to `count`. Both outputs need room for every element to be a run; the rest of
     /// them stays as it was.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         values: impl Into<Slice<'a, T>>,
         lengths: impl Into<Slice<'a, u32>>,
@@ -58,6 +61,8 @@ impl<T: Word> RleEncode<T> {
             plan::sized("count", count, 1)?,
         ];
         plan::check_disjoint(&outputs, &[input], length)?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, input, outputs, length))
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            self.kernels.add(steps, input, outputs, length)
+        })
     }
 }

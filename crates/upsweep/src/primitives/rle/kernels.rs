@@ -89,7 +89,7 @@ impl DecodeKernels {
             merge_path: program(gpu, shape).compile()?,
             expand: program(gpu, shape).with(payload(words)).compile()?,
             indirect: Indirect::new(gpu)?,
-            ends: Scratch::new(gpu, "run ends", runs.max(1))?,
+            ends: Scratch::temporary(gpu, "run ends", runs.max(1))?,
             splits: Scratch::new(
                 gpu,
                 "splits",

@@ -5,7 +5,7 @@ use super::kernels::ScanKernels;
 use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads};
 use crate::primitives::generic_scan::word_operator::WordOperator;
 use crate::runtime::plan::types::plan_types;
-use crate::{Gpu, Len, Op, Result, Slice, Word, runtime::plan, wgpu};
+use crate::{Gpu, Len, Op, Recorder, Result, Slice, Word, runtime::plan};
 
 plan_types! {
     /// A plan that scans elements of type `T`, in one pass over them.
@@ -47,7 +47,7 @@ impl<T: Word> ScanBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Scan<T>> {
         let (op, prefix) = (self.settings.op, self.settings.prefix());
-        self.finish(gpu, |capacity| {
+        self.finish(gpu, Self::build, |gpu, capacity| {
             if T::WIDTH == 32 {
                 return ScanKernels::new(gpu, T::KIND, op, prefix, capacity).map(ByWidth::Word);
             }
@@ -67,9 +67,10 @@ impl<T: Word> Scan<T> {
     ///
     /// Give the same slice as both to scan in place, which reads it twice. Any other overlap is an
     /// error.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         output: impl Into<Slice<'a, T>>,
         len: Len<'a>,
@@ -78,9 +79,10 @@ impl<T: Word> Scan<T> {
     }
 
     /// Like [`Scan::record`], and writes the total of all elements to the first element of `total`.
+    #[plan::labelled]
     pub fn record_with_total<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         output: impl Into<Slice<'a, T>>,
         total: impl Into<Slice<'a, T>>,
@@ -92,7 +94,7 @@ impl<T: Word> Scan<T> {
 
     fn record_spans<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: Slice<'a, T>,
         output: Slice<'a, T>,
         total: Option<Span<'a>>,
@@ -103,7 +105,7 @@ impl<T: Word> Scan<T> {
         let written: Vec<_> = [output].into_iter().chain(total).collect();
         let apart = (!input.is_same(&output)).then_some(input);
         plan::check_disjoint(&written, apart.as_slice(), length)?;
-        plan::record(&self.gpu, encoder, |steps| match &self.kernels {
+        plan::record(&self.gpu, encoder, &[length], |steps| match &self.kernels {
             ByWidth::Word(kernels) => kernels.add(steps, input, output, total, length),
             ByWidth::Wide(kernels) => {
                 let total = total.unwrap_or_default();

@@ -4,8 +4,7 @@ use super::kernels::SearchKernel;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::order::Order;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Len, Result, Slice, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Len, Recorder, Result, Slice, SortOptions, Word, runtime::plan};
 
 plan_types! {
     /// A plan that finds the places of queries among sorted keys. Its capacity is of each. See [`crate::Device::lower_bound`].
@@ -17,7 +16,9 @@ impl<K: Word> SearchBuilder<K> {
 
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<Search<K>> {
-        self.finish(gpu, |_| SearchKernel::new(gpu, Keys::of::<K>(Order::new::<K>(self.settings)?)))
+        self.finish(gpu, Self::build, |gpu, _| {
+            SearchKernel::new(gpu, Keys::of::<K>(Order::new::<K>(self.settings)?))
+        })
     }
 }
 
@@ -28,9 +29,10 @@ impl<K: Word> Search<K> {
     }
 
     /// Records the writing of how many keys come before each query. `lens` are those of `sorted` and of `queries`.
+    #[plan::labelled]
     pub fn record_lower_bound<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         sorted: impl Into<Slice<'a, K>>,
         queries: impl Into<Slice<'a, K>>,
         places: impl Into<Slice<'a, u32>>,
@@ -40,9 +42,10 @@ impl<K: Word> Search<K> {
     }
 
     /// Like [`Search::record_lower_bound`], and counts equal keys too.
+    #[plan::labelled]
     pub fn record_upper_bound<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         sorted: impl Into<Slice<'a, K>>,
         queries: impl Into<Slice<'a, K>>,
         places: impl Into<Slice<'a, u32>>,
@@ -53,7 +56,7 @@ impl<K: Word> Search<K> {
 
     fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         [sorted, queries]: [Slice<'a, K>; 2],
         places: Slice<'a, u32>,
         lens: [Len<'a>; 2],
@@ -68,7 +71,7 @@ impl<K: Word> Search<K> {
             .into_iter()
             .try_for_each(|length| plan::check_disjoint(&[places], &[keys, queries], length))?;
         let (spans, lengths) = ([keys, queries, places], [keys_length, length]);
-        plan::record(&self.gpu, encoder, |steps| {
+        plan::record(&self.gpu, encoder, &lengths, |steps| {
             self.kernels.add(steps, spans, lengths, counts_equals)
         })
     }

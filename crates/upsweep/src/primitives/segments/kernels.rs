@@ -69,7 +69,10 @@ impl SegmentIndex {
             max_elements: max_elements as u32,
         };
         steps.dispatch(&self.kernel, (tiles + 1).div_ceil(SHAPE.tile()), args);
-        Length { bound: max_elements, on_gpu: Some(self.span().take(1)) }
+        let in_word =
+            |word| Length { bound: max_elements, on_gpu: Some(self.span().skip(word).take(1)) };
+        steps.clamped.push(in_word(search::UNCLAMPED_COUNT as usize));
+        in_word(0)
     }
 
     pub fn scratch_bytes(&self) -> u64 {

@@ -32,7 +32,6 @@ pub(super) enum OnGpu {
 /// assert_eq!((kept, rest), (vec![[1.0, 2.0]], vec![[4.0, 3.0]]));
 /// # Ok::<(), upsweep::Error>(())
 /// ```
-#[derive(Clone)]
 pub struct Condition<T> {
     mark: Option<Arc<Mark<T>>>,
     pub(super) on_gpu: OnGpu,
@@ -91,6 +90,13 @@ impl<T: Element> From<Predicate<T>> for Condition<T> {
 impl<T: Item> From<&Self> for Condition<T> {
     fn from(condition: &Self) -> Self {
         condition.clone()
+    }
+}
+
+// A derived one would need `T` to be `Clone`.
+impl<T> Clone for Condition<T> {
+    fn clone(&self) -> Self {
+        Self { mark: self.mark.clone(), on_gpu: self.on_gpu.clone() }
     }
 }
 

@@ -5,7 +5,7 @@ use super::kernels::{Arguments, SelectKernels};
 use super::predicate::Test;
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::{Element, Gpu, GpuError, Item, Len, Result, Slice, runtime::plan, wgpu};
+use crate::{Element, Gpu, GpuError, Item, Len, Recorder, Result, Slice, runtime::plan};
 
 /// Which elements a [`Select`] keeps.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,9 @@ plan_types! {
 impl<T: Item> SelectBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Select<T>> {
-        self.finish(gpu, |capacity| SelectKernels::new(gpu, words_of::<T>(), capacity))
+        self.finish(gpu, Self::build, |gpu, capacity| {
+            SelectKernels::new(gpu, words_of::<T>(), capacity)
+        })
     }
 }
 
@@ -77,9 +79,10 @@ impl<T: Item> Select<T> {
     /// number to `count`. `output` needs room for all to be kept; the rest of it stays as it was.
     ///
     /// With [`Len::All`] a mask is as long as the input, apart from the padding of its last word.
+    #[plan::labelled]
     pub fn record<'a, K: Element>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         keep: Keep<'a, K>,
         output: impl Into<Slice<'a, T>>,
@@ -101,9 +104,10 @@ impl<T: Item> Select<T> {
     }
 
     /// Like [`Select::record`], but writes the indices of the kept elements.
+    #[plan::labelled]
     pub fn record_indices<'a, K: Element>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keep: Keep<'a, K>,
         indices: impl Into<Slice<'a, u32>>,
         count: impl Into<Slice<'a, u32>>,
@@ -120,9 +124,10 @@ impl<T: Item> Select<T> {
     }
 
     /// Like [`Select::record`], and copies the other elements to the start of `rest`.
+    #[plan::labelled]
     pub fn record_partition<'a, K: Element>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         keep: Keep<'a, K>,
         (output, rest): (impl Into<Slice<'a, T>>, impl Into<Slice<'a, T>>),
@@ -151,11 +156,13 @@ impl<T: Item> Select<T> {
 
     fn record_arguments(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         arguments: Arguments,
     ) -> Result<()> {
         arguments.check_disjoint(arguments.test.map(|(tested, _)| tested))?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
+        plan::record(&self.gpu, encoder, &[arguments.length], |steps| {
+            self.kernels.add(steps, arguments)
+        })
     }
 }
 

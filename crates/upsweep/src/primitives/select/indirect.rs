@@ -4,7 +4,7 @@ use crate::runtime::kernels::program;
 use crate::shaders::select::indirect_args::{
     Args, Constants, DISPATCH, INSTANCES, Kernel, VERTICES,
 };
-use crate::{Error, Gpu, Result, Slice, runtime::plan, wgpu};
+use crate::{Error, Gpu, Recorder, Result, Slice, runtime::plan};
 
 /// What an indirect call does with a count. Its other arguments are 0, or 1 for an instance count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +52,9 @@ pub enum Indirect {
 /// ```
 #[derive(Debug)]
 pub struct IndirectArgs {
-    gpu: Gpu,
+    gpu: plan::Handle,
     kernel: Kernel,
-    capacity: u32,
+    capacity: usize,
 }
 
 /// The settings of an [`IndirectArgs`].
@@ -62,27 +62,30 @@ pub struct IndirectArgs {
 #[must_use]
 pub struct IndirectArgsBuilder {
     capacity: usize,
+    label: Option<String>,
 }
 
 impl IndirectArgsBuilder {
+    crate::label_setting!();
+
     /// The count is clamped to this. By default it is not clamped.
     pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity }
+        Self { capacity, ..self }
     }
 
     /// Compiles the kernel. It needs no scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<IndirectArgs> {
         let max_groups = gpu.profile().max_groups_per_dimension;
         let kernel = program(gpu, gpu.tuning().utility).with(Constants { max_groups }).compile()?;
-        let capacity = self.capacity.try_into().unwrap_or(u32::MAX);
-        Ok(IndirectArgs { gpu: gpu.clone(), kernel, capacity })
+        let gpu = plan::Handle::new(gpu, self.label.as_deref());
+        Ok(IndirectArgs { gpu, kernel, capacity: self.capacity })
     }
 }
 
 impl IndirectArgs {
     /// Starts a plan.
     pub fn builder() -> IndirectArgsBuilder {
-        IndirectArgsBuilder { capacity: usize::MAX }
+        IndirectArgsBuilder { capacity: usize::MAX, label: None }
     }
 
     /// A plan that takes any count as it is.
@@ -90,12 +93,24 @@ impl IndirectArgs {
         Self::builder().build(gpu)
     }
 
+    /// What the count is clamped to.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Raises the capacity to `capacity`, if it is lower. It returns a `Result` only to be like the other plans'.
+    pub fn reserve(&mut self, capacity: usize) -> Result<()> {
+        self.capacity = self.capacity.max(capacity);
+        Ok(())
+    }
+
     /// Records the writing of `args` from the first element of `count`: three words for a dispatch,
     /// four for a draw, five for an indexed one. The buffer of `args` needs the usage `STORAGE`
     /// for this, and `INDIRECT` to be used afterwards.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         count: impl Into<Slice<'a, u32>>,
         indirect: Indirect,
         args: impl Into<Slice<'a, u32>>,
@@ -115,7 +130,8 @@ impl IndirectArgs {
         };
         let (count, args) = (plan::sized("count", count, 1)?, plan::sized("args", args, words)?);
         check_disjoint(&[args], [count])?;
-        let args = Args { count, args, form, size, words: words as u32, capacity: self.capacity };
-        plan::record(&self.gpu, encoder, |steps| _ = steps.dispatch(&self.kernel, 1, args))
+        let capacity = self.capacity.try_into().unwrap_or(u32::MAX);
+        let args = Args { count, args, form, size, words: words as u32, capacity };
+        plan::record(&self.gpu, encoder, &[], |steps| _ = steps.dispatch(&self.kernel, 1, args))
     }
 }

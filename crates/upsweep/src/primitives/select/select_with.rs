@@ -1,17 +1,20 @@
 //! The plan that selects by the caller's own test.
 
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Player, Span};
 
 use super::condition::{Condition, OnGpu};
 use super::kernels::{Arguments, Partition};
 use crate::runtime::plan::types::plan_types;
 use crate::types::custom::Code;
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Item, Len, Result, Slice, runtime::plan};
+use crate::{Gpu, Item, Len, Recorder, Result, Slice, runtime::plan};
 
 impl Partition {
-    pub fn of<T: Item>(gpu: &Gpu, condition: &Condition<T>, capacity: usize) -> Result<Self> {
+    pub fn of<T: Item>(
+        gpu: &dyn Player,
+        condition: &Condition<T>,
+        capacity: usize,
+    ) -> Result<Self> {
         let (code, own_test) = match &condition.on_gpu {
             OnGpu::Predicate(test) => (Code::default(), Some(*test)),
             OnGpu::Snippet(source) => {
@@ -35,7 +38,7 @@ plan_types! {
 impl<T: Item> SelectWithBuilder<T> {
     /// Checks any snippet, compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<SelectWith<T>> {
-        self.finish(gpu, |capacity| Partition::of(gpu, &self.settings, capacity))
+        self.finish(gpu, Self::build, |gpu, capacity| Partition::of(gpu, &self.settings, capacity))
     }
 }
 
@@ -46,9 +49,10 @@ impl<T: Item> SelectWith<T> {
     }
 
     /// Records the copying of the kept elements to the start of `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         output: impl Into<Slice<'a, T>>,
         count: impl Into<Slice<'a, u32>>,
@@ -62,9 +66,10 @@ impl<T: Item> SelectWith<T> {
     }
 
     /// Like [`SelectWith::record`], but writes their indices.
+    #[plan::labelled]
     pub fn record_indices<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         indices: impl Into<Slice<'a, u32>>,
         count: impl Into<Slice<'a, u32>>,
@@ -76,9 +81,10 @@ impl<T: Item> SelectWith<T> {
     }
 
     /// Like [`SelectWith::record`], and copies the others to the start of `rest`.
+    #[plan::labelled]
     pub fn record_partition<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         (output, rest): (impl Into<Slice<'a, T>>, impl Into<Slice<'a, T>>),
         count: impl Into<Slice<'a, u32>>,
@@ -105,8 +111,14 @@ impl<T: Item> SelectWith<T> {
         })
     }
 
-    fn record_arguments(&self, encoder: &mut CommandEncoder, arguments: Arguments) -> Result<()> {
+    fn record_arguments(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        arguments: Arguments,
+    ) -> Result<()> {
         arguments.check_disjoint(self.kernels.code.arguments())?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
+        plan::record(&self.gpu, encoder, &[arguments.length], |steps| {
+            self.kernels.add(steps, arguments)
+        })
     }
 }

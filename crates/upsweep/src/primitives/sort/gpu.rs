@@ -5,8 +5,7 @@ use super::kernels::{Arguments, SortKernels};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Error, Gpu, Item, Len, Result, Slice, SortKey, Word, runtime::plan};
+use crate::{Error, Gpu, Item, Len, Recorder, Result, Slice, SortKey, Word, runtime::plan};
 
 plan_types! {
     /// A plan that sorts keys of type `K`, alone or with values of type `V`. It works in place, or into other slices.
@@ -33,16 +32,17 @@ plan_types! {
 impl<K: SortKey, V> SortBuilder<K, V> {
     /// Moves a value of type `W` with each key. It may be any plain data of whole words.
     pub fn values<W: Item>(self) -> SortBuilder<K, W> {
-        SortBuilder { capacity: self.capacity, ..SortBuilder::with(self.settings) }
+        SortBuilder { common: self.common, ..SortBuilder::with(self.settings) }
     }
 
     order_settings!();
 
     /// Compiles the kernels and allocates the scratch: a little over one copy of keys and values.
     pub fn build(&self, gpu: &Gpu) -> Result<Sort<K, V>> {
-        let keys = Keys::in_buffer::<K>(self.settings)?;
-        plan::check_whole_words::<V>()?;
-        self.finish_packed(gpu, |capacity| SortKernels::new(gpu, keys, words_of::<V>(), capacity))
+        self.finish_as(gpu, Self::build, widest::<K, V>(), |gpu, capacity| {
+            plan::check_whole_words::<V>()?;
+            SortKernels::new(gpu, Keys::in_buffer::<K>(self.settings)?, words_of::<V>(), capacity)
+        })
     }
 }
 
@@ -53,9 +53,10 @@ impl<K: SortKey> Sort<K> {
     }
 
     /// Records the sorting of `keys`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         len: Len<'a>,
     ) -> Result<()> {
@@ -63,9 +64,10 @@ impl<K: SortKey> Sort<K> {
     }
 
     /// Records the sorting of `keys` into `sorted_keys`. The input stays as it is.
+    #[plan::labelled]
     pub fn record_into<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         sorted_keys: impl Into<Slice<'a, K>>,
         len: Len<'a>,
@@ -78,9 +80,10 @@ impl<K: SortKey> Sort<K> {
 
 impl<K: SortKey, V: Word> Sort<K, V> {
     /// [`Sort::record_pairs`], for values that are numbers.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         values: impl Into<Slice<'a, V>>,
         len: Len<'a>,
@@ -91,9 +94,10 @@ impl<K: SortKey, V: Word> Sort<K, V> {
 
 impl<K: SortKey, V: Item> Sort<K, V> {
     /// Records the sorting of `keys`, and the moving of `values` with them.
+    #[plan::labelled]
     pub fn record_pairs<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         values: impl Into<Slice<'a, V>>,
         len: Len<'a>,
@@ -117,9 +121,10 @@ impl<K: SortKey, V: Item> Sort<K, V> {
     /// assert_eq!(gpu.download::<[f32; 3]>(&drawn)?, [[0.0; 3], [1.0; 3]]);
     /// # Ok::<(), upsweep::Error>(())
     /// ```
+    #[plan::labelled]
     pub fn record_pairs_into<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         (keys, values): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, V>>),
         (sorted_keys, sorted_values): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, V>>),
         len: Len<'a>,
@@ -143,9 +148,10 @@ impl<K: SortKey, V: Item> Sort<K, V> {
 
 impl<K: SortKey> Sort<K, u32> {
     /// Records an argsort: `keys` are sorted, and `indices` gets the place that each came from.
+    #[plan::labelled]
     pub fn record_indices<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         indices: impl Into<Slice<'a, u32>>,
         len: Len<'a>,
@@ -155,9 +161,10 @@ impl<K: SortKey> Sort<K, u32> {
     }
 
     /// Records an argsort that leaves `keys` as they are.
+    #[plan::labelled]
     pub fn record_indices_into<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         (sorted_keys, indices): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, u32>>),
         len: Len<'a>,
@@ -174,7 +181,7 @@ impl<K: SortKey> Sort<K, u32> {
 impl<K: SortKey, V> Sort<K, V> {
     fn record_in_place<'a, const N: usize>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         spans: [Span<'a>; N],
         makes_indices: bool,
         len: Len<'a>,
@@ -182,13 +189,13 @@ impl<K: SortKey, V> Sort<K, V> {
         let (length, spans) = plan::resolve(len, self.capacity, spans)?;
         plan::check_disjoint(&spans, &[], length)?;
         let arguments = Arguments { makes_indices, ..Arguments::in_place(as_pair(&spans), length) };
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
+        plan::record(&self.gpu, encoder, &[length], |steps| self.kernels.add(steps, arguments))
     }
 
     /// Where only the output has values, they are the indices.
     fn record_apart<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: &[Span<'a>],
         output: &[Span<'a>],
         length: Length<'a>,
@@ -201,8 +208,13 @@ impl<K: SortKey, V> Sort<K, V> {
             makes_indices,
             length,
         };
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, arguments))
+        plan::record(&self.gpu, encoder, &[length], |steps| self.kernels.add(steps, arguments))
     }
+}
+
+/// The bytes that a capacity counts in. A packed key counts as a word, since its index or its copy may take one.
+pub(crate) fn widest<K, V>() -> usize {
+    4 * words_of::<K>().max(words_of::<V>())
 }
 
 pub(super) fn check_has_values<V>() -> Result<()> {

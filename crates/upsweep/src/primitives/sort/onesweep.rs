@@ -113,10 +113,18 @@ impl Onesweep {
             wide_values,
             indirect: Indirect::new(gpu)?,
             header: Scratch::new(gpu, "length", TileState::HEADER_WORDS)?,
-            tile_state: Scratch::new(gpu, "look-back state", state_words(keys, capacity, tile))?,
-            spare_keys: Scratch::new(gpu, "spare keys", (capacity * spare_key_bytes).div_ceil(4))?,
+            tile_state: Scratch::temporary(
+                gpu,
+                "look-back state",
+                state_words(keys, capacity, tile),
+            )?,
+            spare_keys: Scratch::temporary(
+                gpu,
+                "spare keys",
+                (capacity * spare_key_bytes).div_ceil(4),
+            )?,
             spare_values: with_values
-                .then(|| Scratch::new(gpu, "spare values", spare_words))
+                .then(|| Scratch::temporary(gpu, "spare values", spare_words))
                 .transpose()?,
         })
     }

@@ -4,8 +4,8 @@ use super::check_rows;
 use super::kernels::TopKernels;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::plan_types;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Len, Result, Slice, SortKey, SortOptions, runtime::plan};
+use crate::types::words::words_of;
+use crate::{Gpu, Len, Recorder, Result, Slice, SortKey, SortOptions, runtime::plan};
 
 plan_types! {
     /// A plan that finds the first keys of a sort, reading the input once. See [`crate::Device::top_k`].
@@ -37,10 +37,12 @@ impl<K: SortKey> TopKBuilder<K> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<TopK<K>> {
         let Settings { top, options, row_len } = self.settings;
-        let keys = Keys::in_buffer::<K>(options)?;
-        self.finish_packed(gpu, |capacity| {
+        self.finish_as(gpu, Self::build, 4 * words_of::<K>(), |gpu, capacity| {
             row_len.map_or(Ok(()), |row_len| check_rows(capacity, row_len))?;
-            TopKernels::new(gpu, keys, top, row_len, capacity)
+            // The other way to finish has ten kernels, which are not worth compiling in case the plan grows.
+            let first = self.common.first_capacity.or(self.common.capacity).unwrap_or(capacity);
+            let selects = TopKernels::selects(gpu, top, row_len, first);
+            TopKernels::with(gpu, Keys::in_buffer::<K>(options)?, (top, row_len), capacity, selects)
         })
     }
 }
@@ -52,9 +54,10 @@ impl<K: SortKey> TopK<K> {
     }
 
     /// Records the writing of the first keys to `output`, in order, and of their `indices`. With fewer keys than that, it writes them all.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         output: impl Into<Slice<'a, K>>,
         indices: impl Into<Slice<'a, u32>>,
@@ -65,6 +68,8 @@ impl<K: SortKey> TopK<K> {
         let top = self.kernels.output_len(length.bound);
         let outputs = [plan::sized("output", output, top)?, plan::sized("indices", indices, top)?];
         plan::check_disjoint(&outputs, &[keys], length)?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, keys, outputs, length))
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            self.kernels.add(steps, keys, outputs, length)
+        })
     }
 }

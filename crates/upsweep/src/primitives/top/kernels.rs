@@ -68,18 +68,32 @@ impl TopKernels {
         row_len: Option<usize>,
         capacity: usize,
     ) -> Result<Self> {
+        let selects = Self::selects(gpu, top.min(capacity), row_len, capacity);
+        Self::with(gpu, keys, (top, row_len), capacity, selects)
+    }
+
+    /// Whether a radix select is the way to finish. Many rows keep many workgroups busy. A single row is left to one only
+    /// if it has few items.
+    pub fn selects(gpu: &dyn Player, top: usize, row_len: Option<usize>, capacity: usize) -> bool {
+        let items = Blocks::new(block_len(capacity, top), capacity, top).most_items();
+        row_len.is_some() || (top <= MAX_SELECTED && items <= gpu.tuning().top_k_len as usize)
+    }
+
+    pub fn with(
+        gpu: &dyn Player,
+        keys: Keys,
+        (top, row_len): (usize, Option<usize>),
+        capacity: usize,
+        selects: bool,
+    ) -> Result<Self> {
         let longest = row_len.unwrap_or(capacity).min(capacity);
         let blocks = Blocks::new(block_len(longest, top), longest, top);
-        let fits = blocks.top <= MAX_SELECTED;
-        if row_len.is_some() && !fits {
+        if selects && blocks.top > MAX_SELECTED {
             let reason = format!("a plan finds at most {MAX_SELECTED} keys in each row, not {top}");
             return Err(Error::invalid("top", reason));
         }
 
         let (tuning, utility) = (gpu.tuning(), program(gpu, SHAPE).with(keys.constants()));
-        // Many rows keep many workgroups busy. A single row is left to one only if it has few items.
-        let selects =
-            row_len.is_some() || (fits && blocks.most_items() <= tuning.top_k_len as usize);
         let (finish, items) = if selects {
             let kernel = program(gpu, tuning.top_k).with(keys.constants()).compile()?;
             (Finish::RadixSelect(kernel), capacity / longest.max(1) * blocks.per_row)

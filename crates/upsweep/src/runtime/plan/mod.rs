@@ -1,14 +1,18 @@
 //! The checks that every plan makes of its capacity and of its arguments.
 
+mod handle;
 pub(crate) mod types;
 
 pub(crate) use upsweep_gpu::plan::MAX_LEN;
-use upsweep_gpu::plan::{Length, Span, Steps, check_fits};
+use upsweep_gpu::plan::{Length, Player, Span, check_fits};
+pub use upsweep_macros::labelled;
 
-use crate::{Error, Gpu, Len, Result, Slice, wgpu};
+pub use self::handle::labelled;
+pub(crate) use self::handle::{Common, Handle, record};
+use crate::{Error, Len, Result, Slice};
 
 /// Checks the capacity given to a builder, in elements of type `T`.
-pub(crate) fn checked_capacity<T>(gpu: &Gpu, capacity: Option<usize>) -> Result<usize> {
+pub(crate) fn checked_capacity<T>(gpu: &dyn Player, capacity: Option<usize>) -> Result<usize> {
     checked_capacity_of(gpu, capacity, size_of::<T>())
 }
 
@@ -25,7 +29,7 @@ pub(crate) fn check_whole_words<T>() -> Result<()> {
 
 /// The same for elements of so many bytes.
 pub(crate) fn checked_capacity_of(
-    gpu: &Gpu,
+    gpu: &dyn Player,
     capacity: Option<usize>,
     bytes: usize,
 ) -> Result<usize> {
@@ -42,6 +46,11 @@ pub(crate) fn checked_capacity_of(
     }
     check_fits(gpu, "the capacity", capacity as u64 * bytes as u64)?;
     Ok(capacity)
+}
+
+/// The highest capacity that passes that check.
+fn largest_capacity(gpu: &dyn Player, bytes: usize) -> usize {
+    gpu.profile().max_bytes.min(4 * MAX_LEN as u64) as usize / bytes
 }
 
 /// The length that `len` stands for. `inputs` belong together element by element; each is checked
@@ -110,15 +119,4 @@ pub(crate) fn check_disjoint<'a>(
     length: Length<'a>,
 ) -> Result<()> {
     Ok(upsweep_gpu::plan::check_disjoint(written, read.iter().copied().chain(length.on_gpu))?)
-}
-
-/// Records the dispatches that `add` makes.
-pub(crate) fn record<'a>(
-    gpu: &Gpu,
-    encoder: &mut wgpu::CommandEncoder,
-    add: impl FnOnce(&mut Steps<'a>),
-) -> Result<()> {
-    let mut steps = Steps::default();
-    add(&mut steps);
-    Ok(steps.record(gpu, encoder)?)
 }

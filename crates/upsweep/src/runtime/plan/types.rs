@@ -3,60 +3,114 @@
 macro_rules! plan_types {
     ($(#[$about:meta])* $plan:ident<$($name:ident $(= $default:ty)?),*>($kernels:ty), $builder:ident($settings:ty)) => {
         $(#[$about])*
-        #[derive(Debug)]
         pub struct $plan<$($name $(= $default)?),*> {
-            gpu: $crate::Gpu,
+            gpu: $crate::runtime::plan::Handle,
             capacity: usize,
             kernels: $kernels,
-            types: std::marker::PhantomData<($($name,)*)>,
+            builder: $builder<$($name),*>,
+            /// The builder's `build`, whose bounds on the types are not known here.
+            build: fn(&$builder<$($name),*>, &$crate::Gpu) -> $crate::Result<Self>,
         }
 
         #[doc = concat!("The settings of a [`", stringify!($plan), "`].")]
         #[derive(Clone, Debug)]
         #[must_use]
         pub struct $builder<$($name $(= $default)?),*> {
-            #[allow(dead_code, reason = "some plans have none")]
             settings: $settings,
-            capacity: Option<usize>,
+            common: $crate::runtime::plan::Common,
             types: std::marker::PhantomData<($($name,)*)>,
         }
 
         impl<$($name),*> $builder<$($name),*> {
             fn with(settings: $settings) -> Self {
-                Self { settings, capacity: None, types: std::marker::PhantomData }
+                Self { settings, common: Default::default(), types: std::marker::PhantomData }
+            }
+
+            fn copy(&self) -> Self {
+                Self { common: self.common.clone(), ..Self::with(Clone::clone(&self.settings)) }
             }
 
             /// The most elements that one recording takes. It must be set.
-            pub fn capacity(self, capacity: usize) -> Self {
-                Self { capacity: Some(capacity), ..self }
+            pub fn capacity(mut self, capacity: usize) -> Self {
+                self.common.capacity = Some(capacity);
+                self
             }
 
-            #[allow(dead_code, reason = "plans that take packed keys do not call it")]
+            /// Names the plan's compute pass, or its debug group in yours. Its errors become
+            /// [`Error::InPlan`](crate::Error::InPlan).
+            pub fn label(mut self, label: impl Into<String>) -> Self {
+                self.common.label = Some(label.into());
+                self
+            }
+
+            /// Works in memory that other plans share.
+            pub fn scratch(mut self, scratch: &$crate::SharedScratch) -> Self {
+                self.common.scratch = Some(scratch.clone());
+                self
+            }
+
+            /// Where a length on the GPU has to be clamped, a recording raises the first element of `word` to what the
+            /// length really was. Nothing lowers it, so start it at 0, and read it back when that is convenient.
+            pub fn overflow<'a>(mut self, word: impl Into<$crate::Slice<'a, u32>>) -> Self {
+                self.common.overflow = Some(upsweep_gpu::OwnedSlice::new(word.into()));
+                self
+            }
+
+            /// For a plan whose types are all of whole words.
+            #[allow(dead_code, reason = "not every plan is one")]
             fn finish(
                 &self,
                 gpu: &$crate::Gpu,
-                kernels: impl FnOnce(usize) -> $crate::Result<$kernels>,
+                build: fn(&Self, &$crate::Gpu) -> $crate::Result<$plan<$($name),*>>,
+                kernels: impl Fn(&dyn upsweep_gpu::plan::Player, usize) -> $crate::Result<$kernels>,
             ) -> $crate::Result<$plan<$($name),*>> {
-                $($crate::runtime::plan::check_whole_words::<$name>()?;)*
-                self.finish_packed(gpu, kernels)
+                let widest = [$(size_of::<$name>()),*].into_iter().max().unwrap_or(4);
+                self.finish_as(gpu, build, widest, |gpu, capacity| {
+                    $($crate::runtime::plan::check_whole_words::<$name>()?;)*
+                    kernels(gpu, capacity)
+                })
             }
 
-            /// The same for a plan whose elements need not be whole words.
-            fn finish_packed(
+            /// For a plan whose capacity counts elements of so many bytes.
+            fn finish_as(
                 &self,
                 gpu: &$crate::Gpu,
-                kernels: impl FnOnce(usize) -> $crate::Result<$kernels>,
+                build: fn(&Self, &$crate::Gpu) -> $crate::Result<$plan<$($name),*>>,
+                element_bytes: usize,
+                kernels: impl Fn(&dyn upsweep_gpu::plan::Player, usize) -> $crate::Result<$kernels>,
             ) -> $crate::Result<$plan<$($name),*>> {
-                let widest = [$(size_of::<$name>()),*].into_iter().max().unwrap_or(4).next_multiple_of(4);
-                let capacity = $crate::runtime::plan::checked_capacity_of(gpu, self.capacity, widest)?;
-                Ok($plan { gpu: gpu.clone(), capacity, kernels: kernels(capacity)?, types: std::marker::PhantomData })
+                let (gpu, capacity, kernels) = self.common.build(gpu, element_bytes, &kernels)?;
+                Ok($plan { gpu, capacity, kernels, builder: self.copy(), build })
             }
         }
 
         impl<$($name),*> $plan<$($name),*> {
-            /// The device memory that the plan holds.
+            /// The most elements that one recording takes.
+            pub fn capacity(&self) -> usize {
+                self.capacity
+            }
+
+            /// Raises the capacity to `capacity`, if it is lower. That allocates new scratch, and compiles nothing. Work
+            /// that is already recorded keeps the old scratch, and after an error the plan is as it was.
+            pub fn reserve(&mut self, capacity: usize) -> $crate::Result<()> {
+                if capacity > self.capacity {
+                    let mut builder = self.builder.copy().capacity(capacity);
+                    builder.common.first_capacity.get_or_insert(self.capacity);
+                    *self = (self.build)(&builder, &self.gpu)?;
+                }
+                Ok(())
+            }
+
+            /// The device memory that the plan holds, with its part of any that is shared.
             pub fn scratch_bytes(&self) -> u64 {
                 self.kernels.scratch_bytes()
+            }
+        }
+
+        impl<$($name),*> std::fmt::Debug for $plan<$($name),*> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let mut fields = f.debug_struct(stringify!($plan));
+                fields.field("label", &self.gpu.label()).field("capacity", &self.capacity).finish_non_exhaustive()
             }
         }
     };
@@ -78,3 +132,16 @@ macro_rules! order_settings {
     };
 }
 pub(crate) use order_settings;
+
+/// Adds `label` to a builder that has no capacity, and so has a field `label` of its own.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! label_setting {
+    () => {
+        /// Names the plan's compute pass, or its debug group in yours. The errors of its recordings become
+        /// `Error::InPlan`.
+        pub fn label(self, label: impl Into<String>) -> Self {
+            Self { label: Some(label.into()), ..self }
+        }
+    };
+}

@@ -3,94 +3,83 @@ use upsweep_gpu::plan::{Length, Span};
 use crate::compress::container::format::{self, BLOCK_LEN};
 use crate::compress::container::kernels::{Encoding, Files, SHAPE, staging_words};
 use crate::runtime::kernels::program;
+use crate::runtime::plan::types::plan_types;
 use crate::shaders::compress::list_content;
 use crate::{
-    CompressOptions, Error, Gpu, Len, Result, Slice, max_compressed_len, runtime::plan, wgpu,
+    CompressOptions, Error, Gpu, Len, Recorder, Result, Slice, max_compressed_len, runtime::plan,
 };
 
-/// A plan that compresses bytes into whole files, the same as [`Device::compress`](crate::Device::compress) gives.
-///
-/// A file is a whole number of words, so it goes into a slice of `u32`, and its length is in words.
-///
-/// ```
-/// use upsweep::{Compress, Decompress, Gpu, Len, Report, Slice};
-///
-/// let (gpu, text) = (Gpu::new()?, b"abracadabra ".repeat(1000));
-/// let compress = Compress::builder().capacity(text.len()).build(&gpu)?;
-/// let decompress = Decompress::builder().capacity(text.len()).build(&gpu)?;
-/// let (input, output) = (gpu.upload(&text)?, gpu.upload(&vec![0_u8; text.len()])?);
-/// let file = gpu.upload(&vec![0_u8; upsweep::max_compressed_len(text.len())])?;
-/// let (words, report) = (gpu.upload(&[0_u32])?, gpu.upload(&[Report::default()])?);
-///
-/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
-/// compress.record(&mut encoder, &input, &file, &words, Len::All)?;
-/// decompress.record(&mut encoder, &file, &output, &report, Len::OnGpu(Slice::new(&words)))?;
-/// gpu.queue().submit([encoder.finish()]);
-/// assert_eq!(gpu.download::<Report>(&report)?[0].result()?, text.len());
-/// assert_eq!(gpu.download::<u8>(&output)?, text);
-/// # Ok::<(), upsweep::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Compress {
-    gpu: Gpu,
+plan_types! {
+    /// A plan that compresses bytes into whole files, the same as [`Device::compress`](crate::Device::compress) gives.
+    ///
+    /// A file is a whole number of words, so it goes into a slice of `u32`, and its length is in words. The capacity is
+    /// of the bytes in one buffer.
+    ///
+    /// ```
+    /// use upsweep::{Compress, Decompress, Gpu, Len, Report, Slice};
+    ///
+    /// let (gpu, text) = (Gpu::new()?, b"abracadabra ".repeat(1000));
+    /// let compress = Compress::builder().capacity(text.len()).build(&gpu)?;
+    /// let decompress = Decompress::builder().capacity(text.len()).build(&gpu)?;
+    /// let (input, output) = (gpu.upload(&text)?, gpu.upload(&vec![0_u8; text.len()])?);
+    /// let file = gpu.upload(&vec![0_u8; upsweep::max_compressed_len(text.len())])?;
+    /// let (words, report) = (gpu.upload(&[0_u32])?, gpu.upload(&[Report::default()])?);
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// compress.record(&mut encoder, &input, &file, &words, Len::All)?;
+    /// decompress.record(&mut encoder, &file, &output, &report, Len::OnGpu(Slice::new(&words)))?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<Report>(&report)?[0].result()?, text.len());
+    /// assert_eq!(gpu.download::<u8>(&output)?, text);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    Compress<>(Kernels), CompressBuilder(Settings)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Settings {
     options: CompressOptions,
-    capacity: usize,
     buffers: usize,
+}
+
+struct Kernels {
     list: list_content::Kernel,
     encoding: Encoding,
 }
 
-/// The settings of a [`Compress`]. It takes one buffer at a time, by rANS, unless told otherwise.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct CompressBuilder {
-    options: CompressOptions,
-    capacity: Option<usize>,
-    buffers: usize,
+impl Kernels {
+    fn scratch_bytes(&self) -> u64 {
+        self.encoding.scratch_bytes()
+    }
 }
 
 impl CompressBuilder {
     /// The method, and whether there are checksums.
     pub fn options(self, options: impl Into<CompressOptions>) -> Self {
-        Self { options: options.into(), ..self }
-    }
-
-    /// The most bytes in one buffer. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
+        Self { settings: Settings { options: options.into(), ..self.settings }, ..self }
     }
 
     /// The most buffers that [`Compress::record_many`] takes.
     pub fn buffers(self, buffers: usize) -> Self {
-        Self { buffers, ..self }
+        Self { settings: Settings { buffers, ..self.settings }, ..self }
     }
 
     /// Compiles the kernels and allocates the scratch: for each buffer, the capacity, and for rANS
     /// 1.65 times that.
     pub fn build(&self, gpu: &Gpu) -> Result<Compress> {
-        let Self { options, buffers, .. } = *self;
-        let capacity = checked_capacity(gpu, self.capacity, buffers)?;
-        let blocks = capacity.div_ceil(BLOCK_LEN);
-        let staging = buffers * blocks * staging_words(options.method, capacity.min(BLOCK_LEN));
-        let encoding = Encoding::new(gpu, options.method, buffers * (blocks + 2), staging)?;
-        Ok(Compress {
-            gpu: gpu.clone(),
-            options,
-            capacity,
-            buffers,
-            list: program(gpu, SHAPE).compile()?,
-            encoding,
+        let Settings { options: CompressOptions { method, .. }, buffers } = self.settings;
+        self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
+            check_buffers(capacity, buffers)?;
+            let blocks = capacity.div_ceil(BLOCK_LEN);
+            let staging = buffers * blocks * staging_words(method, capacity.min(BLOCK_LEN));
+            let encoding = Encoding::new(gpu, method, buffers * (blocks + 2), staging)?;
+            Ok(Kernels { list: program(gpu, SHAPE).compile()?, encoding })
         })
     }
 }
 
 /// Checks that `buffers` files of the capacity can be counted in words.
-pub(super) fn checked_capacity(
-    gpu: &Gpu,
-    capacity: Option<usize>,
-    buffers: usize,
-) -> Result<usize> {
-    let capacity = plan::checked_capacity::<u8>(gpu, capacity)?;
+pub(super) fn check_buffers(capacity: usize, buffers: usize) -> Result<()> {
     let most = plan::MAX_LEN * 4 / max_compressed_len(capacity);
     if !(1..=most).contains(&buffers) {
         return Err(Error::invalid(
@@ -98,7 +87,7 @@ pub(super) fn checked_capacity(
             format!("at this capacity there must be 1 to {most}, not {buffers}"),
         ));
     }
-    Ok(capacity)
+    Ok(())
 }
 
 /// Checks that a plan for `most` buffers can take those of `list`.
@@ -113,16 +102,17 @@ pub(super) fn checked_count(list: Span, most: usize) -> Result<usize> {
 }
 
 impl Compress {
-    /// Starts a plan.
+    /// Starts a plan, which takes one buffer at a time, by rANS, unless told otherwise.
     pub fn builder() -> CompressBuilder {
-        CompressBuilder { options: CompressOptions::default(), capacity: None, buffers: 1 }
+        CompressBuilder::with(Settings { options: CompressOptions::default(), buffers: 1 })
     }
 
     /// Records the compression of `input` into `output`, which needs room for [`max_compressed_len`]
     /// bytes. The first element of `words` gets the file's length.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, u8>>,
         output: impl Into<Slice<'a, u32>>,
         words: impl Into<Slice<'a, u32>>,
@@ -143,9 +133,10 @@ impl Compress {
     /// Each of `ranges` is a start and a length in `input`, clamped to it and to the capacity. The files
     /// go one after another into `output`, which needs room for that many of [`max_compressed_len`] of
     /// the capacity. Each of `files` gets a start and a length in `output`.
+    #[plan::labelled]
     pub fn record_many<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, u8>>,
         ranges: impl Into<Slice<'a, [u32; 2]>>,
         output: impl Into<Slice<'a, u32>>,
@@ -153,19 +144,15 @@ impl Compress {
     ) -> Result<()> {
         let (input, ranges) =
             (Span::new("input", input)?.take(plan::MAX_LEN * 4), Span::new("ranges", ranges)?);
-        let files = plan::sized("files", files, checked_count(ranges, self.buffers)?)?;
+        let files =
+            plan::sized("files", files, checked_count(ranges, self.builder.settings.buffers)?)?;
         let length = Length::exactly(self.capacity.min(input.len()));
         self.record_spans(encoder, (input, Some(ranges)), output.into(), files, length)
     }
 
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.encoding.scratch_bytes()
-    }
-
     fn record_spans<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         (input, ranges): (Span<'a>, Option<Span<'a>>),
         output: Slice<'a, u32>,
         files: Span<'a>,
@@ -177,25 +164,26 @@ impl Compress {
         if files.is_empty() {
             return Ok(());
         }
+        let (options, encoding) = (self.builder.settings.options, &self.kernels.encoding);
         let jobs_per_file = length.bound.div_ceil(BLOCK_LEN) + 2;
         let (jobs, many) = (files.len() * jobs_per_file, ranges.is_some().into());
-        let header_word = bytemuck::pod_read_unaligned(&format::header(self.options)[8..12]);
+        let header_word = bytemuck::pod_read_unaligned(&format::header(options)[8..12]);
         let list = list_content::Args {
-            jobs: self.encoding.jobs.span(),
-            sizes: self.encoding.sizes.span(),
+            jobs: encoding.jobs.span(),
+            sizes: encoding.sizes.span(),
             ranges: ranges.unwrap_or_default(),
             length,
             job_count: jobs as u32,
             jobs_per_file: jobs_per_file as u32,
             many,
             input_len: input.len() as u32,
-            staging_words: staging_words(self.options.method, length.bound.min(BLOCK_LEN)) as u32,
-            checksums: self.options.checksums.into(),
+            staging_words: staging_words(options.method, length.bound.min(BLOCK_LEN)) as u32,
+            checksums: options.checksums.into(),
         };
-        plan::record(&self.gpu, encoder, |steps| {
-            steps.dispatch(&self.list, jobs.div_ceil(SHAPE.workgroup as usize), list);
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            steps.dispatch(&self.kernels.list, jobs.div_ceil(SHAPE.workgroup as usize), list);
             let files = Files { files, header_word, jobs_per_file: list.jobs_per_file, many };
-            self.encoding.add(steps, jobs, [input, output], files);
+            encoding.add(steps, jobs, [input, output], files);
         })
     }
 }

@@ -1,66 +1,61 @@
 use upsweep_gpu::plan::{Length, Program, Span};
 
 use super::Report;
-use super::compress::{checked_capacity, checked_count};
+use super::compress::{check_buffers, checked_count};
 use crate::compress::container::format::BLOCK_LEN;
 use crate::compress::container::kernels::{Decoding, SHAPE};
 use crate::runtime::kernels::tile_count;
+use crate::runtime::plan::types::plan_types;
 use crate::shaders::compress::list_blocks;
-use crate::{Gpu, Len, Result, Slice, runtime::plan, wgpu};
+use crate::{Gpu, Len, Recorder, Result, Slice, runtime::plan};
 
-/// A plan that checks and decodes compressed files of any method. [`Compress`](super::Compress) has an example.
-///
-/// Each file gets a [`Report`]. After a fault, its part of the output holds no more than some of its
-/// blocks, and nothing else has been touched.
-#[derive(Debug)]
-pub struct Decompress {
-    gpu: Gpu,
-    capacity: usize,
-    buffers: usize,
+plan_types! {
+    /// A plan that checks and decodes compressed files of any method. [`Compress`](super::Compress) has an example.
+    ///
+    /// Each file gets a [`Report`]. After a fault, its part of the output holds no more than some of its
+    /// blocks, and nothing else has been touched. The capacity is of the bytes of content in one file.
+    Decompress<>(Kernels), DecompressBuilder(usize)
+}
+
+struct Kernels {
     list: list_blocks::Kernel,
     decoding: Decoding,
 }
 
-/// The settings of a [`Decompress`]. It takes one file at a time unless told otherwise.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct DecompressBuilder {
-    capacity: Option<usize>,
-    buffers: usize,
+impl Kernels {
+    fn scratch_bytes(&self) -> u64 {
+        self.decoding.jobs.bytes() + self.decoding.crc_constants.bytes()
+    }
 }
 
 impl DecompressBuilder {
-    /// The most bytes of content in one file. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
-    }
-
     /// The most files that [`Decompress::record_many`] takes.
     pub fn buffers(self, buffers: usize) -> Self {
-        Self { buffers, ..self }
+        Self { settings: buffers, ..self }
     }
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Decompress> {
-        let (capacity, buffers) =
-            (checked_capacity(gpu, self.capacity, self.buffers)?, self.buffers);
-        let list = Program::new(gpu, SHAPE).compile()?;
-        let decoding = Decoding::new(gpu, buffers * tile_count(capacity, BLOCK_LEN))?;
-        Ok(Decompress { gpu: gpu.clone(), capacity, buffers, list, decoding })
+        self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
+            check_buffers(capacity, self.settings)?;
+            let decoding = Decoding::new(gpu, self.settings * tile_count(capacity, BLOCK_LEN))?;
+            Ok(Kernels { list: Program::new(gpu, SHAPE).compile()?, decoding })
+        })
     }
 }
 
 impl Decompress {
-    /// Starts a plan.
+    /// Starts a plan, which takes one file at a time unless told otherwise.
     pub fn builder() -> DecompressBuilder {
-        DecompressBuilder { capacity: None, buffers: 1 }
+        DecompressBuilder::with(1)
     }
 
     /// Records the decoding of the file in `input`, whose exact length in words is `len`, into the start
     /// of `output`.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, u32>>,
         output: impl Into<Slice<'a, u8>>,
         report: impl Into<Slice<'a, Report>>,
@@ -78,9 +73,10 @@ impl Decompress {
 
     /// Records the decoding of many files. Each of `files` is a start and a length in `input`, and each
     /// of `ranges` a start and a length in `output`. Both are clamped to their slices.
+    #[plan::labelled]
     pub fn record_many<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, u32>>,
         files: impl Into<Slice<'a, [u32; 2]>>,
         output: impl Into<Slice<'a, u8>>,
@@ -89,7 +85,7 @@ impl Decompress {
     ) -> Result<()> {
         let (input, files) =
             (Span::new("input", input)?.take(plan::MAX_LEN), Span::new("files", files)?);
-        let count = checked_count(files, self.buffers)?;
+        let count = checked_count(files, self.builder.settings)?;
         let lists = [files, plan::sized("ranges", ranges, count)?];
         let outputs = [
             Span::new("output", output)?.take(plan::MAX_LEN * 4),
@@ -98,14 +94,9 @@ impl Decompress {
         self.record_spans(encoder, input, Some(lists), outputs, Length::exactly(input.len()))
     }
 
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.decoding.jobs.bytes() + self.decoding.crc_constants.bytes()
-    }
-
     fn record_spans<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: Span<'a>,
         lists: Option<[Span<'a>; 2]>,
         [output, reports]: [Span<'a>; 2],
@@ -116,11 +107,12 @@ impl Decompress {
         if reports.is_empty() {
             return Ok(());
         }
+        let decoding = &self.kernels.decoding;
         let jobs_per_file = tile_count(self.capacity.min(output.len()), BLOCK_LEN);
         let list = list_blocks::Args {
-            jobs: self.decoding.jobs.span(),
+            jobs: decoding.jobs.span(),
             coded: input,
-            crc_constants: self.decoding.crc_constants.span(),
+            crc_constants: decoding.crc_constants.span(),
             reports,
             files,
             ranges,
@@ -130,9 +122,9 @@ impl Decompress {
             capacity: self.capacity as u32,
             output_len: output.len() as u32,
         };
-        plan::record(&self.gpu, encoder, |steps| {
-            steps.dispatch(&self.list, reports.len(), list);
-            self.decoding.add(steps, reports.len() * jobs_per_file, [input, output, reports]);
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            steps.dispatch(&self.kernels.list, reports.len(), list);
+            decoding.add(steps, reports.len() * jobs_per_file, [input, output, reports]);
         })
     }
 }

@@ -4,75 +4,58 @@ use upsweep_gpu::plan::Span;
 
 use super::checked_block_size;
 use super::kernels::{DecodeKernel, EncodeKernels};
-use crate::{Error, Gpu, Len, Result, Sample, Slice, runtime::plan, wgpu};
+use crate::runtime::plan::types::plan_types;
+use crate::{Error, Gpu, Len, Recorder, Result, Sample, Slice, runtime::plan};
 
-/// A plan that finds the runs in each tile of packed elements of type `T`, as
-/// [`TiledRuns`](crate::TiledRuns) describes them.
-///
-/// ```
-/// use upsweep::{Gpu, Len, Slice, TiledRleDecode, TiledRleEncode};
-///
-/// let gpu = Gpu::new()?;
-/// let encode = TiledRleEncode::<u32>::builder(3).capacity(5).build(&gpu)?;
-/// let decode = TiledRleDecode::<u32>::builder(3).build(&gpu)?;
-/// let (input, last_tile) = (gpu.upload(&[7_u32, 7, 7, 7, 2])?, gpu.upload(&[0_u32; 2])?);
-/// let (sizes, offsets) = (gpu.upload(&[0_u32; 2])?, gpu.upload(&[0_u32; 3])?);
-/// let pairs = gpu.upload(&[0_u32; 10])?;
-///
-/// let mut encoder = gpu.device().create_command_encoder(&Default::default());
-/// encode.record(&mut encoder, &input, &sizes, &offsets, &pairs, Len::All)?;
-/// decode.record(&mut encoder, Slice::new(&offsets).range(1..), &pairs, &last_tile, Len::All)?;
-/// gpu.queue().submit([encoder.finish()]);
-/// assert_eq!(gpu.download::<u32>(&offsets)?, [0, 2, 6]);
-/// assert_eq!(gpu.download::<u32>(&last_tile)?, [7, 2]);
-/// # Ok::<(), upsweep::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct TiledRleEncode<T> {
-    gpu: Gpu,
-    capacity: usize,
-    kernels: EncodeKernels,
-    element: PhantomData<T>,
+plan_types! {
+    /// A plan that finds the runs in each tile of packed elements of type `T`, as
+    /// [`TiledRuns`](crate::TiledRuns) describes them.
+    ///
+    /// ```
+    /// use upsweep::{Gpu, Len, Slice, TiledRleDecode, TiledRleEncode};
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let encode = TiledRleEncode::<u32>::builder(3).capacity(5).build(&gpu)?;
+    /// let decode = TiledRleDecode::<u32>::builder(3).build(&gpu)?;
+    /// let (input, last_tile) = (gpu.upload(&[7_u32, 7, 7, 7, 2])?, gpu.upload(&[0_u32; 2])?);
+    /// let (sizes, offsets) = (gpu.upload(&[0_u32; 2])?, gpu.upload(&[0_u32; 3])?);
+    /// let pairs = gpu.upload(&[0_u32; 10])?;
+    ///
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// encode.record(&mut encoder, &input, &sizes, &offsets, &pairs, Len::All)?;
+    /// decode.record(&mut encoder, Slice::new(&offsets).range(1..), &pairs, &last_tile, Len::All)?;
+    /// gpu.queue().submit([encoder.finish()]);
+    /// assert_eq!(gpu.download::<u32>(&offsets)?, [0, 2, 6]);
+    /// assert_eq!(gpu.download::<u32>(&last_tile)?, [7, 2]);
+    /// # Ok::<(), upsweep::Error>(())
+    /// ```
+    TiledRleEncode<T>(EncodeKernels), TiledRleEncodeBuilder(usize)
 }
 
-/// The settings of a [`TiledRleEncode`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct TiledRleEncodeBuilder<T> {
-    block_size: usize,
-    capacity: Option<usize>,
-    element: PhantomData<T>,
+impl EncodeKernels {
+    fn scratch_bytes(&self) -> u64 {
+        self.tile_state.bytes()
+    }
 }
 
 impl<T: Sample> TiledRleEncodeBuilder<T> {
-    /// The most elements that one recording takes. It must be set.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self { capacity: Some(capacity), ..self }
-    }
-
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<TiledRleEncode<T>> {
-        let capacity = plan::checked_capacity::<T>(gpu, self.capacity)?;
-        if capacity > plan::MAX_LEN {
-            return Err(Error::invalid(
-                "capacity",
-                format!("{capacity} is above the {} runs that a plan can count", plan::MAX_LEN),
-            ));
-        }
-        let kernels = EncodeKernels::new(
-            gpu,
-            size_of::<T>(),
-            checked_block_size(self.block_size)?,
-            capacity,
-        )?;
-        Ok(TiledRleEncode { gpu: gpu.clone(), capacity, kernels, element: PhantomData })
+        self.finish_as(gpu, Self::build, size_of::<T>(), |gpu, capacity| {
+            if capacity > plan::MAX_LEN {
+                let reason =
+                    format!("{capacity} is above the {} runs that a plan can count", plan::MAX_LEN);
+                return Err(Error::invalid("capacity", reason));
+            }
+            EncodeKernels::new(gpu, size_of::<T>(), checked_block_size(self.settings)?, capacity)
+        })
     }
 }
 
 impl<T: Sample> TiledRleEncode<T> {
     /// Starts a plan for tiles of `block_size` elements, which is 1 to 2^20.
     pub fn builder(block_size: usize) -> TiledRleEncodeBuilder<T> {
-        TiledRleEncodeBuilder { block_size, capacity: None, element: PhantomData }
+        TiledRleEncodeBuilder::with(block_size)
     }
 
     /// Records the coding of `input`. `sizes` needs a word for each tile and `offsets` one more; tiles
@@ -80,9 +63,10 @@ impl<T: Sample> TiledRleEncode<T> {
     ///
     /// Two words of `pairs` for each element are always enough. Pairs that do not fit are left out, and
     /// the last offset still says how many words there are.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         sizes: impl Into<Slice<'a, u32>>,
         offsets: impl Into<Slice<'a, u32>>,
@@ -98,12 +82,9 @@ impl<T: Sample> TiledRleEncode<T> {
             pairs,
         ];
         plan::check_disjoint(&outputs, &[input], length)?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, input, outputs, length))
-    }
-
-    /// The device memory that the plan holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        self.kernels.tile_state.bytes()
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            self.kernels.add(steps, input, outputs, length)
+        })
     }
 }
 
@@ -111,7 +92,7 @@ impl<T: Sample> TiledRleEncode<T> {
 /// grow with the length, so it has no capacity.
 #[derive(Debug)]
 pub struct TiledRleDecode<T> {
-    gpu: Gpu,
+    gpu: plan::Handle,
     kernel: DecodeKernel,
     element: PhantomData<T>,
 }
@@ -121,30 +102,37 @@ pub struct TiledRleDecode<T> {
 #[must_use]
 pub struct TiledRleDecodeBuilder<T> {
     block_size: usize,
+    label: Option<String>,
     element: PhantomData<T>,
 }
 
 impl<T: Sample> TiledRleDecodeBuilder<T> {
+    crate::label_setting!();
+
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<TiledRleDecode<T>> {
-        let kernel = DecodeKernel::new(gpu, size_of::<T>(), checked_block_size(self.block_size)?)?;
-        Ok(TiledRleDecode { gpu: gpu.clone(), kernel, element: PhantomData })
+        let gpu = plan::Handle::new(gpu, self.label.as_deref());
+        let kernel = plan::labelled(&gpu, || {
+            DecodeKernel::new(&*gpu, size_of::<T>(), checked_block_size(self.block_size)?)
+        })?;
+        Ok(TiledRleDecode { gpu, kernel, element: PhantomData })
     }
 }
 
 impl<T: Sample> TiledRleDecode<T> {
     /// Starts a plan for tiles of `block_size` elements.
     pub fn builder(block_size: usize) -> TiledRleDecodeBuilder<T> {
-        TiledRleDecodeBuilder { block_size, element: PhantomData }
+        TiledRleDecodeBuilder { block_size, label: None, element: PhantomData }
     }
 
     /// Records the decoding of `len` elements into `output`, from the tile whose offset comes first in
     /// `offsets`. `pairs` are those of all tiles.
     ///
     /// Offsets or pairs that no encoder wrote give some values in `output`, and touch nothing else.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         offsets: impl Into<Slice<'a, u32>>,
         pairs: impl Into<Slice<'a, u32>>,
         output: impl Into<Slice<'a, T>>,
@@ -156,6 +144,8 @@ impl<T: Sample> TiledRleDecode<T> {
         let tiles = length.bound.div_ceil(self.kernel.block_size);
         let inputs = [plan::sized("offsets", offsets, tiles + 1)?, Span::new("pairs", pairs)?];
         plan::check_disjoint(&[output], &inputs, length)?;
-        plan::record(&self.gpu, encoder, |steps| self.kernel.add(steps, inputs, output, length))
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            self.kernel.add(steps, inputs, output, length)
+        })
     }
 }

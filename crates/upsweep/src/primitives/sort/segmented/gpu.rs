@@ -2,12 +2,11 @@ use upsweep_gpu::plan::Span;
 
 use super::kernels::SegmentedSortKernels;
 use crate::primitives::segments::kernels::Segments;
-use crate::primitives::sort::gpu::{as_pair, check_has_values};
+use crate::primitives::sort::gpu::{as_pair, check_has_values, widest};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
 use crate::types::words::words_of;
-use crate::wgpu::CommandEncoder;
-use crate::{Gpu, Item, Len, Result, Slice, SortKey, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Recorder, Result, Slice, SortKey, SortOptions, Word, runtime::plan};
 
 plan_types! {
     /// A plan that sorts each segment in place, stably. A segment above 64 keys takes up to a round for each doubling.
@@ -19,17 +18,14 @@ impl<K: SortKey, V: Item> SegmentedSortBuilder<K, V> {
 
     /// Moves a value of type `W` with each key. It may be any plain data of whole words.
     pub fn values<W: Item>(self) -> SegmentedSortBuilder<K, W> {
-        SegmentedSortBuilder {
-            capacity: self.capacity,
-            ..SegmentedSortBuilder::with(self.settings)
-        }
+        SegmentedSortBuilder { common: self.common, ..SegmentedSortBuilder::with(self.settings) }
     }
 
     /// Compiles the kernels and allocates the scratch: one copy of keys and values, in which a 16-bit key takes a word.
     pub fn build(&self, gpu: &Gpu) -> Result<SegmentedSort<K, V>> {
-        let keys = Keys::in_buffer::<K>(self.settings)?;
-        plan::check_whole_words::<V>()?;
-        self.finish_packed(gpu, |capacity| {
+        self.finish_as(gpu, Self::build, widest::<K, V>(), |gpu, capacity| {
+            plan::check_whole_words::<V>()?;
+            let keys = Keys::in_buffer::<K>(self.settings)?;
             SegmentedSortKernels::new(gpu, keys, words_of::<V>(), capacity)
         })
     }
@@ -42,9 +38,10 @@ impl<K: SortKey> SegmentedSort<K> {
     }
 
     /// Records the sorting of each segment. The offsets are those of [`crate::SegmentedReduce::record`].
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         offsets: impl Into<Slice<'a, u32>>,
         segments: Len<'a>,
@@ -59,9 +56,10 @@ impl<K: SortKey> SegmentedSort<K> {
 
 impl<K: SortKey, V: Word> SegmentedSort<K, V> {
     /// [`SegmentedSort::record_pairs`], for values that are numbers.
+    #[plan::labelled]
     pub fn record<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         values: impl Into<Slice<'a, V>>,
         offsets: impl Into<Slice<'a, u32>>,
@@ -73,9 +71,10 @@ impl<K: SortKey, V: Word> SegmentedSort<K, V> {
 
 impl<K: SortKey, V: Item> SegmentedSort<K, V> {
     /// Records the sorting of each segment, and the moving of `values` with the keys.
+    #[plan::labelled]
     pub fn record_pairs<'a>(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         keys: impl Into<Slice<'a, K>>,
         values: impl Into<Slice<'a, V>>,
         offsets: impl Into<Slice<'a, u32>>,
@@ -94,11 +93,13 @@ impl<K: SortKey, V: Item> SegmentedSort<K, V> {
 impl<K, V> SegmentedSort<K, V> {
     fn record_spans(
         &self,
-        encoder: &mut CommandEncoder,
+        encoder: &mut dyn Recorder<impl Sized>,
         spans: &[Span],
         segments: Segments,
     ) -> Result<()> {
         plan::check_disjoint(spans, &[segments.offsets], segments.count)?;
-        plan::record(&self.gpu, encoder, |steps| self.kernels.add(steps, as_pair(spans), segments))
+        plan::record(&self.gpu, encoder, &[], |steps| {
+            self.kernels.add(steps, as_pair(spans), segments)
+        })
     }
 }

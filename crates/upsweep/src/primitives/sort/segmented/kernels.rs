@@ -42,8 +42,8 @@ impl SegmentedSortKernels {
             sort_runs: program.compile()?,
             merge_runs: program.compile()?,
             wide_values: WideValues::new(gpu, value_words)?,
-            spare_keys: Scratch::new(gpu, "spare keys", capacity * keys.words)?,
-            spare_values: Scratch::new(gpu, "spare values", spare_words)?,
+            spare_keys: Scratch::temporary(gpu, "spare keys", capacity * keys.words)?,
+            spare_values: Scratch::temporary(gpu, "spare values", spare_words)?,
             tile_rounds: Scratch::new(gpu, "the tiles' rounds", tile_count(capacity, TILE_KEYS))?,
         })
     }
