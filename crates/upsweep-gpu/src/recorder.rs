@@ -59,6 +59,12 @@ impl<'a> Recording<'a> {
         Self { arguments: Some(arguments), ..self }
     }
 
+    /// A copy of its arguments, for a plan to add its own to.
+    #[doc(hidden)]
+    pub fn cloned_arguments(&self) -> Arguments {
+        self.arguments.cloned().unwrap_or_default()
+    }
+
     pub(crate) fn of(target: Target<'a>) -> Self {
         Self { target, timestamp_writes: None, arguments: None }
     }

@@ -7,7 +7,9 @@ use std::fmt::Write;
 
 use naga::common::wgsl::TypeContext;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use naga::{ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner};
+use naga::{
+    ArraySize, Handle, Module, Scalar, ScalarKind, SourceLocation, Type, TypeInner, VectorSize,
+};
 use upsweep_wesl::tokens;
 
 use crate::arguments::Variable;
@@ -142,6 +144,19 @@ impl<'a> Snippet<'a> {
             "the second parameter of `{name}` is the element's index, so it must be a `u32`: arguments come third"
         );
         Err(fault(self.source, Some(place), message))
+    }
+
+    /// Checks that a function takes a texel of floats, and that its second parameter, if it has one, is a place.
+    pub fn check_texel_parameters(&self, name: &str) -> Result<()> {
+        let (function, place) = self.function(name)?;
+        let wanted = [(VectorSize::Quad, Scalar::F32), (VectorSize::Bi, Scalar::U32)];
+        let is_typed = function.arguments.iter().zip(wanted).all(|(own, (size, scalar))| {
+            self.module.types[own.ty].inner == TypeInner::Vector { size, scalar }
+        });
+        let message = || {
+            format!("`{name}` must take a texel as a `vec4f`, and may take its place as a `vec2u`")
+        };
+        is_typed.then_some(()).ok_or_else(|| fault(self.source, Some(place), message()))
     }
 
     /// Checks a function, and adds its wrapper.

@@ -3,7 +3,7 @@
 use naga::back::{hlsl, msl, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, Module};
+use naga::{AddressSpace, Module, StorageAccess};
 use wgpu::{Features, Limits};
 
 use crate::blocking::wait_for;
@@ -112,8 +112,11 @@ impl Source {
             globals().filter_map(|global| Some((global.binding?, global.space))).collect();
         bound.sort_by_key(|&(binding, _)| binding);
         let resources = bound.into_iter().zip(first..).map(|((binding, space), slot)| {
-            let mutable = space != AddressSpace::Uniform;
-            (binding, msl::BindTarget { buffer: Some(slot), mutable, ..Default::default() })
+            let mutable =
+                matches!(space, AddressSpace::Storage { access } if access != StorageAccess::LOAD);
+            let [buffer, texture] =
+                [false, true].map(|is| (is == (space == AddressSpace::Handle)).then_some(slot));
+            (binding, msl::BindTarget { buffer, texture, mutable, ..Default::default() })
         });
         let resources: msl::BindingMap = resources.collect();
         let sizes_buffer = Some(first + resources.len() as u8);

@@ -128,6 +128,7 @@ pub use {
     primitives::reduce::gpu::{Reduce, ReduceBuilder},
     primitives::rle::decode::{RleDecode, RleDecodeBuilder},
     primitives::rle::encode::{RleEncode, RleEncodeBuilder},
+    primitives::rle::expand::{Expand, ExpandBuilder},
     primitives::rle::tiled::gpu::{
         TiledRleDecode, TiledRleDecodeBuilder, TiledRleEncode, TiledRleEncodeBuilder,
     },
@@ -136,6 +137,7 @@ pub use {
     primitives::select::gpu::{Keep, Select, SelectBuilder},
     primitives::select::indirect::{Indirect, IndirectArgs, IndirectArgsBuilder},
     primitives::select::select_with::{SelectWith, SelectWithBuilder},
+    primitives::sort::by_key::{SortBy, SortByBuilder},
     primitives::sort::gpu::{Sort, SortBuilder},
     primitives::sort::segmented::gpu::{SegmentedSort, SegmentedSortBuilder},
     primitives::top::gpu::{TopK, TopKBuilder},

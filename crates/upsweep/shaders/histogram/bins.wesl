@@ -5,7 +5,7 @@
 
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::elements::order::{FLOAT, float_of_key, is_wide_below};
+import package::elements::order::{FLOAT, INFINITE, SIGN, float_of_key, is_wide_below};
 import package::histogram::samples::SAMPLE_KIND;
 import kernel::table;
 
@@ -51,6 +51,12 @@ fn load_bins() {
     highest = select(table[HIGHEST_KEY], 0u, reachable == 0u);
     origin = position_of(lowest);
     bins_per_unit = f32(reachable) / (position_of(highest) - origin);
+    // Clamped bins reach to infinity, so their width has to come from the inner edges.
+    if SAMPLE_KIND == FLOAT && lowest == SIGN - INFINITE && reachable > 2u {
+        let second = position_of(table[TABLE_HEADER + 1u]);
+        bins_per_unit = f32(reachable - 2u) / (position_of(table[TABLE_HEADER + last_bin]) - second);
+        origin = second - 1.0 / bins_per_unit;
+    }
 }
 
 fn has_bin(key: u32) -> bool {

@@ -7,6 +7,7 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
 import package::elements::order::wide_order_key;
+import package::elements::texels::{texel_count, texel_sample};
 import package::histogram::bins::{bin_of, has_bin, load_bins, wide_bin_of};
 import package::histogram::samples::{PADDED, SAMPLE_KIND, Rows, order_keys, visit_samples};
 @publish import package::histogram::samples::CHANNELS;
@@ -72,7 +73,14 @@ fn visit(key: u32, channel: u32) {
     increment(key * CHANNELS + channel);
 }
 
-@if(!WIDE_SAMPLES)
+@if(FROM_TEXTURE)
+fn count_samples(group: u32, len: u32) {
+    for (var index = group * WORKGROUP + thread; index < texel_count(); index += params.groups * WORKGROUP) {
+        visit(keys_of(texel_sample(index)), 0u);
+    }
+}
+
+@if(!WIDE_SAMPLES && !FROM_TEXTURE)
 fn count_samples(group: u32, len: u32) {
     visit_samples(group, len);
 }

@@ -6,6 +6,7 @@ import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
 import package::elements::operators::{OP, SUM, VALUE_KIND};
 import package::elements::order::FLOAT;
+import package::elements::texels::texel_sample;
 import package::reduce::accumulator::{NOWHERE, WIDE_SUM};
 import package::reduce::float_sum::float_sum_as_f64;
 @publish import package::reduce::accumulator::{Value, combine, identity};
@@ -27,6 +28,16 @@ struct Params {
 // Whether the answer is where the extreme lies, and not its value.
 const WANTS_INDEX: bool = constants::WANTS_INDEX;
 
+@if(!FROM_TEXTURE)
+fn element_at(index: u32) -> u32 {
+    return input[params.input_offset + index];
+}
+
+@if(FROM_TEXTURE)
+fn element_at(index: u32) -> u32 {
+    return texel_sample(index);
+}
+
 fn answer_of(total: Value) -> vec2<u32> {
     if WANTS_INDEX {
         return total.yy;
@@ -36,7 +47,7 @@ fn answer_of(total: Value) -> vec2<u32> {
     }
     // The element is read again, since its key has lost the sign of a zero and the payload of a NaN.
     if total.y != NOWHERE {
-        return vec2(input[params.input_offset + total.y]);
+        return vec2(element_at(total.y));
     }
     return vec2(params.when_empty);
 }

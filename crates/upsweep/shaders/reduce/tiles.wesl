@@ -4,10 +4,11 @@
 // workgroup reduces only once, at the end. No atomics are used, so floats are added in the same order on every run.
 
 import upsweep_gpu::block::reduce::block_reduce;
-import upsweep_gpu::block::thread::{TILE, thread};
+import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
 import upsweep_gpu::util::tile::{ROWS, first_item, items, load_tile};
+import package::elements::texels::{texel_count, texel_sample};
 import package::reduce::accumulator::value_of;
 @publish import upsweep_gpu::util::input_words::{can_load_vectors, load_item, load_vector};
 @publish import package::reduce::accumulator::{Value, combine, identity};
@@ -34,15 +35,28 @@ fn reduce_items(tile: u32, len: u32) -> Value {
     return sum;
 }
 
-fn main(group: u32) {
+@if(!FROM_TEXTURE)
+fn reduce_share(group: u32) -> Value {
     let len = input_length();
     var own = identity();
     for (var tile = group; tile * TILE < len; tile += params.groups) {
         load_tile(tile, len, 0u);
         own = combine(own, reduce_items(tile, len));
     }
+    return own;
+}
 
-    let aggregate = block_reduce(own);
+@if(FROM_TEXTURE)
+fn reduce_share(group: u32) -> Value {
+    var own = identity();
+    for (var index = group * WORKGROUP + thread; index < texel_count(); index += params.groups * WORKGROUP) {
+        own = combine(own, value_of(texel_sample(index), index));
+    }
+    return own;
+}
+
+fn main(group: u32) {
+    let aggregate = block_reduce(reduce_share(group));
     if thread < 4u {
         partials[group * 4u + thread] = aggregate[thread];
     }

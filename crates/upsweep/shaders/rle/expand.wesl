@@ -1,7 +1,8 @@
 // Run-length decoding, after `merge_path.wesl`.
 //
 // Each workgroup writes the elements between two splits. At most TILE runs end between them, so those ends fit
-// workgroup memory, and each element finds its run by a binary search there.
+// workgroup memory, and each element finds its run by a binary search there. It gets that run's value, or for an
+// expansion the run's number and its own rank in the run. moderngpu calls the latter a load-balancing search.
 
 import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
@@ -17,6 +18,8 @@ struct Params {
     values_offset: u32,
     output_offset: u32,
 }
+
+const WRITES_RANKS: bool = constants::WRITES_RANKS;
 
 var<workgroup> tile_ends: array<u32, TILE>;
 
@@ -34,6 +37,16 @@ fn runs_ended_by(index: u32, runs: u32) -> u32 {
     return ended;
 }
 
+@if(!WRITES_RANKS)
+fn element_of(run: u32, index: u32) -> Payload {
+    return values[params.values_offset + run];
+}
+
+@if(WRITES_RANKS)
+fn element_of(run: u32, index: u32) -> Payload {
+    return Payload(run, index - select(ends[max(run, 1u) - 1u], 0u, run == 0u));
+}
+
 fn main(tile: u32) {
     let first_run = splits[2u * tile];
     let runs = splits[2u * tile + 2u] - first_run;
@@ -44,6 +57,6 @@ fn main(tile: u32) {
 
     let end = splits[2u * tile + 3u];
     for (var index = splits[2u * tile + 1u] + thread; index < end; index += WORKGROUP) {
-        output[params.output_offset + index] = values[params.values_offset + first_run + runs_ended_by(index, runs)];
+        output[params.output_offset + index] = element_of(first_run + runs_ended_by(index, runs), index);
     }
 }

@@ -4,6 +4,8 @@
 // Elements may be too large for registers, so the workgroup only lists their indices: first the tile's kept elements,
 // and then the rest. After the look-back it copies them from the input, a word to a thread, so that neighbouring
 // threads write neighbouring words whatever an element's size.
+//
+// Before a sort by the caller's keys, it writes the indices of the kept elements to `output` and their keys to `rest`.
 
 import upsweep_gpu::block::look_back::{look_back, publish_aggregate};
 import upsweep_gpu::block::reduce::block_reduce;
@@ -15,6 +17,7 @@ import package::elements::arguments::{ARGUMENT_WORDS, load_arguments};
 import package::select::predicate::{Predicate, passes};
 @publish import package::select::counts::{EXACT, STATUS_WORDS, Value, combine, from_status, identity, to_status};
 @if(SNIPPET) import wrappers::keep_words;
+@if(WRITES_KEYS) import wrappers::key_words;
 
 @group(0) @binding(0) var<storage, read_write> input: array<u32>;
 @group(0) @binding(1) var<storage, read_write> tested: array<u32>;
@@ -44,6 +47,9 @@ struct Params {
 
 // The words of an element.
 const WORDS: u32 = constants::WORDS;
+// Whether the caller's WGSL has `key`, and the words of a key.
+const WRITES_KEYS: bool = constants::WRITES_KEYS;
+const OWN_KEY_WORDS: u32 = constants::OWN_KEY_WORDS;
 
 var<workgroup> listed: array<u32, TILE>;
 var<private> given: array<u32, ARGUMENT_WORDS>;
@@ -66,13 +72,17 @@ fn is_kept(index: u32) -> bool {
     return passes(index);
 }
 
-@if(SNIPPET)
-fn is_kept(index: u32) -> bool {
+fn load_element(index: u32) -> array<u32, WORDS> {
     var element: array<u32, WORDS>;
     for (var word = 0u; word < WORDS; word++) { // unroll
         element[word] = input_word(index * WORDS + word);
     }
-    return keep_words(element, array(params.first_index + index), given);
+    return element;
+}
+
+@if(SNIPPET)
+fn is_kept(index: u32) -> bool {
+    return keep_words(load_element(index), array(params.first_index + index), given);
 }
 
 // A bit for each of this thread's ITEMS neighbouring elements that is kept.
@@ -115,10 +125,22 @@ fn store_kept(prefix: u32, kept: u32) {
 }
 
 // Every element of an earlier tile that was not kept is in `rest` already.
+@if(!WRITES_KEYS)
 fn store_rest(tile: u32, len: u32, prefix: u32, kept: u32) {
     let end = params.partitions * min(len - tile * TILE, TILE) * WORDS;
     for (var at = kept * WORDS + thread; at < end; at += WORKGROUP) {
         rest[params.rest_offset + (tile * TILE - prefix - kept) * WORDS + at] = listed_word(at);
+    }
+}
+
+// The keys are made only now, so that no culled element costs one, and a tile need not hold them during the look-back.
+@if(WRITES_KEYS)
+fn store_rest(tile: u32, len: u32, prefix: u32, kept: u32) {
+    for (var at = thread; at < kept; at += WORKGROUP) {
+        let key = key_words(load_element(listed[at]), array(listed[at]), given);
+        for (var word = 0u; word < OWN_KEY_WORDS; word++) { // unroll
+            rest[params.rest_offset + (prefix + at) * OWN_KEY_WORDS + word] = key[word];
+        }
     }
 }
 

@@ -1,17 +1,72 @@
 //! The kernels that only plans use, each against a plain loop.
 
 use upsweep_gpu::submission::submit;
+use upsweep_gpu::texture;
 
 use super::slices::{LEN, content, running, tally, values_and_lengths, words};
 use super::{Case, gpu_of};
+use crate::wgpu::{TextureFormat, TextureUsages};
 use crate::{
-    Bins, Compress, Decompress, Histogram, Indirect, IndirectArgs, Len, Report, Scan, Slice, Sort,
-    Unique, max_compressed_len,
+    Bins, Compress, Decompress, Expand, Histogram, Indirect, IndirectArgs, Len, Op, Reduce, Report,
+    Scan, Search, Slice, Sort, SortBy, Unique, max_compressed_len,
 };
 
 #[inline]
-pub(super) fn cases() -> [Case; 6] {
+pub(super) fn cases() -> [Case; 8] {
     [
+        ("expansion, a sort by its own keys, and their ranges", |device| {
+            let (gpu, sizes) = (&gpu_of(device)?, Vec::from_iter((0..LEN as u32).map(|at| at % 3)));
+            let expand = Expand::builder().capacity(LEN).build(gpu)?;
+            let by_rank = "fn key(output: vec2u) -> u32 { return output.y; }";
+            let sort = SortBy::<[u32; 2], u32>::builder(by_rank).capacity(LEN).build(gpu)?;
+            let search = Search::<u32>::builder().capacity(LEN).build(gpu)?;
+            let (outputs, sizes_on_gpu) =
+                (gpu.upload(&vec![[0_u32; 2]; LEN])?, gpu.upload(&sizes)?);
+            let [keys, order, starts] =
+                [gpu.upload(&sizes)?, gpu.upload(&sizes)?, gpu.upload(&[0_u32; 3])?];
+            let [listed, kept] = [gpu.upload(&[0_u32])?, gpu.upload(&[0_u32])?];
+            submit(gpu, |encoder| {
+                expand.record(encoder, &sizes_on_gpu, &outputs, &listed, Len::All)?;
+                sort.record_with_keys(
+                    encoder,
+                    &outputs,
+                    (&keys, &order),
+                    &kept,
+                    Len::OnGpu(Slice::new(&listed)),
+                )?;
+                search.record_starts(encoder, &keys, &starts, Len::OnGpu(Slice::new(&kept)))
+            })?;
+            let with_rank = |rank| sizes.iter().filter(|&&size| size > rank).count() as u32;
+            Ok(gpu.download::<u32>(&starts)? == [0, with_rank(0), with_rank(0) + with_rank(1)])
+        }),
+        ("histogram, median and maximum of a texture", |device| {
+            let gpu = &gpu_of(device)?;
+            let wgsl = "fn transform(texel: vec4f, place: vec2u) -> f32 { return texel.x + f32(place.x); }";
+            let bins = Bins::even(4, 0.0, 256.0).clamped();
+            let histogram = Histogram::<f32>::builder()
+                .bins(bins)
+                .texture(wgsl)
+                .percentiles(&[50.0])
+                .build(gpu)?;
+            let highest = Reduce::<f32>::builder().op(Op::Max).texture(wgsl).build(gpu)?;
+            // A new texture is all zeros.
+            let zeros = texture::create(
+                gpu,
+                [320, 99],
+                TextureFormat::Rgba16Float,
+                TextureUsages::TEXTURE_BINDING,
+            )?;
+            let view = zeros.create_view(&Default::default());
+            let [counts, median, maximum] =
+                [gpu.upload(&[0_u32; 4])?, gpu.upload(&[0_u32])?, gpu.upload(&[0_u32])?];
+            submit(gpu, |encoder| {
+                histogram.record_texture_with_percentiles(encoder, &view, &counts, &median)?;
+                highest.record_texture(encoder, &view, &maximum)
+            })?;
+            Ok(gpu.download::<u32>(&counts)? == [64, 64, 64, 128].map(|columns| 99 * columns)
+                && (gpu.download::<f32>(&median)?[0] - 160.0).abs() < 0.01
+                && gpu.download::<f32>(&maximum)? == [319.0])
+        }),
         ("sort of packed 16-bit keys", |device| {
             let gpu = &gpu_of(device)?;
             // A sort by one digit ends with a copy, and then one by both digits does not.

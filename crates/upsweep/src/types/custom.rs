@@ -49,6 +49,7 @@ pub(crate) struct Code {
     /// Whether it defines the function that is given each element.
     pub has_visitor: bool,
     has_loops: bool,
+    pub reads_texture: bool,
     /// With their words.
     arguments: Option<(Scratch, usize)>,
 }
@@ -61,6 +62,8 @@ impl Code {
             has_arguments: self.arguments.is_some(),
             argument_words: self.arguments.as_ref().map_or(1, |(_, words)| *words as u32),
         };
+        let program = program
+            .with(crate::shaders::elements::texels::Constants { from_texture: self.reads_texture });
         // A caller's loop may never end.
         let program = if self.has_loops { program.fully_checked() } else { program };
         self.modules.iter().fold(program.with(constants), |program, (path, text)| {
@@ -76,8 +79,9 @@ impl Code {
 
 #[cfg(feature = "gpu")]
 impl Code {
-    /// The most words of an element that a snippet takes, and of its arguments.
-    const MOST_WORDS: usize = 64;
+    /// The most words of an element that a snippet takes, and of its third parameter.
+    const MOST_WORDS: usize = 256;
+    const MOST_ARGUMENT_WORDS: usize = 64;
 
     /// `visitor` is the function that takes an element of so many words, its index and the arguments. It may be left out
     /// if its result is as large as the element.
@@ -88,20 +92,10 @@ impl Code {
     ) -> Result<Self> {
         let mut snippet = Snippet::parse(&source.wgsl)?;
         snippet.check_index(visitor)?;
-        let too_large = |setting, words: usize| {
-            Error::invalid(
-                setting,
-                format!(
-                    "a snippet takes at most {} bytes, not {}",
-                    4 * Self::MOST_WORDS,
-                    4 * words
-                ),
-            )
-        };
         let arguments = match (snippet.parameter_words(visitor, 2), &source.arguments) {
             (None, _) => None,
-            (Some(words), _) if words > Self::MOST_WORDS => {
-                return Err(too_large("arguments", words));
+            (Some(words), _) if words > Self::MOST_ARGUMENT_WORDS => {
+                return Err(Self::too_large("arguments", Self::MOST_ARGUMENT_WORDS, words));
             }
             (Some(words), Some(buffer)) => {
                 crate::runtime::plan::sized::<u32>("arguments", buffer, words)?;
@@ -115,7 +109,7 @@ impl Code {
             }
         };
         if words > Self::MOST_WORDS {
-            return Err(too_large("element", words));
+            return Err(Self::too_large("element", Self::MOST_WORDS, words));
         }
         let parameters = [words, 1, arguments.as_ref().map_or(1, |(_, words)| *words)];
         let has_visitor = result != Some(words) || snippet.defines(visitor);
@@ -126,11 +120,55 @@ impl Code {
             result,
         });
         own.into_iter().chain(other).try_for_each(|signature| snippet.wrap(signature))?;
-        Ok(Self {
-            has_visitor,
-            has_loops: snippet.has_loops(),
-            modules: snippet.finish().into(),
-            arguments,
-        })
+        Ok(Self { has_visitor, arguments, ..Self::of(snippet) })
+    }
+
+    /// For a sort by the caller's `key`, of the records that pass any `keep`.
+    pub fn of_records(wgsl: &str, words: usize, key_words: usize) -> Result<Self> {
+        if words > Self::MOST_WORDS {
+            return Err(Self::too_large("element", Self::MOST_WORDS, words));
+        }
+        let with_keep = format!("{wgsl}\nfn keep() -> bool {{ return true; }}");
+        let mut snippet = Snippet::parse(wgsl)?;
+        let has_keep = snippet.defines("keep");
+        if !has_keep {
+            snippet = Snippet::parse(&with_keep)?;
+        }
+        for (name, needed, result) in [("key", 1, Some(key_words)), ("keep", has_keep.into(), None)]
+        {
+            snippet.check_index(name)?;
+            if snippet.parameter_words(name, 2).is_some() {
+                let reason = format!(
+                    "`{name}` has a third parameter: declare a variable in `@group(1)` instead"
+                );
+                return Err(Error::invalid("arguments", reason));
+            }
+            snippet.wrap(Signature { name, parameters: &[words, 1, 1], needed, result })?;
+        }
+        Ok(Self::of(snippet))
+    }
+
+    /// For a kernel that reads a texture, and makes a word of each texel.
+    pub fn of_texels(wgsl: &str) -> Result<Self> {
+        let mut snippet = Snippet::parse(wgsl)?;
+        snippet.check_texel_parameters("transform")?;
+        snippet.wrap(Signature {
+            name: "transform",
+            parameters: &[4, 2],
+            needed: 1,
+            result: Some(1),
+        })?;
+        Ok(Self { reads_texture: true, ..Self::of(snippet) })
+    }
+
+    fn of(snippet: Snippet) -> Self {
+        Self { has_loops: snippet.has_loops(), modules: snippet.finish().into(), ..Self::default() }
+    }
+
+    fn too_large(setting: &'static str, most: usize, words: usize) -> Error {
+        Error::invalid(
+            setting,
+            format!("a snippet takes at most {} bytes, not {}", 4 * most, 4 * words),
+        )
     }
 }

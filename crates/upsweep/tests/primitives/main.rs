@@ -9,6 +9,10 @@ mod harness;
 #[cfg(feature = "gpu")]
 mod indirect;
 mod inputs;
+#[cfg(feature = "gpu")]
+mod own_keys;
+#[cfg(feature = "gpu")]
+mod textures;
 
 mod compress;
 mod damaged;

@@ -65,6 +65,7 @@ fn of_other_types(gpu: &Gpu) -> Result<()> {
         SegmentedSort::<f16>::builder().values::<[u32; 3]>(),
         TopK::<f16>::builder(1),
         Merge::<u64>::builder(),
+        Gather::<u32>::builder().overflow(&gpu.upload(&[0_u32])?),
         Search::<f32>::builder(),
     );
     TiledRleDecode::<u16>::builder(1).build(gpu)?;

@@ -9,7 +9,10 @@ use crate::{Element, Error, Result};
 /// edge. NaN and samples outside the edges are dropped. Even edges are those of `numpy.histogram`
 /// to the last bit, which for `f32` samples are `f32` numbers.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Bins(Form);
+pub struct Bins {
+    form: Form,
+    clamps: bool,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 enum Form {
@@ -25,37 +28,51 @@ impl Bins {
 
     /// A bin for each value of an 8- or 16-bit type, from its lowest value up.
     pub fn per_value() -> Self {
-        Self(Form::PerValue)
+        Self::of(Form::PerValue)
     }
 
     /// `count` bins of one width from `low` to `high`. If those are equal, they move 0.5 apart each.
     pub fn even(count: usize, low: f64, high: f64) -> Self {
-        Self(Form::Even { count, low, high })
+        Self::of(Form::Even { count, low, high })
     }
 
     /// `count` bins of one width from the lowest finite sample to the highest, in any channel. If
     /// those are equal, they move 0.5 apart each; if there is none, they are 0 and 1.
     pub fn spanning(count: usize) -> Self {
-        Self(Form::Spanning { count })
+        Self::of(Form::Spanning { count })
     }
 
     /// The bins between these edges, which never decrease and may be infinite.
     pub fn edges(edges: impl Into<Vec<f64>>) -> Self {
-        Self(Form::Edges(edges.into()))
+        Self::of(Form::Edges(edges.into()))
+    }
+
+    /// Counts the samples below and above [`Bins::even`] or [`Bins::edges`] in the first bin and the last, whose outer
+    /// edges become infinite. NaN is still dropped.
+    #[must_use]
+    pub fn clamped(self) -> Self {
+        Self { clamps: true, ..self }
+    }
+
+    fn of(form: Form) -> Self {
+        Self { form, clamps: false }
     }
 
     pub(super) fn spans_data(&self) -> bool {
-        matches!(self.0, Form::Spanning { .. })
+        matches!(self.form, Form::Spanning { .. })
     }
 
     #[cfg(feature = "gpu")]
     pub(super) fn is_per_value(&self) -> bool {
-        self.0 == Form::PerValue
+        self.form == Form::PerValue
     }
 
     /// Checks that the bins suit samples of type `T`, and returns how many there are.
     pub(super) fn check<T: Element>(&self) -> Result<usize> {
-        let count = match &self.0 {
+        let count = match &self.form {
+            Form::PerValue | Form::Spanning { .. } if self.clamps => {
+                return Err(Error::invalid("bins", "only bins with a given range can be clamped"));
+            }
             Form::PerValue if T::WIDTH > 16 => {
                 let reason = format!("a bin per value needs 8- or 16-bit samples, not {}", T::NAME);
                 return Err(Error::invalid("bins", reason));
@@ -91,8 +108,16 @@ impl Bins {
 
     /// The edges of checked bins. `range` is that of the finite samples, if the bins span them.
     pub(super) fn edges_for<T: Element>(&self, range: Option<[T; 2]>) -> Vec<f64> {
+        let mut edges = self.unclamped_edges(range);
+        if let ([first, .., last], true) = (&mut edges[..], self.clamps) {
+            (*first, *last) = (f64::NEG_INFINITY, f64::INFINITY);
+        }
+        edges
+    }
+
+    pub(super) fn unclamped_edges<T: Element>(&self, range: Option<[T; 2]>) -> Vec<f64> {
         let single = T::KIND == Kind::Float && T::WIDTH == 32;
-        let (count, [low, high]) = match (&self.0, range) {
+        let (count, [low, high]) = match (&self.form, range) {
             (Form::Edges(edges), _) => return edges.clone(),
             (Form::PerValue, _) => (1 << T::WIDTH, [T::LOWEST.as_f64(), T::HIGHEST.as_f64() + 1.0]),
             (&Form::Even { count, low, high }, _) => (count, [low, high]),

@@ -40,8 +40,10 @@ pub(super) async fn histogram<T: Element>(
         thresholds.put(Host::words(&table::from_edges::<T>(&edges))).await?;
     }
 
-    let (counter, mut counts) =
-        (Counter::new(gpu, samples, bin_count, searches)?, vec![0; bin_count * layout.channels]);
+    let (counter, mut counts) = (
+        Counter::new(gpu, samples, bin_count, searches, &Default::default())?,
+        vec![0; bin_count * layout.channels],
+    );
     let partial = Buffer::new(gpu, counts.len())?;
     for piece in pieces {
         let piece = match resident.take() {

@@ -1,10 +1,11 @@
-use upsweep_gpu::plan::{Length, Player, Scratch, Span, Steps};
+use upsweep_gpu::plan::{Length, Span};
 
-use super::kernels::{Counter, Samples, SpanningEdges};
-use super::{Bins, HistogramOptions, table};
-use crate::primitives::scan::kernels::ScanKernels;
+use super::Bins;
+use super::stages::{Kernels, Outputs, Settings};
 use crate::runtime::plan::types::plan_types;
-use crate::{Element, Error, Gpu, Len, Prefix, Recorder, Result, Sample, Slice, runtime::plan};
+use crate::runtime::plan::{self, texture};
+use crate::wgpu::TextureView;
+use crate::{Element, Error, Gpu, Len, Recorder, Result, Sample, Slice};
 
 plan_types! {
     /// A plan that counts samples of type `T` into `u32` bins. Samples of 8 and 16 bits are packed. The capacity
@@ -29,81 +30,6 @@ plan_types! {
     Histogram<T>(Kernels), HistogramBuilder(Settings)
 }
 
-#[derive(Clone, Debug)]
-struct Settings {
-    options: HistogramOptions,
-    cumulative: bool,
-}
-
-struct Kernels {
-    bins: usize,
-    counter: Counter,
-    table: Option<Scratch>,
-    spanning: Option<SpanningEdges>,
-    /// For a cumulative histogram: the scan, and the counts before it.
-    cumulative: Option<(ScanKernels, Scratch)>,
-}
-
-impl Kernels {
-    fn new<T: Element>(gpu: &dyn Player, settings: &Settings) -> Result<Self> {
-        let HistogramOptions { ref bins, layout } = settings.options;
-        let bin_count = bins.check::<T>()?;
-        layout.check()?;
-        if bins.spans_data() && T::WIDTH == 64 {
-            let reason =
-                format!("a plan cannot span {} samples: give their range to `Bins::even`", T::NAME);
-            return Err(Error::invalid("bins", reason));
-        }
-        let samples = Samples::of::<T>(gpu, layout);
-        let table = || {
-            let edges = table::from_edges::<T>(&bins.edges_for::<T>(None));
-            Scratch::with_words(gpu, "bin edges", &edges)
-        };
-        let cumulative = || {
-            let scan = ScanKernels::sum(gpu, Prefix::Inclusive, bin_count)?;
-            Ok::<_, Error>((scan, Scratch::new(gpu, "counts", bin_count * layout.channels)?))
-        };
-        Ok(Self {
-            bins: bin_count,
-            counter: Counter::new(gpu, samples, bin_count, !bins.is_per_value())?,
-            table: (!bins.is_per_value()).then(table).transpose()?,
-            spanning: bins
-                .spans_data()
-                .then(|| SpanningEdges::new(gpu, samples, bin_count))
-                .transpose()?,
-            cumulative: settings.cumulative.then(cumulative).transpose()?,
-        })
-    }
-
-    fn add<'a>(
-        &'a self,
-        steps: &mut Steps<'a>,
-        [input, output, range]: [Span<'a>; 3],
-        length: Length<'a>,
-    ) {
-        let table = self.table.as_ref().map(Scratch::span).unwrap_or_default();
-        if let Some(edges) = &self.spanning {
-            edges.add(steps, [input, table, range], length);
-        }
-        let counts = self.cumulative.as_ref().map_or(output, |(_, counts)| counts.span());
-        self.counter.add(steps, [input, table, counts], length);
-        if let Some((scan, _)) = &self.cumulative {
-            for start in (0..output.len()).step_by(self.bins) {
-                let [from, to] = [counts, output].map(|span| span.skip(start).take(self.bins));
-                scan.add(steps, from, to, None, Length::exactly(self.bins));
-            }
-        }
-    }
-
-    fn scratch_bytes(&self) -> u64 {
-        let cumulative = self.cumulative.as_ref();
-        self.counter.indirect.bytes()
-            + self.spanning.as_ref().map_or(0, SpanningEdges::scratch_bytes)
-            + self.table.as_ref().map_or(0, Scratch::bytes)
-            + cumulative.map_or(0, |(scan, counts)| scan.scratch_bytes() + counts.bytes())
-    }
-}
-
 impl<T: Element> HistogramBuilder<T> {
     /// The bins. With [`Bins::spanning`], each recording finds its range and edges on the GPU, which takes
     /// samples of 32 bits or fewer.
@@ -112,13 +38,13 @@ impl<T: Element> HistogramBuilder<T> {
         self
     }
 
-    /// See [`HistogramOptions::channels`].
+    /// See [`HistogramOptions::channels`](crate::HistogramOptions::channels).
     pub fn channels(mut self, channels: usize) -> Self {
         self.settings.options = self.settings.options.channels(channels);
         self
     }
 
-    /// See [`HistogramOptions::rows`].
+    /// See [`HistogramOptions::rows`](crate::HistogramOptions::rows).
     pub fn rows(mut self, width: usize, stride: usize) -> Self {
         self.settings.options = self.settings.options.rows(width, stride);
         self
@@ -127,6 +53,26 @@ impl<T: Element> HistogramBuilder<T> {
     /// Gives the cumulative distribution: each bin counts itself and all before it in its channel.
     pub fn cumulative(mut self) -> Self {
         self.settings.cumulative = true;
+        self
+    }
+
+    /// Reads a texture in place of a slice, and so needs no capacity. `wgsl` makes a sample of 32 bits of each texel:
+    ///
+    /// ```wgsl
+    /// fn transform(texel: vec4f, place: vec2u) -> f32  // `place` is optional
+    /// ```
+    ///
+    /// The view is 2D, and of any format that gives floats: `Rgba16Float`, `Rgba8Unorm` or a depth, for instance. Its
+    /// first mip level is read. To leave a texel out, give a sample outside bins that are not clamped.
+    pub fn texture(mut self, wgsl: impl Into<String>) -> Self {
+        self.settings.texture = Some(wgsl.into());
+        self.capacity(0)
+    }
+
+    /// The percentiles, from 0 to 100, that a recording can write too. Each is interpolated within its bin, between the
+    /// edges as they were before any clamping. With no samples, it is the lowest edge.
+    pub fn percentiles(mut self, percents: &[f32]) -> Self {
+        self.settings.percents = percents.to_vec();
         self
     }
 
@@ -141,7 +87,12 @@ impl<T: Element> HistogramBuilder<T> {
 impl<T: Element> Histogram<T> {
     /// Starts a plan, which has one channel and a bin per value unless told otherwise.
     pub fn builder() -> HistogramBuilder<T> {
-        HistogramBuilder::with(Settings { options: Bins::per_value().into(), cumulative: false })
+        HistogramBuilder::with(Settings {
+            options: Bins::per_value().into(),
+            cumulative: false,
+            texture: None,
+            percents: Vec::new(),
+        })
     }
 
     /// Records the counting of `input` into `counts`: all the bins of one channel, then of the next.
@@ -157,7 +108,7 @@ impl<T: Element> Histogram<T> {
         counts: impl Into<Slice<'a, u32>>,
         len: Len<'a>,
     ) -> Result<()> {
-        self.record_spans(encoder, input.into(), counts.into(), None, len)
+        self.record_slice(encoder, input.into(), self.outputs(counts.into(), None)?, len)
     }
 
     /// Like [`Histogram::record`] for [`Bins::spanning`], and writes the lowest and highest finite
@@ -177,28 +128,103 @@ impl<T: Element> Histogram<T> {
         if self.kernels.spanning.is_none() {
             return Err(Error::invalid("bins", "only `Bins::spanning` finds a range"));
         }
-        let range = plan::sized("range", range, 2)?;
-        self.record_spans(encoder, input.into(), counts.into(), Some(range), len)
+        let outputs = Outputs {
+            range: plan::sized("range", range, 2)?,
+            ..self.outputs(counts.into(), None)?
+        };
+        self.record_slice(encoder, input.into(), outputs, len)
     }
 
-    fn record_spans<'a>(
+    /// Like [`Histogram::record`], and writes the [percentiles](HistogramBuilder::percentiles) of one channel after
+    /// another.
+    #[plan::labelled]
+    pub fn record_with_percentiles<'a>(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        input: impl Into<Slice<'a, T>>,
+        counts: impl Into<Slice<'a, u32>>,
+        percentiles: impl Into<Slice<'a, f32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let outputs = self.outputs(counts.into(), Some(percentiles.into()))?;
+        self.record_slice(encoder, input.into(), outputs, len)
+    }
+
+    /// Records the counting of the texels of `view`, in a plan that was built with [`HistogramBuilder::texture`].
+    #[plan::labelled]
+    pub fn record_texture<'a>(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        view: &TextureView,
+        counts: impl Into<Slice<'a, u32>>,
+    ) -> Result<()> {
+        self.record_view(encoder, view, self.outputs(counts.into(), None)?)
+    }
+
+    /// The same, and writes the [percentiles](HistogramBuilder::percentiles), as auto-exposure needs.
+    #[plan::labelled]
+    pub fn record_texture_with_percentiles<'a>(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        view: &TextureView,
+        counts: impl Into<Slice<'a, u32>>,
+        percentiles: impl Into<Slice<'a, f32>>,
+    ) -> Result<()> {
+        self.record_view(encoder, view, self.outputs(counts.into(), Some(percentiles.into()))?)
+    }
+
+    fn outputs<'a>(
+        &self,
+        counts: Slice<'a, u32>,
+        percentiles: Option<Slice<'a, f32>>,
+    ) -> Result<Outputs<'a>> {
+        let channels = self.builder.settings.options.layout.channels;
+        let percentiles = match (percentiles, &self.kernels.percentiles) {
+            (None, _) => Span::default(),
+            (Some(slice), Some(own)) => plan::sized("percentiles", slice, own.count * channels)?,
+            (Some(_), None) => {
+                return Err(Error::invalid(
+                    "percentiles",
+                    "the plan has none: call `percentiles` before `build`",
+                ));
+            }
+        };
+        let counts = plan::sized("counts", counts, self.kernels.bins * channels)?;
+        Ok(Outputs { counts, percentiles, ..Outputs::default() })
+    }
+
+    fn record_slice<'a>(
         &self,
         encoder: &mut dyn Recorder<impl Sized>,
         input: Slice<'a, T>,
-        counts: Slice<'a, u32>,
-        range: Option<Span<'a>>,
+        outputs: Outputs<'a>,
         len: Len<'a>,
     ) -> Result<()> {
+        texture::check_input(self.builder.settings.texture.is_some(), false)?;
         let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
-        let layout = self.builder.settings.options.layout;
         if length.on_gpu.is_none() {
-            layout.check_whole_pixels(length.bound)?;
+            self.builder.settings.options.layout.check_whole_pixels(length.bound)?;
         }
-        let output = plan::sized("counts", counts, self.kernels.bins * layout.channels)?;
-        let range = range.unwrap_or_default();
-        plan::check_disjoint(&[output, range], &[input], length)?;
+        plan::check_disjoint(
+            &[outputs.counts, outputs.range, outputs.percentiles],
+            &[input],
+            length,
+        )?;
         plan::record(&self.gpu, encoder, &[length], |steps| {
-            self.kernels.add(steps, [input, output, range], length)
+            self.kernels.add(steps, input, outputs, length)
+        })
+    }
+
+    fn record_view(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        view: &TextureView,
+        outputs: Outputs,
+    ) -> Result<()> {
+        texture::check_input(self.builder.settings.texture.is_some(), true)?;
+        plan::check_disjoint(&[outputs.counts, outputs.percentiles], &[], Length::default())?;
+        texture::record(&self.gpu, encoder, view, |steps, length| {
+            self.kernels.add(steps, Span::default(), outputs, length)
         })
     }
 }

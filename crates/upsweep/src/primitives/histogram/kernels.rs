@@ -6,6 +6,7 @@ use super::layout::Layout;
 use crate::runtime::kernels::program;
 use crate::shaders::histogram::samples::{self, Rows};
 use crate::shaders::histogram::{bins, clear, count, even_edges, find_range};
+use crate::types::custom::Code;
 use crate::types::element::Kind;
 use crate::{Element, Result};
 
@@ -87,7 +88,13 @@ pub(crate) struct Counter {
 
 impl Counter {
     /// With `searches`, a sample's bin comes from the thresholds in a table. Otherwise it is the sample's key.
-    pub fn new(gpu: &dyn Player, samples: Samples, bins: usize, searches: bool) -> Result<Self> {
+    pub fn new(
+        gpu: &dyn Player,
+        samples: Samples,
+        bins: usize,
+        searches: bool,
+        code: &Code,
+    ) -> Result<Self> {
         let wide_samples = samples.bits == 64;
         let searches = searches && !wide_samples;
         // A search declares one vector of thresholds even when they do not fit.
@@ -107,7 +114,7 @@ impl Counter {
             samples,
             bins,
             clear: Clear::new(gpu)?,
-            count: program.compile()?,
+            count: code.add_to(program).compile()?,
             indirect: Indirect::new(gpu)?,
         })
     }

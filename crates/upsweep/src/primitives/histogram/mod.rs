@@ -10,6 +10,10 @@ pub(crate) mod gpu;
 pub(crate) mod kernels;
 pub(crate) mod layout;
 #[cfg(feature = "gpu")]
+mod percentiles;
+#[cfg(feature = "gpu")]
+mod stages;
+#[cfg(feature = "gpu")]
 mod table;
 
 pub use self::bins::Bins;

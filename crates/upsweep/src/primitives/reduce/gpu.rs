@@ -1,8 +1,10 @@
 use upsweep_gpu::plan::Span;
 
 use super::kernels::{Goal, ReduceKernels};
+use crate::runtime::plan::texture;
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
+use crate::wgpu::TextureView;
 use crate::{Gpu, Len, Op, Recorder, Result, Slice, Word, runtime::plan};
 
 plan_types! {
@@ -24,13 +26,19 @@ plan_types! {
     /// assert_eq!(gpu.download::<u64>(&sum)?, [(1 << 32) + 1]);
     /// # Ok::<(), upsweep::Error>(())
     /// ```
-    Reduce<T, R = T>(ReduceKernels), ReduceBuilder(Goal)
+    Reduce<T, R = T>(ReduceKernels), ReduceBuilder(Settings)
+}
+
+#[derive(Clone, Debug)]
+struct Settings {
+    goal: Goal,
+    texture: Option<String>,
 }
 
 impl<T: Word> Reduce<T> {
     /// Starts a plan, which sums unless told otherwise.
     pub fn builder() -> ReduceBuilder<T> {
-        ReduceBuilder::with(Goal::Value(Op::Sum))
+        ReduceBuilder::with(Settings { goal: Goal::Value(Op::Sum), texture: None })
     }
 }
 
@@ -55,15 +63,30 @@ impl<T: Word, R> ReduceBuilder<T, R> {
         self.with_goal(Goal::IndexOf(Op::Max))
     }
 
+    /// Reads a texture in place of a slice, and so needs no capacity. `wgsl` makes an element of each texel, as for
+    /// [`HistogramBuilder::texture`](crate::HistogramBuilder::texture). An index counts texels along the rows.
+    pub fn texture(mut self, wgsl: impl Into<String>) -> Self {
+        self.settings.texture = Some(wgsl.into());
+        self.capacity(0)
+    }
+
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Reduce<T, R>> {
         self.finish_as(gpu, Self::build, size_of::<T>(), |gpu, capacity| {
-            ReduceKernels::new(gpu, T::KIND, words_of::<T>(), self.settings, capacity)
+            let (goal, code) =
+                (self.settings.goal, texture::code::<T>(self.settings.texture.as_deref())?);
+            if code.reads_texture {
+                return ReduceKernels::of_words(gpu, T::KIND, goal, &code);
+            }
+            ReduceKernels::new(gpu, T::KIND, words_of::<T>(), goal, capacity)
         })
     }
 
     fn with_goal<Q>(self, goal: Goal) -> ReduceBuilder<T, Q> {
-        ReduceBuilder { common: self.common, ..ReduceBuilder::with(goal) }
+        ReduceBuilder {
+            common: self.common,
+            ..ReduceBuilder::with(Settings { goal, ..self.settings })
+        }
     }
 }
 
@@ -77,11 +100,27 @@ impl<T: Word, R> Reduce<T, R> {
         output: impl Into<Slice<'a, R>>,
         len: Len<'a>,
     ) -> Result<()> {
+        texture::check_input(self.builder.settings.texture.is_some(), false)?;
         let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
         let output = plan::sized("output", output, 1)?;
         plan::check_disjoint(&[output], &[input], length)?;
         plan::record(&self.gpu, encoder, &[length], |steps| {
             self.kernels.add(steps, input, output, length)
+        })
+    }
+
+    /// The same for the texels of `view`, in a plan that was built with [`ReduceBuilder::texture`].
+    #[plan::labelled]
+    pub fn record_texture<'a>(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        view: &TextureView,
+        output: impl Into<Slice<'a, R>>,
+    ) -> Result<()> {
+        texture::check_input(self.builder.settings.texture.is_some(), true)?;
+        let output = plan::sized("output", output, 1)?;
+        texture::record(&self.gpu, encoder, view, |steps, length| {
+            self.kernels.add(steps, Span::default(), output, length)
         })
     }
 }

@@ -4,6 +4,7 @@ use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads
 use crate::primitives::generic_scan::word_operator::WordOperator;
 use crate::runtime::kernels::{operator, program};
 use crate::shaders::reduce::{accumulator, finish, tiles};
+use crate::types::custom::Code;
 use crate::types::element::Kind;
 use crate::{Op, Result};
 
@@ -45,9 +46,15 @@ impl ReduceKernels {
             };
             return ByWidth::wide(gpu, operator, Heads::None, None, capacity).map(Self);
         }
+        Self::of_words(gpu, kind, goal, &Code::default())
+    }
+
+    /// For elements of one word, which `code` may make of a texture's texels.
+    pub fn of_words(gpu: &dyn Player, kind: Kind, goal: Goal, code: &Code) -> Result<Self> {
         let op = if let Goal::Value(op) | Goal::IndexOf(op) = goal { op } else { Op::Sum };
         let shape = gpu.tuning().reduce;
-        let program = program(gpu, shape)
+        let program = code
+            .add_to(program(gpu, shape))
             .with(operator(kind, op))
             .with(accumulator::Constants { wide_sum: goal == Goal::WideSum });
         Ok(Self(ByWidth::Word(OfWords {

@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Span};
+use upsweep_gpu::plan::Span;
 
 use super::kernels::DecodeKernels;
 use crate::runtime::plan::types::plan_types;
@@ -72,8 +72,7 @@ impl<T: Word> RleDecode<T> {
         let output = Span::new("output", output)?.take(self.capacity);
         let outputs = [output, plan::sized("count", count, 1)?];
         plan::check_disjoint(&outputs, &inputs, length)?;
-        let written = Length { bound: output.len(), on_gpu: Some(outputs[1]) };
-        plan::record(&self.gpu, encoder, &[length, written], |steps| {
+        plan::record(&self.gpu, encoder, &[length], |steps| {
             self.kernels.add(steps, inputs, outputs, length)
         })
     }

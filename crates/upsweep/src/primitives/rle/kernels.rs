@@ -81,13 +81,18 @@ pub(crate) struct DecodeKernels {
 }
 
 impl DecodeKernels {
+    /// For values of so many words. Without any, it writes each element's run and its rank in the run.
     pub fn new(gpu: &dyn Player, words: usize, capacity: usize, runs: usize) -> Result<Self> {
+        let writes_ranks = words == 0;
         let shape = gpu.tuning().rle_decode;
         Ok(Self {
             shape,
             scan: ScanKernels::saturating_sum(gpu, runs)?,
             merge_path: program(gpu, shape).compile()?,
-            expand: program(gpu, shape).with(payload(words)).compile()?,
+            expand: program(gpu, shape)
+                .with(payload(if writes_ranks { 2 } else { words }))
+                .with(expand::Constants { writes_ranks })
+                .compile()?,
             indirect: Indirect::new(gpu)?,
             ends: Scratch::temporary(gpu, "run ends", runs.max(1))?,
             splits: Scratch::new(
@@ -109,6 +114,7 @@ impl DecodeKernels {
         self.scan.add(steps, lengths, ends, Some(count), runs);
         let (tile, elements) =
             (self.shape.tile(), Length { bound: output.len(), on_gpu: Some(count) });
+        steps.clamped.push(elements);
         // A thread finds each split, and there is one more of those than there are tiles.
         let splitting = Cover::tiles(tile * self.shape.workgroup as usize).plus(2 * tile);
         let [tiles, splitting] =

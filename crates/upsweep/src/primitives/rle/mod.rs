@@ -7,6 +7,8 @@ mod cpu;
 pub(crate) mod decode;
 #[cfg(feature = "gpu")]
 pub(crate) mod encode;
+#[cfg(feature = "gpu")]
+pub(crate) mod expand;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 pub(crate) mod tiled;

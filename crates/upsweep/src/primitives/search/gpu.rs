@@ -54,6 +54,29 @@ impl<K: Word> Search<K> {
         self.record(encoder, [sorted.into(), queries.into()], places.into(), lens, true)
     }
 
+    /// Records the writing of where each key's range starts in `sorted`, as a rasteriser finds the splats of each tile.
+    ///
+    /// `starts[k]` gets the number of keys that are below `k`, so the keys that equal `k` run from there to
+    /// `starts[k + 1]`. All of `starts` is written. A key counts as the number in its
+    /// [bits](crate::SortOptions::bits), so with `bits(32..45)` this finds tiles that lie above depths.
+    #[plan::labelled]
+    pub fn record_starts<'a>(
+        &self,
+        encoder: &mut dyn Recorder<impl Sized>,
+        sorted: impl Into<Slice<'a, K>>,
+        starts: impl Into<Slice<'a, u32>>,
+        len: Len<'a>,
+    ) -> Result<()> {
+        let (length, [keys]) = plan::resolve(len, self.capacity, [Span::new("sorted", sorted)?])?;
+        let limit = ("fixed limit", plan::MAX_LEN);
+        let (queries, [starts]) =
+            plan::resolve_within(Len::All, limit, [Span::new("starts", starts)?])?;
+        plan::check_disjoint(&[starts], &[keys], length)?;
+        plan::record(&self.gpu, encoder, &[length], |steps| {
+            self.kernels.add(steps, [keys, Span::default(), starts], [length, queries], false)
+        })
+    }
+
     fn record<'a>(
         &self,
         encoder: &mut dyn Recorder<impl Sized>,

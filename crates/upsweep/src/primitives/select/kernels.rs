@@ -105,10 +105,26 @@ impl Partition {
 
     /// Where `code` is empty, it takes a predicate.
     pub fn new(gpu: &dyn Player, words: usize, code: Code, capacity: usize) -> Result<Self> {
+        Self::with_keys(gpu, [words, 0], code, capacity)
+    }
+
+    /// If a key has any words, those of the kept elements go to `rest`.
+    pub fn with_keys(
+        gpu: &dyn Player,
+        [words, key_words]: [usize; 2],
+        code: Code,
+        capacity: usize,
+    ) -> Result<Self> {
         let program = code.add_to(program(gpu, Self::SHAPE));
         Ok(Self {
             tile_state: TileState::new(gpu, tile_count(capacity, Self::SHAPE.tile()))?,
-            kernel: program.with(stable_partition::Constants { words: words as u32 }).compile()?,
+            kernel: program
+                .with(stable_partition::Constants {
+                    words: words as u32,
+                    writes_keys: key_words > 0,
+                    own_key_words: key_words as u32,
+                })
+                .compile()?,
             code,
             own_test: None,
         })

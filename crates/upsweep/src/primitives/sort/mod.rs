@@ -1,6 +1,8 @@
 //! Stable radix sort.
 
 #[cfg(feature = "gpu")]
+pub(crate) mod by_key;
+#[cfg(feature = "gpu")]
 mod chunked;
 mod cpu;
 #[cfg(feature = "gpu")]

@@ -1,6 +1,7 @@
 //! The checks that every plan makes of its capacity and of its arguments.
 
 mod handle;
+pub(crate) mod texture;
 pub(crate) mod types;
 
 pub(crate) use upsweep_gpu::plan::MAX_LEN;
