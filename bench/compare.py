@@ -2,6 +2,7 @@
 """Runs `upsweep bench` beside a peer, and prints one Markdown table.
 
 gpu:     against CUB, which needs nvcc and an NVIDIA card.
+in-pass: small calls within one pass, against CUB in a CUDA graph.
 top-gpu: top K against PyTorch, which needs an NVIDIA card.
 sizes:   lines of JSON for `curve.py`: ours, CUB and lampshade, from 2^10 to 2^28.
 cpu:     on two threads, against NumPy.
@@ -68,6 +69,12 @@ def cuda_peer(source: str, *flags: str, arguments: Sequence[str] = ()) -> Lines:
 
 def against_cub(bench: list[str]) -> tuple[Lines, Lines, str]:
     return json_lines([*bench, "--device", "gpu"]), cuda_peer("cub.cu"), "CUB"
+
+
+def against_cub_in_graph(bench: list[str]) -> tuple[Lines, Lines, str]:
+    ours = json_lines([*bench, "--device", "gpu", "--in-pass", "--size", "20"])
+    peer = cuda_peer("cub.cu", "--default-stream", "per-thread", arguments=["--in-graph"])
+    return ours, peer, "CUB"
 
 
 def against_pytorch(bench: list[str]) -> tuple[Lines, Lines, str]:
@@ -274,6 +281,7 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
 def main() -> None:
     peers = {
         "gpu": against_cub,
+        "in-pass": against_cub_in_graph,
         "top-gpu": against_pytorch,
         "cpu": against_numpy,
         "python": against_python,

@@ -1,6 +1,8 @@
 // CUB's side of the benchmark: the cases of `upsweep bench`, on the same inputs, timed the same way.
 // Prints a line of JSON for each. Build: nvcc -O3 -arch=native -o cub cub.cu
 // With sizes as arguments, each a power of two from 8 up, it runs the cases of the plot at those.
+// With `--in-graph` it times one more call among a hundred in a CUDA graph, at 2^20. That needs the flag
+// `--default-stream per-thread` for nvcc, since the legacy stream cannot be captured.
 
 #include <cub/cub.cuh>
 #include <string>
@@ -45,6 +47,22 @@ struct IsOdd {
     __device__ bool operator()(u32 word) const { return word & 1; }
 };
 
+bool in_graph = false;
+
+template <typename Call>
+float graph_ms(int calls, Call call) {
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed));
+    for (int done = 0; done < calls; done++) call();
+    check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    check(cudaGraphInstantiate(&ready, graph));
+    float ms = median_ms([&] { check(cudaGraphLaunch(ready, cudaStreamPerThread)); });
+    check(cudaGraphExecDestroy(ready));
+    check(cudaGraphDestroy(graph));
+    return ms;
+}
+
 // `call(scratch, bytes)` follows CUB's convention: without scratch, it only reports the size.
 template <typename Call>
 void measure(const char* name, int n, Call call) {
@@ -52,7 +70,9 @@ void measure(const char* name, int n, Call call) {
     void* scratch = nullptr;
     check(call(scratch, bytes));
     check(cudaMalloc(&scratch, bytes + 1));
-    float ms = median_ms([&] { check(call(scratch, bytes)); }, n <= 1 << 26);
+    auto once = [&] { check(call(scratch, bytes)); };
+    once();
+    float ms = in_graph ? (graph_ms(101, once) - graph_ms(1, once)) / 100 : median_ms(once, n <= 1 << 26);
     printf("{\"who\":\"CUB\",\"case\":\"%s\",\"n\":%d,\"ms\":%.5f}\n", name, n, ms);
     check(cudaFree(scratch));
 }
@@ -107,6 +127,8 @@ void run_cases(int n, bool only_plotted) {
         return cub::DeviceRadixSort::SortKeys(scratch, size, (uint64_t*)input, (uint64_t*)first, n / 2);
     });
     for (auto [name, mean] : {std::pair{"", 32}, {"-medium", 1024}, {"-huge", n / 16}}) {
+        // A segmented sort waits for the device, which a graph cannot.
+        if (in_graph) break;
         int segments = n / mean;
         fill_offsets<<<segments / 256 + 1, 256>>>(second, segments, mean);
         measure(("segmented-sort" + std::string(name) + "-u32").c_str(), n, [&](void* scratch, size_t& size) {
@@ -164,6 +186,11 @@ void run_depth_cases() {
 }
 
 int main(int count, char** arguments) {
+    in_graph = count == 2 && arguments[1] == std::string("--in-graph");
+    if (in_graph) {
+        run_cases(1 << 20, false);
+        return 0;
+    }
     for (int at = 1; at < count; at++) run_cases(1 << atoi(arguments[at]), true);
     if (count == 1) {
         run_cases(1 << 28, false);

@@ -48,6 +48,9 @@ pub struct BenchArgs {
     /// Open the GPU with no subgroups, no immediates and default limits, as a browser may
     #[arg(long)]
     portable: bool,
+    /// Time one more call among a hundred in a single compute pass; for reduce, scan, select, run lengths and histograms
+    #[arg(long, conflicts_with = "sweep")]
+    in_pass: bool,
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
     sweep: Vec<String>,
@@ -110,6 +113,16 @@ struct Timed {
     scratch_bytes: Option<u64>,
 }
 
+/// The cases that are timed within the caller's pass. None changes its input, so a call can follow another.
+const IN_PASS: [Case; 6] = [
+    Case::ReduceU32,
+    Case::ScanU32,
+    Case::SelectU32,
+    Case::RleU32,
+    Case::HistogramU8,
+    Case::HistogramRgba8,
+];
+
 pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     let gpu = device
         .best_gpu()?
@@ -123,6 +136,14 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for case in if args.cases.is_empty() { AnyCase::value_variants() } else { &args.cases } {
         match *case {
+            AnyCase::Array(case) if args.in_pass && gpu.is_some() && IN_PASS.contains(&case) => {
+                arrays.push(case)
+            }
+            _ if args.in_pass => ensure!(
+                args.cases.is_empty() && gpu.is_some(),
+                "--in-pass needs a GPU, and takes only {}",
+                IN_PASS.map(|case| case.to_string()).join(", ")
+            ),
             AnyCase::Array(Case::ScanF32) if args.cases.is_empty() => {}
             AnyCase::Array(case) if gpu.is_some() || !case.is_transfer() => arrays.push(case),
             AnyCase::Array(case) => ensure!(args.cases.is_empty(), "{case} needs a GPU"),
@@ -283,6 +304,9 @@ fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: us
 
     let Some(gpu) = gpu else { return report("", on_cpu::measure(case, &input)?) };
     let buffers = on_gpu::Buffers::new(gpu, case, &input)?;
+    if args.in_pass {
+        return report("", on_gpu::measure_in_pass(gpu, case, input.len(), &buffers)?);
+    }
     if args.sweep.is_empty() {
         return report("", on_gpu::measure(gpu, case, &input, &buffers)?);
     }

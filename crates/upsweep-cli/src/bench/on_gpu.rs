@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use upsweep::runtime::blocking::block_on;
 use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
 use upsweep::{
-    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Op, Predicate, Reduce,
-    ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce, SegmentedSort,
-    Select, Slice, Sort, TiledRleDecode, TiledRleEncode, TopK, max_compressed_len,
+    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Op, Predicate,
+    Recording, Reduce, ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce,
+    SegmentedSort, Select, Slice, Sort, TiledRleDecode, TiledRleEncode, TopK, max_compressed_len,
 };
 use upsweep_gpu::plan::{Program, Scratch, Shape, Span, Steps};
 use upsweep_gpu::shaders::kernels::copy;
@@ -82,7 +82,7 @@ impl Buffers {
     }
 }
 
-type Work<'a> = Box<dyn Fn(&mut CommandEncoder) -> Result<()> + 'a>;
+type Work<'a> = Box<dyn Fn(&mut Recording) -> Result<()> + 'a>;
 
 pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers) -> Result<Measured> {
     if case.is_transfer() {
@@ -93,6 +93,28 @@ pub fn measure(gpu: &Gpu, case: Case, input: &[u32], buffers: &Buffers) -> Resul
         times,
         scratch_bytes: Some(scratch_bytes),
         outcome: outcome(gpu, case, input.len(), buffers)?,
+    })
+}
+
+/// The cost of one more call among a hundred in the caller's pass. The case must leave its input as it was.
+pub fn measure_in_pass(gpu: &Gpu, case: Case, n: usize, buffers: &Buffers) -> Result<Measured> {
+    const MORE: u32 = 100;
+    let (work, scratch_bytes) = plan(gpu, case, n, buffers)?;
+    let time = |calls: u32| {
+        let in_pass = |encoder: &mut CommandEncoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            (0..calls).try_for_each(|_| work(&mut Recording::new(&mut pass)))
+        };
+        time_warm(gpu, buffers.ballast.as_ref(), WARM_UP, |_| {}, in_pass)
+    };
+    let mut alone = time(1)?;
+    alone.sort();
+    let times =
+        time(1 + MORE)?.into_iter().map(|all| all.saturating_sub(alone[alone.len() / 2]) / MORE);
+    Ok(Measured {
+        times: times.collect(),
+        scratch_bytes: Some(scratch_bytes),
+        outcome: outcome(gpu, case, n, buffers)?,
     })
 }
 
@@ -124,6 +146,7 @@ pub fn time(
             encoder.copy_buffer_to_buffer(given, 0, result, 0, None);
         }
     };
+    let work = |encoder: &mut CommandEncoder| work(&mut Recording::new(encoder));
     Ok((time_warm(gpu, buffers.ballast.as_ref(), warm_up, unsort, work)?, scratch_bytes))
 }
 
@@ -141,7 +164,9 @@ pub fn time_warm(
     while !software && clock.elapsed() < warm_up {
         if let Some(Ballast([from, to])) = ballast {
             let copy = copy(gpu, BALLAST_WORDS, from.buffer(), to.buffer())?;
-            submit_whole(gpu, |encoder| (0..200).try_for_each(|_| copy(encoder)))?;
+            submit_whole(gpu, |encoder| {
+                (0..200).try_for_each(|_| copy(&mut Recording::new(encoder)))
+            })?;
         }
         times = timing::time(gpu, REPEATS, &prepare, &work)?;
     }

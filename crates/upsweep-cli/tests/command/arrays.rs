@@ -158,6 +158,15 @@ fn bench_prints_a_checked_line_for_each_case() {
 }
 
 #[test]
+fn bench_times_small_calls_within_one_pass() {
+    let folder = Sandbox::new();
+    let text = folder.run("--device gpu bench --in-pass --json --size 10");
+    assert!(text.lines().count() == 6 && text.contains(r#""case":"rle-u32""#), "{text}");
+    let refusal = folder.command("--device gpu bench --in-pass sort-u32").output().unwrap();
+    assert!(String::from_utf8(refusal.stderr).unwrap().contains("takes only reduce-u32"));
+}
+
+#[test]
 fn unique_and_the_top_of_a_sort_take_numpys_default_types() {
     let sandbox = Sandbox::new();
     sandbox.save("in.npy", "<i8", &[7_i64 << 40, -2, 7 << 40, 5]);
