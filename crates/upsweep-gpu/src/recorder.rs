@@ -49,7 +49,7 @@ impl<'a> Recording<'a> {
     }
 
     /// Times the pass that the plan makes in an encoder. A pass of your own takes its timestamp writes when you begin
-    /// it, so with one this is an error.
+    /// it, so with one this is an error. `Equalize` and `Register` make several passes, so time those in your own.
     pub fn timestamp_writes(self, writes: ComputePassTimestampWrites<'a>) -> Self {
         Self { timestamp_writes: Some(writes), ..self }
     }

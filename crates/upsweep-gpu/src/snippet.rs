@@ -119,6 +119,11 @@ impl<'a> Snippet<'a> {
         self.function(name).is_ok()
     }
 
+    /// How many storage buffers it declares.
+    pub fn storage_buffers(&self) -> usize {
+        crate::module::storage_buffers(&self.module) as usize
+    }
+
     /// Whether it has a loop, which may never end.
     pub fn has_loops(&self) -> bool {
         tokens(self.source).any(|token| ["loop", "for", "while"].contains(&token))

@@ -146,6 +146,8 @@ impl Steps<'_> {
     }
 
     fn submit_after(self, gpu: &Gpu, mut earlier: Option<CommandEncoder>) -> Result<()> {
+        // Calls on slices have new buffers each time, which a plan's kept bind groups would only keep alive.
+        let gpu = &Gpu { plan: None, ..gpu.clone() };
         let (progress, mut dispatches) =
             (Progress::of(gpu)?, self.dispatches.into_iter().peekable());
         while dispatches.peek().is_some() || earlier.is_some() {

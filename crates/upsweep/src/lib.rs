@@ -20,7 +20,7 @@
 //! # Plans: inside a frame
 //!
 //! A plan is built once for a capacity, which compiles its kernels and allocates its scratch. Its
-//! `record` then adds work to the caller's encoder, and never submits, waits, reads back or
+//! `record` then adds work to the caller's encoder or compute pass, and never submits, waits, reads back or
 //! compiles. A plan can be recorded many times into one encoder, with different buffers and
 //! lengths, and a length can be one that an earlier step left on the GPU.
 //!

@@ -41,7 +41,7 @@ impl Camera {
             let [low, high] = [1, 9].map(|tenths| places[places.len() * tenths / 10]);
             (*middle, radius) = (low.midpoint(high), radius.max((high - low) / 2.0));
         }
-        Ok(Self::new([middle[0], middle[1], middle[2] - 3.5 * radius], size))
+        Ok(Self::new([middle[0], middle[1], middle[2] - 4.0 * radius], size))
     }
 }
 

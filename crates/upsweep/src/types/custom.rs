@@ -50,6 +50,8 @@ pub(crate) struct Code {
     pub has_visitor: bool,
     has_loops: bool,
     pub reads_texture: bool,
+    /// The arrays that it declares.
+    arrays: usize,
     /// With their words.
     arguments: Option<(Scratch, usize)>,
 }
@@ -69,6 +71,11 @@ impl Code {
         self.modules.iter().fold(program.with(constants), |program, (path, text)| {
             program.with_source(path, text.clone())
         })
+    }
+
+    /// The storage buffers that it adds to a kernel's own.
+    pub fn storage_buffers(&self) -> usize {
+        self.arrays + usize::from(self.arguments.is_some())
     }
 
     /// What to bind as `arguments`, if it takes any.
@@ -162,7 +169,12 @@ impl Code {
     }
 
     fn of(snippet: Snippet) -> Self {
-        Self { has_loops: snippet.has_loops(), modules: snippet.finish().into(), ..Self::default() }
+        Self {
+            has_loops: snippet.has_loops(),
+            arrays: snippet.storage_buffers(),
+            modules: snippet.finish().into(),
+            ..Self::default()
+        }
     }
 
     fn too_large(setting: &'static str, most: usize, words: usize) -> Error {

@@ -127,6 +127,40 @@ fn records_of_320_bytes_are_keyed_and_reduced() {
 }
 
 #[test]
+fn scans_leave_room_for_the_arrays_that_the_docs_promise() {
+    let (path, gpu) = gpus().find(|(path, _)| path.name.contains("all features")).unwrap();
+    assert_eq!(gpu.device().limits().max_storage_buffers_per_shader_stage, 8);
+    let names = ["a", "b", "c", "d"];
+    let sum_of = |arrays: usize| {
+        let declare =
+            |(name, at)| format!("@group(1) @binding({at}) var<storage, read> {name}: array<u32>;");
+        let (declared, terms) = (
+            String::from_iter(names[..arrays].iter().zip(0..).map(declare)),
+            names[..arrays].join("[id] + "),
+        );
+        let combine = "fn combine(x: u32, y: u32) -> u32 { return x + y; }";
+        Operator::<u32>::from_wgsl(
+            format!("{declared} {combine} fn transform(id: u32) -> u32 {{ return {terms}[id]; }}"),
+            0,
+        )
+    };
+    let scan = ScanWith::builder(sum_of(4)).capacity(3).build(gpu).unwrap();
+    let segmented = SegmentedReduce::builder(sum_of(2)).capacity(3).build(gpu).unwrap();
+    ReduceByKey::<u32, _>::builder(sum_of(2)).capacity(3).build(gpu).unwrap();
+    let table = gpu.upload(&[1_u32, 10]).unwrap();
+    let arguments = names.into_iter().fold(Arguments::new(), |all, name| all.buffer(name, &table));
+    let (ids, offsets) = (gpu.upload(&[1_u32, 0, 1]).unwrap(), gpu.upload(&[0_u32, 1, 3]).unwrap());
+    let [running, sums] = [3, 2].map(|len| Placed::<u32>::blank(gpu, 1, len));
+    submit(gpu, |encoder| {
+        let recording = &mut Recording::new(encoder).arguments(&arguments);
+        scan.record(recording, &ids, running.slice(), Len::All)?;
+        segmented.record(recording, &ids, &offsets, sums.slice(), Len::All)
+    });
+    running.expect(path, &[40, 44, 84]);
+    sums.expect(path, &[20, 22]);
+}
+
+#[test]
 fn a_missing_or_wrong_argument_is_named() {
     let (_, gpu) = gpus().next().unwrap();
     let plan = SortBy::<u32, f32>::builder(CULLED).descending().capacity(4).build(gpu).unwrap();

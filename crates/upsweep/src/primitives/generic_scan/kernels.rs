@@ -83,9 +83,7 @@ impl GenericScan {
         let (words, tiles) = (words as usize, tile_count(capacity, shape.tile()));
 
         // The input, the keys and the output are also bound as vectors, in that order, for as long as bindings last.
-        let bound = 4
-            + 2 * usize::from(by_offsets || by_key)
-            + usize::from(operator.code.arguments().is_some());
+        let bound = 4 + 2 * usize::from(by_offsets || by_key) + operator.code.storage_buffers();
         let mut spare = bound..if gpu.tuning().may_alias { MAX_BUFFERS } else { 0 };
         let [input_as_vectors, keys_as_vectors, output_as_vectors] =
             [true, by_key, true].map(|is_used| is_used && spare.next().is_some());
