@@ -168,7 +168,7 @@ mod plans {
 
     #[test]
     fn packed_keys_take_one_more_copy_and_bytes_are_refused() {
-        let (_, gpu) = gpus().find(|(path, _)| path.name.contains("no features")).unwrap();
+        let gpu = &Gpu::new().unwrap();
         let plan = Sort::<f16>::builder().values::<u32>().descending().capacity(1 << 20);
         assert!(plan.build(gpu).unwrap().scratch_bytes() < (6 << 20) * 115 / 100);
         let error = Sort::<u8>::builder().capacity(8).build(gpu).unwrap_err();

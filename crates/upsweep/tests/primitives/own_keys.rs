@@ -128,7 +128,7 @@ fn records_of_320_bytes_are_keyed_and_reduced() {
 
 #[test]
 fn scans_leave_room_for_the_arrays_that_the_docs_promise() {
-    let (path, gpu) = gpus().find(|(path, _)| path.name.contains("all features")).unwrap();
+    let (path, gpu) = gpus().next().unwrap();
     assert_eq!(gpu.device().limits().max_storage_buffers_per_shader_stage, 8);
     let names = ["a", "b", "c", "d"];
     let sum_of = |arrays: usize| {
