@@ -19,6 +19,8 @@ import package::crc::crc_of;
 // If there are many files: the start and the length of each in `coded`, and of its part of the output.
 @group(0) @binding(4) var<storage, read_write> files: array<u32>;
 @group(0) @binding(5) var<storage, read_write> ranges: array<u32>;
+// How many jobs the first file has, which for a single file sizes the later dispatches.
+@group(0) @binding(6) var<storage, read_write> job_count: array<u32>;
 
 struct Params {
     // The words of `coded`.
@@ -131,6 +133,9 @@ fn main(group: u32) {
         } else if fault != 0u {
             report(group, fault, file.blocks);
         }
+    }
+    if thread == 0u && group == 0u {
+        job_count[0] = file.blocks;
     }
     storageBarrier();
 

@@ -1,7 +1,7 @@
 // The first step of compression in a plan: each thread makes one job.
 //
-// Every file has the same number of jobs, since the host does not know the lengths: its header, as many blocks as the
-// capacity needs, and its trailer. Blocks past the file's length are UNUSED. A trailer keeps that length in `content`.
+// Every file has as many jobs as the capacity needs, since the host does not know the lengths. They are its header, its
+// blocks and its trailer, and the rest are UNUSED. A trailer keeps the file's length in `content`.
 
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
@@ -48,7 +48,7 @@ fn main(group: u32) {
     if place == 0u {
         job.coding = HEADER;
         job.words = HEADER_WORDS;
-    } else if place == params.jobs_per_file - 1u {
+    } else if place == block_count(len) + 1u {
         job.coding = TRAILER;
         job.words = trailer_words(block_count(len));
         job.content = len;

@@ -1,7 +1,7 @@
 // Finds percentiles from a histogram, with a workgroup for each percentile of each channel.
 //
-// Each thread sums a run of neighbouring bins, and a block scan says which run holds the sample of the wanted rank. That
-// run's thread then walks to the bin, and interpolates as if the bin's samples were spread evenly over it.
+// Each thread sums a run of neighbouring bins, and a block scan says which run holds the sample of the wanted rank.
+// That run's thread then walks to the bin, and interpolates as if the bin's samples were spread evenly over it.
 
 import upsweep_gpu::block::scan::block_scan;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};

@@ -1,8 +1,8 @@
 //! Compression and tiled run lengths, recorded into the caller's encoder.
 
 use upsweep::{
-    Compress, Damage, Decompress, Device, Error, Gpu, Len, Method, Report, Sample, TiledRleDecode,
-    TiledRleEncode, max_compressed_len,
+    Compress, Damage, Decompress, Device, Error, Gpu, Len, Method, Report, Sample, Slice,
+    TiledRleDecode, TiledRleEncode, max_compressed_len,
 };
 
 use crate::compress::mixed;
@@ -53,6 +53,40 @@ fn there_and_back_from_any_byte() {
                 );
             })
         });
+    }
+}
+
+#[test]
+fn a_length_on_the_gpu_takes_only_some_of_the_blocks() {
+    let data = mixed();
+    // On the first path, every dispatch that can be indirect is.
+    let (path, gpu) = gpus().next().unwrap();
+    let compress = Compress::builder().capacity(data.len()).build(gpu).unwrap();
+    let decompress = Decompress::builder().capacity(data.len()).build(gpu).unwrap();
+    for len in [data.len(), 0, 1, 1 << 17, (1 << 17) + 1] {
+        let (input, given) = (Placed::new(gpu, 1, &data), gpu.upload(&[len as u32]).unwrap());
+        let (file, size) =
+            (Placed::blank(gpu, 1, max_compressed_len(data.len()) / 4), Placed::blank(gpu, 0, 1));
+        let (back, report) =
+            (Placed::blank(gpu, 3, data.len()), gpu.upload(&[Report::default()]).unwrap());
+        submit(gpu, |encoder| {
+            compress.record(
+                encoder,
+                input.slice(),
+                file.slice(),
+                size.slice(),
+                Len::OnGpu(Slice::new(&given)),
+            )?;
+            decompress.record(
+                encoder,
+                file.slice(),
+                back.slice(),
+                &report,
+                Len::OnGpu(size.slice()),
+            )
+        });
+        file.expect(path, &words(&Device::cpu().compress(&data[..len], Method::Ans).unwrap()));
+        back.expect(path, &data[..len]);
     }
 }
 

@@ -106,7 +106,12 @@ impl Buffers {
             let input = kept.input.put(Host::packed(&self.gathered)).await?;
             write_jobs(gpu, &kept.kernels.jobs, &jobs).await?;
             let mut steps = Steps::default();
-            kept.kernels.add(&mut steps, jobs.len(), [input, kept.output.span()], Files::default());
+            kept.kernels.add(
+                &mut steps,
+                (jobs.len(), jobs.len().into()),
+                [input, kept.output.span()],
+                Files::default(),
+            );
             steps.submit(gpu)?;
 
             let mut sizes = vec![0_u32; jobs.len()];
@@ -155,7 +160,7 @@ impl Buffers {
             write_jobs(gpu, &kept.kernels.jobs, &jobs).await?;
             let mut steps = Steps::default();
             let spans = [input, kept.output.span(), kept.reports.put(Host::words(&reports)).await?];
-            kept.kernels.add(&mut steps, jobs.len(), spans);
+            kept.kernels.add(&mut steps, jobs.len().into(), spans);
             steps.submit(gpu)?;
 
             kept.reports.get(&mut reports).await?;

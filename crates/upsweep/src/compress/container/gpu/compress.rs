@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Span};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Span};
 
 use crate::compress::container::format::{self, BLOCK_LEN};
 use crate::compress::container::kernels::{Encoding, Files, SHAPE, staging_words};
@@ -45,11 +45,12 @@ struct Settings {
 struct Kernels {
     list: list_content::Kernel,
     encoding: Encoding,
+    indirect: Indirect,
 }
 
 impl Kernels {
     fn scratch_bytes(&self) -> u64 {
-        self.encoding.scratch_bytes()
+        self.encoding.scratch_bytes() + self.indirect.bytes()
     }
 }
 
@@ -73,7 +74,11 @@ impl CompressBuilder {
             let blocks = capacity.div_ceil(BLOCK_LEN);
             let staging = buffers * blocks * staging_words(method, capacity.min(BLOCK_LEN));
             let encoding = Encoding::new(gpu, method, buffers * (blocks + 2), staging)?;
-            Ok(Kernels { list: program(gpu, SHAPE).compile()?, encoding })
+            Ok(Kernels {
+                list: program(gpu, SHAPE).compile()?,
+                encoding,
+                indirect: Indirect::new(gpu)?,
+            })
         })
     }
 }
@@ -183,7 +188,13 @@ impl Compress {
         plan::record(&self.gpu, encoder, &[length], |steps| {
             steps.dispatch(&self.kernels.list, jobs.div_ceil(SHAPE.workgroup as usize), list);
             let files = Files { files, header_word, jobs_per_file: list.jobs_per_file, many };
-            encoding.add(steps, jobs, [input, output], files);
+            // A single file has its header, its trailer and a job for each block.
+            let of_one = Cover::tiles(BLOCK_LEN).plus(2 * BLOCK_LEN);
+            let [groups] = match ranges {
+                None => self.kernels.indirect.cover(steps, length, [of_one]),
+                Some(_) => [jobs.into()],
+            };
+            encoding.add(steps, (jobs, groups), [input, output], files);
         })
     }
 }

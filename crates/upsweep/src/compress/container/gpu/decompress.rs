@@ -1,4 +1,4 @@
-use upsweep_gpu::plan::{Length, Program, Span};
+use upsweep_gpu::plan::{Cover, Indirect, Length, Program, Scratch, Span};
 
 use super::Report;
 use super::compress::{check_buffers, checked_count};
@@ -20,11 +20,16 @@ plan_types! {
 struct Kernels {
     list: list_blocks::Kernel,
     decoding: Decoding,
+    job_count: Scratch,
+    indirect: Indirect,
 }
 
 impl Kernels {
     fn scratch_bytes(&self) -> u64 {
-        self.decoding.jobs.bytes() + self.decoding.crc_constants.bytes()
+        self.decoding.jobs.bytes()
+            + self.decoding.crc_constants.bytes()
+            + self.job_count.bytes()
+            + self.indirect.bytes()
     }
 }
 
@@ -39,7 +44,12 @@ impl DecompressBuilder {
         self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
             check_buffers(capacity, self.settings)?;
             let decoding = Decoding::new(gpu, self.settings * tile_count(capacity, BLOCK_LEN))?;
-            Ok(Kernels { list: Program::new(gpu, SHAPE).compile()?, decoding })
+            Ok(Kernels {
+                list: Program::new(gpu, SHAPE).compile()?,
+                decoding,
+                job_count: Scratch::new(gpu, "the number of jobs", 1)?,
+                indirect: Indirect::new(gpu)?,
+            })
         })
     }
 }
@@ -113,6 +123,7 @@ impl Decompress {
             jobs: decoding.jobs.span(),
             coded: input,
             crc_constants: decoding.crc_constants.span(),
+            job_count: self.kernels.job_count.span(),
             reports,
             files,
             ranges,
@@ -124,7 +135,10 @@ impl Decompress {
         };
         plan::record(&self.gpu, encoder, &[length], |steps| {
             steps.dispatch(&self.kernels.list, reports.len(), list);
-            decoding.add(steps, reports.len() * jobs_per_file, [input, output, reports]);
+            let on_gpu = (reports.len() == 1).then_some(list.job_count);
+            let jobs = Length { bound: reports.len() * jobs_per_file, on_gpu };
+            let [groups] = self.kernels.indirect.cover(steps, jobs, [Cover::tiles(1)]);
+            decoding.add(steps, groups, [input, output, reports]);
         })
     }
 }

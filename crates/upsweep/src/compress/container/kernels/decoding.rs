@@ -1,7 +1,7 @@
 //! Checks each job's block, and then decodes it by its coding. These kernels read untrusted words, so they keep all of
 //! the run-time checks.
 
-use upsweep_gpu::plan::{Player, Program, Scratch, Span, Steps};
+use upsweep_gpu::plan::{Groups, Player, Program, Scratch, Span, Steps};
 
 use super::{JOB_WORDS, SHAPE, crc};
 use crate::Result;
@@ -28,16 +28,16 @@ impl Decoding {
         })
     }
 
-    /// Adds the steps for the first `count` jobs, whose reports must hold no fault yet.
+    /// Adds the steps for a job in each workgroup. Their reports must hold no fault yet.
     pub fn add<'a>(
         &'a self,
         steps: &mut Steps<'a>,
-        count: usize,
+        groups: Groups<'a>,
         [coded, output, reports]: [Span<'a>; 3],
     ) {
         let (jobs, crc_constants) = (self.jobs.span(), self.crc_constants.span());
-        steps.dispatch(&self.verify, count, verify::Args { jobs, coded, crc_constants, reports });
-        steps.dispatch(&self.rans, count, decode_rans::Args { jobs, coded, output, reports });
-        steps.dispatch(&self.plain, count, decode_plain::Args { jobs, coded, output, reports });
+        steps.dispatch(&self.verify, groups, verify::Args { jobs, coded, crc_constants, reports });
+        steps.dispatch(&self.rans, groups, decode_rans::Args { jobs, coded, output, reports });
+        steps.dispatch(&self.plain, groups, decode_plain::Args { jobs, coded, output, reports });
     }
 }

@@ -1,6 +1,6 @@
 //! Codes each job into a staging area of its own, scans their sizes, and packs them.
 
-use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::plan::{Groups, Length, Player, Scratch, Shape, Span, Steps};
 use upsweep_gpu::same_constants;
 use upsweep_gpu::shaders::util::input_bytes;
 
@@ -97,11 +97,11 @@ impl Encoding {
         })
     }
 
-    /// Adds the steps for the first `count` jobs.
+    /// Adds the steps for the first `count` jobs, of which any past `groups` must be unused.
     pub fn add<'a>(
         &'a self,
         steps: &mut Steps<'a>,
-        count: usize,
+        (count, groups): (usize, Groups<'a>),
         [input, output]: [Span<'a>; 2],
         files: Files<'a>,
     ) {
@@ -110,10 +110,10 @@ impl Encoding {
                 .map(Scratch::span);
         match &self.coder {
             Coder::Rans(kernel) => {
-                steps.dispatch(kernel, count, encode_rans::Args { jobs, input, sizes, coded })
+                steps.dispatch(kernel, groups, encode_rans::Args { jobs, input, sizes, coded })
             }
             Coder::Runs(kernel) => {
-                steps.dispatch(kernel, count, encode_runs::Args { jobs, input, sizes, coded })
+                steps.dispatch(kernel, groups, encode_runs::Args { jobs, input, sizes, coded })
             }
         };
         self.scan.add(steps, sizes, offsets, None, Length::exactly(count));
@@ -130,7 +130,7 @@ impl Encoding {
             jobs_per_file,
             many,
         };
-        steps.dispatch(&self.pack, count, args);
+        steps.dispatch(&self.pack, groups, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
