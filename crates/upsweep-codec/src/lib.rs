@@ -60,5 +60,5 @@ pub use upsweep_image::{
 #[cfg(feature = "gpu")]
 pub use {
     gpu::{Decode, DecodeBuilder, Encode, EncodeBuilder},
-    upsweep::{Gpu, Slice, wgpu},
+    upsweep::{Gpu, Recorder, Recording, Slice, wgpu},
 };

@@ -67,5 +67,5 @@ pub use {
     matching::gpu::{Match, MatchBuilder},
     register::gpu::{Register, RegisterBuilder},
     resize::gpu::{Resize, ResizeBuilder},
-    upsweep::{Gpu, Slice, wgpu},
+    upsweep::{Gpu, Recorder, Recording, Slice, wgpu},
 };

@@ -194,12 +194,18 @@ fn pyramids_and_equalised_frames_are_those_of_host_frames() {
             frame(format, noise),
             Resize::builder(format).pyramid(3).filter(Filter::Area).build(gpu).unwrap(),
         );
-        let (input, equalizer) =
-            (Guarded::new(gpu, before, old.bytes()), Equalize::builder(format).build(gpu).unwrap());
+        let (input, equalizer) = (
+            Guarded::new(gpu, before, old.bytes()),
+            Equalize::builder(format).label("levels").build(gpu).unwrap(),
+        );
         let [levels, equalized] = [pyramid.output_len(), format.frame_len()]
             .map(|len| Guarded::<u8>::empty(gpu, before, len));
         run(gpu, |encoder| pyramid.record(encoder, input.slice(), levels.slice())).unwrap();
-        run(gpu, |encoder| equalizer.record(encoder, input.slice(), equalized.slice())).unwrap();
+        let in_own_pass = |encoder: &mut CommandEncoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            equalizer.record(&mut pass, input.slice(), equalized.slice())
+        };
+        run(gpu, in_own_pass).unwrap();
         let found = pyramid
             .outputs()
             .map(|(format, bytes)| Frame::new(format, levels.read(gpu)[bytes].to_vec()).unwrap());
@@ -212,7 +218,7 @@ fn pyramids_and_equalised_frames_are_those_of_host_frames() {
             run(gpu, |encoder| {
                 equalizer.record(encoder, input.slice().range(2..), equalized.slice())
             }),
-            "`frame` has",
+            "levels: `frame` has",
         );
         if depth > 8 {
             refused(

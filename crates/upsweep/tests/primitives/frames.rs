@@ -246,6 +246,23 @@ fn recording_again_makes_no_bind_group() {
 }
 
 #[test]
+fn a_plan_keeps_only_a_few_large_buffers_alive() {
+    let gpu = &own_gpu(Features::empty());
+    let plan = Scan::<u32>::builder().capacity(1).build(gpu).unwrap();
+    let usage = wgpu::BufferUsages::STORAGE;
+    let descriptor =
+        wgpu::BufferDescriptor { label: None, size: 100 << 20, usage, mapped_at_creation: false };
+    let buffers = [(); 4].map(|()| gpu.device().create_buffer(&descriptor));
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    let was_kept = [0, 1, 2, 3, 1, 0].map(|at| {
+        let before = bind_groups_made(gpu);
+        plan.record(&mut encoder, &buffers[at], &buffers[at], Len::Exactly(1)).unwrap();
+        bind_groups_made(gpu) == before
+    });
+    assert_eq!(was_kept, [false, false, false, false, true, false]);
+}
+
+#[test]
 fn plans_are_built_in_the_background_and_through_a_pipeline_cache() {
     let mut gpu = own_gpu(Features::PIPELINE_CACHE);
     // Only Vulkan has such caches.

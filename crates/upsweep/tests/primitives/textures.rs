@@ -133,6 +133,44 @@ fn each_mip_level_of_a_half_float_texture_is_counted_and_reduced() {
 }
 
 #[test]
+fn a_depth_buffer_is_reduced_and_read_by_a_condition() {
+    let (path, gpu) = gpus().next().unwrap();
+    let depths = Vec::from_iter((0..40 * 30).map(|at| hash(2, at) as u16));
+    let [view] = views(gpu, [40, 30], TextureFormat::Depth16Unorm, bytemuck::cast_slice(&depths));
+    let wgsl = "fn transform(texel: vec4f) -> u32 { return u32(round(texel.x * 65535.0)); }";
+    let farthest = Reduce::<u32>::builder().op(Op::Max).texture(wgsl).build(gpu).unwrap();
+    let wgsl = "
+        @group(1) @binding(0) var depths: texture_depth_2d;
+        @group(1) @binding(1) var<storage, read> nearest: f32;
+        fn keep(at: u32) -> bool { return textureLoad(depths, vec2(at % 40u, at / 40u), 0) > nearest; }";
+    let cull = SelectWith::<u32>::builder(Condition::from_wgsl(wgsl))
+        .capacity(depths.len())
+        .build(gpu)
+        .unwrap();
+
+    let limits = gpu.upload(&[[0.0_f32; 64], [0.5; 64]]).unwrap();
+    let second = wgpu::BufferBinding { buffer: &limits, offset: 256, size: None };
+    let arguments = Arguments::new().texture("depths", &view).binding("nearest", second);
+    let places = gpu.upload(&Vec::from_iter(0..depths.len() as u32)).unwrap();
+    let [maximum, kept, count] = [1, depths.len(), 1].map(|len| Placed::<u32>::blank(gpu, 1, len));
+    submit(gpu, |encoder| {
+        farthest.record_texture(encoder, &view, maximum.slice())?;
+        cull.record(
+            &mut Recording::new(encoder).arguments(&arguments),
+            &places,
+            kept.slice(),
+            count.slice(),
+            Len::All,
+        )
+    });
+    maximum.expect(path, &[depths.iter().copied().max().unwrap().into()]);
+    kept.expect(
+        path,
+        &Vec::from_iter((0..depths.len() as u32).filter(|&at| depths[at as usize] >= 1 << 15)),
+    );
+}
+
+#[test]
 fn each_channel_has_its_percentiles_and_no_samples_give_the_lowest_edge() {
     let (_, gpu) = gpus().next().unwrap();
     let builder = Histogram::<u8>::builder().channels(2).cumulative().percentiles(&[25.0, 100.0]);
