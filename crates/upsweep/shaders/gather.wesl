@@ -4,10 +4,11 @@
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
+import package::elements::moves::{OutputWord, copy_unit};
 
 @group(0) @binding(0) var<storage, read_write> input: array<u32>;
 @group(0) @binding(1) var<storage, read_write> indices: array<u32>;
-@group(0) @binding(2) var<storage, read_write> output: array<u32>;
+@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
 
 struct Params {
     // The number of indices.
@@ -19,7 +20,7 @@ struct Params {
     input_len: u32,
 }
 
-// The words of an element.
+// The words of an element. A 16-bit float counts as one.
 const WORDS: u32 = constants::WORDS;
 
 fn main(group: u32) {
@@ -27,7 +28,7 @@ fn main(group: u32) {
     if at / WORDS < input_length() {
         let index = indices[params.indices_offset + at / WORDS];
         if index < params.input_len {
-            output[params.output_offset + at] = input[params.input_offset + index * WORDS + at % WORDS];
+            copy_unit(params.input_offset + index * WORDS + at % WORDS, params.output_offset + at);
         }
     }
 }

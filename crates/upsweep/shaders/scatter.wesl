@@ -8,10 +8,11 @@
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
+import package::elements::moves::{OutputWord, copy_unit};
 
 @group(0) @binding(0) var<storage, read_write> input: array<u32>;
 @group(0) @binding(1) var<storage, read_write> indices: array<u32>;
-@group(0) @binding(2) var<storage, read_write> output: array<u32>;
+@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
 @group(0) @binding(3) var<storage, read_write> winners: array<atomic<u32>>;
 
 struct Params {
@@ -25,7 +26,7 @@ struct Params {
     round: u32,
 }
 
-// The words of an element.
+// The words of an element. A 16-bit float counts as one.
 const WORDS: u32 = constants::WORDS;
 
 fn main(group: u32) {
@@ -43,6 +44,6 @@ fn main(group: u32) {
     } else if params.round == 1u {
         atomicMax(&winners[index], element);
     } else if atomicLoad(&winners[index]) == element {
-        output[params.output_offset + index * WORDS + at % WORDS] = input[params.input_offset + at];
+        copy_unit(params.input_offset + at, params.output_offset + index * WORDS + at % WORDS);
     }
 }

@@ -105,7 +105,7 @@ pub use primitives::select::{Condition, Predicate};
 pub use runtime::device::Device;
 pub use types::custom::Item;
 pub use types::damage::Damage;
-pub use types::element::{Element, Integer, Sample, SortKey, Word};
+pub use types::element::{Element, Integer, Number, Sample, SortKey, Word};
 pub use types::error::{Error, Result};
 pub use types::op::Op;
 pub use types::order::SortOptions;

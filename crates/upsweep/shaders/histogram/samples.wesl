@@ -8,7 +8,8 @@ import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::input_words::input_vector;
 import upsweep_gpu::util::tile::ROWS;
-import package::elements::order::{SIGNED, order_key};
+import package::elements::halves::{HALVES, widen};
+import package::elements::order::{FLOAT, SIGNED, order_key};
 import kernel::{input, keys_of, visit};
 
 // For a picture whose rows are padded: the samples in a row, and from one row to the next.
@@ -30,7 +31,8 @@ const SAMPLE_MASK = 0xffffffffu >> (32u - SAMPLE_BITS);
 // What is added to an integer sample to make its key.
 const KEY_BIAS = select(0u, 1u << (SAMPLE_BITS - 1u), SAMPLE_KIND == SIGNED);
 
-// The order keys of the samples in a word, packed as they were.
+// The order keys of the samples in a word, packed as they were. A 16-bit float has the key of its f32, which needs a
+// whole word, so that is left to `key_at`.
 fn order_keys(word: u32) -> u32 {
     if SAMPLE_BITS == 32u {
         return order_key(SAMPLE_KIND, word);
@@ -39,7 +41,11 @@ fn order_keys(word: u32) -> u32 {
 }
 
 fn key_at(keys: u32, place: u32) -> u32 {
-    return (keys >> (place * SAMPLE_BITS)) & SAMPLE_MASK;
+    let bits = (keys >> (place * SAMPLE_BITS)) & SAMPLE_MASK;
+    if HALVES {
+        return order_key(FLOAT, widen(bits));
+    }
+    return bits;
 }
 
 // Visits a word that lies wholly within the slice.

@@ -4,6 +4,7 @@ import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
+import package::elements::halves::{HALVES, half_in, narrow, widen};
 import package::elements::operators::{OP, SUM, VALUE_KIND};
 import package::elements::order::FLOAT;
 import package::elements::texels::texel_sample;
@@ -30,7 +31,11 @@ const WANTS_INDEX: bool = constants::WANTS_INDEX;
 
 @if(!FROM_TEXTURE)
 fn element_at(index: u32) -> u32 {
-    return input[params.input_offset + index];
+    let at = params.input_offset + index;
+    if HALVES {
+        return widen(half_in(input[at / 2u], at));
+    }
+    return input[at];
 }
 
 @if(FROM_TEXTURE)
@@ -52,6 +57,19 @@ fn answer_of(total: Value) -> vec2<u32> {
     return vec2(params.when_empty);
 }
 
+fn write_answer(answer: vec2<u32>) {
+    let at = params.output_offset;
+    if HALVES && !WANTS_INDEX && !WIDE_SUM {
+        let shift = at % 2u * 16u;
+        output[at / 2u] = (output[at / 2u] & ~(0xffffu << shift)) | (narrow(answer.x) << shift);
+        return;
+    }
+    output[at] = answer.x;
+    if WIDE_SUM {
+        output[at + 1u] = answer.y;
+    }
+}
+
 fn main(group: u32) {
     // A workgroup that had no tile may not have run.
     let count = min((input_length() + TILE - 1u) / TILE, params.most_partials);
@@ -61,10 +79,6 @@ fn main(group: u32) {
     }
     let total = block_reduce(own);
     if thread == 0u {
-        let answer = answer_of(total);
-        output[params.output_offset] = answer.x;
-        if WIDE_SUM {
-            output[params.output_offset + 1u] = answer.y;
-        }
+        write_answer(answer_of(total));
     }
 }

@@ -1,15 +1,14 @@
 //! What the kernels of all primitives are planned with.
 
-use std::any::TypeId;
-
 use upsweep_gpu::plan::{Player, Program, Shape};
 use upsweep_gpu::same_constants;
 
-use crate::shaders::elements::{keys, operators, order, payload};
+use crate::shaders::elements::{halves, keys, operators, order, payload};
 use crate::types::element::{Kind, Ordered};
+use crate::types::halves::Half;
 use crate::types::order::Order;
 use crate::types::words::{spare_bits, words_of};
-use crate::{Error, Op, Result, SortOptions, f16};
+use crate::{Error, Op, Result, SortOptions};
 
 same_constants!(order: UNSIGNED = Kind::Unsigned, SIGNED = Kind::Signed, FLOAT = Kind::Float);
 same_constants!(operators: SUM = Op::Sum, MIN = Op::Min, MAX = Op::Max);
@@ -30,6 +29,11 @@ pub(crate) fn tile_count(len: usize, tile: usize) -> usize {
 /// The constants of a built-in operator.
 pub(crate) fn operator(kind: Kind, op: Op) -> operators::Constants {
     operators::Constants { op: op as u32, value_kind: kind as u32 }
+}
+
+/// The constants of elements that may be 16-bit floats.
+pub(crate) fn halves(half: Option<Half>) -> halves::Constants {
+    halves::Constants { halves: half.is_some(), bf16: half == Some(Half::Bf16) }
 }
 
 /// The constants of values that have so many words, which may be none.
@@ -54,7 +58,7 @@ impl Keys {
     /// Each key has whole words, as it does when a host slice is uploaded.
     pub fn of<K: Ordered>(order: Order) -> Self {
         let order = Order { first_bit: order.first_bit + spare_bits::<K>(), ..order };
-        let is_f16 = TypeId::of::<K>() == TypeId::of::<f16>();
+        let is_f16 = Half::of::<K>() == Some(Half::F16);
         Self { is_f16, order, ..Self::plain(K::KIND, words_of::<K>()) }
     }
 

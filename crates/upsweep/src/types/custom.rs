@@ -10,7 +10,8 @@ use crate::{Error, Result};
 
 /// Any plain data: an element that is moved, or that the caller's own code works on.
 ///
-/// In a plan or a snippet its size is a multiple of 4 bytes, and its layout that of a WGSL storage buffer.
+/// In a plan or a snippet its size is a multiple of 4 bytes, and its layout that of a WGSL storage buffer. A plan
+/// also takes the 16-bit floats of [`Number`](crate::Number), and any type of 16 bits that it only moves.
 pub trait Item: Pod + Send + Sync {}
 
 impl<T: Pod + Send + Sync> Item for T {}

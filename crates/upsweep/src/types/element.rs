@@ -27,12 +27,22 @@ pub trait Element: Scalar {
 /// The integer [`Element`] types.
 pub trait Integer: Element {}
 
-/// The [`Element`] types that plans work on: those of 32 and 64 bits.
+/// The [`Element`] types of 32 and 64 bits.
 pub trait Word: Element {}
 
 impl Word for u64 {}
 impl Word for i64 {}
 impl Word for f64 {}
+
+/// A number that plans compute with: a [`Word`], an [`f16`](struct@f16) or a [`bf16`].
+///
+/// Two 16-bit floats share a word of a buffer, and the device needs no feature for them. A plan gives what it would for
+/// the same numbers as `f32`, rounded once. This trait is sealed.
+pub trait Number: SortKey {}
+
+impl<T: Word> Number for T {}
+impl Number for f16 {}
+impl Number for bf16 {}
 
 /// The [`Element`] types of 32 bits or fewer.
 pub trait Sample: Element {
@@ -40,10 +50,11 @@ pub trait Sample: Element {
     type Word: Word;
 }
 
-/// A number that sorts and top K take as a key: an [`Element`], an [`f16`](struct@f16) or a [`bf16`].
+/// A number that can be compared: an [`Element`], an [`f16`](struct@f16) or a [`bf16`]. Sorts and top K take it as a key,
+/// a [`Predicate`](crate::Predicate) tests it, and a histogram's plan counts it.
 ///
-/// A plan takes those of 16 bits and more. Two 16-bit keys share a word of its buffers, and the device needs no
-/// feature for them. This trait is sealed.
+/// The plans of sorts and top K take those of 16 bits and more. Two 16-bit keys share a word of a buffer, and the
+/// device needs no feature for them. This trait is sealed.
 pub trait SortKey: Ordered {}
 
 impl<T: Ordered> SortKey for T {}
@@ -64,6 +75,8 @@ pub trait Ordered: Pod + PartialOrd + Debug + Display + Send + Sync {
     const LOWEST: Self;
     const HIGHEST: Self;
     type Bits: Bits;
+    /// The type that it is computed in: `f32` for a 16-bit float, and otherwise itself.
+    type Promoted: Element;
 
     /// An unsigned image in the same order, in which −0 equals +0 and every NaN is all ones.
     /// `order_key` in `order.wesl` is its twin.
@@ -92,7 +105,7 @@ pub trait Ordered: Pod + PartialOrd + Debug + Display + Send + Sync {
 }
 
 /// What the crate needs to compute with an element. Users cannot name it, which seals [`Element`].
-pub trait Scalar: Ordered {
+pub trait Scalar: Ordered<Promoted = Self> {
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
 
     /// Addition that wraps.
@@ -160,6 +173,7 @@ macro_rules! integers {
             const LOWEST: Self = Self::MIN;
             const HIGHEST: Self = Self::MAX;
             type Bits = $bits;
+            type Promoted = Self;
             #[inline(always)]
             fn order_key(self) -> $bits {
                 (self ^ Self::MIN) as $bits
@@ -173,13 +187,14 @@ macro_rules! integers {
 }
 
 macro_rules! floats {
-    ($($type:ident: $bits:ident $(, $vector:ident)?;)*) => {$(
+    ($($type:ident: $bits:ident, $promoted:ident $(, $vector:ident)?;)*) => {$(
         impl Ordered for $type {
             const KIND: Kind = Kind::Float;
             const NAME: &'static str = stringify!($type);
             const LOWEST: Self = Self::NEG_INFINITY;
             const HIGHEST: Self = Self::INFINITY;
             type Bits = $bits;
+            type Promoted = $promoted;
             #[inline(always)]
             fn order_key(self) -> $bits {
                 let sign = 1 << (Self::WIDTH - 1);
@@ -221,10 +236,10 @@ integers! {
     i64: Signed, u64, i64s, i128;
 }
 floats! {
-    f16: u16;
-    bf16: u16;
-    f32: u32, f32s;
-    f64: u64, f64s;
+    f16: u16, f32;
+    bf16: u16, f32;
+    f32: u32, f32, f32s;
+    f64: u64, f64, f64s;
 }
 bits!(u8 u16 u32 u64);
 

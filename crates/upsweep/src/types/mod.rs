@@ -4,6 +4,7 @@ pub(crate) mod custom;
 pub(crate) mod damage;
 pub(crate) mod element;
 pub(crate) mod error;
+pub(crate) mod halves;
 pub(crate) mod op;
 pub(crate) mod order;
 #[cfg(feature = "_planning")]

@@ -19,7 +19,7 @@ pub enum Op {
 impl Op {
     /// The result for no elements.
     #[inline(always)]
-    pub(crate) fn identity<T: Scalar>(self) -> T {
+    pub(crate) fn identity<T: Ordered>(self) -> T {
         match self {
             Self::Sum => T::zeroed(),
             Self::Min => T::HIGHEST,

@@ -173,7 +173,7 @@ mod plans {
         assert!(plan.build(gpu).unwrap().scratch_bytes() < (6 << 20) * 115 / 100);
         let error = Sort::<u8>::builder().capacity(8).build(gpu).unwrap_err();
         assert!(error.to_string().contains("16 bits or more, not `u8`"), "{error}");
-        let error = SegmentedSort::<u16>::builder().values::<u16>().capacity(8).build(gpu);
+        let error = SegmentedSort::<u16>::builder().values::<u8>().capacity(8).build(gpu);
         assert!(error.unwrap_err().to_string().contains("not a multiple of 4"));
     }
 }

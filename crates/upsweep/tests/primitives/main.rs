@@ -5,6 +5,8 @@ mod format_reader;
 #[cfg(feature = "gpu")]
 mod frames;
 mod half_keys;
+#[cfg(feature = "gpu")]
+mod half_plans;
 mod harness;
 #[cfg(feature = "gpu")]
 mod indirect;

@@ -61,10 +61,10 @@ pub struct Turn<'a> {
     pub gpu: &'a Gpu,
     pub encoder: &'a mut CommandEncoder,
     /// Where slices start in their buffers.
-    start: usize,
+    pub start: usize,
     pub len: Len<'a>,
     /// The elements that `len` stands for.
-    n: usize,
+    pub n: usize,
 }
 
 pub type Check = Box<dyn FnOnce(&Path)>;

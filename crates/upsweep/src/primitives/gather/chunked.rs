@@ -18,7 +18,8 @@ pub(super) async fn gather<T: Item>(gpu: &Gpu, input: &[T], indices: &[usize]) -
     let [indexed, mut chunks] =
         [input.len(), indices.len()].map(|len| Chunks::new(gpu, len, words_of::<T>()));
     let (source, target) = (indexed.buffer::<T>()?, chunks.buffer::<T>()?);
-    let (kernel, mut output) = (GatherKernel::new(gpu, words_of::<T>())?, allocate(indices.len())?);
+    let (kernel, mut output) =
+        (GatherKernel::new(gpu, words_of::<T>(), None)?, allocate(indices.len())?);
     let by_chunk = indexed.grouped(indices.len(), &|at| indices[at] / indexed.len)?;
     for (part, group) in by_chunk.groups() {
         let elements = source.put(Host::words(&input[part.clone()])).await?;
@@ -47,7 +48,7 @@ pub(super) async fn scatter<T: Item>(
     let [mut chunks, indexed] =
         [input.len(), output.len()].map(|len| Chunks::new(gpu, len, words_of::<T>()));
     let (kernel, target) =
-        (ScatterKernel::new(gpu, words_of::<T>(), indexed.len)?, indexed.buffer::<T>()?);
+        (ScatterKernel::new(gpu, words_of::<T>(), None, indexed.len)?, indexed.buffer::<T>()?);
     let by_chunk = indexed.grouped(indices.len(), &|at| indices[at] / indexed.len)?;
     for (part, group) in by_chunk.groups() {
         let written = target.put(Host::words(&output[part.clone()])).await?;

@@ -2,6 +2,7 @@ use upsweep_gpu::plan::Span;
 
 use super::kernels::{GatherKernel, ScatterKernel};
 use crate::runtime::plan::types::plan_types;
+
 use crate::types::words::words_of;
 use crate::{Error, Gpu, Item, Len, Recorder, Result, Slice, runtime::plan};
 
@@ -13,7 +14,9 @@ plan_types! {
 impl<T: Item> GatherBuilder<T> {
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<Gather<T>> {
-        self.finish(gpu, Self::build, |gpu, _| GatherKernel::new(gpu, words_of::<T>()))
+        self.finish_as(gpu, Self::build, 4 * words_of::<T>(), |gpu, _| {
+            GatherKernel::new(gpu, words_of::<T>(), plan::moved_as::<T>()?)
+        })
     }
 }
 
@@ -52,8 +55,8 @@ plan_types! {
 impl<T: Item> ScatterBuilder<T> {
     /// Compiles the kernel and allocates the scratch: a word for each element.
     pub fn build(&self, gpu: &Gpu) -> Result<Scatter<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            ScatterKernel::new(gpu, words_of::<T>(), capacity)
+        self.finish_as(gpu, Self::build, 4 * words_of::<T>(), |gpu, capacity| {
+            ScatterKernel::new(gpu, words_of::<T>(), plan::moved_as::<T>()?, capacity)
         })
     }
 }

@@ -1,8 +1,9 @@
 use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps};
 
 use crate::Result;
-use crate::runtime::kernels::program;
+use crate::runtime::kernels::{halves, program};
 use crate::shaders::{gather, scatter};
+use crate::types::halves::Half;
 
 const SHAPE: Shape = Shape::new(256, 1);
 const ELEMENTS: Cover = Cover::tiles(SHAPE.tile());
@@ -15,9 +16,11 @@ pub(crate) struct GatherKernel {
 }
 
 impl GatherKernel {
-    pub fn new(gpu: &dyn Player, words: usize) -> Result<Self> {
+    /// Elements that are a `half` lie packed, and count as one word.
+    pub fn new(gpu: &dyn Player, words: usize, half: Option<Half>) -> Result<Self> {
         Ok(Self {
             kernel: program(gpu, SHAPE)
+                .with(halves(half))
                 .with(gather::Constants { words: words as u32 })
                 .compile()?,
             words,
@@ -51,9 +54,12 @@ pub(crate) struct ScatterKernel {
 }
 
 impl ScatterKernel {
-    pub fn new(gpu: &dyn Player, words: usize, places: usize) -> Result<Self> {
-        let kernel =
-            program(gpu, SHAPE).with(scatter::Constants { words: words as u32 }).compile()?;
+    /// The elements are those of [`GatherKernel::new`].
+    pub fn new(gpu: &dyn Player, words: usize, half: Option<Half>, places: usize) -> Result<Self> {
+        let kernel = program(gpu, SHAPE)
+            .with(halves(half))
+            .with(scatter::Constants { words: words as u32 })
+            .compile()?;
         Ok(Self {
             kernel,
             words,

@@ -3,18 +3,27 @@
 use upsweep_gpu::plan::Length;
 
 use super::kernels::{Arguments, Bounds, GenericScan, Heads};
+use super::operator::OnGpu;
 use super::word_operator::WordOperator;
 use super::{Operator, Prefix};
 use crate::primitives::segments::{self, kernels::Segments};
 use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::runtime::kernels::Keys;
 use crate::runtime::memory::{self, allocate};
+use crate::runtime::plan::check_whole_words;
 use crate::types::words::{as_words, words_of};
 use crate::{Element, Gpu, Item, Result};
 
 /// At least two words for each element leave space for wide keys, and for one offset more than there are elements.
 fn chunks_of<I, V>(gpu: &Gpu, len: usize) -> Chunks<'_> {
     Chunks::new(gpu, len, words_of::<I>().max(words_of::<V>()).max(2))
+}
+
+fn word_operator<I: Item, V: Item>(gpu: &Gpu, operator: &Operator<I, V>) -> Result<WordOperator> {
+    if let OnGpu::Snippet(_) = operator.on_gpu {
+        check_whole_words::<I>().and(check_whole_words::<V>())?;
+    }
+    WordOperator::of(gpu, operator)
 }
 
 pub(crate) async fn by_offsets<I: Item, V: Item>(
@@ -26,8 +35,7 @@ pub(crate) async fn by_offsets<I: Item, V: Item>(
 ) -> Result<Vec<V>> {
     let (mut chunks, is_whole) = (chunks_of::<I, V>(gpu, input.len()), offsets.len() == 2);
     let heads = if is_whole { Heads::None } else { Heads::Offsets };
-    let kernels =
-        GenericScan::new(gpu, WordOperator::of(gpu, operator)?, heads, prefix, chunks.len)?;
+    let kernels = GenericScan::new(gpu, word_operator(gpu, operator)?, heads, prefix, chunks.len)?;
     let (results, total) = (chunks.buffer::<V>()?, Buffer::new(gpu, words_of::<V>())?);
     let mut output = allocate(if prefix.is_some() { input.len() } else { offsets.len() - 1 })?;
     output.fill(*operator.identity);
@@ -71,8 +79,7 @@ pub(super) async fn by_key<K: Element, I: Item, V: Item>(
 ) -> Result<(Vec<K>, Vec<V>)> {
     let mut chunks = chunks_of::<I, V>(gpu, keys.len());
     let heads = Heads::Keys(Keys::plain(K::KIND, words_of::<K>()));
-    let kernels =
-        GenericScan::new(gpu, WordOperator::of(gpu, operator)?, heads, prefix, chunks.len)?;
+    let kernels = GenericScan::new(gpu, word_operator(gpu, operator)?, heads, prefix, chunks.len)?;
     let (found, results, total) =
         (chunks.buffer::<K>()?, chunks.buffer::<V>()?, Buffer::new(gpu, words_of::<V>())?);
     let (mut firsts, mut output, mut value) = (Vec::new(), Vec::new(), Vec::new());

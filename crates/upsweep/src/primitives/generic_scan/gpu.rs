@@ -1,25 +1,26 @@
 //! The plans over all elements and over segments.
 
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Length, Span};
 
 use super::kernels::{Arguments, Bounds, GenericScan, Heads};
 use super::word_operator::WordOperator;
 use super::{Operator, Prefix};
 use crate::primitives::segments::kernels::Segments;
 use crate::runtime::plan::types::plan_types;
+use crate::runtime::plan::{Access, Stage};
 use crate::{Gpu, Item, Len, Recorder, Result, Slice, runtime::plan};
 
 /// Adds `builder` and `build` to a plan of the generic scan. A scan's builder also gets `exclusive`.
 macro_rules! generic_builder {
     ($plan:ident, $builder:ident, [$($key:ident)?], $heads:expr, $prefix:expr $(, $exclusive:ident)?) => {
-        impl<$($key: $crate::Word,)? I: Item, V: Item> $plan<$($key,)? I, V> {
+        impl<$($key: $crate::Number,)? I: Item, V: Item> $plan<$($key,)? I, V> {
             /// Starts a plan with an [`Op`](crate::Op) or an [`Operator`].
             pub fn builder(operator: impl Into<Operator<I, V>>) -> $builder<$($key,)? I, V> {
                 $builder::with((operator.into(), $prefix))
             }
         }
 
-        impl<$($key: $crate::Word,)? I: Item, V: Item> $builder<$($key,)? I, V> {
+        impl<$($key: $crate::Number,)? I: Item, V: Item> $builder<$($key,)? I, V> {
             $(
                 /// See [`Prefix::Exclusive`].
                 pub fn $exclusive(self) -> Self {
@@ -30,7 +31,14 @@ macro_rules! generic_builder {
             /// Checks any snippet, compiles the kernels and allocates the scratch.
             pub fn build(&self, gpu: &Gpu) -> Result<$plan<$($key,)? I, V>> {
                 let (operator, prefix) = &self.settings;
-                self.finish(gpu, Self::build, |gpu, capacity| GenericScan::new(gpu, WordOperator::of(gpu, operator)?, $heads, *prefix, capacity))
+                let stages = |capacity| {
+                    let has_one_result = prefix.is_none() && matches!($heads, Heads::None);
+                    let results = Stage::of::<V>(if has_one_result { 1 } else { capacity });
+                    [Stage::of::<I>(capacity), results $(, Stage::of::<$key>(capacity), Stage::of::<$key>(capacity))?]
+                };
+                self.finish(gpu, Self::build, stages, |gpu, capacity| {
+                    GenericScan::new(gpu, WordOperator::of(gpu, operator)?, $heads, *prefix, capacity)
+                })
             }
         }
     };
@@ -40,7 +48,8 @@ pub(super) use generic_builder;
 /// An operator, and for a scan its prefix.
 pub(super) type Settings<I, V> = (Operator<I, V>, Option<Prefix>);
 
-/// Checks that nothing written overlaps anything else, and records the kernel.
+/// Checks that nothing written overlaps anything else, and records the kernel. The plan's stages are for the input, the
+/// results, the keys and the first keys.
 pub(crate) fn record(
     gpu: &plan::Handle,
     kernels: &GenericScan,
@@ -56,7 +65,51 @@ pub(crate) fn record(
     let read = [input, given, kernels.operator.code.arguments().unwrap_or_default()];
     plan::check_disjoint(&[output, total, unique_keys], &read, length)?;
     let clamped = (!matches!(bounds, Bounds::Offsets(_))).then_some(length);
-    plan::record(gpu, encoder, clamped.as_slice(), |steps| kernels.add(steps, arguments))
+    let accesses = accesses(arguments, kernels.scans);
+    plan::record_staged(
+        gpu,
+        encoder,
+        clamped.as_slice(),
+        accesses,
+        |steps, [input, results, keys, unique_keys]| {
+            let arguments = Arguments { input, unique_keys, ..arguments };
+            kernels.add(
+                steps,
+                match bounds {
+                    Bounds::Whole(_) if !kernels.scans => Arguments { total: results, ..arguments },
+                    Bounds::Keys(length, _) => Arguments {
+                        bounds: Bounds::Keys(length, keys),
+                        output: results,
+                        ..arguments
+                    },
+                    _ => Arguments { output: results, ..arguments },
+                },
+            );
+        },
+    )
+}
+
+fn accesses(arguments: Arguments<'_>, scans: bool) -> [Access<'_>; 4] {
+    let Arguments { bounds, input, output, total, unique_keys, .. } = arguments;
+    let (length, keys) = match bounds {
+        Bounds::Whole(length) => (length, Span::default()),
+        Bounds::Keys(length, keys) => (length, keys),
+        // Only the GPU knows where the last segment ends.
+        Bounds::Offsets(_) => (Length::exactly(input.len()), Span::default()),
+    };
+    let results = match (bounds, scans) {
+        (Bounds::Offsets(_), true) => Access::update(output, length),
+        (_, true) => Access::write(output, length),
+        (Bounds::Offsets(segments), false) => Access::write(output, segments.count),
+        (Bounds::Keys(..), false) => Access::write_counted(output, total),
+        (Bounds::Whole(_), false) => Access::write(total, Length::exactly(1)),
+    };
+    [
+        Access::read(input, length),
+        results,
+        Access::read(keys, length),
+        Access::write_counted(unique_keys, total),
+    ]
 }
 
 plan_types! {
@@ -138,6 +191,7 @@ impl<I: Item, V: Item> SegmentedReduce<I, V> {
     /// Records the reduction of each segment into its element of `output`.
     ///
     /// `segments` counts segments, and `offsets` has one more, rising from 0. They are clamped to `input` and to the capacity.
+    /// Where the results are 16-bit floats, the capacity bounds the number of segments too.
     #[plan::labelled]
     pub fn record<'a>(
         &self,

@@ -56,6 +56,8 @@ impl<'a> Arguments<'a> {
 #[derive(Debug)]
 pub(crate) struct GenericScan {
     pub operator: WordOperator,
+    /// Otherwise it reduces.
+    pub scans: bool,
     tile: usize,
     tile_state: TileState,
     index: Option<SegmentIndex>,
@@ -118,6 +120,7 @@ impl GenericScan {
             scan: compile(false)?,
             in_place: may_be_in_place.then(|| compile(true)).transpose()?,
             operator,
+            scans: prefix.is_some(),
         })
     }
 

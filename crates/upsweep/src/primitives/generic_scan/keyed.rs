@@ -7,11 +7,12 @@ use super::kernels::{Arguments, Bounds, GenericScan, Heads};
 use super::word_operator::WordOperator;
 use super::{Operator, Prefix};
 use crate::runtime::kernels::Keys;
+use crate::runtime::plan::Stage;
 use crate::runtime::plan::types::plan_types;
 use crate::types::words::words_of;
-use crate::{Gpu, Item, Len, Recorder, Result, Slice, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Number, Recorder, Result, Slice, runtime::plan};
 
-fn heads<K: Word>() -> Heads {
+fn heads<K: Number>() -> Heads {
     Heads::Keys(Keys::plain(K::KIND, words_of::<K>()))
 }
 
@@ -21,7 +22,7 @@ plan_types! {
 }
 generic_builder!(ReduceByKey, ReduceByKeyBuilder, [K], heads::<K>(), None);
 
-impl<K: Word, I: Item, V: Item> ReduceByKey<K, I, V> {
+impl<K: Number, I: Item, V: Item> ReduceByKey<K, I, V> {
     /// Records the writing of each run's first key and its reduction, and of the number of runs to `count`.
     /// Both outputs need room for every element to be a run.
     #[plan::labelled]
@@ -64,7 +65,7 @@ generic_builder!(
     exclusive
 );
 
-impl<K: Word, I: Item, V: Item> ScanByKey<K, I, V> {
+impl<K: Number, I: Item, V: Item> ScanByKey<K, I, V> {
     /// Records the scan of each run into `output`.
     #[plan::labelled]
     pub fn record<'a>(
@@ -96,16 +97,21 @@ plan_types! {
     Unique<T>(GenericScan), UniqueBuilder(())
 }
 
-impl<T: Word> UniqueBuilder<T> {
+impl<T: Number> UniqueBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Unique<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| {
+        // It reads no values, and its results are the lengths.
+        let stages = |capacity| {
+            [Stage::of::<u32>, Stage::of::<u32>, Stage::of::<T>, Stage::of::<T>]
+                .map(|stage| stage(capacity))
+        };
+        self.finish(gpu, Self::build, stages, |gpu, capacity| {
             GenericScan::new(gpu, WordOperator::count(), heads::<T>(), None, capacity)
         })
     }
 }
 
-impl<T: Word> Unique<T> {
+impl<T: Number> Unique<T> {
     /// Starts a plan.
     pub fn builder() -> UniqueBuilder<T> {
         UniqueBuilder::with(())

@@ -119,6 +119,7 @@ impl Device {
         operator: Operator<I, V>,
         prefix: Option<Prefix>,
     ) -> Result<Vec<V>> {
+        operator.check_takes_slices()?;
         segments::check(offsets, input.len())?;
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, input.len()).await? {
@@ -135,6 +136,7 @@ impl Device {
         operator: Operator<I, V>,
         prefix: Option<Prefix>,
     ) -> Result<(Vec<K>, Vec<V>)> {
+        operator.check_takes_slices()?;
         Error::check_same_len(("keys", keys.len()), ("input", input.len()))?;
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, input.len()).await? {

@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use super::Prefix;
 use crate::types::custom::Source;
-use crate::types::element::Widened;
-use crate::{Element, Item, Op};
+use crate::types::element::{Kind, Widened};
+use crate::types::halves::Half;
+use crate::{Element, Error, Item, Number, Op, Result, bf16, f16};
 
 /// Combines elements, whose first has this index, starting from a value. It may write a result for each.
 type Run<I, V> = dyn Fn(&[I], usize, V, Option<(&mut [V], Prefix)>) -> V + Send + Sync;
@@ -19,7 +20,7 @@ pub(super) struct Closures<I, V> {
 #[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
 pub(super) enum OnGpu {
-    BuiltIn(crate::types::element::Kind, Op),
+    BuiltIn(Kind, Op),
     Snippet(Source),
 }
 
@@ -34,6 +35,7 @@ pub(super) enum OnGpu {
 /// ```
 ///
 /// Its types may have any names, and are laid out as in a storage buffer. A mistake in it is an error with its line.
+/// In a plan, an element or a value that is a 16-bit float is an `f32` there.
 ///
 /// ```
 /// use upsweep::{Device, Operator};
@@ -124,6 +126,14 @@ impl<I: Item, V: Item> Operator<I, V> {
         }
         self
     }
+
+    pub(super) fn check_takes_slices(&self) -> Result<()> {
+        if matches!(self.on_gpu, OnGpu::BuiltIn(..)) && Half::of::<V>().is_some() {
+            let reason = "an `Op` takes 16-bit floats only in a plan: convert the slice to `f32`";
+            return Err(Error::invalid("element", reason));
+        }
+        Ok(())
+    }
 }
 
 impl<T: Element> From<Op> for Operator<T> {
@@ -138,6 +148,30 @@ impl<T: Element> From<Op> for Operator<T> {
             _ => closures(move |total, element, _| combine(total, element), |total| total, combine),
         };
         Self { identity: Arc::new(op.identity()), closures, on_gpu: OnGpu::BuiltIn(T::KIND, op) }
+    }
+}
+
+/// For plans only.
+impl From<Op> for Operator<f16> {
+    fn from(op: Op) -> Self {
+        Self::of_halves(op)
+    }
+}
+
+/// For plans only.
+impl From<Op> for Operator<bf16> {
+    fn from(op: Op) -> Self {
+        Self::of_halves(op)
+    }
+}
+
+impl<T: Number> Operator<T> {
+    fn of_halves(op: Op) -> Self {
+        Self {
+            identity: Arc::new(op.identity()),
+            closures: None,
+            on_gpu: OnGpu::BuiltIn(Kind::Float, op),
+        }
     }
 }
 

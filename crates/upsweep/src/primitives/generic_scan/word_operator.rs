@@ -93,8 +93,8 @@ mod of_caller {
 
     use super::*;
     use crate::primitives::generic_scan::operator::OnGpu;
-    use crate::runtime::plan::check_whole_words;
     use crate::types::custom::Source;
+    use crate::types::halves::Half;
     use crate::types::words::words_of;
     use crate::{Item, Operator};
 
@@ -106,8 +106,11 @@ mod of_caller {
             match &operator.on_gpu {
                 OnGpu::BuiltIn(kind, op) => Self::built_in(gpu, *kind, words_of::<V>(), *op),
                 OnGpu::Snippet(source) => {
-                    check_whole_words::<I>().and(check_whole_words::<V>())?;
-                    Self::of_snippet(source, words_of::<I>(), as_words(*operator.identity))
+                    let identity = match Half::of::<V>() {
+                        Some(half) => as_words(half.value_of(bytemuck::cast(*operator.identity))),
+                        None => as_words(*operator.identity),
+                    };
+                    Self::of_snippet(source, words_of::<I>(), identity)
                 }
             }
         }

@@ -5,11 +5,11 @@ use super::stages::{Kernels, Outputs, Settings};
 use crate::runtime::plan::types::plan_types;
 use crate::runtime::plan::{self, texture};
 use crate::wgpu::TextureView;
-use crate::{Element, Error, Gpu, Len, Recorder, Result, Sample, Slice};
+use crate::{Error, Gpu, Len, Recorder, Result, Sample, Slice, SortKey};
 
 plan_types! {
     /// A plan that counts samples of type `T` into `u32` bins. Samples of 8 and 16 bits are packed. The capacity
-    /// includes any padding of rows.
+    /// includes any padding of rows. A 16-bit float is counted as the `f32` of the same value is.
     ///
     /// ```
     /// use upsweep::{Bins, Gpu, Histogram, Len};
@@ -30,7 +30,7 @@ plan_types! {
     Histogram<T>(Kernels), HistogramBuilder(Settings)
 }
 
-impl<T: Element> HistogramBuilder<T> {
+impl<T: SortKey> HistogramBuilder<T> {
     /// The bins. With [`Bins::spanning`], each recording finds its range and edges on the GPU, which takes
     /// samples of 32 bits or fewer.
     pub fn bins(mut self, bins: Bins) -> Self {
@@ -84,7 +84,7 @@ impl<T: Element> HistogramBuilder<T> {
     }
 }
 
-impl<T: Element> Histogram<T> {
+impl<T: SortKey> Histogram<T> {
     /// Starts a plan, which has one channel and a bin per value unless told otherwise.
     pub fn builder() -> HistogramBuilder<T> {
         HistogramBuilder::with(Settings {
@@ -119,11 +119,11 @@ impl<T: Element> Histogram<T> {
         encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
         counts: impl Into<Slice<'a, u32>>,
-        range: impl Into<Slice<'a, T::Word>>,
+        range: impl Into<Slice<'a, <T::Promoted as Sample>::Word>>,
         len: Len<'a>,
     ) -> Result<()>
     where
-        T: Sample,
+        T::Promoted: Sample,
     {
         if self.kernels.spanning.is_none() {
             return Err(Error::invalid("bins", "only `Bins::spanning` finds a range"));

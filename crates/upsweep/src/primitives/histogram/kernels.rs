@@ -3,12 +3,13 @@ use upsweep_gpu::plan::{
 };
 
 use super::layout::Layout;
-use crate::runtime::kernels::program;
+use crate::runtime::kernels::{halves, program};
 use crate::shaders::histogram::samples::{self, Rows};
 use crate::shaders::histogram::{bins, clear, count, even_edges, find_range};
 use crate::types::custom::Code;
 use crate::types::element::Kind;
-use crate::{Element, Result};
+use crate::types::halves::Half;
+use crate::{Result, SortKey};
 
 /// Banks of workgroup memory. More copies of a counter than this spare no conflicts.
 const BANKS: usize = 32;
@@ -18,17 +19,24 @@ const BANKS: usize = 32;
 pub(crate) struct Samples {
     pub kind: Kind,
     pub bits: u32,
+    pub half: Option<Half>,
     pub layout: Layout,
     pub shape: Shape,
 }
 
 impl Samples {
-    pub fn of<T: Element>(gpu: &dyn Player, layout: Layout) -> Self {
-        Self { kind: T::KIND, bits: T::WIDTH, layout, shape: gpu.tuning().histogram }
+    pub fn of<T: SortKey>(gpu: &dyn Player, layout: Layout) -> Self {
+        Self {
+            kind: T::KIND,
+            bits: T::WIDTH,
+            half: Half::of::<T>(),
+            layout,
+            shape: gpu.tuning().histogram,
+        }
     }
 
     pub fn program(self, gpu: &dyn Player) -> Program<'_> {
-        program(gpu, self.shape).with(samples::Constants {
+        program(gpu, self.shape).with(halves(self.half)).with(samples::Constants {
             sample_bits: self.bits.min(32),
             sample_kind: self.kind as u32,
             channels: self.layout.channels as u32,

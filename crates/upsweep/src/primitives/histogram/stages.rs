@@ -8,7 +8,7 @@ use super::percentiles::Percentiles;
 use super::{HistogramOptions, table};
 use crate::primitives::scan::kernels::ScanKernels;
 use crate::runtime::plan::texture;
-use crate::{Element, Error, Prefix, Result};
+use crate::{Error, Prefix, Result, SortKey};
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -37,9 +37,9 @@ pub(super) struct Outputs<'a> {
 }
 
 impl Kernels {
-    pub fn new<T: Element>(gpu: &dyn Player, settings: &Settings) -> Result<Self> {
+    pub fn new<T: SortKey>(gpu: &dyn Player, settings: &Settings) -> Result<Self> {
         let HistogramOptions { ref bins, layout } = settings.options;
-        let bin_count = bins.check::<T>()?;
+        let bin_count = bins.check::<T::Promoted>()?;
         layout.check()?;
         if bins.spans_data() && T::WIDTH == 64 {
             let reason =
@@ -54,7 +54,7 @@ impl Kernels {
         }
         let samples = Samples::of::<T>(gpu, layout);
         let table = || {
-            let edges = table::from_edges::<T>(&bins.edges_for::<T>(None));
+            let edges = table::from_edges::<T::Promoted>(&bins.edges_for::<T::Promoted>(None));
             Scratch::with_words(gpu, "bin edges", &edges)
         };
         let cumulative = || {
@@ -71,7 +71,7 @@ impl Kernels {
                 .transpose()?,
             cumulative: settings.cumulative.then(cumulative).transpose()?,
             percentiles: (!settings.percents.is_empty())
-                .then(|| Percentiles::new::<T>(gpu, bins, &settings.percents))
+                .then(|| Percentiles::new::<T::Promoted>(gpu, bins, &settings.percents))
                 .transpose()?,
         })
     }

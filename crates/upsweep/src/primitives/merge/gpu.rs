@@ -3,16 +3,17 @@ use upsweep_gpu::plan::{Length, Span};
 use super::kernels::MergeKernel;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
+use crate::runtime::plan::{Access, Stage};
 use crate::types::order::Order;
 use crate::types::words::words_of;
-use crate::{Gpu, Item, Len, Recorder, Result, Slice, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Number, Recorder, Result, Slice, SortOptions, runtime::plan};
 
 plan_types! {
     /// A plan that merges two sorted sequences of keys, alone or with values. Its capacity is of each side. See [`crate::Device::merge`].
     Merge<K, V = ()>(MergeKernel), MergeBuilder(SortOptions)
 }
 
-impl<K: Word, V: Item> MergeBuilder<K, V> {
+impl<K: Number, V: Item> MergeBuilder<K, V> {
     order_settings!();
 
     /// Moves a value of type `W` with each key.
@@ -22,20 +23,24 @@ impl<K: Word, V: Item> MergeBuilder<K, V> {
 
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<Merge<K, V>> {
-        self.finish(gpu, Self::build, |gpu, _| {
+        let stages = |capacity| {
+            let lens = [capacity, capacity, 2 * capacity];
+            lens.map(Stage::of_bits::<K>).into_iter().chain(lens.map(Stage::of_bits::<V>))
+        };
+        self.finish(gpu, Self::build, stages, |gpu, _| {
             MergeKernel::new(gpu, Keys::of::<K>(Order::new::<K>(self.settings)?), words_of::<V>())
         })
     }
 }
 
-impl<K: Word> Merge<K> {
+impl<K: Number> Merge<K> {
     /// Starts a plan.
     pub fn builder() -> MergeBuilder<K> {
         MergeBuilder::with(SortOptions::new())
     }
 }
 
-impl<K: Word, V: Item> Merge<K, V> {
+impl<K: Number, V: Item> Merge<K, V> {
     /// Records the merging of both `keys` into `output`.
     #[plan::labelled]
     pub fn record<'a>(
@@ -87,8 +92,14 @@ impl<K: Word, V: Item> Merge<K, V> {
             all().flat_map(|spans| [spans[0], spans[1]]).collect(),
         );
         lengths.into_iter().try_for_each(|length| plan::check_disjoint(&written, &read, length))?;
-        plan::record(&self.gpu, encoder, &lengths, |steps| {
-            self.kernels.add(steps, keys, values, lengths)
+        let both = [keys, values.unwrap_or_default()];
+        let accesses: [_; 6] = std::array::from_fn(|index| match (both[index / 3], index % 3) {
+            ([.., output], 2) => Access::write_sum(output, lengths),
+            (inputs, side) => Access::read(inputs[side], lengths[side]),
+        });
+        plan::record_staged(&self.gpu, encoder, &lengths, accesses, |steps, spans| {
+            let [left, right, output, moved @ ..] = spans;
+            self.kernels.add(steps, [left, right, output], values.and(Some(moved)), lengths)
         })
     }
 }

@@ -1,10 +1,11 @@
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Length, Span};
 
 use super::kernels::RecordKernels;
 use crate::primitives::segments::kernels::Segments;
 use crate::runtime::plan::types::plan_types;
+use crate::runtime::plan::{Access, Stage};
 use crate::types::words::words_of;
-use crate::{Element, Error, Gpu, Item, Keep, Len, Recorder, Result, Slice, runtime::plan};
+use crate::{Error, Gpu, Item, Keep, Len, Recorder, Result, Slice, SortKey, runtime::plan};
 
 plan_types! {
     /// A plan that packs chosen records of different lengths together, in order, as a renderer packs the draw
@@ -15,10 +16,15 @@ plan_types! {
 impl<T: Item> SelectRecordsBuilder<T> {
     /// Compiles the kernels and allocates the scratch: two words for each record.
     pub fn build(&self, gpu: &Gpu) -> Result<SelectRecords<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            let records = plan::checked_capacity::<u32>(gpu, Some(self.settings))?;
-            RecordKernels::new(gpu, words_of::<T>(), records, capacity)
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [capacity; 2].map(Stage::of_bits::<T>),
+            |gpu, capacity| {
+                let records = plan::checked_capacity::<u32>(gpu, Some(self.settings))?;
+                RecordKernels::new(gpu, words_of::<T>(), records, capacity)
+            },
+        )
     }
 }
 
@@ -33,7 +39,7 @@ impl<T: Item> SelectRecords<T> {
     ///
     /// `records` counts records, and `offsets` has one more, rising. `keep` has an entry for each.
     #[plan::labelled]
-    pub fn record<'a, K: Element>(
+    pub fn record<'a, K: SortKey>(
         &self,
         encoder: &mut dyn Recorder<impl Sized>,
         (data, offsets): (impl Into<Slice<'a, T>>, impl Into<Slice<'a, u32>>),
@@ -61,8 +67,16 @@ impl<T: Item> SelectRecords<T> {
             plan::sized("count", count, 1)?,
         ];
         plan::check_disjoint(&outputs, &[data, records.offsets, tested], records.count)?;
-        plan::record(&self.gpu, encoder, &[records.count], |steps| {
-            self.kernels.add(steps, data, records, (tested, test), outputs)
-        })
+        let ([output, new_offsets, count], all) = (outputs, Length::exactly(data.len()));
+        let accesses = [Access::read(data, all), Access::update(output, all)];
+        plan::record_staged(
+            &self.gpu,
+            encoder,
+            &[records.count],
+            accesses,
+            |steps, [data, output]| {
+                self.kernels.add(steps, data, records, (tested, test), [output, new_offsets, count])
+            },
+        )
     }
 }

@@ -3,9 +3,10 @@ use upsweep_gpu::plan::Span;
 use super::kernels::{Goal, ReduceKernels};
 use crate::runtime::plan::texture;
 use crate::runtime::plan::types::plan_types;
+use crate::types::halves::Half;
 use crate::types::words::words_of;
 use crate::wgpu::TextureView;
-use crate::{Gpu, Len, Op, Recorder, Result, Slice, Word, runtime::plan};
+use crate::{Element, Gpu, Len, Number, Op, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that reduces elements of type `T` to one result of type `R`.
@@ -35,21 +36,22 @@ struct Settings {
     texture: Option<String>,
 }
 
-impl<T: Word> Reduce<T> {
+impl<T: Number> Reduce<T> {
     /// Starts a plan, which sums unless told otherwise.
     pub fn builder() -> ReduceBuilder<T> {
         ReduceBuilder::with(Settings { goal: Goal::Value(Op::Sum), texture: None })
     }
 }
 
-impl<T: Word, R> ReduceBuilder<T, R> {
+impl<T: Number, R> ReduceBuilder<T, R> {
     /// Gives the sum, the minimum or the maximum, in the elements' own type.
     pub fn op(self, op: Op) -> ReduceBuilder<T> {
         self.with_goal(Goal::Value(op))
     }
 
-    /// Gives the sum in a type that it cannot overflow. Only a sum of `f64` needs 64-bit features.
-    pub fn wide_sum(self) -> ReduceBuilder<T, T::Sum> {
+    /// Gives the sum in a type that it cannot overflow. That is [`Element::Sum`], or `f64` for a 16-bit float. Only
+    /// a sum of `f64` needs 64-bit features.
+    pub fn wide_sum(self) -> ReduceBuilder<T, <T::Promoted as Element>::Sum> {
         self.with_goal(Goal::WideSum)
     }
 
@@ -75,8 +77,8 @@ impl<T: Word, R> ReduceBuilder<T, R> {
         self.finish_as(gpu, Self::build, size_of::<T>(), |gpu, capacity| {
             let (goal, code) =
                 (self.settings.goal, texture::code::<T>(self.settings.texture.as_deref())?);
-            if code.reads_texture {
-                return ReduceKernels::of_words(gpu, T::KIND, goal, &code);
+            if T::WIDTH <= 32 {
+                return ReduceKernels::of_words(gpu, T::KIND, Half::of::<T>(), goal, &code);
             }
             ReduceKernels::new(gpu, T::KIND, words_of::<T>(), goal, capacity)
         })
@@ -90,7 +92,7 @@ impl<T: Word, R> ReduceBuilder<T, R> {
     }
 }
 
-impl<T: Word, R> Reduce<T, R> {
+impl<T: Number, R> Reduce<T, R> {
     /// Records the reduction of `input` into the first element of `output`.
     #[plan::labelled]
     pub fn record<'a>(

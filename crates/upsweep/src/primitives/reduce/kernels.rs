@@ -1,11 +1,13 @@
 use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Scratch, Shape, Span, Steps};
+use upsweep_gpu::shaders::util::input_bytes;
 
 use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads};
 use crate::primitives::generic_scan::word_operator::WordOperator;
-use crate::runtime::kernels::{operator, program};
+use crate::runtime::kernels::{halves, operator, program};
 use crate::shaders::reduce::{accumulator, finish, tiles};
 use crate::types::custom::Code;
 use crate::types::element::Kind;
+use crate::types::halves::Half;
 use crate::{Op, Result};
 
 /// What a reduction gives.
@@ -46,15 +48,23 @@ impl ReduceKernels {
             };
             return ByWidth::wide(gpu, operator, Heads::None, None, capacity).map(Self);
         }
-        Self::of_words(gpu, kind, goal, &Code::default())
+        Self::of_words(gpu, kind, None, goal, &Code::default())
     }
 
-    /// For elements of one word, which `code` may make of a texture's texels.
-    pub fn of_words(gpu: &dyn Player, kind: Kind, goal: Goal, code: &Code) -> Result<Self> {
+    /// For elements of one word, which `code` may make of a texture's texels, and for packed 16-bit floats.
+    pub fn of_words(
+        gpu: &dyn Player,
+        kind: Kind,
+        half: Option<Half>,
+        goal: Goal,
+        code: &Code,
+    ) -> Result<Self> {
         let op = if let Goal::Value(op) | Goal::IndexOf(op) = goal { op } else { Op::Sum };
         let shape = gpu.tuning().reduce;
         let program = code
             .add_to(program(gpu, shape))
+            .with(halves(half))
+            .with(input_bytes::Constants { item_bytes: 2 })
             .with(operator(kind, op))
             .with(accumulator::Constants { wide_sum: goal == Goal::WideSum });
         Ok(Self(ByWidth::Word(OfWords {
@@ -82,7 +92,11 @@ impl ReduceKernels {
                 let [groups] = indirect.cover(steps, length, [cover]);
                 let (partials, most_partials, when_empty) =
                     (partials.span(), groups.most as u32, *when_empty);
-                steps.dispatch(tiles, groups, tiles::Args { input, partials, length });
+                steps.dispatch(
+                    tiles,
+                    groups,
+                    tiles::Args { input: input.narrow_as_bytes(), partials, length },
+                );
                 steps.dispatch(
                     finish,
                     1,

@@ -2,8 +2,9 @@ use upsweep_gpu::plan::Span;
 
 use super::kernels::DecodeKernels;
 use crate::runtime::plan::types::plan_types;
+use crate::runtime::plan::{Access, Stage};
 use crate::types::words::words_of;
-use crate::{Gpu, Len, Recorder, Result, Slice, Word, runtime::plan};
+use crate::{Gpu, Len, Number, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that expands runs of elements of type `T`. Every workgroup has the same amount to do,
@@ -27,7 +28,7 @@ plan_types! {
     RleDecode<T>(DecodeKernels), RleDecodeBuilder(Option<usize>)
 }
 
-impl<T: Word> RleDecodeBuilder<T> {
+impl<T: Number> RleDecodeBuilder<T> {
     /// The most runs that one recording takes, each of which needs a word of scratch. By default it
     /// is the capacity.
     pub fn run_capacity(self, runs: usize) -> Self {
@@ -36,14 +37,17 @@ impl<T: Word> RleDecodeBuilder<T> {
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<RleDecode<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            let runs = plan::checked_capacity::<T>(gpu, self.settings.or(Some(capacity)))?;
+        let stages =
+            |capacity| [self.settings.unwrap_or(capacity), capacity].map(Stage::of_bits::<T>);
+        self.finish(gpu, Self::build, stages, |gpu, capacity| {
+            let runs =
+                plan::checked_capacity::<T::Promoted>(gpu, self.settings.or(Some(capacity)))?;
             DecodeKernels::new(gpu, words_of::<T>(), capacity, runs)
         })
     }
 }
 
-impl<T: Word> RleDecode<T> {
+impl<T: Number> RleDecode<T> {
     /// Starts a plan.
     pub fn builder() -> RleDecodeBuilder<T> {
         RleDecodeBuilder::with(None)
@@ -72,8 +76,10 @@ impl<T: Word> RleDecode<T> {
         let output = Span::new("output", output)?.take(self.capacity);
         let outputs = [output, plan::sized("count", count, 1)?];
         plan::check_disjoint(&outputs, &inputs, length)?;
-        plan::record(&self.gpu, encoder, &[length], |steps| {
-            self.kernels.add(steps, inputs, outputs, length)
+        let ([values, lengths], [_, count]) = (inputs, outputs);
+        let accesses = [Access::read(values, length), Access::write_counted(output, count)];
+        plan::record_staged(&self.gpu, encoder, &[length], accesses, |steps, [values, output]| {
+            self.kernels.add(steps, [values, lengths], [output, count], length)
         })
     }
 }

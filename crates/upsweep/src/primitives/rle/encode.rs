@@ -2,8 +2,9 @@ use upsweep_gpu::plan::Span;
 
 use super::kernels::EncodeKernels;
 use crate::runtime::plan::types::plan_types;
+use crate::runtime::plan::{Access, Stage};
 use crate::types::words::words_of;
-use crate::{Gpu, Len, Recorder, Result, Slice, Word, runtime::plan};
+use crate::{Gpu, Len, Number, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that finds the runs of bit-equal elements of type `T`, in one pass.
@@ -26,16 +27,19 @@ plan_types! {
     RleEncode<T>(EncodeKernels), RleEncodeBuilder(())
 }
 
-impl<T: Word> RleEncodeBuilder<T> {
+impl<T: Number> RleEncodeBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<RleEncode<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            EncodeKernels::new(gpu, words_of::<T>(), capacity)
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [capacity; 2].map(Stage::of_bits::<T>),
+            |gpu, capacity| EncodeKernels::new(gpu, words_of::<T>(), capacity),
+        )
     }
 }
 
-impl<T: Word> RleEncode<T> {
+impl<T: Number> RleEncode<T> {
     /// Starts a plan.
     pub fn builder() -> RleEncodeBuilder<T> {
         RleEncodeBuilder::with(())
@@ -61,8 +65,10 @@ impl<T: Word> RleEncode<T> {
             plan::sized("count", count, 1)?,
         ];
         plan::check_disjoint(&outputs, &[input], length)?;
-        plan::record(&self.gpu, encoder, &[length], |steps| {
-            self.kernels.add(steps, input, outputs, length)
+        let [values, lengths, count] = outputs;
+        let accesses = [Access::read(input, length), Access::write_counted(values, count)];
+        plan::record_staged(&self.gpu, encoder, &[length], accesses, |steps, [input, values]| {
+            self.kernels.add(steps, input, [values, lengths, count], length)
         })
     }
 }

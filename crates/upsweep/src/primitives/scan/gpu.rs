@@ -1,11 +1,12 @@
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Length, Span};
 
 use super::ScanOptions;
 use super::kernels::ScanKernels;
 use crate::primitives::generic_scan::kernels::{Arguments, Bounds, ByWidth, Heads};
 use crate::primitives::generic_scan::word_operator::WordOperator;
 use crate::runtime::plan::types::plan_types;
-use crate::{Gpu, Len, Op, Recorder, Result, Slice, Word, runtime::plan};
+use crate::runtime::plan::{Access, Stage};
+use crate::{Gpu, Len, Number, Op, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that scans elements of type `T`, in one pass over them.
@@ -33,7 +34,7 @@ impl ByWidth<ScanKernels> {
     }
 }
 
-impl<T: Word> ScanBuilder<T> {
+impl<T: Number> ScanBuilder<T> {
     /// See [`ScanOptions::op`].
     pub fn op(self, op: Op) -> Self {
         Self { settings: self.settings.op(op), ..self }
@@ -47,8 +48,9 @@ impl<T: Word> ScanBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Scan<T>> {
         let (op, prefix) = (self.settings.op, self.settings.prefix());
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            if T::WIDTH == 32 {
+        let stages = |capacity| [capacity, capacity, 1].map(Stage::of::<T>);
+        self.finish(gpu, Self::build, stages, |gpu, capacity| {
+            if T::WIDTH <= 32 {
                 return ScanKernels::new(gpu, T::KIND, op, prefix, capacity).map(ByWidth::Word);
             }
             let operator = WordOperator::built_in(gpu, T::KIND, 2, op)?;
@@ -57,7 +59,7 @@ impl<T: Word> ScanBuilder<T> {
     }
 }
 
-impl<T: Word> Scan<T> {
+impl<T: Number> Scan<T> {
     /// Starts a plan, which is an inclusive sum unless set otherwise.
     pub fn builder() -> ScanBuilder<T> {
         ScanBuilder::with(ScanOptions::new())
@@ -105,15 +107,27 @@ impl<T: Word> Scan<T> {
         let written: Vec<_> = [output].into_iter().chain(total).collect();
         let apart = (!input.is_same(&output)).then_some(input);
         plan::check_disjoint(&written, apart.as_slice(), length)?;
-        plan::record(&self.gpu, encoder, &[length], |steps| match &self.kernels {
-            ByWidth::Word(kernels) => kernels.add(steps, input, output, total, length),
-            ByWidth::Wide(kernels) => {
-                let total = total.unwrap_or_default();
-                kernels.add(
-                    steps,
-                    Arguments { input, output, total, ..Arguments::of(Bounds::Whole(length)) },
-                );
-            }
-        })
+        let accesses = [
+            Access::read(input, length),
+            Access::write(output, length),
+            Access::write(total.unwrap_or_default(), Length::exactly(1)),
+        ];
+        plan::record_staged(
+            &self.gpu,
+            encoder,
+            &[length],
+            accesses,
+            |steps, [input, output, total]| match &self.kernels {
+                ByWidth::Word(kernels) => {
+                    kernels.add(steps, input, output, (!total.is_empty()).then_some(total), length)
+                }
+                ByWidth::Wide(kernels) => {
+                    kernels.add(
+                        steps,
+                        Arguments { input, output, total, ..Arguments::of(Bounds::Whole(length)) },
+                    );
+                }
+            },
+        )
     }
 }

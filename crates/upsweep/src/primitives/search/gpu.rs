@@ -3,26 +3,30 @@ use upsweep_gpu::plan::Span;
 use super::kernels::SearchKernel;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
+use crate::runtime::plan::{Access, Stage};
 use crate::types::order::Order;
-use crate::{Gpu, Len, Recorder, Result, Slice, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Len, Number, Recorder, Result, Slice, SortOptions, runtime::plan};
 
 plan_types! {
     /// A plan that finds the places of queries among sorted keys. Its capacity is of each. See [`crate::Device::lower_bound`].
     Search<K>(SearchKernel), SearchBuilder(SortOptions)
 }
 
-impl<K: Word> SearchBuilder<K> {
+impl<K: Number> SearchBuilder<K> {
     order_settings!();
 
     /// Compiles the kernel.
     pub fn build(&self, gpu: &Gpu) -> Result<Search<K>> {
-        self.finish(gpu, Self::build, |gpu, _| {
-            SearchKernel::new(gpu, Keys::of::<K>(Order::new::<K>(self.settings)?))
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [capacity; 2].map(Stage::of_bits::<K>),
+            |gpu, _| SearchKernel::new(gpu, Keys::of::<K>(Order::new::<K>(self.settings)?)),
+        )
     }
 }
 
-impl<K: Word> Search<K> {
+impl<K: Number> Search<K> {
     /// Starts a plan.
     pub fn builder() -> SearchBuilder<K> {
         SearchBuilder::with(SortOptions::new())
@@ -72,9 +76,15 @@ impl<K: Word> Search<K> {
         let (queries, [starts]) =
             plan::resolve_within(Len::All, limit, [Span::new("starts", starts)?])?;
         plan::check_disjoint(&[starts], &[keys], length)?;
-        plan::record(&self.gpu, encoder, &[length], |steps| {
-            self.kernels.add(steps, [keys, Span::default(), starts], [length, queries], false)
-        })
+        plan::record_staged(
+            &self.gpu,
+            encoder,
+            &[length],
+            [Access::read(keys, length)],
+            |steps, [keys]| {
+                self.kernels.add(steps, [keys, Span::default(), starts], [length, queries], false)
+            },
+        )
     }
 
     fn record<'a>(
@@ -93,9 +103,10 @@ impl<K: Word> Search<K> {
         [keys_length, length]
             .into_iter()
             .try_for_each(|length| plan::check_disjoint(&[places], &[keys, queries], length))?;
-        let (spans, lengths) = ([keys, queries, places], [keys_length, length]);
-        plan::record(&self.gpu, encoder, &lengths, |steps| {
-            self.kernels.add(steps, spans, lengths, counts_equals)
+        let lengths = [keys_length, length];
+        let accesses = [Access::read(keys, keys_length), Access::read(queries, length)];
+        plan::record_staged(&self.gpu, encoder, &lengths, accesses, |steps, [keys, queries]| {
+            self.kernels.add(steps, [keys, queries, places], lengths, counts_equals)
         })
     }
 }

@@ -1,10 +1,12 @@
 use upsweep_gpu::plan::Length;
 
+use super::condition::OnGpu;
 use super::kernels::{Arguments, Partition, SelectKernels};
 use super::predicate::Test;
 use super::{Condition, Predicate};
 use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::runtime::memory;
+use crate::runtime::plan::check_whole_words;
 use crate::types::words::words_of;
 use crate::{Element, Gpu, Item, Result};
 
@@ -65,6 +67,9 @@ pub(super) async fn partition<T: Item>(
     condition: &Condition<T>,
     wants_rest: bool,
 ) -> Result<(Vec<T>, Vec<T>)> {
+    if let OnGpu::Snippet(_) = condition.on_gpu {
+        check_whole_words::<T>()?;
+    }
     let mut chunks = Chunks::new(gpu, input.len(), words_of::<T>());
     let kernels = Partition::of(gpu, condition, chunks.len)?;
     let (passed, count) = (chunks.buffer::<T>()?, Buffer::new(gpu, 1)?);

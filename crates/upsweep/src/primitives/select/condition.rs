@@ -4,7 +4,7 @@ use super::Bitmap;
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::{Cpu, filled};
 use crate::types::custom::{Source, on_cpu};
-use crate::{Device, Element, Item, Predicate, Result};
+use crate::{Device, Item, Predicate, Result, SortKey};
 
 type Mark<T> = dyn Fn(Cpu, &[T]) -> Result<Bitmap> + Send + Sync;
 
@@ -22,6 +22,7 @@ pub(super) enum OnGpu {
 /// ```
 ///
 /// Its types may have any names, and are laid out as in a storage buffer. A mistake in it is an error with its line.
+/// In a plan, an element that is a 16-bit float is an `f32` there.
 ///
 /// ```
 /// use upsweep::{Condition, Device};
@@ -77,7 +78,7 @@ impl<T: Item> Condition<T> {
     }
 }
 
-impl<T: Element> From<Predicate<T>> for Condition<T> {
+impl<T: SortKey> From<Predicate<T>> for Condition<T> {
     fn from(predicate: Predicate<T>) -> Self {
         let mark = move |cpu, input: &[T]| predicate.bitmap(cpu, input);
         Self {

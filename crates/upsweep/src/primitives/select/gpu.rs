@@ -1,11 +1,12 @@
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Span, Steps};
 
 use super::Predicate;
 use super::kernels::{Arguments, SelectKernels};
 use super::predicate::Test;
 use crate::runtime::plan::types::plan_types;
+use crate::runtime::plan::{Access, Stage};
 use crate::types::words::words_of;
-use crate::{Element, Gpu, GpuError, Item, Len, Recorder, Result, Slice, runtime::plan};
+use crate::{Gpu, GpuError, Item, Len, Recorder, Result, Slice, SortKey, runtime::plan};
 
 /// Which elements a [`Select`] keeps.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +16,7 @@ pub struct Keep<'a, K> {
     test: Test,
 }
 
-impl<'a, K: Element> Keep<'a, K> {
+impl<'a, K: SortKey> Keep<'a, K> {
     /// Those whose entry in `mask` is not zero. A mask of `u8` is packed four to a word.
     pub fn mask(mask: impl Into<Slice<'a, K>>) -> Self {
         Self { name: "mask", ..Self::when(mask, Predicate::not_equal(K::zeroed())) }
@@ -63,9 +64,12 @@ plan_types! {
 impl<T: Item> SelectBuilder<T> {
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Select<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            SelectKernels::new(gpu, words_of::<T>(), capacity)
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [capacity; 3].map(Stage::of_bits::<T>),
+            |gpu, capacity| SelectKernels::new(gpu, words_of::<T>(), capacity),
+        )
     }
 }
 
@@ -80,7 +84,7 @@ impl<T: Item> Select<T> {
     ///
     /// With [`Len::All`] a mask is as long as the input, apart from the padding of its last word.
     #[plan::labelled]
-    pub fn record<'a, K: Element>(
+    pub fn record<'a, K: SortKey>(
         &self,
         encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
@@ -105,7 +109,7 @@ impl<T: Item> Select<T> {
 
     /// Like [`Select::record`], but writes the indices of the kept elements.
     #[plan::labelled]
-    pub fn record_indices<'a, K: Element>(
+    pub fn record_indices<'a, K: SortKey>(
         &self,
         encoder: &mut dyn Recorder<impl Sized>,
         keep: Keep<'a, K>,
@@ -125,7 +129,7 @@ impl<T: Item> Select<T> {
 
     /// Like [`Select::record`], and copies the other elements to the start of `rest`.
     #[plan::labelled]
-    pub fn record_partition<'a, K: Element>(
+    pub fn record_partition<'a, K: SortKey>(
         &self,
         encoder: &mut dyn Recorder<impl Sized>,
         input: impl Into<Slice<'a, T>>,
@@ -160,9 +164,7 @@ impl<T: Item> Select<T> {
         arguments: Arguments,
     ) -> Result<()> {
         arguments.check_disjoint(arguments.test.map(|(tested, _)| tested))?;
-        plan::record(&self.gpu, encoder, &[arguments.length], |steps| {
-            self.kernels.add(steps, arguments)
-        })
+        arguments.record(&self.gpu, encoder, |steps, arguments| self.kernels.add(steps, arguments))
     }
 }
 
@@ -174,6 +176,40 @@ impl<'a> Arguments<'a> {
             &written,
             &[self.input, also_read].map(Option::unwrap_or_default),
             self.length,
+        )
+    }
+
+    /// Records the dispatches that `add` makes, in a plan with stages for the input, the output and the rest.
+    pub(super) fn record(
+        self,
+        handle: &'a plan::Handle,
+        encoder: &mut dyn Recorder<impl Sized>,
+        add: impl FnOnce(&mut Steps<'a>, Self),
+    ) -> Result<()> {
+        let Self { input, output, rest, count, length, writes_indices, .. } = self;
+        let writes_elements = input.is_some() && !writes_indices;
+        let accesses = [
+            Access::read(input.unwrap_or_default(), length),
+            if writes_elements { Access::write_counted(output, count) } else { Access::default() },
+            Access::update(rest.unwrap_or_default(), length),
+        ];
+        plan::record_staged(
+            handle,
+            encoder,
+            &[length],
+            accesses,
+            |steps, [source, kept, others]| {
+                let output = if writes_elements { kept } else { output };
+                add(
+                    steps,
+                    Self {
+                        input: input.and(Some(source)),
+                        output,
+                        rest: rest.and(Some(others)),
+                        ..self
+                    },
+                );
+            },
         )
     }
 }

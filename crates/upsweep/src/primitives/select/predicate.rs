@@ -4,7 +4,8 @@ use std::ops::RangeBounds;
 use super::Bitmap;
 use crate::runtime::cpu::Cpu;
 use crate::types::element::{Bits, Kind, Ordered};
-use crate::{Element, Integer, Result};
+use crate::types::words::spare_bits;
+use crate::{Integer, Result, SortKey};
 
 /// A test of one element, which runs on any device. Comparisons are Rust's own: −0 equals +0, and
 /// NaN passes only `not_equal`. `!` gives the opposite test.
@@ -17,7 +18,7 @@ use crate::{Element, Integer, Result};
 /// # Ok::<(), upsweep::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Predicate<T: Element> {
+pub struct Predicate<T: SortKey> {
     // Every test is `order_key(element & mask) - low <= span`, or its opposite. So one kernel runs
     // them all, and a threshold can change from frame to frame.
     pub(super) mask: T::Bits,
@@ -26,7 +27,7 @@ pub struct Predicate<T: Element> {
     pub(super) inverted: bool,
 }
 
-impl<T: Element> Predicate<T> {
+impl<T: SortKey> Predicate<T> {
     /// Passes the elements in `range`.
     pub fn within(range: impl RangeBounds<T>) -> Self {
         let key = |bound: Bound<&T>, outermost: T, inwards: i128| {
@@ -35,7 +36,8 @@ impl<T: Element> Predicate<T> {
                 Excluded(&value) => (value, inwards),
                 Unbounded => (outermost, 0),
             };
-            (!value.as_f64().is_nan()).then(|| i128::from(value.order_key().into()) + step)
+            // Only NaN cannot be compared with itself.
+            value.partial_cmp(&value).map(|_| i128::from(value.order_key().into()) + step)
         };
         let all = T::Bits::HIGHEST;
         match (key(range.start_bound(), T::LOWEST, 1), key(range.end_bound(), T::HIGHEST, -1)) {
@@ -104,7 +106,7 @@ impl<T: Integer> Predicate<T> {
     }
 }
 
-impl<T: Element> std::ops::Not for Predicate<T> {
+impl<T: SortKey> std::ops::Not for Predicate<T> {
     type Output = Self;
 
     fn not(self) -> Self {
@@ -127,11 +129,12 @@ pub(crate) struct Test {
 }
 
 impl Test {
-    pub fn new<K: Element>(predicate: Predicate<K>, packed: bool) -> Self {
+    pub fn new<K: SortKey>(predicate: Predicate<K>, packed: bool) -> Self {
         let Predicate { mask, low, span, inverted } = predicate;
         let packing = if packed { (32 / K::WIDTH).max(1).ilog2() } else { 0 };
-        let [mask, low, span] =
-            [mask, low, span].map(|bits| bits.into() << 32_u32.saturating_sub(K::WIDTH));
+        let [mask, low, span] = [mask, low, span].map(|bits| bits.into() << spare_bits::<K>());
+        // The key of a NaN has ones in the spare bits too.
+        let span = span | ((1 << spare_bits::<K>()) - 1);
         Self { kind: K::KIND, mask, low, span, inverted, is_wide: K::WIDTH == 64, packing }
     }
 }

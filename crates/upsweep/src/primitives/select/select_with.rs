@@ -4,6 +4,7 @@ use upsweep_gpu::plan::{Player, Span};
 
 use super::condition::{Condition, OnGpu};
 use super::kernels::{Arguments, Partition};
+use crate::runtime::plan::Stage;
 use crate::runtime::plan::types::plan_types;
 use crate::types::custom::Code;
 use crate::types::words::words_of;
@@ -18,7 +19,6 @@ impl Partition {
         let (code, own_test) = match &condition.on_gpu {
             OnGpu::Predicate(test) => (Code::default(), Some(*test)),
             OnGpu::Snippet(source) => {
-                plan::check_whole_words::<T>()?;
                 (Code::new(source, ("keep", words_of::<T>(), None), None)?, None)
             }
         };
@@ -38,7 +38,16 @@ plan_types! {
 impl<T: Item> SelectWithBuilder<T> {
     /// Checks any snippet, compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<SelectWith<T>> {
-        self.finish(gpu, Self::build, |gpu, capacity| Partition::of(gpu, &self.settings, capacity))
+        let stage = match self.settings.on_gpu {
+            OnGpu::Predicate(_) => Stage::of_bits::<T>,
+            OnGpu::Snippet(_) => Stage::of::<T>,
+        };
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [capacity; 3].map(stage),
+            |gpu, capacity| Partition::of(gpu, &self.settings, capacity),
+        )
     }
 }
 
@@ -117,8 +126,6 @@ impl<T: Item> SelectWith<T> {
         arguments: Arguments,
     ) -> Result<()> {
         arguments.check_disjoint(self.kernels.code.arguments())?;
-        plan::record(&self.gpu, encoder, &[arguments.length], |steps| {
-            self.kernels.add(steps, arguments)
-        })
+        arguments.record(&self.gpu, encoder, |steps, arguments| self.kernels.add(steps, arguments))
     }
 }

@@ -6,6 +6,7 @@ use super::kernels::{self, SortKernels};
 use crate::primitives::select::kernels::{Arguments, Partition};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::{self, types::plan_types};
+use crate::runtime::plan::{Access, Stage};
 use crate::types::custom::Code;
 use crate::types::words::words_of;
 use crate::{Gpu, Item, Len, Recorder, Result, Slice, SortOptions, Word};
@@ -77,19 +78,24 @@ impl<T: Item, K: Word> SortByBuilder<T, K> {
     /// Checks the WGSL, compiles the kernels and allocates the scratch: two keys and an index for each record.
     pub fn build(&self, gpu: &Gpu) -> Result<SortBy<T, K>> {
         let (words, key_words) = (words_of::<T>(), words_of::<K>());
-        self.finish(gpu, Self::build, |gpu, capacity| {
-            let code = Code::of_records(&self.settings.wgsl, words, key_words)?;
-            Ok(Kernels {
-                cull: Partition::with_keys(gpu, [words, key_words], code, capacity)?,
-                sort: SortKernels::new(
-                    gpu,
-                    Keys::in_buffer::<K>(self.settings.options)?,
-                    1,
-                    capacity,
-                )?,
-                keys: Scratch::temporary(gpu, "keys", capacity * key_words)?,
-            })
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [Stage::of::<T>(capacity)],
+            |gpu, capacity| {
+                let code = Code::of_records(&self.settings.wgsl, words, key_words)?;
+                Ok(Kernels {
+                    cull: Partition::with_keys(gpu, [words, key_words], code, capacity)?,
+                    sort: SortKernels::new(
+                        gpu,
+                        Keys::in_buffer::<K>(self.settings.options)?,
+                        1,
+                        capacity,
+                    )?,
+                    keys: Scratch::temporary(gpu, "keys", capacity * key_words)?,
+                })
+            },
+        )
     }
 }
 
@@ -147,19 +153,25 @@ impl<T: Item, K: Word> SortBy<T, K> {
         let (indices, count) =
             (plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?);
         plan::check_disjoint(&[keys, indices, count], &[records], length)?;
-        plan::record(&self.gpu, encoder, &[length], |steps| {
-            let culling = Arguments {
-                input: Some(records),
-                output: indices,
-                rest: Some(keys),
-                count,
-                length,
-                writes_indices: true,
-                ..Default::default()
-            };
-            self.kernels.cull.add(steps, culling);
-            let kept = Length { on_gpu: Some(count), ..length };
-            self.kernels.sort.add(steps, kernels::Arguments::in_place([keys, indices], kept));
-        })
+        plan::record_staged(
+            &self.gpu,
+            encoder,
+            &[length],
+            [Access::read(records, length)],
+            |steps, [records]| {
+                let culling = Arguments {
+                    input: Some(records),
+                    output: indices,
+                    rest: Some(keys),
+                    count,
+                    length,
+                    writes_indices: true,
+                    ..Default::default()
+                };
+                self.kernels.cull.add(steps, culling);
+                let kept = Length { on_gpu: Some(count), ..length };
+                self.kernels.sort.add(steps, kernels::Arguments::in_place([keys, indices], kept));
+            },
+        )
     }
 }

@@ -4,8 +4,9 @@ use super::SortOptions;
 use super::kernels::{Arguments, SortKernels};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
+use crate::runtime::plan::{Access, Stage};
 use crate::types::words::words_of;
-use crate::{Error, Gpu, Item, Len, Recorder, Result, Slice, SortKey, Word, runtime::plan};
+use crate::{Error, Gpu, Item, Len, Number, Recorder, Result, Slice, SortKey, runtime::plan};
 
 plan_types! {
     /// A plan that sorts keys of type `K`, alone or with values of type `V`. It works in place, or into other slices.
@@ -30,7 +31,7 @@ plan_types! {
 }
 
 impl<K: SortKey, V> SortBuilder<K, V> {
-    /// Moves a value of type `W` with each key. It may be any plain data of whole words.
+    /// Moves a value of type `W` with each key. It may be any plain data of 16 bits or of whole words.
     pub fn values<W: Item>(self) -> SortBuilder<K, W> {
         SortBuilder { common: self.common, ..SortBuilder::with(self.settings) }
     }
@@ -39,10 +40,19 @@ impl<K: SortKey, V> SortBuilder<K, V> {
 
     /// Compiles the kernels and allocates the scratch: a little over one copy of keys and values.
     pub fn build(&self, gpu: &Gpu) -> Result<Sort<K, V>> {
-        self.finish_as(gpu, Self::build, widest::<K, V>(), |gpu, capacity| {
-            plan::check_whole_words::<V>()?;
-            SortKernels::new(gpu, Keys::in_buffer::<K>(self.settings)?, words_of::<V>(), capacity)
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [capacity; 2].map(Stage::of_bits::<V>),
+            |gpu, capacity| {
+                SortKernels::new(
+                    gpu,
+                    Keys::in_buffer::<K>(self.settings)?,
+                    words_of::<V>(),
+                    capacity,
+                )
+            },
+        )
     }
 }
 
@@ -78,7 +88,7 @@ impl<K: SortKey> Sort<K> {
     }
 }
 
-impl<K: SortKey, V: Word> Sort<K, V> {
+impl<K: SortKey, V: Number> Sort<K, V> {
     /// [`Sort::record_pairs`], for values that are numbers.
     #[plan::labelled]
     pub fn record<'a>(
@@ -188,8 +198,19 @@ impl<K: SortKey, V> Sort<K, V> {
     ) -> Result<()> {
         let (length, spans) = plan::resolve(len, self.capacity, spans)?;
         plan::check_disjoint(&spans, &[], length)?;
-        let arguments = Arguments { makes_indices, ..Arguments::in_place(as_pair(&spans), length) };
-        plan::record(&self.gpu, encoder, &[length], |steps| self.kernels.add(steps, arguments))
+        let [keys, values] = as_pair(&spans);
+        plan::record_staged(
+            &self.gpu,
+            encoder,
+            &[length],
+            [Access::update(values, length)],
+            |steps, [values]| {
+                self.kernels.add(
+                    steps,
+                    Arguments { makes_indices, ..Arguments::in_place([keys, values], length) },
+                )
+            },
+        )
     }
 
     /// Where only the output has values, they are the indices.
@@ -202,19 +223,13 @@ impl<K: SortKey, V> Sort<K, V> {
     ) -> Result<()> {
         plan::check_disjoint(output, input, length)?;
         let makes_indices = output.len() > input.len();
-        let arguments = Arguments {
-            input: Some(as_pair(input)),
-            output: as_pair(output),
-            makes_indices,
-            length,
-        };
-        plan::record(&self.gpu, encoder, &[length], |steps| self.kernels.add(steps, arguments))
+        let ([keys, values], [sorted_keys, moved]) = (as_pair(input), as_pair(output));
+        let accesses = [Access::read(values, length), Access::write(moved, length)];
+        plan::record_staged(&self.gpu, encoder, &[length], accesses, |steps, [values, moved]| {
+            let (input, output) = (Some([keys, values]), [sorted_keys, moved]);
+            self.kernels.add(steps, Arguments { input, output, makes_indices, length })
+        })
     }
-}
-
-/// The bytes that a capacity counts in. A packed key counts as a word, since its index or its copy may take one.
-pub(crate) fn widest<K, V>() -> usize {
-    4 * words_of::<K>().max(words_of::<V>())
 }
 
 pub(super) fn check_has_values<V>() -> Result<()> {

@@ -84,7 +84,7 @@ impl Onesweep {
         };
         let (layout, shape) =
             (Layout { channels, rows: None }, Shape { items, ..tuning.histogram });
-        let samples = Samples { kind: keys.kind, bits, layout, shape };
+        let samples = Samples { kind: keys.kind, bits, half: None, layout, shape };
         let sweeps = keys.order.bits.div_ceil(DIGIT_BITS);
         let copies = samples.copies(DIGITS * keys.words * RADIX, tuning.histogram_words as usize);
         let counted_sweeps = if keys.bytes() == 4 { DIGITS as u32 } else { sweeps };

@@ -51,7 +51,7 @@ impl WideValues {
         let shape = gpu.tuning().utility;
         Ok(Some(Self {
             words,
-            gather: GatherKernel::new(gpu, words)?,
+            gather: GatherKernel::new(gpu, words, None)?,
             copy_back: program(gpu, shape).compile()?,
             cover: Cover::tiles(shape.tile()),
         }))

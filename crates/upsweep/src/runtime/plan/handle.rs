@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use upsweep_gpu::OwnedSlice;
 use upsweep_gpu::building::Building;
-use upsweep_gpu::plan::{Length, Player, Shape, Steps};
+use upsweep_gpu::plan::{Length, Player, Shape, Span, Steps};
 
-use super::{checked_capacity_of, largest_capacity, sized};
+use super::{Access, Staging, checked_capacity_of, largest_capacity, sized};
 use crate::runtime::kernels::program;
 use crate::shaders::note_overflow;
 use crate::{Error, Gpu, Recorder, Recording, Result, SharedScratch};
@@ -27,6 +27,7 @@ pub(crate) struct Common {
 pub(crate) struct Handle {
     gpu: Gpu,
     overflow: Option<(note_overflow::Kernel, OwnedSlice<u32>)>,
+    pub staging: Staging,
 }
 
 impl Deref for Handle {
@@ -40,7 +41,7 @@ impl Deref for Handle {
 impl Handle {
     /// For a plan that has no other setting in common.
     pub fn new(gpu: &Gpu, label: Option<&str>) -> Self {
-        Self { gpu: gpu.for_plan(label), overflow: None }
+        Self { gpu: gpu.for_plan(label), overflow: None, staging: Staging::default() }
     }
 }
 
@@ -69,7 +70,7 @@ impl Common {
             building.finish()?;
             Ok((overflow, capacity, built))
         })?;
-        Ok((Handle { gpu, overflow }, capacity, built))
+        Ok((Handle { gpu, overflow, staging: Staging::default() }, capacity, built))
     }
 }
 
@@ -92,8 +93,19 @@ pub(crate) fn record<'a>(
     lengths: &[Length<'a>],
     add: impl FnOnce(&mut Steps<'a>),
 ) -> Result<()> {
+    record_staged(handle, encoder, lengths, [], |steps, []| add(steps))
+}
+
+/// The same for a plan whose slices may hold 16-bit floats. `add` is given the slices that its kernels take.
+pub(crate) fn record_staged<'a, const N: usize>(
+    handle: &'a Handle,
+    encoder: &mut dyn Recorder<impl Sized>,
+    lengths: &[Length<'a>],
+    accesses: [Access<'a>; N],
+    add: impl FnOnce(&mut Steps<'a>, [Span<'a>; N]),
+) -> Result<()> {
     let mut steps = Steps { clamped: lengths.to_vec(), ..Steps::default() };
-    add(&mut steps);
+    handle.staging.add(&mut steps, accesses, add)?;
     record_steps(handle, Recording::new(encoder), steps)
 }
 

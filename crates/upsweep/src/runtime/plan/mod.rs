@@ -1,6 +1,7 @@
 //! The checks that every plan makes of its capacity and of its arguments.
 
 mod handle;
+mod staging;
 pub(crate) mod texture;
 pub(crate) mod types;
 
@@ -9,7 +10,9 @@ use upsweep_gpu::plan::{Length, Player, Span, check_fits};
 pub use upsweep_macros::labelled;
 
 pub use self::handle::labelled;
-pub(crate) use self::handle::{Common, Handle, record};
+pub(crate) use self::handle::{Common, Handle, record, record_staged};
+pub(crate) use self::staging::{Access, Stage, Staging};
+use crate::types::halves::Half;
 use crate::{Error, Len, Result, Slice};
 
 /// Checks the capacity given to a builder, in elements of type `T`.
@@ -28,7 +31,12 @@ pub(crate) fn check_whole_words<T>() -> Result<()> {
     size_of::<T>().is_multiple_of(4).then_some(()).ok_or_else(|| Error::invalid("element", fault()))
 }
 
-/// The same for elements of so many bytes.
+/// Checks that a plan can move elements of type `T`. Any of 16 bits moves as a `bf16` does, whose widening only shifts it.
+pub(crate) fn moved_as<T>() -> Result<Option<Half>> {
+    if size_of::<T>() == 2 { Ok(Some(Half::Bf16)) } else { check_whole_words::<T>().map(|()| None) }
+}
+
+/// [`checked_capacity`] for elements of so many bytes.
 pub(crate) fn checked_capacity_of(
     gpu: &dyn Player,
     capacity: Option<usize>,

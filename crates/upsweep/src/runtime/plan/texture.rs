@@ -5,13 +5,13 @@ use upsweep_gpu::plan::{Length, Steps};
 use super::Handle;
 use crate::types::custom::Code;
 use crate::wgpu::TextureView;
-use crate::{Element, Error, Recorder, Recording, Result};
+use crate::{Error, Recorder, Recording, Result, SortKey};
 
 /// As in `texels.wesl`.
 const VARIABLE: &str = "upsweep_texture";
 
 /// The caller's `transform`, if the plan reads a texture and not slices of `T`.
-pub(crate) fn code<T: Element>(wgsl: Option<&str>) -> Result<Code> {
+pub(crate) fn code<T: SortKey>(wgsl: Option<&str>) -> Result<Code> {
     if wgsl.is_some() && T::WIDTH != 32 {
         let reason =
             format!("a texel's `transform` gives `f32`, `u32` or `i32`, not `{}`", T::NAME);

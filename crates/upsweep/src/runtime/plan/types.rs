@@ -56,22 +56,25 @@ macro_rules! plan_types {
                 self
             }
 
-            /// For a plan whose types are all of whole words.
-            #[allow(dead_code, reason = "not every plan is one")]
-            fn finish(
+            /// `stages` lists the slices that may hold 16-bit floats, for a capacity. Each of the plan's types has one.
+            #[allow(dead_code, reason = "not every plan has any")]
+            fn finish<S: IntoIterator<Item = $crate::Result<$crate::runtime::plan::Stage>>>(
                 &self,
                 gpu: &$crate::Gpu,
                 build: fn(&Self, &$crate::Gpu) -> $crate::Result<$plan<$($name),*>>,
+                stages: impl Fn(usize) -> S,
                 kernels: impl Fn(&dyn upsweep_gpu::plan::Player, usize) -> $crate::Result<$kernels>,
             ) -> $crate::Result<$plan<$($name),*>> {
-                let widest = [$(size_of::<$name>()),*].into_iter().max().unwrap_or(4);
-                self.finish_as(gpu, build, widest, |gpu, capacity| {
-                    $($crate::runtime::plan::check_whole_words::<$name>()?;)*
-                    kernels(gpu, capacity)
-                })
+                let words = [$($crate::types::words::words_of::<$name>()),*].into_iter().max().unwrap_or(1);
+                let (mut gpu, capacity, (staging, kernels)) = self.common.build(gpu, 4 * words, &|gpu, capacity| {
+                    Ok(($crate::runtime::plan::Staging::new(gpu, stages(capacity))?, kernels(gpu, capacity)?))
+                })?;
+                gpu.staging = staging;
+                Ok($plan { gpu, capacity, kernels, builder: self.copy(), build })
             }
 
-            /// For a plan whose capacity counts elements of so many bytes.
+            /// For a plan whose kernels take its slices as they are, and whose capacity counts elements of so many bytes.
+            #[allow(dead_code, reason = "not every plan is one")]
             fn finish_as(
                 &self,
                 gpu: &$crate::Gpu,
@@ -103,7 +106,7 @@ macro_rules! plan_types {
 
             /// The device memory that the plan holds, with its part of any that is shared.
             pub fn scratch_bytes(&self) -> u64 {
-                self.kernels.scratch_bytes()
+                self.kernels.scratch_bytes() + self.gpu.staging.scratch_bytes()
             }
         }
 

@@ -1,12 +1,13 @@
-use upsweep_gpu::plan::Span;
+use upsweep_gpu::plan::{Length, Span};
 
 use super::kernels::SegmentedSortKernels;
 use crate::primitives::segments::kernels::Segments;
-use crate::primitives::sort::gpu::{as_pair, check_has_values, widest};
+use crate::primitives::sort::gpu::{as_pair, check_has_values};
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::types::{order_settings, plan_types};
+use crate::runtime::plan::{Access, Stage};
 use crate::types::words::words_of;
-use crate::{Gpu, Item, Len, Recorder, Result, Slice, SortKey, SortOptions, Word, runtime::plan};
+use crate::{Gpu, Item, Len, Number, Recorder, Result, Slice, SortKey, SortOptions, runtime::plan};
 
 plan_types! {
     /// A plan that sorts each segment in place, stably. A segment above 64 keys takes up to a round for each doubling.
@@ -16,18 +17,22 @@ plan_types! {
 impl<K: SortKey, V: Item> SegmentedSortBuilder<K, V> {
     order_settings!();
 
-    /// Moves a value of type `W` with each key. It may be any plain data of whole words.
+    /// Moves a value of type `W` with each key. It may be any plain data of 16 bits or of whole words.
     pub fn values<W: Item>(self) -> SegmentedSortBuilder<K, W> {
         SegmentedSortBuilder { common: self.common, ..SegmentedSortBuilder::with(self.settings) }
     }
 
     /// Compiles the kernels and allocates the scratch: one copy of keys and values, in which a 16-bit key takes a word.
     pub fn build(&self, gpu: &Gpu) -> Result<SegmentedSort<K, V>> {
-        self.finish_as(gpu, Self::build, widest::<K, V>(), |gpu, capacity| {
-            plan::check_whole_words::<V>()?;
-            let keys = Keys::in_buffer::<K>(self.settings)?;
-            SegmentedSortKernels::new(gpu, keys, words_of::<V>(), capacity)
-        })
+        self.finish(
+            gpu,
+            Self::build,
+            |capacity| [Stage::of_bits::<V>(capacity)],
+            |gpu, capacity| {
+                let keys = Keys::in_buffer::<K>(self.settings)?;
+                SegmentedSortKernels::new(gpu, keys, words_of::<V>(), capacity)
+            },
+        )
     }
 }
 
@@ -54,7 +59,7 @@ impl<K: SortKey> SegmentedSort<K> {
     }
 }
 
-impl<K: SortKey, V: Word> SegmentedSort<K, V> {
+impl<K: SortKey, V: Number> SegmentedSort<K, V> {
     /// [`SegmentedSort::record_pairs`], for values that are numbers.
     #[plan::labelled]
     pub fn record<'a>(
@@ -98,8 +103,10 @@ impl<K, V> SegmentedSort<K, V> {
         segments: Segments,
     ) -> Result<()> {
         plan::check_disjoint(spans, &[segments.offsets], segments.count)?;
-        plan::record(&self.gpu, encoder, &[], |steps| {
-            self.kernels.add(steps, as_pair(spans), segments)
+        let [keys, values] = as_pair(spans);
+        let accesses = [Access::update(values, Length::exactly(values.len()))];
+        plan::record_staged(&self.gpu, encoder, &[], accesses, |steps, [values]| {
+            self.kernels.add(steps, [keys, values], segments)
         })
     }
 }
