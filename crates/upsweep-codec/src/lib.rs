@@ -34,7 +34,7 @@ mod clip;
 mod coder;
 mod cpu;
 mod geometry;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 mod gpu;
 mod model;
 mod packet;
@@ -43,8 +43,17 @@ mod rate;
 mod stream;
 mod tables;
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 upsweep_gpu::shaders!();
+
+/// The planning of both directions, for a player other than wgpu's. None of it is stable.
+#[cfg(feature = "_planning")]
+#[doc(hidden)]
+pub mod planning {
+    pub use crate::gpu::decoding::{Arguments as DecodeArguments, Decoding};
+    pub use crate::gpu::encoding::{Arguments as EncodeArguments, Encoding};
+    pub use crate::gpu::programs::Band;
+}
 
 pub use assembler::{Assembled, Assembler};
 pub use check::check;

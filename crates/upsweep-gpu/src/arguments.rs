@@ -1,12 +1,10 @@
-//! The resources of the variables that a caller's WGSL declares. They form a kernel's second bind group.
+//! The resources of the variables that a caller's WGSL declares.
 
-use naga::{AddressSpace, ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
+use naga::{AddressSpace, ImageClass, ScalarKind, TypeInner};
 use wgpu::{BindingType, BufferBindingType, BufferUsages, TextureSampleType, TextureUsages};
 
+use crate::variables::is_bindable;
 use crate::{Gpu, GpuError, Result};
-
-/// The bind group that a snippet declares its variables in.
-pub(crate) const GROUP: u32 = 1;
 
 /// The resources for the variables that a plan's WGSL declares in `@group(1)`, by their names. A [`Recording`] takes
 /// them, so they may differ each time. A name that the WGSL does not use is passed over.
@@ -79,19 +77,14 @@ impl Variable {
             min_binding_size: wgpu::BufferSize::new(inner.size(module.to_ctx()).into()),
         };
         let ty = match (global.space, inner) {
-            _ if place.group != GROUP => return None,
+            _ if !is_bindable(module, global) => return None,
             (AddressSpace::Uniform, _) => buffer(BufferBindingType::Uniform),
-            (AddressSpace::Storage { access: StorageAccess::LOAD }, _) => {
-                buffer(BufferBindingType::Storage { read_only: true })
-            }
-            (_, &TypeInner::Image { dim: ImageDimension::D2, arrayed: false, class }) => {
-                BindingType::Texture {
-                    sample_type: sample_type(class)?,
-                    view_dimension: wgpu::TextureViewDimension::D2,
-                    multisampled: false,
-                }
-            }
-            _ => return None,
+            (_, &TypeInner::Image { class, .. }) => BindingType::Texture {
+                sample_type: sample_type(class),
+                view_dimension: wgpu::TextureViewDimension::D2,
+                multisampled: false,
+            },
+            _ => buffer(BufferBindingType::Storage { read_only: true }),
         };
         // The linker puts the module's path before each name.
         let name = global.name.as_ref()?;
@@ -148,13 +141,12 @@ impl Variable {
     }
 }
 
-fn sample_type(class: ImageClass) -> Option<TextureSampleType> {
-    Some(match class {
-        ImageClass::Sampled { kind: ScalarKind::Uint, multi: false } => TextureSampleType::Uint,
-        ImageClass::Sampled { kind: ScalarKind::Sint, multi: false } => TextureSampleType::Sint,
+fn sample_type(class: ImageClass) -> TextureSampleType {
+    match class {
+        ImageClass::Sampled { kind: ScalarKind::Uint, .. } => TextureSampleType::Uint,
+        ImageClass::Sampled { kind: ScalarKind::Sint, .. } => TextureSampleType::Sint,
+        ImageClass::Depth { .. } => TextureSampleType::Depth,
         // This takes every format of floats, and depth too.
-        ImageClass::Sampled { multi: false, .. } => TextureSampleType::Float { filterable: false },
-        ImageClass::Depth { multi: false } => TextureSampleType::Depth,
-        _ => return None,
-    })
+        _ => TextureSampleType::Float { filterable: false },
+    }
 }

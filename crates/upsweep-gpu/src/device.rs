@@ -73,6 +73,7 @@ impl Gpu {
             has_immediates: has(Features::IMMEDIATES)
                 && limits.max_immediate_size >= IMMEDIATE_BYTES,
             has_f64: has(Features::SHADER_F64 | Features::SHADER_INT64),
+            checks_uniformity: is_browser,
         };
         let available = Needs {
             threads: limits

@@ -14,7 +14,7 @@
 extern crate self as upsweep_gpu;
 
 // Of the versions asked for, the newest is the one in use.
-#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
+#[cfg(all(any(feature = "wgpu-30", feature = "_naga"), not(feature = "wgpu-31")))]
 pub extern crate naga30 as naga;
 #[cfg(feature = "wgpu-31")]
 pub extern crate naga31 as naga;
@@ -60,7 +60,7 @@ mod self_test;
 mod shared_scratch;
 #[cfg(feature = "_wgpu")]
 mod slice;
-#[cfg(feature = "_wgpu")]
+#[cfg(feature = "_snippets")]
 pub mod snippet;
 #[cfg(feature = "_wgpu")]
 pub mod submission;
@@ -72,6 +72,8 @@ pub mod timing;
 pub mod transfer;
 #[cfg(all(feature = "translate", feature = "_wgpu"))]
 pub mod translate;
+#[cfg(feature = "_snippets")]
+mod variables;
 
 #[cfg(feature = "_wgpu")]
 pub use {

@@ -18,12 +18,6 @@ pub(crate) fn workgroup_bytes(module: &Module) -> u32 {
         .sum()
 }
 
-/// How many storage buffers a kernel declares, in all its bind groups.
-pub(crate) fn storage_buffers(module: &Module) -> u32 {
-    let spaces = module.global_variables.iter().map(|(_, global)| global.space);
-    spaces.filter(|space| matches!(space, AddressSpace::Storage { .. })).count() as u32
-}
-
 /// The size of a kernel's `Params`.
 pub(crate) fn param_bytes(module: &Module) -> u32 {
     let mut globals = module.global_variables.iter().map(|(_, global)| global);

@@ -140,7 +140,7 @@ pub(crate) fn shader_module(
             "bytes of workgroup memory",
         ),
         (
-            module::storage_buffers(&ir),
+            crate::variables::storage_buffers(&ir),
             limits.max_storage_buffers_per_shader_stage,
             "storage buffers",
         ),

@@ -7,7 +7,7 @@ use wgpu::{BufferUsages, ComputePass};
 
 use crate::plan::{Buffer, Compiled, Dispatch, Grid, Player, Profile, Scratch, Tuning, Variant};
 use crate::recorder::{Recording, Target};
-use crate::{Gpu, GpuError, Result, arguments, bind_groups, pipeline};
+use crate::{Gpu, GpuError, Result, bind_groups, pipeline};
 
 /// The usages of every buffer that the library makes for data.
 pub(crate) const DATA: BufferUsages =
@@ -82,7 +82,7 @@ pub(crate) fn record(gpu: &Gpu, recording: Recording, dispatches: &[Dispatch]) -
             pass.set_pipeline(&pipeline.pipeline);
             pass.set_bind_group(0, own, &[]);
             if let Some(variables) = variables {
-                pass.set_bind_group(arguments::GROUP, variables, &[]);
+                pass.set_bind_group(crate::variables::GROUP, variables, &[]);
             }
             if gpu.profile().has_immediates {
                 let params = &dispatch.params()[..pipeline.param_words];

@@ -1,13 +1,9 @@
-//! A known answer that a device must give before its subgroup operations are trusted.
+//! Runs the self-test, and does without subgroups on a device that fails it.
 
 use crate::blocking::{unblocked, wait_for};
-use crate::plan::{Player, Program, Scratch, Shape, Steps, Subgroups, Tuning};
-use crate::shaders::kernels::self_test;
-use crate::{Gpu, GpuError, Result};
+use crate::plan::{Player, Scratch, SelfTest, Steps, Subgroups, Tuning};
 
-/// The most threads that every Vulkan device has, which is also the widest subgroup.
-const THREADS: u32 = 128;
-const WORKGROUPS: u32 = 8;
+use crate::{Gpu, GpuError, Result};
 
 impl Gpu {
     /// Runs one small kernel with a known answer, which uses every subgroup operation that the library does.
@@ -47,32 +43,9 @@ impl Gpu {
 }
 
 pub(crate) async fn self_test(gpu: &Gpu) -> Result<()> {
-    // SAFETY: it has no loops but those of the block scan, which count threads.
-    let kernel: self_test::Kernel =
-        unsafe { Program::trusted(gpu, Shape::new(THREADS, 1)) }.compile()?;
-    let answers = Scratch::new(gpu, "self-test", (4 * THREADS * WORKGROUPS) as usize)?;
+    let (test, answers) = (SelfTest::new(gpu)?, Scratch::new(gpu, "self-test", SelfTest::WORDS)?);
     let mut steps = Steps::default();
-    steps.dispatch(&kernel, WORKGROUPS as usize, self_test::Args { answers: answers.span() });
+    test.add(&mut steps, answers.span());
     steps.submit(gpu)?;
-
-    let found = gpu.download_async::<[u32; 4]>(answers.buffer()).await?;
-    let wrong = found
-        .iter()
-        .zip(expected())
-        .find_map(|(found, expected)| (0..4).find(|&part| found[part] != expected[part]));
-    wrong.map_or(Ok(()), |part| {
-        let what = ["prefix", "total", "ballot", "exchange through workgroup memory"][part];
-        Err(GpuError::Failed(format!("the self-test gave a wrong {what}")))
-    })
-}
-
-/// What `self_test.wesl` computes, by plain loops.
-fn expected() -> impl Iterator<Item = [u32; 4]> {
-    let value = |index: u32| (index + 1).wrapping_mul(2_654_435_761);
-    let sum = move |indices: std::ops::Range<u32>| indices.map(value).fold(0, u32::wrapping_add);
-    (0..THREADS * WORKGROUPS).map(move |index| {
-        let (first, warp) = (index - index % THREADS, index - index % 32);
-        let ballot = (0..32).map(|lane| (value(warp + lane) >> 31) << lane).sum();
-        [sum(first..index), sum(first..first + THREADS), ballot, value(index ^ 15)]
-    })
+    SelfTest::check(&gpu.download_async(answers.buffer()).await?)
 }

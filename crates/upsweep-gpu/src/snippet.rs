@@ -12,9 +12,7 @@ use naga::{
 };
 use upsweep_wesl::tokens;
 
-use crate::arguments::Variable;
-use crate::plan::Variant;
-use crate::{Gpu, GpuError, Result, pipeline};
+use crate::{GpuError, Result, variables};
 
 /// A snippet, and the wrappers made for it so far.
 pub struct Snippet<'a> {
@@ -74,9 +72,10 @@ fn checked(
 
 /// Links a whole kernel of the caller's, whose text is `source`, and returns it with its WGSL. A mistake points to its
 /// line in that text, or to the first line if it shows in a module that the kernel imports.
+#[cfg(feature = "_wgpu")]
 pub fn link_kernel(
-    gpu: &Gpu,
-    variant: &Variant,
+    gpu: &crate::Gpu,
+    variant: &crate::plan::Variant,
     source: &str,
 ) -> Result<(wgpu::ShaderModule, String)> {
     let at = |module: &str, line, message: String| match module == variant.kernel {
@@ -89,7 +88,7 @@ pub fn link_kernel(
         let (module, line) = origin.unwrap_or((variant.kernel, 1));
         at(module, line, message)
     })?;
-    Ok((pipeline::shader_module(gpu, variant, &linked, module)?, linked.wgsl))
+    Ok((crate::pipeline::shader_module(gpu, variant, &linked, module)?, linked.wgsl))
 }
 
 impl<'a> Snippet<'a> {
@@ -102,7 +101,7 @@ impl<'a> Snippet<'a> {
         let module =
             checked(source, core).map_err(|(place, message)| fault(source, place, message))?;
         let globals = &module.global_variables;
-        let refused = globals.fetch_if(|global| Variable::of(&module, global).is_none());
+        let refused = globals.fetch_if(|global| !variables::is_bindable(&module, global));
         let refused = refused.map(|handle| globals.get_span(handle));
         if refused.is_some() || !module.entry_points.is_empty() || !module.overrides.is_empty() {
             return Err(fault(
@@ -121,7 +120,13 @@ impl<'a> Snippet<'a> {
 
     /// How many storage buffers it declares.
     pub fn storage_buffers(&self) -> usize {
-        crate::module::storage_buffers(&self.module) as usize
+        variables::storage_buffers(&self.module) as usize
+    }
+
+    /// The name of each variable that it declares, and the fewest bytes that a buffer for it can have.
+    pub fn variable_sizes(&self) -> impl Iterator<Item = (&str, usize)> {
+        let globals = self.module.global_variables.iter();
+        globals.filter_map(|(_, global)| Some((global.name.as_deref()?, 4 * self.words(global.ty))))
     }
 
     /// Whether it has a loop, which may never end.
@@ -186,7 +191,7 @@ impl<'a> Snippet<'a> {
             if self.words(ty) != words {
                 let (own, other) = (4 * self.words(ty), 4 * words);
                 return Err(refuse(format!(
-                    "has a `{spelt}` of {own} bytes, where Rust's type has {other}"
+                    "has a `{spelt}` of {own} bytes, where the caller's type has {other}"
                 )));
             }
             match self.find_leaves(ty, String::new(), 0, &mut leaves) {

@@ -40,11 +40,11 @@ mod register;
 mod resize;
 mod subpixel;
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 #[doc(hidden)]
 pub mod gpu;
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 upsweep_gpu::shaders!();
 
 pub use check::check;

@@ -18,8 +18,9 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use crate::constant::literal;
+use crate::link::UNROLL;
 use crate::syntax::{Declaration, Syntax};
-use crate::tokens::Cursor;
+use crate::tokens::{Cursor, tokens};
 
 /// Packages that are put together at run time.
 const VIRTUAL: [&str; 4] = ["kernel", "constants", "snippet", "wrappers"];
@@ -42,7 +43,8 @@ fn folder(location: &Path, path: &str) -> Result<String, Box<dyn std::error::Err
         let inner = if entry.is_dir() {
             folder(&entry, &path)?
         } else if entry.extension().is_some_and(|extension| extension == "wesl") {
-            module(&Syntax::parse(&path, &fs::read_to_string(&entry)?)?, &entry)
+            let text = fs::read_to_string(&entry)?;
+            module(&Syntax::parse(&path, &text)?, &source(&entry, &text))
         } else {
             continue;
         };
@@ -51,9 +53,21 @@ fn folder(location: &Path, path: &str) -> Result<String, Box<dyn std::error::Err
     Ok(code)
 }
 
-fn module(syntax: &Syntax, file: &Path) -> String {
+/// The Rust expression for a module's text. Where the build is for size, as a web page's is, comments and indentation
+/// are left out. Every line keeps its number.
+fn source(file: &Path, text: &str) -> String {
+    if env::var("OPT_LEVEL").is_ok_and(|level| level == "z") {
+        let code = String::from_iter(
+            tokens(text).filter(|&token| token == UNROLL || !token.starts_with("//")),
+        );
+        return format!("{:?}", Vec::from_iter(code.lines().map(str::trim)).join("\n"));
+    }
+    format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?}))")
+}
+
+fn module(syntax: &Syntax, source: &str) -> String {
     let mut code = "use upsweep_gpu::plan::interface::{self, Span};\n".to_owned();
-    code += &embedded(syntax, file);
+    code += &embedded(syntax, source);
     code += &constants(syntax);
     for declaration in syntax.declarations.iter().filter(|own| own.keyword == "struct") {
         if declaration.definition().eat(&["{", "@", "align"]) {
@@ -73,7 +87,7 @@ fn rust_path(syntax: &Syntax, module: &[&str]) -> String {
 }
 
 /// `MODULE`, and a Rust item for each WESL item, so that rustc checks the imports.
-fn embedded(syntax: &Syntax, file: &Path) -> String {
+fn embedded(syntax: &Syntax, source: &str) -> String {
     let (mut modules, mut checks) = (BTreeSet::new(), BTreeSet::new());
     for import in syntax.imports.iter().filter(|import| !VIRTUAL.contains(&import.path[0])) {
         let (item, module) = import.path.split_last().expect("a path has a segment");
@@ -85,7 +99,7 @@ fn embedded(syntax: &Syntax, file: &Path) -> String {
     let items = BTreeSet::from_iter(names.chain(published.map(|import| import.name)));
     format!(
         "pub static MODULE: interface::Module = interface::Module {{ path: {:?}, \
-         source: include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?})), imports: &[{}] }};\n\
+         source: {source}, imports: &[{}] }};\n\
          pub mod items {{ {} }}\n{}",
         syntax.path,
         String::from_iter(modules),
@@ -195,9 +209,13 @@ fn kernel(syntax: &Syntax) -> String {
             write!(writes, "to.groups(); ")
         } else if let Some(binding) = name.strip_suffix("_offset").and_then(binding_of) {
             // In an array of words it counts words, or narrower elements. In any other, the span's own elements.
+            // `Word` is the name for an alias of one of these.
             let element = binding.definition().nth(3);
-            let unit =
-                if matches!(element, Some("u32" | "f32" | "atomic")) { "4" } else { "u64::MAX" };
+            let unit = if matches!(element, Some("u32" | "f32" | "atomic" | "Word")) {
+                "4"
+            } else {
+                "u64::MAX"
+            };
             write!(writes, "to.offset(self.{}, {unit}); ", binding.name.unwrap_or_default())
         } else {
             write!(fields, "pub {name}: {ty}, ").and(write!(writes, "to.param(&self.{name}); "))

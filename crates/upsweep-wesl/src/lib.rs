@@ -19,7 +19,7 @@ mod syntax;
 mod tokens;
 
 pub use generate::generate;
-pub use link::{Linked, Linker};
+pub use link::{Linked, Linker, Variable};
 pub use tokens::tokens;
 
 /// A module of one of the project's crates, as [`generate`] embeds it.

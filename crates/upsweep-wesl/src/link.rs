@@ -13,7 +13,7 @@ use crate::tokens::{Cursor, is_code, is_name};
 use crate::{Error, Module};
 
 /// The comment that asks for a loop to be written out.
-const UNROLL: &str = "// unroll";
+pub(crate) const UNROLL: &str = "// unroll";
 
 /// The modules and the constants of one variant of a kernel.
 #[derive(Default)]
@@ -35,8 +35,21 @@ pub struct Linked {
     pub wgsl: String,
     /// The numbers of the storage buffers that it uses in bind group 0, in rising order.
     pub storage_bindings: Vec<u32>,
+    /// The variables that it uses in bind group 1.
+    pub variables: Vec<Variable>,
     /// For each declaration: its first line here, its module, and its first line there.
     origins: Vec<(u32, String, u32)>,
+}
+
+/// A variable that the host binds by name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// As its own module has it.
+    pub name: String,
+    /// The number in its `@binding`.
+    pub binding: u32,
+    /// `uniform` or `storage`. A texture has none.
+    pub address_space: Option<&'static str>,
 }
 
 impl Linked {
@@ -315,6 +328,14 @@ impl<'a> Scope<'_, 'a> {
             let is_storage =
                 declaration.tokens.contains(&"storage") && declaration.group() == Some(0);
             linked.storage_bindings.extend(declaration.binding().filter(|_| is_storage));
+            if let (Some(1), Some(binding), Some(name)) =
+                (declaration.group(), declaration.binding(), declaration.name)
+            {
+                let address_space = ["uniform", "storage"]
+                    .into_iter()
+                    .find(|space| declaration.tokens.contains(space));
+                linked.variables.push(Variable { name: name.to_owned(), binding, address_space });
+            }
         }
         linked.storage_bindings.sort_unstable();
         linked

@@ -4,11 +4,11 @@
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
-import package::elements::moves::{OutputWord, copy_unit};
+import package::elements::moves::{Word, copy_unit};
 
 @group(0) @binding(0) var<storage, read_write> input: array<u32>;
 @group(0) @binding(1) var<storage, read_write> indices: array<u32>;
-@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
+@group(0) @binding(2) var<storage, read_write> output: array<Word>;
 
 struct Params {
     // The number of indices.

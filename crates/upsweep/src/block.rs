@@ -83,7 +83,12 @@ impl BlockShaderBuilder {
         let subgroups = gpu.subgroups() != upsweep_gpu::plan::Subgroups::Unused;
         let (radix_bits, warps) = (RADIX_BITS.min(workgroup.ilog2()), workgroup / radix_rank::WARP);
         Ok(Program::new(gpu, self.shape)
-            .with(entry::Constants { subgroups, callers_kernel: true, grid_width: 0 })
+            .with(entry::Constants {
+                subgroups,
+                checks_uniformity: gpu.profile().checks_uniformity,
+                callers_kernel: true,
+                grid_width: 0,
+            })
             .with(radix_rank::Constants { radix_bits, warps, exchange_words: 1 })
             .with_source("kernel", self.source.clone())
             .variant_of(

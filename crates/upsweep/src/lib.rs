@@ -67,7 +67,7 @@
 //! Cargo merges features across a build. If any crate in it turns on `wgpu-31`, every type here is wgpu 31's, also for
 //! a crate that uses wgpu 30, which then fails to compile with mismatched types. So a library should ask only for `gpu`.
 
-// With planning alone, nothing here calls it.
+// With planning alone, not all of it is called.
 #![cfg_attr(all(feature = "_planning", not(feature = "gpu")), allow(dead_code, unused_imports))]
 
 #[cfg(all(feature = "gpu", not(any(feature = "wgpu-30", feature = "wgpu-31"))))]
@@ -88,6 +88,9 @@ upsweep_gpu::shaders!();
 pub mod check;
 #[doc(hidden)]
 pub mod compress;
+#[cfg(feature = "_planning")]
+#[doc(hidden)]
+pub mod planning;
 #[doc(hidden)]
 pub mod primitives;
 #[doc(hidden)]
@@ -135,7 +138,8 @@ pub use {
     primitives::scan::gpu::{Scan, ScanBuilder},
     primitives::search::gpu::{Search, SearchBuilder},
     primitives::select::gpu::{Keep, Select, SelectBuilder},
-    primitives::select::indirect::{Indirect, IndirectArgs, IndirectArgsBuilder},
+    primitives::select::indirect::{IndirectArgs, IndirectArgsBuilder},
+    primitives::select::indirect_kernel::Indirect,
     primitives::select::select_with::{SelectWith, SelectWithBuilder},
     primitives::sort::by_key::{SortBy, SortByBuilder},
     primitives::sort::gpu::{Sort, SortBuilder},

@@ -2,7 +2,7 @@ use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
 use upsweep::{Gpu, Recorder, Result, Slice};
-use upsweep_gpu::plan::{Span, Steps, check_disjoint};
+use upsweep_gpu::plan::{Span, Steps};
 use upsweep_image::gpu::Texels;
 
 use super::decoding::{Arguments, Decoding};
@@ -112,11 +112,9 @@ impl Decode {
         frame: Span<'a>,
         lost: Slice<'a, u32>,
     ) -> Result<Steps<'a>> {
-        let coded = Span::new("coded", coded)?.take(self.stream.max_coded_len() / 4);
-        let (lost, mut steps) =
-            (sized("lost", lost, self.stream.packet_count())?, Steps::default());
-        check_disjoint(&[frame, lost], [coded])?;
-        let arguments = Arguments { coded, concealment: self.concealment, frame, lost };
+        let spans = [Span::new("coded", coded)?, frame, Span::new("lost", lost)?];
+        let (arguments, mut steps) =
+            (Arguments::checked(&self.stream, spans, self.concealment)?, Steps::default());
         self.decoding.add(&mut steps, &Band::whole(&self.stream), arguments);
         Ok(steps)
     }

@@ -2,21 +2,22 @@
 
 use upsweep::Result;
 use upsweep::compress::crc::CRC_SHAPE;
-use upsweep_gpu::plan::{Player, Scratch, Span, Steps};
+use upsweep::planning::cut;
+use upsweep_gpu::plan::{Player, Scratch, Span, Steps, check_disjoint};
 use upsweep_gpu::same_constants;
 use upsweep_image::gpu::{Storage, frame_params, writer_groups};
 
 use super::programs::{Band, CELLS, ROWS, Working};
-use crate::Concealment;
 use crate::rate::DEEPEST_LOSSY;
 use crate::shaders::decode::{
     drop_stale, expand, raw_bits, read, store_frame, synthesise, unpredict, verify,
 };
+use crate::{Concealment, Stream};
 
 same_constants!(verify: DEEPEST_LOSSY = DEEPEST_LOSSY);
 
 #[derive(Debug)]
-pub(super) struct Decoding {
+pub struct Decoding {
     verify: verify::Kernel,
     drop_stale: drop_stale::Kernel,
     read: read::Kernel,
@@ -30,11 +31,25 @@ pub(super) struct Decoding {
 }
 
 /// What one call reads and writes.
-pub(super) struct Arguments<'a> {
+pub struct Arguments<'a> {
     pub coded: Span<'a>,
     pub concealment: Concealment,
     pub frame: Span<'a>,
     pub lost: Span<'a>,
+}
+
+impl<'a> Arguments<'a> {
+    /// Checks what a caller gives for a whole frame.
+    pub fn checked(
+        stream: &Stream,
+        [coded, frame, lost]: [Span<'a>; 3],
+        concealment: Concealment,
+    ) -> Result<Self> {
+        let (coded, lost) =
+            (coded.take(stream.max_coded_len() / 4), cut(lost, stream.packet_count())?);
+        check_disjoint(&[frame, lost], [coded])?;
+        Ok(Self { coded, concealment, frame, lost })
+    }
 }
 
 impl Decoding {

@@ -2,12 +2,12 @@ use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
 use upsweep::{Error, Gpu, Recorder, Result, Slice};
-use upsweep_gpu::plan::{Span, Steps, check_disjoint};
+use upsweep_gpu::plan::{Span, Steps};
 use upsweep_image::gpu::Texels;
 
 use super::encoding::{Arguments, Encoding};
 use super::programs::Band;
-use crate::rate::Goal;
+
 use crate::{Rate, Stream};
 
 /// A plan that codes frames which are on the GPU, with no trip to the host.
@@ -136,11 +136,8 @@ impl Encode {
         output: Slice<'a, u32>,
         words: Slice<'a, u32>,
     ) -> Result<Arguments<'a>> {
-        let goal = Goal::new(&self.stream, rate)?;
-        let needed = goal.cap.map_or(self.stream.max_coded_len() / 4, |cap| cap as usize);
-        let (output, total) = (sized("output", output, needed)?, sized("words", words, 1)?);
-        check_disjoint(&[output, total], [frame])?;
-        Ok(Arguments { frame, goal, number, output, total })
+        let outputs = [Span::new("output", output)?, Span::new("words", words)?];
+        Arguments::checked(&self.stream, frame, rate, number, outputs)
     }
 }
 

@@ -4,8 +4,9 @@ use upsweep::Prefix;
 use upsweep::Result;
 use upsweep::compress::ans::LANES;
 use upsweep::compress::crc::CRC_SHAPE;
+use upsweep::planning::cut;
 use upsweep::primitives::ScanKernels;
-use upsweep_gpu::plan::{Length, Player, Scratch, Span, Steps};
+use upsweep_gpu::plan::{Length, Player, Scratch, Span, Steps, check_disjoint};
 use upsweep_gpu::same_constants;
 use upsweep_image::gpu::{Storage, frame_params};
 
@@ -17,6 +18,7 @@ use crate::quantiser::{
 };
 use crate::rate::{Goal, LOSSLESS, ROUNDS};
 use crate::shaders::encode::{analyse, load_frame, pack, predict, search, staging, write};
+use crate::{Rate, Stream};
 
 same_constants!(staging: HEAD_HALVES = states_start(LANES) + 2 * LANES);
 same_constants!(search: ROUNDS = ROUNDS);
@@ -32,7 +34,7 @@ fn raw_words(geometry: &Geometry) -> usize {
 }
 
 #[derive(Debug)]
-pub(super) struct Encoding {
+pub struct Encoding {
     load_frame: load_frame::Kernel,
     analyse: analyse::Kernel,
     predict: predict::Kernel,
@@ -49,12 +51,29 @@ pub(super) struct Encoding {
 }
 
 /// What one call reads and writes.
-pub(super) struct Arguments<'a> {
+pub struct Arguments<'a> {
     pub frame: Span<'a>,
-    pub goal: Goal,
+    pub(crate) goal: Goal,
     pub number: u32,
     pub output: Span<'a>,
     pub total: Span<'a>,
+}
+
+impl<'a> Arguments<'a> {
+    /// Checks what a caller gives for a whole frame.
+    pub fn checked(
+        stream: &Stream,
+        frame: Span<'a>,
+        rate: Rate,
+        number: u32,
+        [output, total]: [Span<'a>; 2],
+    ) -> Result<Self> {
+        let goal = Goal::new(stream, rate)?;
+        let needed = goal.cap.map_or(stream.max_coded_len() / 4, |cap| cap as usize);
+        let (output, total) = (cut(output, needed)?, cut(total, 1)?);
+        check_disjoint(&[output, total], [frame])?;
+        Ok(Self { frame, goal, number, output, total })
+    }
 }
 
 impl Encoding {

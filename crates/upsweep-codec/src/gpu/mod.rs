@@ -7,12 +7,20 @@
 //! | `write` codes each packet, and `search` picks the next step under a cap | `read` decodes each packet's tokens, and `expand` its values |
 //! | a scan and `pack` join the packets | `verify` checks each |
 
+#[cfg(feature = "gpu")]
 pub(crate) mod bands;
+#[cfg(feature = "gpu")]
 mod decode;
-mod decoding;
+#[doc(hidden)]
+pub(crate) mod decoding;
+#[cfg(feature = "gpu")]
 mod encode;
-mod encoding;
-mod programs;
+#[doc(hidden)]
+pub(crate) mod encoding;
+#[doc(hidden)]
+pub(crate) mod programs;
 
+#[cfg(feature = "gpu")]
 pub use self::decode::{Decode, DecodeBuilder};
+#[cfg(feature = "gpu")]
 pub use self::encode::{Encode, EncodeBuilder};

@@ -47,8 +47,8 @@ same_constants!(contexts:
 
 /// A frame, or a band of its strips that is coded like one.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Band {
-    pub geometry: Geometry,
+pub struct Band {
+    pub(crate) geometry: Geometry,
     pub first_packet: usize,
     pub chroma_scale: u32,
     pub stream_crc: u32,

@@ -11,6 +11,9 @@ import kernel::main;
 
 // Whether the device has subgroup operations, and they passed the self-test.
 const SUBGROUPS: bool = constants::SUBGROUPS;
+// Whether the compiler refuses a barrier that it cannot prove all threads reach, as a browser's does. It takes `lanes`
+// to differ between threads, so no barrier may then depend on that.
+const CHECKS_UNIFORMITY: bool = constants::CHECKS_UNIFORMITY;
 // Whether the kernel is a caller's own, which the caller dispatches, and which therefore has no `params`.
 const CALLERS_KERNEL: bool = constants::CALLERS_KERNEL;
 // The workgroups in a row of the library's own grids, where one row cannot hold them all.

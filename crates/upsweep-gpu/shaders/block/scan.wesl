@@ -41,11 +41,22 @@ var<workgroup> rake_aggregates: array<Value, WORKGROUP / RAKE>;
 
 // Every thread must call this, from uniform control flow. It is a workgroup barrier, and calls may follow each other
 // with no barrier between them.
-@if(SUBGROUPS)
+@if(SUBGROUPS && !CHECKS_UNIFORMITY)
 fn block_scan(value: Value) -> BlockScan {
     if lanes == 1u {
         return scan_in_memory(value);
     }
+    return scan_by_subgroups(value);
+}
+
+@if(SUBGROUPS && CHECKS_UNIFORMITY)
+fn block_scan(value: Value) -> BlockScan {
+    return scan_by_subgroups(value);
+}
+
+// Where `lanes` is 1 this is still right, but slow: each thread then adds up the values of all the others.
+@if(SUBGROUPS)
+fn scan_by_subgroups(value: Value) -> BlockScan {
     let lane = thread & (lanes - 1u);
     let subgroup = thread / lanes;
 

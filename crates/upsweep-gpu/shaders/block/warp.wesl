@@ -23,7 +23,7 @@ fn prepare_ballots() {
 }
 
 // Returns a bit for each thread of this one's warp of 32 whose vote is true.
-@if(SUBGROUPS)
+@if(SUBGROUPS && !CHECKS_UNIFORMITY)
 fn warp_ballot(vote: bool) -> u32 {
     // On Metal, naga 30 gives every word of a ballot but the first as 0. A ballot in which all vote shows that.
     if lanes == 32u || (lanes > 32u && subgroupBallot(true).y != 0u) {
@@ -32,7 +32,7 @@ fn warp_ballot(vote: bool) -> u32 {
     return ballot_in_memory(vote);
 }
 
-@if(!SUBGROUPS)
+@if(!SUBGROUPS || CHECKS_UNIFORMITY)
 fn warp_ballot(vote: bool) -> u32 {
     return ballot_in_memory(vote);
 }

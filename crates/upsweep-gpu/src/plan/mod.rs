@@ -10,6 +10,7 @@ mod indirect;
 pub mod interface;
 mod program;
 mod scratch;
+mod self_test;
 mod span;
 mod steps;
 mod tile_state;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 pub use self::indirect::{Cover, Groups, Indirect};
 pub use self::program::{Checks, Compiled, Kernel, Program, Variant};
 pub use self::scratch::{Scratch, check_fits};
+pub use self::self_test::SelfTest;
 pub use self::span::{ALIGNMENT, Span, check_disjoint};
 pub use self::steps::{Binding, Dispatch, Grid, Length, MAX_BUFFERS, Steps};
 pub use self::tile_state::{MAX_LEN, TileState};
@@ -82,6 +84,8 @@ pub struct Profile {
     pub has_immediates: bool,
     /// Whether it has both f64 and u64.
     pub has_f64: bool,
+    /// Whether its compiler refuses a barrier that it cannot prove all threads reach, as a browser's does.
+    pub checks_uniformity: bool,
 }
 
 impl Profile {

@@ -109,6 +109,7 @@ impl<'a> Program<'a> {
             .with(thread::Constants { workgroup, items })
             .with(entry::Constants {
                 subgroups,
+                checks_uniformity: gpu.profile().checks_uniformity,
                 callers_kernel: false,
                 grid_width: gpu.profile().grid_width(),
             })

@@ -58,6 +58,11 @@ impl Scratch {
         Span::of(self.name, &*self.buffer, 0..self.bytes(), 4)
     }
 
+    /// The player's buffer.
+    pub fn memory(&self) -> &dyn Buffer {
+        &*self.buffer
+    }
+
     /// Its size in bytes.
     pub fn bytes(&self) -> u64 {
         self.bytes

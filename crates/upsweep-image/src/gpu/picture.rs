@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use upsweep::runtime::plan::sized;
-use upsweep::{Result, Slice};
+use upsweep::{Error, Result, Slice};
 use upsweep_gpu::plan::Span;
 
-use crate::Size;
 use crate::shaders::picture;
+use crate::{Format, Size};
 
 /// The most samples that one dispatch weighs: under a second on a small integrated GPU, so short of any watchdog.
 const WORK_PER_DISPATCH: u64 = 1 << 32;
@@ -47,4 +47,18 @@ impl<'a> Source<'a> {
             [width, height, channels, self.sample_len].map(|size| size as u32);
         picture::Picture { width, height, channels, bytes }
     }
+}
+
+/// The first `len` bytes of an argument, which must start at a whole sample of `format`.
+pub(crate) fn frames_in<'a>(
+    name: &'static str,
+    slice: Slice<'a, u8>,
+    format: &Format,
+    len: usize,
+) -> Result<Span<'a>> {
+    let span = sized(name, slice, len)?;
+    let is_aligned = span.starts_at_multiple_of(format.sample_len());
+    is_aligned
+        .then_some(span)
+        .ok_or_else(|| Error::invalid(name, "samples of two bytes must start at an even one"))
 }

@@ -6,10 +6,10 @@ import kernel::{input, output};
 
 // The element type of `output`. Another thread may be writing the other half of a word.
 @if(!HALVES)
-alias OutputWord = u32;
+alias Word = u32;
 
 @if(HALVES)
-alias OutputWord = atomic<u32>;
+alias Word = atomic<u32>;
 
 // Both places count from the start of their binding.
 @if(!HALVES)

@@ -43,7 +43,7 @@ pub(crate) fn payload(words: usize) -> payload::Constants {
 
 /// A type of key as it lies on a GPU, and an order of it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Keys {
+pub struct Keys {
     pub kind: Kind,
     /// The words of a key in a register, where a narrow one lies in the top bits.
     pub words: usize,

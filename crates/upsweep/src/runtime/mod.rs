@@ -4,6 +4,8 @@
 #[cfg(feature = "gpu")]
 mod auto;
 pub mod blocking;
+#[cfg(feature = "_planning")]
+pub(crate) mod checks;
 #[cfg(feature = "gpu")]
 pub(crate) mod chunks;
 #[cfg(feature = "gpu")]

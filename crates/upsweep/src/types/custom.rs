@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 #[cfg(feature = "_planning")]
 use upsweep_gpu::plan::{Program, Scratch, Span};
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_snippets")]
 use upsweep_gpu::snippet::{Signature, Snippet};
 
 use crate::{Error, Result};
@@ -18,7 +18,8 @@ impl<T: Pod + Send + Sync> Item for T {}
 
 /// The caller's WGSL, and the buffer that its last parameter is read from.
 #[derive(Clone, Debug)]
-pub(crate) struct Source {
+#[doc(hidden)]
+pub struct Source {
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub wgsl: String,
     #[cfg(feature = "gpu")]
@@ -33,6 +34,31 @@ impl Source {
             arguments: None,
         }
     }
+
+    /// The buffer that the third parameter of `visitor` is read from, which has so many words.
+    #[cfg(feature = "gpu")]
+    fn arguments(&self, visitor: &str, words: usize) -> Result<Scratch> {
+        let Some(buffer) = &self.arguments else {
+            let reason = format!(
+                "`{visitor}` has a third parameter, but no buffer to read it from: call `arguments` with one"
+            );
+            return Err(Error::invalid("arguments", reason));
+        };
+        crate::runtime::plan::sized::<u32>("arguments", buffer, words)?;
+        Ok(Scratch::of_caller("arguments", buffer.clone(), 4 * words as u64))
+    }
+
+    #[cfg(all(feature = "_snippets", not(feature = "gpu")))]
+    fn arguments(&self, visitor: &str, _: usize) -> Result<Scratch> {
+        Err(no_third_parameter(visitor))
+    }
+}
+
+#[cfg(feature = "_snippets")]
+fn no_third_parameter(name: &str) -> Error {
+    let reason =
+        format!("`{name}` has a third parameter: declare a variable in `@group(1)` instead");
+    Error::invalid("arguments", reason)
 }
 
 /// The closure, which the CPU needs.
@@ -45,7 +71,8 @@ pub(crate) fn on_cpu<T>(closure: Option<T>) -> Result<T> {
 /// The caller's WGSL, checked and ready for a kernel. The default has none.
 #[cfg(feature = "_planning")]
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Code {
+#[doc(hidden)]
+pub struct Code {
     modules: Vec<(&'static str, String)>,
     /// Whether it defines the function that is given each element.
     pub has_visitor: bool,
@@ -85,7 +112,7 @@ impl Code {
     }
 }
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_snippets")]
 impl Code {
     /// The most words of an element that a snippet takes, and of its third parameter.
     const MOST_WORDS: usize = 256;
@@ -100,21 +127,12 @@ impl Code {
     ) -> Result<Self> {
         let mut snippet = Snippet::parse(&source.wgsl)?;
         snippet.check_index(visitor)?;
-        let arguments = match (snippet.parameter_words(visitor, 2), &source.arguments) {
-            (None, _) => None,
-            (Some(words), _) if words > Self::MOST_ARGUMENT_WORDS => {
+        let arguments = match snippet.parameter_words(visitor, 2) {
+            None => None,
+            Some(words) if words > Self::MOST_ARGUMENT_WORDS => {
                 return Err(Self::too_large("arguments", Self::MOST_ARGUMENT_WORDS, words));
             }
-            (Some(words), Some(buffer)) => {
-                crate::runtime::plan::sized::<u32>("arguments", buffer, words)?;
-                Some((Scratch::of_caller("arguments", buffer.clone(), 4 * words as u64), words))
-            }
-            (Some(_), None) => {
-                let reason = format!(
-                    "`{visitor}` has a third parameter, but no buffer to read it from: call `arguments` with one"
-                );
-                return Err(Error::invalid("arguments", reason));
-            }
+            Some(words) => Some((source.arguments(visitor, words)?, words)),
         };
         if words > Self::MOST_WORDS {
             return Err(Self::too_large("element", Self::MOST_WORDS, words));
@@ -146,10 +164,7 @@ impl Code {
         {
             snippet.check_index(name)?;
             if snippet.parameter_words(name, 2).is_some() {
-                let reason = format!(
-                    "`{name}` has a third parameter: declare a variable in `@group(1)` instead"
-                );
-                return Err(Error::invalid("arguments", reason));
+                return Err(no_third_parameter(name));
             }
             snippet.wrap(Signature { name, parameters: &[words, 1, 1], needed, result })?;
         }

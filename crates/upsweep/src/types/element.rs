@@ -60,6 +60,7 @@ pub trait SortKey: Ordered {}
 impl<T: Ordered> SortKey for T {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Kind {
     Unsigned,
     Signed,

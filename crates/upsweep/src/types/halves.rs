@@ -5,7 +5,8 @@ use std::any::TypeId;
 use half::{bf16, f16};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Half {
+#[doc(hidden)]
+pub enum Half {
     F16,
     Bf16,
 }
@@ -18,7 +19,7 @@ impl Half {
     }
 
     /// The value of the float that has these bits.
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "_snippets")]
     pub fn value_of(self, bits: u16) -> f32 {
         match self {
             Self::F16 => f16::from_bits(bits).into(),

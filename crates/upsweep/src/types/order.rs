@@ -36,7 +36,7 @@ impl SortOptions {
 
 /// Checked [`SortOptions`]: keys go in ascending order of [`Order::rank`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Order {
+pub struct Order {
     /// All ones to descend.
     pub flip: u64,
     pub first_bit: u32,

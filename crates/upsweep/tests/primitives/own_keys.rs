@@ -182,7 +182,7 @@ fn a_missing_or_wrong_argument_is_named() {
 
     for (wgsl, cause) in [
         ("fn keep(id: u32) -> bool { return true; }", "does not define `fn key`"),
-        ("fn key(id: u32) -> vec2u { return vec2(id); }", "where Rust's type has 4"),
+        ("fn key(id: u32) -> vec2u { return vec2(id); }", "where the caller's type has 4"),
         (
             "fn key(id: u32, at: u32, scale: f32) -> f32 { return scale; }",
             "declare a variable in `@group(1)`",

@@ -15,7 +15,7 @@ fn a_mistake_points_into_the_snippet() {
         (
             "\nfn combine(a: vec2u, b: vec2u) -> vec2u { return a; }",
             2,
-            "8 bytes, where Rust's type has 4",
+            "8 bytes, where the caller's type has 4",
         ),
         ("\nfn combine(a: u32) -> u32 { return a; }", 2, "must take 2 parameters"),
         ("\nfn combine(a: bool, b: u32) -> u32 { return b; }", 2, "not made of"),

@@ -14,7 +14,7 @@ use crate::types::element::Kind;
 
 /// Where segments start.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Heads {
+pub enum Heads {
     None,
     /// As `None`, for a scan that may be in place.
     NoneOrInPlace,
@@ -24,7 +24,7 @@ pub(crate) enum Heads {
 
 /// How many elements there are, and where their segments start.
 #[derive(Clone, Copy)]
-pub(crate) enum Bounds<'a> {
+pub enum Bounds<'a> {
     Whole(Length<'a>),
     Offsets(Segments<'a>),
     Keys(Length<'a>, Span<'a>),
@@ -32,7 +32,7 @@ pub(crate) enum Bounds<'a> {
 
 /// What one recording reads and writes. What it does not use is left empty.
 #[derive(Clone, Copy)]
-pub(crate) struct Arguments<'a> {
+pub struct Arguments<'a> {
     pub bounds: Bounds<'a>,
     pub input: Span<'a>,
     pub output: Span<'a>,
@@ -54,7 +54,7 @@ impl<'a> Arguments<'a> {
 }
 
 #[derive(Debug)]
-pub(crate) struct GenericScan {
+pub struct GenericScan {
     pub operator: WordOperator,
     /// Otherwise it reduces.
     pub scans: bool,
@@ -175,7 +175,7 @@ impl GenericScan {
 
 /// A primitive's own kernels for elements of one word, or the generic scan for those of two.
 #[derive(Debug)]
-pub(crate) enum ByWidth<K> {
+pub enum ByWidth<K> {
     Word(K),
     Wide(Box<GenericScan>),
 }

@@ -11,7 +11,7 @@ use crate::types::words::as_words;
 use crate::{Error, Op, Result};
 
 #[derive(Clone, Debug)]
-pub(crate) struct WordOperator {
+pub struct WordOperator {
     /// The caller's WGSL, if there is any.
     pub code: Code,
     pub constants: Constants,
@@ -87,7 +87,7 @@ impl WordOperator {
     }
 }
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_snippets")]
 mod of_caller {
     use upsweep_gpu::snippet::Signature;
 
@@ -115,7 +115,7 @@ mod of_caller {
             }
         }
 
-        fn of_snippet(source: &Source, input_words: usize, identity: Vec<u32>) -> Result<Self> {
+        pub fn of_snippet(source: &Source, input_words: usize, identity: Vec<u32>) -> Result<Self> {
             let words = identity.len();
             if !(1..=MOST_WORDS).contains(&words) {
                 let reason =

@@ -62,7 +62,7 @@ impl Bins {
         matches!(self.form, Form::Spanning { .. })
     }
 
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "_planning")]
     pub(super) fn is_per_value(&self) -> bool {
         self.form == Form::PerValue
     }

@@ -5,7 +5,7 @@ use super::stages::{Kernels, Outputs, Settings};
 use crate::runtime::plan::types::plan_types;
 use crate::runtime::plan::{self, texture};
 use crate::wgpu::TextureView;
-use crate::{Error, Gpu, Len, Recorder, Result, Sample, Slice, SortKey};
+use crate::{Gpu, Len, Recorder, Result, Sample, Slice, SortKey};
 
 plan_types! {
     /// A plan that counts samples of type `T` into `u32` bins. Samples of 8 and 16 bits are packed. The capacity
@@ -79,7 +79,11 @@ impl<T: SortKey> HistogramBuilder<T> {
     /// Compiles the kernels and allocates the scratch. The edges go up through the queue.
     pub fn build(&self, gpu: &Gpu) -> Result<Histogram<T>> {
         self.finish_as(gpu, Self::build, size_of::<T>(), |gpu, _| {
-            Kernels::new::<T>(gpu, &self.settings)
+            Kernels::new::<T>(
+                gpu,
+                &self.settings,
+                &texture::code::<T>(self.settings.texture.as_deref())?,
+            )
         })
     }
 }
@@ -125,13 +129,11 @@ impl<T: SortKey> Histogram<T> {
     where
         T::Promoted: Sample,
     {
-        if self.kernels.spanning.is_none() {
-            return Err(Error::invalid("bins", "only `Bins::spanning` finds a range"));
-        }
-        let outputs = Outputs {
-            range: plan::sized("range", range, 2)?,
-            ..self.outputs(counts.into(), None)?
-        };
+        let outputs = self.kernels.outputs(
+            Span::new("counts", counts)?,
+            Some(Span::new("range", range)?),
+            None,
+        )?;
         self.record_slice(encoder, input.into(), outputs, len)
     }
 
@@ -178,19 +180,8 @@ impl<T: SortKey> Histogram<T> {
         counts: Slice<'a, u32>,
         percentiles: Option<Slice<'a, f32>>,
     ) -> Result<Outputs<'a>> {
-        let channels = self.builder.settings.options.layout.channels;
-        let percentiles = match (percentiles, &self.kernels.percentiles) {
-            (None, _) => Span::default(),
-            (Some(slice), Some(own)) => plan::sized("percentiles", slice, own.count * channels)?,
-            (Some(_), None) => {
-                return Err(Error::invalid(
-                    "percentiles",
-                    "the plan has none: call `percentiles` before `build`",
-                ));
-            }
-        };
-        let counts = plan::sized("counts", counts, self.kernels.bins * channels)?;
-        Ok(Outputs { counts, percentiles, ..Outputs::default() })
+        let percentiles = percentiles.map(|slice| Span::new("percentiles", slice)).transpose()?;
+        self.kernels.outputs(Span::new("counts", counts)?, None, percentiles)
     }
 
     fn record_slice<'a>(
@@ -202,14 +193,7 @@ impl<T: SortKey> Histogram<T> {
     ) -> Result<()> {
         texture::check_input(self.builder.settings.texture.is_some(), false)?;
         let (length, [input]) = plan::resolve(len, self.capacity, [Span::new("input", input)?])?;
-        if length.on_gpu.is_none() {
-            self.builder.settings.options.layout.check_whole_pixels(length.bound)?;
-        }
-        plan::check_disjoint(
-            &[outputs.counts, outputs.range, outputs.percentiles],
-            &[input],
-            length,
-        )?;
+        self.kernels.check(input, outputs, length)?;
         plan::record(&self.gpu, encoder, &[length], |steps| {
             self.kernels.add(steps, input, outputs, length)
         })
@@ -222,7 +206,7 @@ impl<T: SortKey> Histogram<T> {
         outputs: Outputs,
     ) -> Result<()> {
         texture::check_input(self.builder.settings.texture.is_some(), true)?;
-        plan::check_disjoint(&[outputs.counts, outputs.percentiles], &[], Length::default())?;
+        self.kernels.check(Span::default(), outputs, Length::default())?;
         texture::record(&self.gpu, encoder, view, |steps, length| {
             self.kernels.add(steps, Span::default(), outputs, length)
         })

@@ -9,11 +9,11 @@ pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 pub(crate) mod layout;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
 mod percentiles;
-#[cfg(feature = "gpu")]
-mod stages;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_planning")]
+pub(crate) mod stages;
+#[cfg(feature = "_planning")]
 mod table;
 
 pub use self::bins::Bins;

@@ -7,37 +7,40 @@ use super::layout::Layout;
 use super::percentiles::Percentiles;
 use super::{HistogramOptions, table};
 use crate::primitives::scan::kernels::ScanKernels;
-use crate::runtime::plan::texture;
+use crate::runtime::checks::{check_disjoint, cut};
+use crate::types::custom::Code;
 use crate::{Error, Prefix, Result, SortKey};
 
 #[derive(Clone, Debug)]
-pub(super) struct Settings {
+pub struct Settings {
     pub options: HistogramOptions,
     pub cumulative: bool,
     pub texture: Option<String>,
     pub percents: Vec<f32>,
 }
 
-pub(super) struct Kernels {
-    pub bins: usize,
+pub struct Kernels {
+    bins: usize,
+    layout: Layout,
     counter: Counter,
     table: Option<Scratch>,
-    pub spanning: Option<SpanningEdges>,
+    spanning: Option<SpanningEdges>,
     /// For a cumulative histogram: the scan, and the counts before it.
     cumulative: Option<(ScanKernels, Scratch)>,
-    pub percentiles: Option<Percentiles>,
+    percentiles: Option<Percentiles>,
 }
 
 /// What a recording writes. Those that it does not are empty.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Outputs<'a> {
+pub struct Outputs<'a> {
     pub counts: Span<'a>,
     pub range: Span<'a>,
     pub percentiles: Span<'a>,
 }
 
 impl Kernels {
-    pub fn new<T: SortKey>(gpu: &dyn Player, settings: &Settings) -> Result<Self> {
+    /// `code` is what the settings' texture has been checked into.
+    pub fn new<T: SortKey>(gpu: &dyn Player, settings: &Settings, code: &Code) -> Result<Self> {
         let HistogramOptions { ref bins, layout } = settings.options;
         let bin_count = bins.check::<T::Promoted>()?;
         layout.check()?;
@@ -46,7 +49,7 @@ impl Kernels {
                 format!("a plan cannot span {} samples: give their range to `Bins::even`", T::NAME);
             return Err(Error::invalid("bins", reason));
         }
-        let code = texture::code::<T>(settings.texture.as_deref())?;
+
         if code.reads_texture && (bins.spans_data() || layout != Layout::FLAT) {
             let reason =
                 "it is counted as one channel, with no padding, into bins with a given range";
@@ -63,7 +66,8 @@ impl Kernels {
         };
         Ok(Self {
             bins: bin_count,
-            counter: Counter::new(gpu, samples, bin_count, !bins.is_per_value(), &code)?,
+            layout,
+            counter: Counter::new(gpu, samples, bin_count, !bins.is_per_value(), code)?,
             table: (!bins.is_per_value()).then(table).transpose()?,
             spanning: bins
                 .spans_data()
@@ -74,6 +78,42 @@ impl Kernels {
                 .then(|| Percentiles::new::<T::Promoted>(gpu, bins, &settings.percents))
                 .transpose()?,
         })
+    }
+
+    /// Checks the outputs that a recording is given, and cuts each to what is written.
+    pub fn outputs<'a>(
+        &self,
+        counts: Span<'a>,
+        range: Option<Span<'a>>,
+        percentiles: Option<Span<'a>>,
+    ) -> Result<Outputs<'a>> {
+        let channels = self.layout.channels;
+        let range = match (range, &self.spanning) {
+            (None, _) => Span::default(),
+            (Some(range), Some(_)) => cut(range, 2)?,
+            (Some(_), None) => {
+                return Err(Error::invalid("bins", "only `Bins::spanning` finds a range"));
+            }
+        };
+        let percentiles = match (percentiles, &self.percentiles) {
+            (None, _) => Span::default(),
+            (Some(values), Some(own)) => cut(values, own.count * channels)?,
+            (Some(_), None) => {
+                return Err(Error::invalid(
+                    "percentiles",
+                    "the plan has none: call `percentiles` before `build`",
+                ));
+            }
+        };
+        Ok(Outputs { counts: cut(counts, self.bins * channels)?, range, percentiles })
+    }
+
+    /// Checks an input against the layout, and against the outputs. That of a texture is empty.
+    pub fn check(&self, input: Span, outputs: Outputs, length: Length) -> Result<()> {
+        if length.on_gpu.is_none() {
+            self.layout.check_whole_pixels(length.bound)?;
+        }
+        check_disjoint(&[outputs.counts, outputs.range, outputs.percentiles], &[input], length)
     }
 
     pub fn add<'a>(

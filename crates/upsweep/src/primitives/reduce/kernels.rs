@@ -12,14 +12,14 @@ use crate::{Op, Result};
 
 /// What a reduction gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Goal {
+pub enum Goal {
     Value(Op),
     WideSum,
     IndexOf(Op),
 }
 
 #[derive(Debug)]
-pub(crate) struct ReduceKernels(ByWidth<OfWords>);
+pub struct ReduceKernels(ByWidth<OfWords>);
 
 #[derive(Debug)]
 struct OfWords {

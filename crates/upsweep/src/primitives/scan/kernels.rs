@@ -42,7 +42,7 @@ impl ScanKernels {
         )
     }
 
-    pub(crate) fn new(
+    pub fn new(
         gpu: &dyn Player,
         kind: Kind,
         op: Op,

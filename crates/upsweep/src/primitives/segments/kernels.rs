@@ -1,6 +1,7 @@
 use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
 
 use crate::Result;
+use crate::runtime::checks::{Count, resolve_spans};
 use crate::runtime::kernels::{program, tile_count};
 use crate::shaders::segments::{index_tiles, search};
 
@@ -8,7 +9,7 @@ const SHAPE: Shape = Shape::new(64, 1);
 
 /// Checked offsets on a GPU.
 #[derive(Clone, Copy)]
-pub(crate) struct Segments<'a> {
+pub struct Segments<'a> {
     pub offsets: Span<'a>,
     pub count: Length<'a>,
 }
@@ -17,13 +18,16 @@ impl<'a> Segments<'a> {
     /// `count` is of segments, which have one offset more.
     #[cfg(feature = "gpu")]
     pub fn new(offsets: crate::Slice<'a, u32>, count: crate::Len<'a>) -> Result<Self> {
-        let offsets = Span::new("offsets", offsets)?;
-        let needed =
-            if let crate::Len::Exactly(count) = count { count.saturating_add(1) } else { 1 };
+        Self::checked(Span::new("offsets", offsets)?, count.try_into()?)
+    }
+
+    /// The same for any player's buffers.
+    pub fn checked(offsets: Span<'a>, count: Count<'a>) -> Result<Self> {
+        let needed = if let Count::Exactly(count) = count { count.saturating_add(1) } else { 1 };
         if offsets.len() < needed {
             return Err(crate::Error::TooShort { slice: "offsets", len: offsets.len(), needed });
         }
-        let (count, _) = crate::runtime::plan::resolve(count, usize::MAX, [offsets.skip(1)])?;
+        let (count, _) = resolve_spans(count, ("capacity", usize::MAX), [offsets.skip(1)])?;
         Ok(Self { offsets: offsets.take(count.bound + 1), count })
     }
 

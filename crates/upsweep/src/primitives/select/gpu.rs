@@ -169,16 +169,6 @@ impl<T: Item> Select<T> {
 }
 
 impl<'a> Arguments<'a> {
-    /// Checks that nothing written overlaps the input, or what else is read.
-    pub(super) fn check_disjoint(&self, also_read: Option<Span<'a>>) -> Result<()> {
-        let written = [self.output, self.rest.unwrap_or_default(), self.count];
-        plan::check_disjoint(
-            &written,
-            &[self.input, also_read].map(Option::unwrap_or_default),
-            self.length,
-        )
-    }
-
     /// Records the dispatches that `add` makes, in a plan with stages for the input, the output and the rest.
     pub(super) fn record(
         self,

@@ -1,36 +1,7 @@
-use upsweep_gpu::plan::{Player, check_disjoint};
+use upsweep_gpu::plan::{Span, Steps};
 
-use crate::runtime::kernels::program;
-use crate::shaders::select::indirect_args::{
-    Args, Constants, DISPATCH, INSTANCES, Kernel, VERTICES,
-};
-use crate::{Error, Gpu, Recorder, Result, Slice, runtime::plan};
-
-/// What an indirect call does with a count. Its other arguments are 0, or 1 for an instance count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Indirect {
-    /// For `dispatch_workgroups_indirect`: enough workgroups for the count. Past the device's limit
-    /// for `x` they spill into `y`, so number them `id.y * num_workgroups.x + id.x`.
-    Dispatch {
-        /// The elements that one workgroup handles.
-        per_workgroup: u32,
-    },
-    /// For `draw_indirect`: one instance, with the count as its vertices.
-    Draw,
-    /// For `draw_indirect`: the count as the number of instances.
-    DrawInstances {
-        /// The vertices of one instance.
-        vertices: u32,
-    },
-    /// For `draw_indexed_indirect`: one instance, with the count as its indices.
-    DrawIndexed,
-    /// For `draw_indexed_indirect`: the count as the number of instances.
-    DrawIndexedInstances {
-        /// The indices of one instance.
-        indices: u32,
-    },
-}
+use super::indirect_kernel::{Indirect, IndirectKernel};
+use crate::{Gpu, Recorder, Result, Slice, runtime::plan};
 
 /// A plan that turns a count on the GPU into the arguments of an indirect dispatch or draw.
 ///
@@ -53,7 +24,7 @@ pub enum Indirect {
 #[derive(Debug)]
 pub struct IndirectArgs {
     gpu: plan::Handle,
-    kernel: Kernel,
+    kernel: IndirectKernel,
     capacity: usize,
 }
 
@@ -75,8 +46,7 @@ impl IndirectArgsBuilder {
 
     /// Compiles the kernel. It needs no scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<IndirectArgs> {
-        let max_groups = gpu.profile().max_groups_per_dimension;
-        let kernel = program(gpu, gpu.tuning().utility).with(Constants { max_groups }).compile()?;
+        let kernel = IndirectKernel::new(gpu)?;
         let gpu = plan::Handle::new(gpu, self.label.as_deref());
         Ok(IndirectArgs { gpu, kernel, capacity: self.capacity })
     }
@@ -115,23 +85,9 @@ impl IndirectArgs {
         indirect: Indirect,
         args: impl Into<Slice<'a, u32>>,
     ) -> Result<()> {
-        let (form, size, words) = match indirect {
-            Indirect::Dispatch { per_workgroup: 0 } => {
-                return Err(Error::invalid(
-                    "dispatch",
-                    "a workgroup must handle at least 1 element",
-                ));
-            }
-            Indirect::Dispatch { per_workgroup } => (DISPATCH, per_workgroup, 3),
-            Indirect::Draw => (VERTICES, 0, 4),
-            Indirect::DrawIndexed => (VERTICES, 0, 5),
-            Indirect::DrawInstances { vertices } => (INSTANCES, vertices, 4),
-            Indirect::DrawIndexedInstances { indices } => (INSTANCES, indices, 5),
-        };
-        let (count, args) = (plan::sized("count", count, 1)?, plan::sized("args", args, words)?);
-        check_disjoint(&[args], [count])?;
-        let capacity = self.capacity.try_into().unwrap_or(u32::MAX);
-        let args = Args { count, args, form, size, words: words as u32, capacity };
-        plan::record(&self.gpu, encoder, &[], |steps| _ = steps.dispatch(&self.kernel, 1, args))
+        let (spans, mut steps) =
+            ([Span::new("count", count)?, Span::new("args", args)?], Steps::default());
+        self.kernel.add(&mut steps, indirect, spans, self.capacity)?;
+        Ok(steps.record(&self.gpu, encoder)?)
     }
 }

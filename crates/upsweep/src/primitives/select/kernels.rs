@@ -2,6 +2,7 @@ use upsweep_gpu::plan::{Length, Player, Shape, Span, Steps, TileState};
 
 use super::predicate::Test;
 use crate::Result;
+use crate::runtime::checks::check_disjoint;
 use crate::runtime::kernels::{program, tile_count};
 use crate::shaders::select::predicate::Predicate;
 use crate::shaders::select::{stable_partition, words};
@@ -24,7 +25,7 @@ impl From<Test> for Predicate {
 
 /// What one recording reads and writes.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Arguments<'a> {
+pub struct Arguments<'a> {
     /// Without one, the indices of the kept elements are written.
     pub input: Option<Span<'a>>,
     /// The elements that are tested, and their predicate. A [`Partition`] may have a test of its own instead.
@@ -40,9 +41,21 @@ pub(crate) struct Arguments<'a> {
     pub first_index: usize,
 }
 
+impl<'a> Arguments<'a> {
+    /// Checks that nothing written overlaps the input, or what else is read.
+    pub fn check_disjoint(&self, also_read: Option<Span<'a>>) -> Result<()> {
+        let written = [self.output, self.rest.unwrap_or_default(), self.count];
+        check_disjoint(
+            &written,
+            &[self.input, also_read].map(Option::unwrap_or_default),
+            self.length,
+        )
+    }
+}
+
 /// Selects by a predicate, with the fastest kernel that can.
 #[derive(Debug)]
-pub(crate) struct SelectKernels {
+pub struct SelectKernels {
     tile: usize,
     tile_state: TileState,
     of_words: words::Kernel,
@@ -92,7 +105,7 @@ impl SelectKernels {
 
 /// Selects or partitions elements of any size.
 #[derive(Debug)]
-pub(crate) struct Partition {
+pub struct Partition {
     tile_state: TileState,
     kernel: stable_partition::Kernel,
     pub code: Code,

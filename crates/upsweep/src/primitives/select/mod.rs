@@ -9,6 +9,8 @@ pub(crate) mod gpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod indirect;
 #[cfg(feature = "_planning")]
+pub(crate) mod indirect_kernel;
+#[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 pub(crate) mod predicate;
 #[cfg(feature = "gpu")]

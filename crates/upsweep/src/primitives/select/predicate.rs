@@ -117,7 +117,7 @@ impl<T: SortKey> std::ops::Not for Predicate<T> {
 /// A [`Predicate`] as a GPU takes it, on elements in the top bits of their words.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
-pub(crate) struct Test {
+pub struct Test {
     pub kind: Kind,
     pub mask: u64,
     pub low: u64,

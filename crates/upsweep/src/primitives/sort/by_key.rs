@@ -1,9 +1,8 @@
 //! The plan that culls the caller's records, makes their keys and sorts them.
 
-use upsweep_gpu::plan::{Length, Scratch, Span};
+use upsweep_gpu::plan::Span;
 
-use super::kernels::{self, SortKernels};
-use crate::primitives::select::kernels::{Arguments, Partition};
+use super::by_key_kernels::SortByKernels;
 use crate::runtime::kernels::Keys;
 use crate::runtime::plan::{self, types::plan_types};
 use crate::runtime::plan::{Access, Stage};
@@ -41,25 +40,13 @@ plan_types! {
     /// assert_eq!(gpu.download::<u32>(&near_first)?[..2], [2, 0]);
     /// # Ok::<(), upsweep::Error>(())
     /// ```
-    SortBy<T, K>(Kernels), SortByBuilder(Settings)
+    SortBy<T, K>(SortByKernels), SortByBuilder(Settings)
 }
 
 #[derive(Clone, Debug)]
 struct Settings {
     wgsl: String,
     options: SortOptions,
-}
-
-struct Kernels {
-    cull: Partition,
-    sort: SortKernels,
-    keys: Scratch,
-}
-
-impl Kernels {
-    fn scratch_bytes(&self) -> u64 {
-        self.cull.scratch_bytes() + self.sort.scratch_bytes() + self.keys.bytes()
-    }
 }
 
 impl<T: Item, K: Word> SortByBuilder<T, K> {
@@ -84,16 +71,13 @@ impl<T: Item, K: Word> SortByBuilder<T, K> {
             |capacity| [Stage::of::<T>(capacity)],
             |gpu, capacity| {
                 let code = Code::of_records(&self.settings.wgsl, words, key_words)?;
-                Ok(Kernels {
-                    cull: Partition::with_keys(gpu, [words, key_words], code, capacity)?,
-                    sort: SortKernels::new(
-                        gpu,
-                        Keys::in_buffer::<K>(self.settings.options)?,
-                        1,
-                        capacity,
-                    )?,
-                    keys: Scratch::temporary(gpu, "keys", capacity * key_words)?,
-                })
+                SortByKernels::new(
+                    gpu,
+                    words,
+                    Keys::in_buffer::<K>(self.settings.options)?,
+                    code,
+                    capacity,
+                )
             },
         )
     }
@@ -148,7 +132,7 @@ impl<T: Item, K: Word> SortBy<T, K> {
     ) -> Result<()> {
         let (length, [records]) =
             plan::resolve(len, self.capacity, [Span::new("records", records)?])?;
-        let own_keys = self.kernels.keys.span().reinterpret(size_of::<K>()).take(length.bound);
+        let own_keys = self.kernels.own_keys(length);
         let keys = keys.map_or(Ok(own_keys), |keys| plan::sized("keys", keys, length.bound))?;
         let (indices, count) =
             (plan::sized("indices", indices, length.bound)?, plan::sized("count", count, 1)?);
@@ -159,18 +143,7 @@ impl<T: Item, K: Word> SortBy<T, K> {
             &[length],
             [Access::read(records, length)],
             |steps, [records]| {
-                let culling = Arguments {
-                    input: Some(records),
-                    output: indices,
-                    rest: Some(keys),
-                    count,
-                    length,
-                    writes_indices: true,
-                    ..Default::default()
-                };
-                self.kernels.cull.add(steps, culling);
-                let kept = Length { on_gpu: Some(count), ..length };
-                self.kernels.sort.add(steps, kernels::Arguments::in_place([keys, indices], kept));
+                self.kernels.add(steps, records, [keys, indices, count], length);
             },
         )
     }

@@ -10,7 +10,7 @@ use crate::shaders::sort::single_tile;
 
 /// What one recording reads and writes.
 #[derive(Clone, Copy)]
-pub(crate) struct Arguments<'a> {
+pub struct Arguments<'a> {
     /// The keys and the values, unless the sort is in place.
     pub input: Option<[Span<'a>; 2]>,
     /// The sorted keys and values.
@@ -28,7 +28,7 @@ impl<'a> Arguments<'a> {
 }
 
 #[derive(Debug)]
-pub(crate) struct SortKernels {
+pub struct SortKernels {
     keys: Keys,
     value_words: usize,
     /// The kernel, and the most keys that it takes.

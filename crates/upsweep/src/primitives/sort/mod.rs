@@ -2,6 +2,8 @@
 
 #[cfg(feature = "gpu")]
 pub(crate) mod by_key;
+#[cfg(feature = "_planning")]
+pub(crate) mod by_key_kernels;
 #[cfg(feature = "gpu")]
 mod chunked;
 mod cpu;

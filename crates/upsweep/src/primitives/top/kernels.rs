@@ -48,7 +48,7 @@ enum Finish {
 }
 
 #[derive(Debug)]
-pub(crate) struct TopKernels {
+pub struct TopKernels {
     top: usize,
     /// Without it, all keys are one row.
     pub row_len: Option<usize>,
@@ -136,7 +136,9 @@ impl TopKernels {
 
         let threads = SHAPE.workgroup as usize;
         let sharing = (blocks.len * self.key_words / WORDS_PER_THREAD).clamp(1, threads);
-        let keys_per_group = (row_len * threads / (blocks.per_row * sharing)).max(1);
+        // The product would overflow the 32 bits that a browser has.
+        let keys_per_group =
+            (row_len as u64 * threads as u64 / (blocks.per_row * sharing) as u64).max(1) as usize;
         // Where there are several rows, a length on the GPU is rounded up to a whole one.
         let reading = Cover::tiles(keys_per_group)
             .plus(if rows > 1 { row_len } else { 0 })

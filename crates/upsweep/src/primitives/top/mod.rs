@@ -23,7 +23,7 @@ fn block_len(len: usize, top: usize) -> usize {
     (len / top.max(1)).isqrt().next_power_of_two().max(4)
 }
 
-fn check_rows(len: usize, row_len: usize) -> Result<()> {
+pub fn check_rows(len: usize, row_len: usize) -> Result<()> {
     match row_len {
         0 => Err(Error::invalid("row_len", "it is 0")),
         _ if len.is_multiple_of(row_len) => Ok(()),

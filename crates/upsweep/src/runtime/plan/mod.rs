@@ -6,12 +6,14 @@ pub(crate) mod texture;
 pub(crate) mod types;
 
 pub(crate) use upsweep_gpu::plan::MAX_LEN;
-use upsweep_gpu::plan::{Length, Player, Span, check_fits};
+use upsweep_gpu::plan::{Length, Player, Span};
 pub use upsweep_macros::labelled;
 
 pub use self::handle::labelled;
 pub(crate) use self::handle::{Common, Handle, record, record_staged};
 pub(crate) use self::staging::{Access, Stage, Staging};
+use crate::runtime::checks::{Count, cut, largest_capacity, resolve_spans};
+pub(crate) use crate::runtime::checks::{check_disjoint, checked_capacity_of};
 use crate::types::halves::Half;
 use crate::{Error, Len, Result, Slice};
 
@@ -36,32 +38,6 @@ pub(crate) fn moved_as<T>() -> Result<Option<Half>> {
     if size_of::<T>() == 2 { Ok(Some(Half::Bf16)) } else { check_whole_words::<T>().map(|()| None) }
 }
 
-/// [`checked_capacity`] for elements of so many bytes.
-pub(crate) fn checked_capacity_of(
-    gpu: &dyn Player,
-    capacity: Option<usize>,
-    bytes: usize,
-) -> Result<usize> {
-    if bytes == 0 {
-        return Err(Error::invalid("element", "it has no bytes"));
-    }
-    let Some(capacity) = capacity else {
-        return Err(Error::invalid("capacity", "none was set: call `capacity` before `build`"));
-    };
-    let most = MAX_LEN * 4 / bytes;
-    if capacity > most {
-        let reason = format!("{capacity} is above the {most} elements that a plan can take");
-        return Err(Error::invalid("capacity", reason));
-    }
-    check_fits(gpu, "the capacity", capacity as u64 * bytes as u64)?;
-    Ok(capacity)
-}
-
-/// The highest capacity that passes that check.
-fn largest_capacity(gpu: &dyn Player, bytes: usize) -> usize {
-    gpu.profile().max_bytes.min(4 * MAX_LEN as u64) as usize / bytes
-}
-
 /// The length that `len` stands for. `inputs` belong together element by element; each is checked
 /// against it, and cut to it.
 pub(crate) fn resolve<'a, const N: usize>(
@@ -75,34 +51,22 @@ pub(crate) fn resolve<'a, const N: usize>(
 /// [`resolve`], where the capacity is a setting of another name.
 pub(crate) fn resolve_within<'a, const N: usize>(
     len: Len<'a>,
-    (setting, capacity): (&'static str, usize),
+    limit: (&'static str, usize),
     inputs: [Span<'a>; N],
 ) -> Result<(Length<'a>, [Span<'a>; N])> {
-    let first = inputs[0];
-    let length = match len {
-        Len::Exactly(len) => Length::exactly(len),
-        Len::OnGpu(word) => {
-            Length { bound: first.len().min(capacity), on_gpu: Some(sized("len", word, 1)?) }
-        }
-        _ => {
-            for other in inputs {
-                Error::check_same_len((first.name(), first.len()), (other.name(), other.len()))?;
-            }
-            Length::exactly(first.len())
-        }
-    };
-    if length.bound > capacity {
-        return Err(Error::PastCapacity {
-            slice: first.name(),
-            setting,
-            len: length.bound,
-            capacity,
-        });
+    resolve_spans(len.try_into()?, limit, inputs)
+}
+
+impl<'a> TryFrom<Len<'a>> for Count<'a> {
+    type Error = Error;
+
+    fn try_from(len: Len<'a>) -> Result<Self> {
+        Ok(match len {
+            Len::Exactly(len) => Self::Exactly(len),
+            Len::OnGpu(word) => Self::OnGpu(Span::new("len", word)?),
+            _ => Self::All,
+        })
     }
-    for input in inputs {
-        cut(input, length.bound)?;
-    }
-    Ok((length, inputs.map(|input| input.take(length.bound))))
 }
 
 /// The first `needed` elements of an argument, which must have that many.
@@ -112,20 +76,4 @@ pub fn sized<'a, T>(
     needed: usize,
 ) -> Result<Span<'a>> {
     cut(Span::new(name, slice)?, needed)
-}
-
-fn cut(span: Span, needed: usize) -> Result<Span> {
-    if span.len() < needed {
-        return Err(Error::TooShort { slice: span.name(), len: span.len(), needed });
-    }
-    Ok(span.take(needed))
-}
-
-/// Checks that nothing `written` overlaps anything else, the length's word included.
-pub(crate) fn check_disjoint<'a>(
-    written: &[Span<'a>],
-    read: &[Span<'a>],
-    length: Length<'a>,
-) -> Result<()> {
-    Ok(upsweep_gpu::plan::check_disjoint(written, read.iter().copied().chain(length.on_gpu))?)
 }

@@ -1,12 +1,12 @@
-use upsweep_gpu::plan::{Cover, Indirect, Length, Program, Scratch, Span};
+use upsweep_gpu::plan::{Length, Span};
 
 use super::Report;
 use super::compress::{check_buffers, checked_count};
-use crate::compress::container::format::BLOCK_LEN;
-use crate::compress::container::kernels::{Decoding, SHAPE};
-use crate::runtime::kernels::tile_count;
+
+use crate::compress::container::kernels::FileDecoding;
+
 use crate::runtime::plan::types::plan_types;
-use crate::shaders::compress::list_blocks;
+
 use crate::{Gpu, Len, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
@@ -14,23 +14,7 @@ plan_types! {
     ///
     /// Each file gets a [`Report`]. After a fault, its part of the output holds no more than some of its
     /// blocks, and nothing else has been touched. The capacity is of the bytes of content in one file.
-    Decompress<>(Kernels), DecompressBuilder(usize)
-}
-
-struct Kernels {
-    list: list_blocks::Kernel,
-    decoding: Decoding,
-    job_count: Scratch,
-    indirect: Indirect,
-}
-
-impl Kernels {
-    fn scratch_bytes(&self) -> u64 {
-        self.decoding.jobs.bytes()
-            + self.decoding.crc_constants.bytes()
-            + self.job_count.bytes()
-            + self.indirect.bytes()
-    }
+    Decompress<>(FileDecoding), DecompressBuilder(usize)
 }
 
 impl DecompressBuilder {
@@ -43,13 +27,7 @@ impl DecompressBuilder {
     pub fn build(&self, gpu: &Gpu) -> Result<Decompress> {
         self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
             check_buffers(capacity, self.settings)?;
-            let decoding = Decoding::new(gpu, self.settings * tile_count(capacity, BLOCK_LEN))?;
-            Ok(Kernels {
-                list: Program::new(gpu, SHAPE).compile()?,
-                decoding,
-                job_count: Scratch::new(gpu, "the number of jobs", 1)?,
-                indirect: Indirect::new(gpu)?,
-            })
+            FileDecoding::new(gpu, self.settings, capacity)
         })
     }
 }
@@ -117,28 +95,8 @@ impl Decompress {
         if reports.is_empty() {
             return Ok(());
         }
-        let decoding = &self.kernels.decoding;
-        let jobs_per_file = tile_count(self.capacity.min(output.len()), BLOCK_LEN);
-        let list = list_blocks::Args {
-            jobs: decoding.jobs.span(),
-            coded: input,
-            crc_constants: decoding.crc_constants.span(),
-            job_count: self.kernels.job_count.span(),
-            reports,
-            files,
-            ranges,
-            length,
-            jobs_per_file: jobs_per_file as u32,
-            many: lists.is_some().into(),
-            capacity: self.capacity as u32,
-            output_len: output.len() as u32,
-        };
         plan::record(&self.gpu, encoder, &[length], |steps| {
-            steps.dispatch(&self.kernels.list, reports.len(), list);
-            let on_gpu = (reports.len() == 1).then_some(list.job_count);
-            let jobs = Length { bound: reports.len() * jobs_per_file, on_gpu };
-            let [groups] = self.kernels.indirect.cover(steps, jobs, [Cover::tiles(1)]);
-            decoding.add(steps, groups, [input, output, reports]);
+            self.kernels.add(steps, input, lists, [output, reports], length)
         })
     }
 }

@@ -6,12 +6,16 @@
 pub mod crc;
 mod decoding;
 mod encoding;
+mod files;
+mod report;
 
 use upsweep_gpu::plan::Shape;
 use upsweep_gpu::same_constants;
 
 pub(super) use self::decoding::Decoding;
 pub(super) use self::encoding::{Encoding, Files, staging_words};
+pub use self::files::FileDecoding;
+pub use self::report::Report;
 use super::format::{BLOCK_LEN, Coding, HEADER_BYTES, MAGIC, METHODS, VERSION};
 use crate::compress::ans;
 use crate::shaders::compress::{job, list_blocks};

@@ -14,7 +14,7 @@ const TILE_KEYS: usize = SHAPE.tile() - RUN;
 const SHORT: usize = 1 << 21;
 
 #[derive(Debug)]
-pub(crate) struct SegmentedSortKernels {
+pub struct SegmentedSortKernels {
     /// The base-2 logarithm of the pieces that a round merges.
     way_bits: u32,
     index: SegmentIndex,

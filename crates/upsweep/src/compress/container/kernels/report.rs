@@ -4,7 +4,7 @@ use crate::compress::container::format::BLOCK_LEN;
 use crate::shaders::compress::faults;
 use crate::{Damage, Error, Result};
 
-/// What became of one file in a [`Decompress`](super::Decompress).
+/// What became of one file in a [`Decompress`](crate::Decompress).
 ///
 /// It is two words. The first is the length of the content, or 0 after a fault, so a later step can take
 /// it as a [`Len::OnGpu`](crate::Len::OnGpu). The second is 0 unless there was a fault.
