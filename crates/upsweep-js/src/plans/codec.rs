@@ -1,0 +1,167 @@
+//! The codec, between textures and coded frames, and the decompression of `.upz` files.
+
+use serde_json::{Value, json};
+use upsweep::planning::{FileDecoding, check_disjoint, resolve_spans};
+use upsweep::{Error, Result};
+use upsweep_codec::planning::{Band, DecodeArguments, Decoding, EncodeArguments, Encoding};
+use upsweep_codec::{Concealment, Format, Layout, Preset, Rate, Stream};
+use upsweep_gpu::plan::{MAX_LEN, Player, Scratch, Steps};
+use upsweep_image::gpu::{Channels, Conversion};
+
+use super::{AnyPlan, Capacity, Planned};
+use crate::fields::{Fields, missing};
+
+const LAYOUTS: [(&str, Layout); 11] = [
+    ("grey", Layout::Grey),
+    ("greyAlpha", Layout::GreyAlpha),
+    ("rgb", Layout::Rgb),
+    ("rgba", Layout::Rgba),
+    ("yuv420", Layout::Yuv420),
+    ("yuv422", Layout::Yuv422),
+    ("yuv444", Layout::Yuv444),
+    ("yuva420", Layout::Yuva420),
+    ("yuva422", Layout::Yuva422),
+    ("yuva444", Layout::Yuva444),
+    ("nv12", Layout::Nv12),
+];
+const PRESETS: [(&str, Preset); 2] = [("fast", Preset::Fast), ("best", Preset::Best)];
+const TEXTURES: [(&str, Channels); 8] = [
+    ("rgba8unorm", Channels { bits: 8, blue_first: false }),
+    ("rgba8unorm-srgb", Channels { bits: 8, blue_first: false }),
+    ("rgba8uint", Channels { bits: 8, blue_first: false }),
+    ("bgra8unorm", Channels { bits: 8, blue_first: true }),
+    ("bgra8unorm-srgb", Channels { bits: 8, blue_first: true }),
+    ("rgb10a2unorm", Channels { bits: 10, blue_first: false }),
+    ("rgb10a2uint", Channels { bits: 10, blue_first: false }),
+    ("rgba16uint", Channels { bits: 16, blue_first: false }),
+];
+
+/// The stream that has these options.
+pub fn new_stream(options: &str) -> Result<Stream> {
+    let options = Fields::parse(options)?;
+    let [width, height] = [options.needed_count("width")?, options.needed_count("height")?];
+    let format = Format::new(
+        width as u32,
+        height as u32,
+        options.choice("layout", &LAYOUTS)?.unwrap_or(Layout::Yuv420),
+    );
+    let format = format.with_depth(options.count("depth")?.unwrap_or(8) as u32);
+    let stream = Stream::new(format, options.choice("preset", &PRESETS)?.unwrap_or_default())?;
+    let tiles = options.count("tilesPerPacket")?.unwrap_or(stream.tiles_per_packet());
+    options.check_all_used()?;
+    stream.with_tiles_per_packet(tiles)
+}
+
+/// What JavaScript shows of a stream.
+pub fn describe(stream: &Stream) -> Value {
+    let format = stream.format();
+    json!({
+        "width": format.width,
+        "height": format.height,
+        "depth": format.depth,
+        "layout": LAYOUTS.iter().find(|(_, layout)| *layout == format.layout).map(|(name, _)| name),
+        "preset": PRESETS.iter().find(|(_, preset)| *preset == stream.preset()).map(|(name, _)| name),
+        "tilesPerPacket": stream.tiles_per_packet(),
+        "packetCount": stream.packet_count(),
+        "minCodedLen": stream.min_coded_len(),
+        "maxCodedLen": stream.max_coded_len(),
+    })
+}
+
+/// Builds `encode`, `decode` or `decompress`.
+pub fn build(gpu: &dyn Player, name: &str, options: &Fields) -> Result<Planned> {
+    if name == "decompress" {
+        let capacity = Capacity::new(gpu, options, 1)?;
+        return Ok(Box::new(Decompress(FileDecoding::new(gpu, 1, capacity.0)?, capacity)));
+    }
+    let stream = Stream::from_bytes(
+        &options.numbers("stream", "a byte")?.ok_or_else(|| missing("stream"))?,
+    )?;
+    let channels = options.choice("texture", &TEXTURES)?.ok_or_else(|| missing("texture"))?;
+    let (conversion, band) =
+        (Conversion::new(gpu, &stream.format(), channels, name == "decode")?, Band::whole(&stream));
+    if name == "encode" {
+        return Ok(Box::new(Encode { kernels: Encoding::new(gpu, &band)?, stream, conversion }));
+    }
+    let concealments = [("interpolate", Concealment::Interpolate), ("keep", Concealment::Keep)];
+    let concealment = options.choice("concealment", &concealments)?.unwrap_or_default();
+    Ok(Box::new(Decode { kernels: Decoding::new(gpu, &band)?, stream, conversion, concealment }))
+}
+
+struct Encode {
+    kernels: Encoding,
+    stream: Stream,
+    conversion: Conversion,
+}
+
+fn rate(given: &Fields) -> Result<Rate> {
+    let Some(rate) = given.object("rate")? else { return Ok(Rate::default()) };
+    match (rate.count("quality")?, rate.count("maxBytes")?, rate.flag("lossless")?) {
+        (Some(quality), None, false) => Ok(Rate::Quality(quality as u32)),
+        (None, Some(bytes), false) => Ok(Rate::MaxBytes(bytes)),
+        (None, None, true) => Ok(Rate::Lossless),
+        _ => {
+            Err(Error::invalid("rate", "it must have one of `quality`, `maxBytes` and `lossless`"))
+        }
+    }
+}
+
+impl AnyPlan for Encode {
+    fn add<'a>(&'a self, steps: &mut Steps<'a>, given: &'a Fields) -> Result<()> {
+        let (number, outputs) = (
+            given.needed_count("number")? as u32,
+            [given.span("output", 4)?, given.span("words", 4)?],
+        );
+        let arguments = EncodeArguments::checked(
+            &self.stream,
+            self.conversion.frame(),
+            rate(given)?,
+            number,
+            outputs,
+        )?;
+        self.conversion.add(steps);
+        self.kernels.add(steps, &Band::whole(&self.stream), arguments);
+        Ok(())
+    }
+
+    fn rows(&self) -> Option<(&Scratch, usize)> {
+        Some((&self.conversion.rows, self.conversion.pitch))
+    }
+}
+
+struct Decode {
+    kernels: Decoding,
+    stream: Stream,
+    conversion: Conversion,
+    concealment: Concealment,
+}
+
+impl AnyPlan for Decode {
+    fn add<'a>(&'a self, steps: &mut Steps<'a>, given: &'a Fields) -> Result<()> {
+        let spans = [given.span("coded", 4)?, self.conversion.frame(), given.span("lost", 4)?];
+        let arguments = DecodeArguments::checked(&self.stream, spans, self.concealment)?;
+        self.kernels.add(steps, &Band::whole(&self.stream), arguments);
+        self.conversion.add(steps);
+        Ok(())
+    }
+
+    fn rows(&self) -> Option<(&Scratch, usize)> {
+        Some((&self.conversion.rows, self.conversion.pitch))
+    }
+}
+
+struct Decompress(FileDecoding, Capacity);
+
+impl AnyPlan for Decompress {
+    fn add<'a>(&'a self, steps: &mut Steps<'a>, given: &'a Fields) -> Result<()> {
+        let (length, [input]) = resolve_spans(
+            given.length("len")?,
+            ("fixed limit", MAX_LEN),
+            [given.span("input", 4)?],
+        )?;
+        let outputs = [given.span("output", 1)?.take(self.1.0), given.sized("report", 8, 1)?];
+        check_disjoint(&outputs, &[input], length)?;
+        self.0.add(steps, input, None, outputs, length);
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+export default {
+  base: "./",
+  build: {
+    rollupOptions: { input: ["index.html", "particles.html"].map((page) => `${import.meta.dirname}/${page}`) },
+    chunkSizeWarningLimit: 2000,
+  },
+};

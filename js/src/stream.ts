@@ -1,0 +1,89 @@
+// What the codec does on the host: a stream's description, and its packets.
+
+import type * as Module from "../wasm/codec.js";
+
+export type Layout =
+  "grey" | "greyAlpha" | "rgb" | "rgba" | "yuv420" | "yuv422" | "yuv444" | "yuva420" | "yuva422" | "yuva444" | "nv12";
+
+export interface StreamOptions {
+  width: number;
+  height: number;
+  /** What a texture is converted to. The default is `yuv420`. Only `rgb` and `rgba` bring one back without loss. */
+  layout?: Layout;
+  /** The bits of a sample, from 8, which is the default, to 16. Above 12, frames can only be lossless. */
+  depth?: number;
+  /** The default is `fast`. `best` gives smaller frames. */
+  preset?: "fast" | "best";
+  /** From 1 to 32, which is the default. Smaller packets lose less, and each costs 16 bytes. */
+  tilesPerPacket?: number;
+}
+
+/** What all frames of a stream share. */
+export interface Stream extends Readonly<Required<StreamOptions>> {
+  /** Its stored form. A decoder needs the encoder's, so send it this. */
+  readonly bytes: Uint8Array;
+  readonly packetCount: number;
+  /** The fewest bytes that a coded frame can have, and so the lowest cap. */
+  readonly minCodedLen: number;
+  /** The most bytes that a coded frame can have. */
+  readonly maxCodedLen: number;
+
+  /** The packets of a coded frame, each of which can be sent and decoded alone. They are views of `coded`. */
+  packets(coded: Uint8Array): Uint8Array[];
+
+  /** It waits for up to `window` frames at once, and by default for two. */
+  assembler(window?: number): Assembler;
+}
+
+/** Gathers packets that arrive in any order, or never, into coded frames that come out in order. */
+export interface Assembler {
+  /** Takes a packet, and gives the frames that come out. One that is damaged, repeated or too late is dropped. */
+  push(packet: Uint8Array): Assembled[];
+  /** Gives all frames that are waiting, as after a timeout or at the end. */
+  flush(): Assembled[];
+}
+
+export interface Assembled {
+  /** Its number, modulo 4,096 as packets carry it. */
+  number: number;
+  /** What to give a decoder. */
+  coded: Uint8Array;
+  /** How many of its packets did not come. */
+  missing: number;
+}
+
+/** WebAssembly would take an `ArrayBuffer`, or anything else, for no bytes at all. */
+export function checkedBytes(name: string, bytes: Uint8Array): Uint8Array {
+  if (!ArrayBuffer.isView(bytes) || bytes.BYTES_PER_ELEMENT !== 1) {
+    throw new TypeError(`\`${name}\` must be a Uint8Array`);
+  }
+  return bytes;
+}
+
+/** Takes frames out of WebAssembly's memory. */
+function copied(frames: Module.Assembled[]): Assembled[] {
+  return frames.map((frame) => {
+    const { number, coded, missing } = frame;
+    frame.free();
+    return { number, coded, missing };
+  });
+}
+
+/** @internal */
+export function streamOf(module: typeof Module, bytes: Uint8Array): Stream {
+  return {
+    ...(JSON.parse(module.describeStream(bytes)) as Omit<Stream, "bytes" | "packets" | "assembler">),
+    bytes,
+    packets(coded: Uint8Array): Uint8Array[] {
+      const ends = module.packetRanges(bytes, checkedBytes("coded", coded));
+      return Array.from({ length: ends.length / 2 }, (_, at) => coded.subarray(ends[2 * at], ends[2 * at + 1]));
+    },
+    assembler(window = 2): Assembler {
+      const assembler = new module.Assembler(bytes, window);
+      return {
+        push: (packet) => copied(assembler.push(checkedBytes("packet", packet))),
+        flush: () => copied(assembler.flush()),
+      };
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// A user's project: the packed tarball, installed outside the checkout, with a server and a browser for its pages.
+
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { chromium } from "playwright-core";
+import { preview } from "vite";
+
+export const ROOT = join(import.meta.dirname, "..");
+
+/** With these, headless Chromium computes and draws on SwiftShader. */
+const CHROMIUM_FLAGS = [
+  "--enable-unsafe-webgpu",
+  "--use-webgpu-adapter=swiftshader",
+  "--enable-features=Vulkan",
+  "--use-vulkan=swiftshader",
+  "--use-angle=swiftshader",
+  "--disable-background-networking",
+];
+
+/** Gives the project's folder. It also has the cases, the demo, and a page that finds upsweep by an import map. */
+export function install() {
+  const folder = mkdtempSync(join(tmpdir(), "upsweep-"));
+  const npm = (...args) => execFileSync("npm", ["--silent", ...args], { cwd: folder, encoding: "utf8" }).trim();
+  writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
+  npm("install", "--offline", "--no-audit", `./${npm("pack", ROOT)}`);
+  for (const name of ["three", "webgpu"]) {
+    symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name));
+  }
+  for (const name of ["demo", "test/cases", "test/pages"]) {
+    cpSync(join(ROOT, name), join(folder, name), { recursive: true });
+  }
+  return folder;
+}
+
+/** Serves a folder's files as they are. */
+export async function serve(folder) {
+  const server = await preview({
+    configFile: false,
+    appType: "mpa",
+    build: { outDir: folder },
+    preview: { host: "127.0.0.1", port: 0 },
+  });
+  return { url: server.resolvedUrls.local[0], close: () => server.close() };
+}
+
+export function launch() {
+  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath, args: CHROMIUM_FLAGS });
+}
+
+/** The files that the Rust tests keep of format version 1, each with its content. */
+export function releasedFiles() {
+  const read = (name) => [...readFileSync(join(ROOT, `../crates/upsweep/tests/data/v1-${name}.upz`))];
+  const block = 128 << 10;
+  const trailingZeros = (number) => 31 - Math.clz32(number & -number);
+  const content = Array.from(
+    { length: block + 17_000 },
+    (_, at) => 2 * trailingZeros(Math.floor(Math.max(at, block) / 44)),
+  );
+  return [
+    ...["ans", "rle", "rle16", "rle32"].map((name) => ({ file: read(name), content })),
+    { file: read("stored"), content: [...Buffer.from("stored\n")] },
+  ];
+}
