@@ -54,24 +54,32 @@ async function bestOf(batch) {
   return best;
 }
 
-/** The milliseconds that one run takes on the GPU. */
+/** The milliseconds that one run takes on the GPU. `record` records so many runs, and gives the function that submits them. */
+export async function timeBatches(device, record) {
+  async function batch(runs) {
+    const submit = record(runs);
+    const begun = performance.now();
+    submit();
+    await device.queue.onSubmittedWorkDone();
+    return (performance.now() - begun) / runs;
+  }
+  await batch(1);
+  let runs = 1;
+  while ((await batch(runs)) * runs < BATCH_MS && runs < 1024) {
+    runs *= 4;
+  }
+  return bestOf(() => batch(runs));
+}
+
+/** The same for one of the cases. */
 export function measure(upsweep, name, n) {
   const { device } = upsweep;
-  return withCase(upsweep, name, n, async (plan, args) => {
-    async function batch(runs) {
+  return withCase(upsweep, name, n, (plan, args) =>
+    timeBatches(device, (runs) => {
       const { commands } = recordMany(device, runs, (pass) => plan.record(pass, args));
-      const begun = performance.now();
-      device.queue.submit([commands]);
-      await device.queue.onSubmittedWorkDone();
-      return (performance.now() - begun) / runs;
-    }
-    await batch(1);
-    let runs = 1;
-    while ((await batch(runs)) * runs < BATCH_MS && runs < 1024) {
-      runs *= 4;
-    }
-    return bestOf(() => batch(runs));
-  });
+      return () => device.queue.submit([commands]);
+    }),
+  );
 }
 
 /** The milliseconds of JavaScript that recording a sort of 2^20 pairs takes: as before, and with a new length each time. */
