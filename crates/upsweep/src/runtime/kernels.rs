@@ -7,7 +7,7 @@ use crate::shaders::elements::{halves, keys, operators, order, payload};
 use crate::types::element::{Kind, Ordered};
 use crate::types::halves::Half;
 use crate::types::order::Order;
-use crate::types::words::{spare_bits, words_of};
+use crate::types::words::words_of;
 use crate::{Error, Op, Result, SortOptions};
 
 same_constants!(order: UNSIGNED = Kind::Unsigned, SIGNED = Kind::Signed, FLOAT = Kind::Float);
@@ -57,7 +57,7 @@ pub struct Keys {
 impl Keys {
     /// Each key has whole words, as it does when a host slice is uploaded.
     pub fn of<K: Ordered>(order: Order) -> Self {
-        let order = Order { first_bit: order.first_bit + spare_bits::<K>(), ..order };
+        let order = Order { first_bit: order.first_bit + K::SPARE_BITS, ..order };
         let is_f16 = Half::of::<K>() == Some(Half::F16);
         Self { is_f16, order, ..Self::plain(K::KIND, words_of::<K>()) }
     }

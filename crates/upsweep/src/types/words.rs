@@ -17,11 +17,6 @@ pub(crate) fn as_words<T: Item>(element: T) -> Vec<u32> {
     words
 }
 
-/// The bits below an element of type `T` in its word.
-pub(crate) const fn spare_bits<T: Ordered>() -> u32 {
-    32_u32.saturating_sub(T::WIDTH)
-}
-
 pub(crate) fn from_word<T: Ordered>(word: u32) -> T {
-    T::from_raw((word >> spare_bits::<T>()).into())
+    T::from_raw((word >> T::SPARE_BITS).into())
 }

@@ -3,14 +3,14 @@ use upsweep_gpu::plan::Length;
 use super::kernels::{Goal, ReduceKernels};
 use crate::runtime::chunks::{Buffer, Chunks, Host};
 use crate::types::element::{Kind, Widened};
-use crate::types::words::{spare_bits, words_of};
+use crate::types::words::words_of;
 use crate::{Element, Gpu, Op, Result};
 
 pub(super) async fn wide_sum<T: Element>(gpu: &Gpu, input: &[T]) -> Result<T::Sum> {
     let sums = reduce_chunks(gpu, input, Goal::WideSum).await?.into_iter().map(|(_, bits)| {
         T::Sum::from_gpu(match T::KIND {
-            Kind::Signed if T::WIDTH < 64 => ((bits as i64) >> spare_bits::<T>()) as u128,
-            _ => bits >> spare_bits::<T>(),
+            Kind::Signed if T::WIDTH < 64 => ((bits as i64) >> T::SPARE_BITS) as u128,
+            _ => bits >> T::SPARE_BITS,
         })
     });
     Ok(sums.fold(T::Sum::default(), |total, sum| total + sum))

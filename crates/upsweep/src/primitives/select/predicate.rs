@@ -4,7 +4,6 @@ use std::ops::RangeBounds;
 use super::Bitmap;
 use crate::runtime::cpu::Cpu;
 use crate::types::element::{Bits, Kind, Ordered};
-use crate::types::words::spare_bits;
 use crate::{Integer, Result, SortKey};
 
 /// A test of one element, which runs on any device. Comparisons are Rust's own: −0 equals +0, and
@@ -132,9 +131,9 @@ impl Test {
     pub fn new<K: SortKey>(predicate: Predicate<K>, packed: bool) -> Self {
         let Predicate { mask, low, span, inverted } = predicate;
         let packing = if packed { (32 / K::WIDTH).max(1).ilog2() } else { 0 };
-        let [mask, low, span] = [mask, low, span].map(|bits| bits.into() << spare_bits::<K>());
+        let [mask, low, span] = [mask, low, span].map(|bits| bits.into() << K::SPARE_BITS);
         // The key of a NaN has ones in the spare bits too.
-        let span = span | ((1 << spare_bits::<K>()) - 1);
+        let span = span | ((1 << K::SPARE_BITS) - 1);
         Self { kind: K::KIND, mask, low, span, inverted, is_wide: K::WIDTH == 64, packing }
     }
 }
