@@ -136,6 +136,7 @@ pub trait Widened<T> {
     /// Wraps an integer, or rounds a float.
     fn narrow(self) -> T;
     /// From the bits that a GPU gives: an integer, or for floats an `f64`.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     fn from_gpu(bits: u128) -> Self;
 }
 
