@@ -72,7 +72,7 @@ pub trait Ordered: Pod + PartialOrd + Debug + Display + Send + Sync {
     const KIND: Kind;
     const NAME: &'static str;
     const WIDTH: u32 = 8 * size_of::<Self>() as u32;
-    /// The bits below it in a kernel's word, since a narrow element travels in the word's top bits.
+    /// Kernels hold a narrow element in the top bits of a 32-bit word. This many low bits are left over.
     const SPARE_BITS: u32 = 32_u32.saturating_sub(Self::WIDTH);
     /// Infinite for floats.
     const LOWEST: Self;
