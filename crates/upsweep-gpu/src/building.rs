@@ -13,26 +13,36 @@ use crate::device::lock;
 use crate::plan::{Buffer, Compiled, Player, Profile, Tuning, Variant};
 use crate::{Gpu, Result, SharedScratch, pipeline};
 
+/// A plan that has grown keeps to the kernels for this capacity, or for its first one if that was larger.
+const GROWN_CAPACITY: usize = 1 << 24;
+
 /// The player that a plan is built with. It only links the kernels, until [`Building::finish`] compiles them all.
 pub struct Building<'a> {
     gpu: &'a Gpu,
     kernels: Mutex<Vec<Arc<Compiled>>>,
     shared: Option<&'a SharedScratch>,
+    /// The capacity that the plan was first built with, once it has grown.
+    first_capacity: Option<usize>,
     /// The shared buffers that this plan has taken. It cannot use one for two things.
     taken: Mutex<Vec<Arc<dyn Buffer>>>,
 }
 
 impl<'a> Building<'a> {
-    /// With `shared`, the plan's temporary buffers come from there.
-    pub fn new(gpu: &'a Gpu, shared: Option<&'a SharedScratch>) -> Self {
-        Self { gpu, kernels: Mutex::default(), shared, taken: Mutex::default() }
+    /// With `shared`, the plan's temporary buffers come from there. `first_capacity` is for a plan that is growing.
+    pub fn new(
+        gpu: &'a Gpu,
+        shared: Option<&'a SharedScratch>,
+        first_capacity: Option<usize>,
+    ) -> Self {
+        Self { gpu, kernels: Mutex::default(), shared, first_capacity, taken: Mutex::default() }
     }
 
-    /// A player that adds kernels to this one's, but allocates nothing and so takes buffers of any size. A plan that is
-    /// made with it cannot be recorded.
-    pub fn kernels_only(&self) -> impl Player {
+    /// A player that adds the kernels which a plan needs to grow from `first_capacity`. It allocates nothing, and so takes
+    /// buffers of any size. A plan that is made with it cannot be recorded.
+    pub fn kernels_only(&self, first_capacity: usize) -> impl Player {
         KernelsOnly {
             building: self,
+            first_capacity,
             profile: Profile { max_bytes: u64::MAX, ..self.profile().clone() },
         }
     }
@@ -55,6 +65,10 @@ impl Player for Building<'_> {
 
     fn tuning(&self) -> &Tuning {
         self.gpu.tuning()
+    }
+
+    fn tuned_for(&self, capacity: usize) -> usize {
+        self.first_capacity.map_or(capacity, |first| first.max(GROWN_CAPACITY))
     }
 
     fn compile(&self, variant: Variant) -> Result<Arc<Compiled>> {
@@ -87,6 +101,7 @@ impl Player for Building<'_> {
 
 struct KernelsOnly<'a> {
     building: &'a Building<'a>,
+    first_capacity: usize,
     profile: Profile,
 }
 
@@ -106,6 +121,10 @@ impl Player for KernelsOnly<'_> {
 
     fn tuning(&self) -> &Tuning {
         self.building.tuning()
+    }
+
+    fn tuned_for(&self, _: usize) -> usize {
+        self.first_capacity.max(GROWN_CAPACITY)
     }
 
     fn compile(&self, variant: Variant) -> Result<Arc<Compiled>> {

@@ -20,8 +20,8 @@ const SUBGROUP_DIRECTIVES: &str =
     "enable subgroups;\nrequires subgroup_id;\ndiagnostic(off, subgroup_uniformity);\n";
 
 /// WebGPU names a vendor, where the tuning table has its PCI number.
-const VENDORS: [(&str, u32); 4] =
-    [("nvidia", 0x10de), ("amd", 0x1002), ("intel", 0x8086), ("apple", 0x106b)];
+const VENDORS: [(&str, u32); 5] =
+    [("nvidia", 0x10de), ("amd", 0x1002), ("intel", 0x8086), ("apple", 0x106b), ("google", 0x1ae0)];
 
 /// A place in one of JavaScript's two lists of buffers.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -125,6 +125,13 @@ fn set_digit_start(digit_start: u32) {
     workgroupBarrier();
 }
 
+// A cheaper `rank_digit`, for items whose order within one digit does not matter. It depends on how atomics land.
+fn rank_digit_unstably(digit: u32) -> u32 {
+    // The low half is not used. If all lanes added the same, NVIDIA's compiler would first test whether they share the
+    // address.
+    return atomicAdd(&exchange[counter_of(digit)], 0x10000u + thread % 2u) >> 16u;
+}
+
 // Returns the rank of this thread's next item. Every thread must call it ITEMS times, in the order of its items.
 fn rank_digit(digit: u32) -> u32 {
     let lane_bit = 1u << (thread % WARP);

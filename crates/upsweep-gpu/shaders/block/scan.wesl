@@ -75,9 +75,20 @@ fn scan_by_subgroups(value: Value) -> BlockScan {
 
     var before_subgroup = identity();
     var aggregate = identity();
-    for (var other = 0u; other < WORKGROUP / lanes; other++) {
-        before_subgroup = select_value(before_subgroup, aggregate, other == subgroup);
-        aggregate = combine(aggregate, temp_storage[other]);
+    if WORKGROUP <= 256u {
+        for (var other = 0u; other < WORKGROUP / lanes; other++) {
+            before_subgroup = select_value(before_subgroup, aggregate, other == subgroup);
+            aggregate = combine(aggregate, temp_storage[other]);
+        }
+    } else {
+        // With many subgroups it pays to split the loop, so that a kernel which needs no aggregate skips the second half.
+        for (var other = 0u; other < subgroup; other++) {
+            before_subgroup = combine(before_subgroup, temp_storage[other]);
+        }
+        aggregate = before_subgroup;
+        for (var other = subgroup; other < WORKGROUP / lanes; other++) {
+            aggregate = combine(aggregate, temp_storage[other]);
+        }
     }
     return BlockScan(combine(before_subgroup, in_subgroup), aggregate);
 }

@@ -52,6 +52,11 @@ pub trait Player: Sync {
     /// Allocates a storage buffer that can hold the arguments of indirect dispatches, if the device has those.
     fn allocate_indirect(&self, name: &'static str, bytes: u64) -> Option<Arc<dyn Buffer>>;
 
+    /// The capacity to choose kernels for, where there are too many choices to compile them all before a plan grows.
+    fn tuned_for(&self, capacity: usize) -> usize {
+        capacity
+    }
+
     /// How its kernels use subgroups.
     fn subgroups(&self) -> Subgroups {
         match self.tuning().subgroups {

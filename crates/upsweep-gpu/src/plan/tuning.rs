@@ -63,9 +63,26 @@ pub struct Tuning {
     pub rle_encode: Shape,
     pub rle_decode: Shape,
     pub histogram: Shape,
+    /// The sweeps of a sort that takes none of the three below.
     pub sort: Shape,
     pub sort_pairs: Shape,
-    /// A sort of up to one such tile is one dispatch of one workgroup.
+    /// The sweeps of a sort up to `tiny_len`.
+    pub tiny_sort: Shape,
+    pub tiny_len: u32,
+    /// The same up to `short_len`.
+    pub short_sort: Shape,
+    /// The same up to `medium_len`, for pairs of single words.
+    pub medium_sort: Shape,
+    pub medium_len: u32,
+    /// A sort may go by buckets if it is longer than this,
+    pub bucket_len: u32,
+    /// and if its keys have at least so many bits, which must be more than 16.
+    pub bucket_bits: u32,
+    /// The sort of a tile in workgroup memory, for buckets and for segments. It needs at least 128 threads.
+    pub tile_sort: Shape,
+    /// The merging of a long segment's sorted tiles. It needs as many.
+    pub tile_merge: Shape,
+    /// A sort of up to one such tile is one dispatch of one workgroup. It is also the size of a sample of the keys.
     pub single_tile: Shape,
     /// The radix select of top K. It needs at least 256 threads.
     pub top_k: Shape,
@@ -77,8 +94,6 @@ pub struct Tuning {
     pub short: Shape,
     /// The largest capacity that takes `short`.
     pub short_len: u32,
-    /// How many pieces a segmented sort merges in one round, up to 2^21 keys: 2, 4 or 8. Above that it is 2.
-    pub short_ways: u32,
     /// Words of workgroup memory for a histogram's counters and edges.
     pub histogram_words: u32,
     /// The most pixels of a mask that is faster applied directly than through transforms.
@@ -102,6 +117,8 @@ pub struct Tuning {
     pub for_fxc: bool,
     /// For tests: chosen tiles keep their state back, as if they had never been scheduled.
     pub withhold: bool,
+    /// For tests: a sort that may go by buckets does so, however large they are.
+    pub forces_buckets: bool,
 }
 
 /// Fits WebGPU's default limits.
@@ -117,15 +134,24 @@ pub const PORTABLE: Tuning = Tuning {
     histogram: Shape::new(256, 8),
     sort: Shape { window: 4, ..Shape::new(256, 16) },
     sort_pairs: Shape { window: 4, ..Shape::new(256, 16) },
-    // It is the largest tile that fits workgroup memory.
-    single_tile: Shape::new(256, 12),
+    tiny_sort: Shape { window: 4, ..Shape::new(256, 16) },
+    tiny_len: 0,
+    short_sort: Shape { window: 4, ..Shape::new(256, 16) },
+    medium_sort: Shape { window: 4, ..Shape::new(256, 16) },
+    medium_len: 0,
+    bucket_len: 1 << 21,
+    // On an H200 at these limits, sorting the buckets takes as long as two sweeps do.
+    bucket_bits: 41,
+    // These two are the largest that fit workgroup memory. Odd items keep a scan's threads in different banks.
+    tile_sort: Shape::new(256, 13),
+    single_tile: Shape::new(256, 13),
+    tile_merge: Shape::new(256, 7),
     top_k: Shape::new(256, 4),
     // Timed only on lavapipe, where the sorts take half as long again at 51,200 candidates.
     top_k_len: 1 << 16,
     utility: Shape::new(256, 8),
     short: Shape::new(128, 24),
     short_len: 0,
-    short_ways: 2,
     histogram_words: 4096,
     // On an H100, the two ways tie at 16×16.
     direct_area: 256,
@@ -133,13 +159,15 @@ pub const PORTABLE: Tuning = Tuning {
     fft_line: 256,
     fixed_fft: false,
     polls: 64,
-    direct_groups: 16,
+    // On an H200, wgpu's validation makes an indirect dispatch 5 µs longer, which is the cost of 3,000 idle workgroups.
+    direct_groups: 1024,
     staging_kib: 16 << 10,
     unchecked: false,
     subgroups: Subgroups::Native,
     may_alias: true,
     for_fxc: false,
     withhold: false,
+    forces_buckets: false,
 };
 
 /// Measured on an H200.
@@ -164,23 +192,33 @@ pub const NVIDIA: Tuning = Tuning {
     // bytes, and 20% slower for floats.
     histogram: Shape { groups: 264, ..Shape::new(1024, 8) },
     // The largest tile that fits: 32 items are 15% slower. So is a window of 8.
-    sort: Shape { window: 4, ..Shape::new(256, 44) },
-    sort_pairs: Shape { window: 4, ..Shape::new(256, 44) },
-    // Not timed. With 1,024 threads, the counters of 8-bit digits would not fit.
-    single_tile: Shape::new(512, 8),
-    // Not timed. One workgroup does all the work, so it is as large as can be.
-    top_k: Shape::new(1024, 4),
+    sort: Shape { window: 4, groups: 528, ..Shape::new(256, 44) },
+    sort_pairs: Shape { window: 4, groups: 528, ..Shape::new(256, 44) },
+    // At 2^16, 16 items are 15% slower. They catch up at 2^18.
+    tiny_sort: Shape { window: 4, ..Shape::new(256, 4) },
+    tiny_len: 1 << 17,
+    // 2^20 keys are then one wave of workgroups.
+    short_sort: Shape { window: 4, ..Shape::new(256, 32) },
+    // Two workgroups fit a multiprocessor. That is 25% faster than 44 items for 6 million depths, and 6% slower at 2^28.
+    medium_sort: Shape { window: 4, groups: 528, ..Shape::new(256, 20) },
+    medium_len: 1 << 25,
+    // Three sweeps are no more passes than a sort by buckets makes.
+    bucket_bits: 25,
+    // It takes two of the buckets of 2^28 keys. Tiles of half the size are a quarter slower.
+    tile_sort: Shape { groups: 264, ..Shape::new(1024, 9) },
+    // Four workgroups fit a multiprocessor, and these groups are one wave of them.
+    tile_merge: Shape { groups: 528, ..Shape::new(256, 9) },
+    // With 9 items, 4,096 keys take 3 µs longer.
+    single_tile: Shape::new(1024, 4),
+    // 256 and 1,024 threads are 15% and 8% slower.
+    top_k: Shape::new(512, 4),
     // At 2^20, a window of 32 is 10% slower, and so are 32 items. The usual tiles catch up at 2^22.
     short: Shape { window: 256, ..Shape::new(256, 16) },
     short_len: 1 << 21,
-    // At 2^20, tiny segments sort 31% sooner than with 2, and 16 huge ones 22% later.
-    short_ways: 8,
     histogram_words: 12288,
     // 13% faster for lines of 768, whose workgroups then take less memory.
     fixed_fft: true,
     polls: 256,
-    // Not timed. It is about one wave of workgroups, which should start sooner than a further dispatch does.
-    direct_groups: 1024,
     // Checks cost rANS 4%, and the sort 2%.
     unchecked: true,
     ..PORTABLE
@@ -240,6 +278,11 @@ pub const APPLE: Tuning = Tuning {
     ..PORTABLE
 };
 
+/// For a CPU that stands in for a GPU. It has the portable shapes, and so is not a row of its own.
+///
+/// Its workgroups are slow to start, even idle ones. And Debian 12's lavapipe ends a thread's loops after 65,535 turns in all, which sorting a large bucket could take.
+const SOFTWARE: Tuning = Tuning { bucket_len: u32::MAX, direct_groups: 16, ..PORTABLE };
+
 /// The whole table.
 pub const ROWS: [Tuning; 5] = [PORTABLE, NVIDIA, AMD, INTEL, APPLE];
 
@@ -252,6 +295,8 @@ impl Tuning {
             (0x1002, _) | (0, Some("AMD")) => AMD,
             (0x8086, _) | (0, Some("Intel")) => INTEL,
             (0x106b, _) | (_, Some("Apple")) => APPLE,
+            // Mesa's, Google's and Microsoft's adapters in software.
+            (0x10005 | 0x1ae0 | 0x1414, _) => SOFTWARE,
             _ => PORTABLE,
         };
         let fits =
@@ -269,6 +314,22 @@ impl Tuning {
         if capacity <= self.short_len as usize { self.short } else { usual(self) }
     }
 
+    /// The shape of a sort's sweeps for `capacity` keys. `is_wide` says that a key or a value has two words.
+    pub fn sweep(&self, capacity: usize, with_values: bool, is_wide: bool) -> Shape {
+        match with_values {
+            _ if capacity <= self.tiny_len as usize => self.tiny_sort,
+            _ if capacity <= self.short_len as usize => self.short_sort,
+            true if capacity <= self.medium_len as usize && !is_wide => self.medium_sort,
+            true => self.sort_pairs,
+            false => self.sort,
+        }
+    }
+
+    /// All the shapes that [`Tuning::sweep`] chooses from.
+    pub fn sweeps(&self) -> [Shape; 5] {
+        [self.tiny_sort, self.short_sort, self.medium_sort, self.sort, self.sort_pairs]
+    }
+
     /// Sets the entry called `name`, such as `polls` or `scan.items`, and says whether there is one.
     #[must_use]
     pub fn set(&mut self, name: &str, value: u32) -> bool {
@@ -281,7 +342,10 @@ impl Tuning {
                 "fft_line" => self.fft_line = value,
                 "fixed_fft" => self.fixed_fft = value != 0,
                 "short_len" => self.short_len = value,
-                "short_ways" => self.short_ways = value,
+                "tiny_len" => self.tiny_len = value,
+                "medium_len" => self.medium_len = value,
+                "bucket_len" => self.bucket_len = value,
+                "bucket_bits" => self.bucket_bits = value.max(17),
                 "direct_groups" => self.direct_groups = value,
                 "top_k_len" => self.top_k_len = value,
                 "polls" => self.polls = value,
@@ -300,6 +364,11 @@ impl Tuning {
             "rle_decode" => &mut self.rle_decode,
             "histogram" => &mut self.histogram,
             "single_tile" => &mut self.single_tile,
+            "tiny_sort" => &mut self.tiny_sort,
+            "short_sort" => &mut self.short_sort,
+            "tile_merge" => &mut self.tile_merge,
+            "medium_sort" => &mut self.medium_sort,
+            "tile_sort" => &mut self.tile_sort,
             "top_k" => &mut self.top_k,
             "sort" => &mut self.sort,
             "sort_pairs" => &mut self.sort_pairs,

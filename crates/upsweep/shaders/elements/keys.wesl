@@ -63,6 +63,16 @@ fn is_below(a: Key, b: Key) -> bool {
     return is_wide_below(a, b);
 }
 
+@if(!WIDE_KEYS)
+fn subtract_keys(a: Key, b: Key) -> Key {
+    return a - b;
+}
+
+@if(WIDE_KEYS)
+fn subtract_keys(a: Key, b: Key) -> Key {
+    return a - b - Key(0u, u32(a.x < b.x));
+}
+
 // The 32 bits of a radix key from bit `shift` up.
 @if(!WIDE_KEYS)
 fn bits_from(key: Key, shift: u32) -> u32 {

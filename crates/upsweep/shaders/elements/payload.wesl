@@ -3,7 +3,12 @@
 // Whether there are values at all.
 const WITH_VALUES: bool = constants::WITH_VALUES;
 const WIDE_VALUES: bool = constants::WIDE_VALUES;
-const PAYLOAD_WORDS = 1u + u32(WIDE_VALUES);
+
+@if(!WIDE_VALUES)
+const PAYLOAD_WORDS = 1u;
+
+@if(WIDE_VALUES)
+const PAYLOAD_WORDS = 2u;
 
 @if(!WIDE_VALUES)
 alias Payload = u32;

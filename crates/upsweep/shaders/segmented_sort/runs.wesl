@@ -2,44 +2,45 @@
 //
 // Each segment is cut into runs of RUN keys from its start. The runs are sorted, and then merged in rounds. Each round
 // moves a segment between the caller's buffers and the spare ones, so a segment's sorted runs start in whichever of the
-// two makes it end in the caller's. Short segments then need no round at all. The spare keys are never packed.
+// two makes it end in the caller's. A segment of one run then needs no round at all.
+//
+// The input as a whole is cut into windows of RUN keys too, and a workgroup takes the runs that start in one. Only the
+// first and the last segment in a window can reach outside it, so all the others are single runs.
 
-import upsweep_gpu::block::thread::TILE;
-import upsweep_gpu::util::dispatch::params;
-import package::elements::keys::Key;
-import package::elements::payload::{WITH_VALUES, Payload};
-import package::elements::stored_keys::store_sorted_key;
-import package::segments::search::{element_count, offset_of, segment_of};
-import kernel::{sorted_values, spare_keys, spare_values};
+import upsweep_gpu::block::thread::thread;
+import kernel::windows;
 
-const RUN = 64u;
-// The keys in a tile. A workgroup holds RUN more, so that the last run which starts in its tile still fits.
-const TILE_KEYS = TILE - RUN;
-// Each round merges 2 to this power of pieces into one.
-const WAY_BITS: u32 = constants::WAY_BITS;
+// It is at most the tile of `sort_runs.wesl`.
+const RUN: u32 = constants::RUN;
 
-fn rounds_for(len: u32) -> u32 {
-    let doublings = 32u - countLeadingZeros((max(len, 1u) - 1u) / RUN);
-    return (doublings + WAY_BITS - 1u) / WAY_BITS;
+// One of the two segments at the ends of a window.
+struct Segment {
+    number: u32,
+    start: u32,
+    end: u32,
 }
 
-// Where an element's segment starts and ends. An element that is in no segment counts as one by itself.
-fn segment_bounds(index: u32, tile: u32) -> vec2<u32> {
-    let segment = segment_of(index, tile);
-    let bounds = vec2(offset_of(segment), min(offset_of(segment + 1u), element_count()));
-    return select(vec2(index, index + 1u), bounds, bounds.x <= index && index < bounds.y);
-}
+// `find_windows.wesl` writes both to the kernel's binding `windows`.
+const WINDOW_WORDS = 6u;
 
-fn store_pair(into_spare: bool, place: u32, key: Key, value: Payload) {
-    if into_spare {
-        spare_keys[place] = key;
-        if WITH_VALUES {
-            spare_values[place] = value;
-        }
-    } else {
-        store_sorted_key(place, key);
-        if WITH_VALUES {
-            sorted_values[params.sorted_values_offset + place] = value;
-        }
+var<workgroup> window_words: array<u32, WINDOW_WORDS>;
+
+// The segments of the window's first key and of its last. Every thread must call this, from uniform control flow. It is
+// a workgroup barrier.
+fn segments_at_ends(window: u32) -> array<Segment, 2> {
+    if thread < WINDOW_WORDS {
+        window_words[thread] = windows[window * WINDOW_WORDS + thread];
     }
+    let words = workgroupUniformLoad(&window_words);
+    return array(Segment(words[0], words[1], words[2]), Segment(words[3], words[4], words[5]));
+}
+
+fn rounds_for(segment: Segment) -> u32 {
+    return 32u - countLeadingZeros((max(segment.end - segment.start, 1u) - 1u) / RUN);
+}
+
+// Where the segment's first run in this window starts, or else where the segment ends.
+fn first_run_in(window: u32, segment: Segment) -> u32 {
+    let earlier_keys = max(window * RUN, segment.start) - segment.start;
+    return min(segment.start + (earlier_keys + RUN - 1u) / RUN * RUN, segment.end);
 }

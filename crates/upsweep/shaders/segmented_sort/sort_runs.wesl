@@ -1,15 +1,18 @@
-// Sorts the runs that `runs.wesl` describes. A workgroup takes those that start in one tile, whatever their segments.
-//
-// It is a rank sort: each key counts the keys of its run that are below it, which is its place. Equal keys get the same
-// place that way, and only they count again, to keep their order. That halves the work of a comparison.
+// Sorts the runs that `runs.wesl` describes. A workgroup sorts all that start in its window at once, if they fit one
+// tile and all go to the same side.
 
 import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::elements::keys::{Key, is_below, radix_key};
-import package::elements::payload::{WITH_VALUES, Payload};
-import package::elements::stored_keys::{SortedKey, load_sorted_key};
-import package::segmented_sort::runs::{RUN, TILE_KEYS, rounds_for, segment_bounds, store_pair};
-import package::segments::search::{ROUND_MARKS, element_count};
+import package::elements::keys::{Key, radix_key};
+import package::elements::payload::Payload;
+import package::elements::stored_keys::SortedKey;
+import package::segmented_sort::runs::{RUN, Segment, first_run_in, rounds_for, segments_at_ends};
+import package::segments::search::{element_count, offset_of};
+import package::sort::distribution::{
+    bins, clear_counters, exchange, rank_by_distribution, set_one_segment, slot_of, slot_range, sum_of_earlier_counters,
+};
+import package::sort::pairs::{contiguous, load_keys, load_values, store_at_ranks};
+@publish import upsweep_gpu::block::sum::{Value, combine, identity};
 
 @group(0) @binding(0) var<storage, read_write> sorted_keys: array<SortedKey>;
 @group(0) @binding(1) var<storage, read_write> sorted_values: array<Payload>;
@@ -17,8 +20,7 @@ import package::segments::search::{ROUND_MARKS, element_count};
 @group(0) @binding(3) var<storage, read_write> spare_values: array<Payload>;
 @group(0) @binding(4) var<storage, read_write> offsets: array<u32>;
 @group(0) @binding(5) var<storage, read_write> tile_segments: array<u32>;
-// The most rounds that any segment in each tile needs.
-@group(0) @binding(6) var<storage, read_write> tile_rounds: array<u32>;
+@group(0) @binding(6) var<storage, read_write> windows: array<u32>;
 
 struct Params {
     groups: u32,
@@ -29,99 +31,96 @@ struct Params {
     makes_indices: u32,
 }
 
-var<workgroup> radix_keys: array<Key, TILE>;
-// How many keys have counted their way to each place.
-var<workgroup> claims: array<atomic<u32>, TILE>;
-var<workgroup> most_rounds: atomic<u32>;
+var<workgroup> shared_len: u32;
 
-fn keys_below(own: Key, start: u32, end: u32) -> u32 {
-    var below = 0u;
-    var at = start;
-    for (; at + 4u <= end; at += 4u) {
-        for (var ahead = 0u; ahead < 4u; ahead++) { // unroll
-            below += u32(is_below(radix_keys[at + ahead], own));
-        }
-    }
-    for (; at < end; at++) {
-        below += u32(is_below(radix_keys[at], own));
-    }
-    return below;
+// The slot of a tile at which a key lies, or else the nearer end of the tile.
+fn slot_at(index: u32, first: u32, count: u32) -> u32 {
+    return min(max(index, first) - first, count);
 }
 
-fn equal_keys_before(slot: u32, start: u32) -> u32 {
-    let own = radix_keys[slot];
-    var equal = 0u;
-    for (var at = start; at < slot; at++) {
-        equal += u32(all(radix_keys[at] == own));
-    }
-    return equal;
-}
-
-fn main(tile: u32) {
-    let first = tile * TILE_KEYS;
-    let len = element_count();
-    if thread == 0u {
-        atomicStore(&most_rounds, 0u);
-    }
-
-    // Load the tile. Another workgroup may be writing the keys of runs that start elsewhere, but those are not used.
-    var own_keys: array<Key, ITEMS>;
-    var own_values: array<Payload, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        let index = min(first + item * WORKGROUP + thread, max(len, 1u) - 1u);
-        own_keys[item] = load_sorted_key(index);
-        radix_keys[item * WORKGROUP + thread] = radix_key(own_keys[item]);
-        atomicStore(&claims[item * WORKGROUP + thread], 0u);
-        if params.makes_indices != 0u {
-            own_values[item] = Payload(index);
-        } else if WITH_VALUES {
-            own_values[item] = sorted_values[params.sorted_values_offset + index];
-        }
-    }
-    storageBarrier();
-    workgroupBarrier();
-
-    // Find each key's run and its place, as slots of the tile. A run from TILE_KEYS on is another workgroup's.
-    var rounds = 0u;
-    var starts: array<u32, ITEMS>;
-    var places: array<u32, ITEMS>;
-    var into_spare: array<bool, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        let slot = item * WORKGROUP + thread;
-        starts[item] = TILE_KEYS;
-        if first + slot < len {
-            let bounds = segment_bounds(first + slot, tile + slot / TILE_KEYS);
-            let start = slot - (first + slot - bounds.x) % RUN;
-            let own_rounds = rounds_for(bounds.y - bounds.x);
-            rounds = max(rounds, select(0u, own_rounds, slot < TILE_KEYS));
-            starts[item] = start;
-            into_spare[item] = own_rounds % 2u == 1u;
-            if start < TILE_KEYS {
-                places[item] = start + keys_below(radix_keys[slot], start, min(start + RUN, bounds.y - first));
-                atomicAdd(&claims[places[item]], 1u);
+// Tells each key which slots its segment has. A segment adds those to the counter at its start and takes them from the
+// one at its end, so a scan spreads them over its keys.
+fn set_segments(ends: array<Segment, 2>, first: u32, count: u32) {
+    clear_counters();
+    for (var segment = ends[0].number + thread; segment <= ends[1].number; segment += WORKGROUP) {
+        let start = slot_at(offset_of(segment), first, count);
+        let end = slot_at(offset_of(segment + 1u), first, count);
+        if start < end {
+            atomicAdd(&exchange[start], slot_range(start, end - start));
+            if end < TILE {
+                atomicSub(&exchange[end], slot_range(start, end - start));
             }
         }
     }
-    if rounds > 0u {
-        atomicMax(&most_rounds, rounds);
+    var slots = sum_of_earlier_counters();
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        slots += atomicLoad(&exchange[thread * ITEMS + item]);
+        atomicStore(&exchange[thread * ITEMS + item], slots);
     }
     workgroupBarrier();
-
-    // Break the ties, and write.
     for (var item = 0u; item < ITEMS; item++) { // unroll
-        if starts[item] < TILE_KEYS {
-            var place = places[item];
-            if atomicLoad(&claims[place]) > 1u {
-                place += equal_keys_before(item * WORKGROUP + thread, starts[item]);
-            }
-            store_pair(into_spare[item], first + place, own_keys[item], own_values[item]);
+        let own = atomicLoad(&exchange[slot_of(item)]);
+        bins[item] = select(own, slot_range(slot_of(item), 1u), own == 0u);
+    }
+}
+
+fn values_at(first: u32, count: u32) -> array<Payload, ITEMS> {
+    if params.makes_indices == 0u {
+        return load_values(contiguous(first, count));
+    }
+    var indices: array<Payload, ITEMS>;
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        indices[item] = Payload(first + slot_of(item));
+    }
+    return indices;
+}
+
+fn sort_tile(ends: array<Segment, 2>, first: u32, count: u32, into_spare: bool) {
+    let keys = load_keys(contiguous(first, count));
+    if ends[1].start <= first {
+        set_one_segment(count);
+    } else {
+        set_segments(ends, first, count);
+    }
+    var radix_keys: array<Key, ITEMS>;
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        radix_keys[item] = radix_key(keys[item]);
+    }
+    rank_by_distribution(radix_keys, count, false);
+    store_at_ranks(keys, values_at(first, count), into_spare, first, count);
+}
+
+fn starts_in_spare(segment: Segment) -> bool {
+    return rounds_for(segment) % 2u == 1u;
+}
+
+// A window has at most three parts: a run of its first segment, whole segments, and a run of its last.
+fn sort_window(window: u32) {
+    let ends = segments_at_ends(window);
+    let last_run = first_run_in(window, ends[1]);
+    let end = min(last_run + RUN, ends[1].end);
+    var first = first_run_in(window, ends[0]);
+    for (var part = 0u; part < 3u && first < end; part++) {
+        var stop = end;
+        var into_spare = starts_in_spare(ends[1]);
+        if first < ends[0].end && starts_in_spare(ends[0]) {
+            stop = min(ends[0].end, end);
+            into_spare = true;
+        } else if first < last_run && (into_spare || end - first > TILE) {
+            stop = last_run;
+            into_spare = false;
         }
+        sort_tile(ends, first, min(stop - first, TILE), into_spare);
+        first = stop;
     }
+}
+
+fn main(group: u32) {
     if thread == 0u {
-        tile_rounds[tile] = atomicLoad(&most_rounds);
+        shared_len = element_count();
     }
-    // Mark the rounds that have work. Workgroups race here, but all who write a mark write the same.
-    if thread < atomicLoad(&most_rounds) {
-        tile_segments[ROUND_MARKS + thread] = 1u;
+    let len = workgroupUniformLoad(&shared_len);
+    for (var window = group; window * RUN < len; window += params.groups) {
+        sort_window(window);
     }
 }

@@ -10,12 +10,14 @@ import package::elements::keys::{KEY_WORDS, Key, bits_from, radix_key};
 import package::elements::stored_keys::{element_of, unpack_key};
 import package::histogram::counters::{clear_counters, flush_counters, increment};
 import package::histogram::samples::{Rows, visit_samples};
+import package::sort::buckets::{BUCKET_BITS, buckets, load_buckets, offset_in_buckets};
 @publish import package::histogram::samples::CHANNELS;
 
 @group(0) @binding(0) var<storage, read_write> input: array<Key>;
 @group(0) @binding(1) var<storage, read_write> input_vectors: array<vec4<u32>>;
 // 256 counts for each digit, with the lowest digit first. They must start as zeros.
 @group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(3) var<storage, read_write> bucket_state: array<u32>;
 
 struct Params {
     length: Length,
@@ -33,6 +35,10 @@ const SWEEPS: u32 = constants::SWEEPS;
 const COPIES: u32 = constants::COPIES;
 const COUNTERS = 4u * KEY_WORDS * 256u;
 
+// Where the digits start, and how many count. A sort by buckets has only those of the bucket's number.
+var<private> first_bit: u32;
+var<private> digits: u32;
+
 // A slot is one value of one digit. For 32-bit keys the four digits of a value lie side by side.
 fn add_to_output(slot: u32, amount: u32) {
     atomicAdd(&counts[params.counts_offset + (slot % CHANNELS) * 256u + slot / CHANNELS], amount);
@@ -40,7 +46,7 @@ fn add_to_output(slot: u32, amount: u32) {
 
 @if(!WIDE_KEYS && !PACKED_KEYS)
 fn keys_of(word: u32) -> u32 {
-    return (radix_key(word) >> params.first_bit) & params.bit_mask;
+    return (offset_in_buckets(radix_key(word)) >> first_bit) & params.bit_mask;
 }
 
 fn visit(value: u32, digit: u32) {
@@ -59,19 +65,29 @@ fn count_keys(group: u32, len: u32) {
         var keys: array<Key, ITEMS>;
         for (var item = 0u; item < ITEMS; item++) { // unroll
             let at = params.input_offset + min(first + item * WORKGROUP, len - 1u);
-            keys[item] = radix_key(unpack_key(input[element_of(at)], at));
+            keys[item] = offset_in_buckets(radix_key(unpack_key(input[element_of(at)], at)));
         }
-        for (var item = 0u; item < ITEMS; item++) { // unroll
-            for (var digit = 0u; digit < SWEEPS; digit++) { // unroll
-                if first + item * WORKGROUP < len {
-                    increment(digit * 256u + (bits_from(keys[item], params.first_bit + 8u * digit) & 0xffu));
-                }
+        for (var digit = 0u; digit < SWEEPS; digit++) { // unroll
+            if digit < digits {
+                count_digit(keys, digit, len - first);
             }
         }
     }
 }
 
+// `left` is the number of keys from this thread's first to the end of the input.
+fn count_digit(keys: array<Key, ITEMS>, digit: u32, left: u32) {
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        if item * WORKGROUP < left {
+            increment(digit * 256u + (bits_from(keys[item], first_bit + 8u * digit) & 0xffu));
+        }
+    }
+}
+
 fn main(group: u32) {
+    let is_bucketed = load_buckets();
+    first_bit = select(params.first_bit, buckets.shift, is_bucketed);
+    digits = select(SWEEPS, BUCKET_BITS / 8u, is_bucketed);
     clear_counters();
     workgroupBarrier();
     count_keys(group, input_length());

@@ -5,7 +5,7 @@
 // status words and the fallback are the same: where a tile has published nothing after POLLS reads, the workgroup
 // counts that tile's digits itself, with the kernel's `recount_tile(tile)`.
 //
-// After its header, `tile_state` holds the counts of the whole input for every sweep, and then RADIX status words for
+// After a header with each sweep's counter of tiles, `tile_state` holds the counts of the whole input for every sweep, and then RADIX status words for
 // each tile. One dispatch clears it before the sort.
 
 import upsweep_gpu::block::radix_rank::RADIX;
@@ -15,6 +15,7 @@ import upsweep_gpu::block::tile_state::{
     workgroup_max,
 };
 import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::length::input_length;
 import package::elements::keys::KEY_WORDS;
 import kernel::{recount_tile, tile_state};
 
@@ -32,7 +33,7 @@ var<workgroup> claimed: SweepTile;
 // Takes the next tile from this sweep's counter, so that every earlier tile has at least been started.
 fn claim_sweep_tile() -> SweepTile {
     if thread == 0u {
-        claimed = SweepTile(atomicAdd(&tile_state[1u + params.sweep], 1u), atomicLoad(&tile_state[0]));
+        claimed = SweepTile(atomicAdd(&tile_state[params.sweep], 1u), input_length());
         atomicStore(&running_max, 0u);
     }
     return workgroupUniformLoad(&claimed);

@@ -1,16 +1,18 @@
 // Sorts an input that fits one tile, with one workgroup and in one dispatch, as CUB's `DeviceRadixSortSingleTileKernel`
 // does. A longer input is left alone.
 //
-// The workgroup sorts each key's index by 32 bits of its radix key at a time, from the lowest up. Only then do the keys
-// and the values move. Values move a word at a time, so one kernel serves values of any size.
+// Values move a word at a time, so one kernel serves values of any size. A thread writes the very places that it has
+// read, so it works in place.
 
-import upsweep_gpu::block::radix_rank::warp_striped_index;
-import upsweep_gpu::block::sort::block_sort;
 import upsweep_gpu::block::thread::{ITEMS, TILE, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::length::{Length, input_length};
-import package::elements::keys::{Key, bits_from, radix_key};
+import package::elements::keys::{Key, key_from, radix_key};
 import package::elements::stored_keys::{SortedKey, load_key, load_sorted_key, store_sorted_key};
+import package::sort::distribution::{
+    keys_moved_to_ranks, moved_to_ranks, rank_by_distribution, set_one_segment, slot_of,
+};
+@publish import upsweep_gpu::block::sum::{Value, combine, identity};
 
 // A sort in place binds only the sorted side, since a browser cannot bind one slice twice.
 @group(0) @binding(0) var<storage, read_write> keys: array<Key>;
@@ -20,15 +22,14 @@ import package::elements::stored_keys::{SortedKey, load_key, load_sorted_key, st
 
 struct Params {
     length: Length,
+    // The bits of the radix key that count.
+    mask: vec2<u32>,
     groups: u32,
     keys_offset: u32,
     sorted_keys_offset: u32,
     values_offset: u32,
     sorted_values_offset: u32,
     is_in_place: u32,
-    // The bits of the radix key that count.
-    first_bit: u32,
-    bits: u32,
     value_words: u32,
     // Whether each value is its key's index, and is not read.
     makes_indices: u32,
@@ -36,68 +37,41 @@ struct Params {
 
 var<workgroup> shared_len: u32;
 
-fn key_at(index: u32) -> Key {
-    if params.is_in_place != 0u {
-        return load_sorted_key(index);
-    }
-    return load_key(index);
-}
-
-fn value_word(index: u32, word: u32) -> u32 {
-    if params.makes_indices != 0u {
-        return index;
-    }
-    if params.is_in_place != 0u {
-        return sorted_values[params.sorted_values_offset + index * params.value_words + word];
-    }
-    return values[params.values_offset + index * params.value_words + word];
-}
-
-// Returns the index of the key that belongs at each of this thread's places. The indices from `len` on sort as all
-// ones, so they stay behind the real keys.
-fn sorted_indices(len: u32) -> array<u32, ITEMS> {
-    var indices: array<u32, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        indices[item] = warp_striped_index(item);
-    }
-    for (var done = 0u; done < params.bits; done += 32u) {
-        var words: array<u32, ITEMS>;
-        for (var item = 0u; item < ITEMS; item++) { // unroll
-            let key = radix_key(key_at(min(indices[item], len - 1u)));
-            words[item] = select(0xffffffffu, bits_from(key, params.first_bit + done), indices[item] < len);
-        }
-        block_sort(&words, &indices, min(params.bits - done, 32u));
-    }
-    return indices;
-}
-
-// All threads read before any writes, so it works in place.
-fn move_keys(indices: array<u32, ITEMS>, len: u32) {
+fn load_keys(len: u32) -> array<Key, ITEMS> {
     var own: array<Key, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        own[item] = key_at(min(indices[item], len - 1u));
-    }
-    storageBarrier();
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        if warp_striped_index(item) < len {
-            store_sorted_key(warp_striped_index(item), own[item]);
+    if params.is_in_place != 0u {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            own[item] = load_sorted_key(min(slot_of(item), len - 1u));
+        }
+    } else {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            own[item] = load_key(min(slot_of(item), len - 1u));
         }
     }
+    return own;
 }
 
-// The same for one word of every value.
-fn move_values(word: u32, indices: array<u32, ITEMS>, len: u32) {
+// Loads one word of each of this thread's values.
+fn load_values(word: u32, len: u32) -> array<u32, ITEMS> {
     var own: array<u32, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        own[item] = value_word(min(indices[item], len - 1u), word);
-    }
-    storageBarrier();
-    for (var item = 0u; item < ITEMS; item++) { // unroll
-        let place = warp_striped_index(item);
-        if place < len {
-            sorted_values[params.sorted_values_offset + place * params.value_words + word] = own[item];
+    if params.makes_indices != 0u {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            own[item] = slot_of(item);
+        }
+    } else if params.is_in_place != 0u {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            own[item] = sorted_values[params.sorted_values_offset + word_of(min(slot_of(item), len - 1u), word)];
+        }
+    } else {
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            own[item] = values[params.values_offset + word_of(min(slot_of(item), len - 1u), word)];
         }
     }
+    return own;
+}
+
+fn word_of(index: u32, word: u32) -> u32 {
+    return index * params.value_words + word;
 }
 
 fn main(group: u32) {
@@ -108,9 +82,26 @@ fn main(group: u32) {
     if len == 0u || len > TILE {
         return;
     }
-    let indices = sorted_indices(len);
-    move_keys(indices, len);
+    let own_keys = load_keys(len);
+    var radix_keys: array<Key, ITEMS>;
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        radix_keys[item] = radix_key(own_keys[item]) & key_from(params.mask.x, params.mask.y);
+    }
+    set_one_segment(len);
+    rank_by_distribution(radix_keys, len, false);
+
+    let moved_keys = keys_moved_to_ranks(own_keys);
+    for (var item = 0u; item < ITEMS; item++) { // unroll
+        if slot_of(item) < len {
+            store_sorted_key(slot_of(item), moved_keys[item]);
+        }
+    }
     for (var word = 0u; word < params.value_words; word++) {
-        move_values(word, indices, len);
+        let moved = moved_to_ranks(load_values(word, len));
+        for (var item = 0u; item < ITEMS; item++) { // unroll
+            if slot_of(item) < len {
+                sorted_values[params.sorted_values_offset + word_of(slot_of(item), word)] = moved[item];
+            }
+        }
     }
 }

@@ -87,8 +87,14 @@ impl Keys {
         Self { order: Order { first_bit: 0, bits: 32 * self.words as u32, ..self.order }, ..self }
     }
 
-    pub fn constants(self) -> keys::Constants {
+    /// The bits of a radix key that count, with the low word first.
+    pub fn mask(self) -> [u32; 2] {
         let mask = u64::MAX >> (64 - self.order.bits) << self.order.first_bit;
+        [mask as u32, (mask >> 32) as u32]
+    }
+
+    pub fn constants(self) -> keys::Constants {
+        let [mask_low, mask_high] = self.mask();
         keys::Constants {
             wide_keys: self.words == 2,
             packed_keys: self.is_packed,
@@ -96,8 +102,8 @@ impl Keys {
             key_words: self.words as u32,
             key_kind: self.kind as u32,
             flip: self.order.flip as u32,
-            mask_low: mask as u32,
-            mask_high: (mask >> 32) as u32,
+            mask_low,
+            mask_high,
         }
     }
 }

@@ -112,8 +112,16 @@ fn growing_compiles_nothing() {
     let gpu = own_gpu(Features::empty());
     // Short inputs have shapes of their own here, as on NVIDIA.
     let short = Shape { items: 4, ..Tuning::of(&gpu).short };
-    let gpu =
-        &Tuning { short_len: 1_000, short, short_ways: 4, ..Tuning::of(&gpu).clone() }.apply(&gpu);
+    let gpu = &Tuning {
+        short_len: 1_000,
+        short,
+        tiny_len: 100,
+        tiny_sort: Shape::new(256, 4),
+        bucket_len: 1 << 21,
+        bucket_bits: 25,
+        ..Tuning::of(&gpu).clone()
+    }
+    .apply(&gpu);
     macro_rules! grown {
         ($builder:expr) => {{
             let mut plan = $builder.capacity(10).build(gpu).unwrap();

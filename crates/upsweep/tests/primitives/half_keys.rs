@@ -60,7 +60,7 @@ mod plans {
 
     use super::*;
     use crate::harness::on_gpu::gpus;
-    use crate::recording::{CAPACITY, Placed, SLICE_LEN, record_many, record_many_once, submit};
+    use crate::recording::{CAPACITY, Placed, SLICE_LEN, record_many, record_on, submit};
 
     fn words(order: &[usize]) -> Vec<u32> {
         order.iter().map(|&at| at as u32).collect()
@@ -94,7 +94,10 @@ mod plans {
         let build = |gpu: &Gpu| {
             Sort::<i16>::builder().values::<[u32; 3]>().bits(9..16).capacity(CAPACITY).build(gpu)
         };
-        record_many_once(build, |plan, turn| {
+        // So many values do not fit a binding under shrunken limits.
+        let paths =
+            paths_for_variants::<u32>().into_iter().filter(|path| !path.name.contains("shrunken"));
+        record_on(paths, build, |plan, turn| {
             let (keys, numbers) = turn.input::<i16>(Pattern::AnyBits);
             let words = Pattern::AnyBits.make::<u32>(3 * SLICE_LEN, 5);
             let values = Placed::new(turn.gpu, 3, &words);

@@ -179,15 +179,24 @@ pub mod on_gpu {
             withhold: true,
             polls: 2,
             staging_kib: 256,
-            short_ways: 8,
+            tile_sort: Shape::new(128, 3),
+            tile_merge: Shape::new(128, 1),
             direct_groups: 0,
             top_k_len: 600,
             single_tile: Shape::new(256, 1),
             ..Tuning::of(&tuned).clone()
         };
-        for kernel in
-            ["scan", "select", "short", "generic_scan", "rle_encode", "sort", "sort_pairs"]
-        {
+        for kernel in [
+            "scan",
+            "select",
+            "short",
+            "generic_scan",
+            "rle_encode",
+            "sort",
+            "sort_pairs",
+            "tiny_sort",
+            "short_sort",
+        ] {
             assert!(
                 stalling.set(&format!("{kernel}.items"), 4)
                     && stalling.set(&format!("{kernel}.window"), 4)
@@ -200,7 +209,13 @@ pub mod on_gpu {
         };
         let mut gpus = vec![("tiles that withhold their state", stalling.apply(&tuned))];
         if Tuning::of(&tuned).short_len > 0 {
-            let usual = Tuning { short_len: 0, ..Tuning::of(&tuned).clone() };
+            let usual = Tuning {
+                short_len: 0,
+                tiny_len: 0,
+                medium_len: 0,
+                bucket_len: 20_000,
+                ..Tuning::of(&tuned).clone()
+            };
             gpus.push(("the shapes for long inputs", usual.apply(&tuned)));
         }
         if subgroup_size_under_test().is_none() || !is_spared {
@@ -227,6 +242,7 @@ pub mod on_gpu {
                 tuning.rle_encode,
                 tuning.sort,
                 tuning.sort_pairs,
+                tuning.tiny_sort,
                 tuning.single_tile,
             ];
             // With 16 KiB of workgroup memory, a quarter of a sort's threads hold no keys.

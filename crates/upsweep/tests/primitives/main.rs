@@ -37,6 +37,8 @@ mod tiled;
 #[cfg(feature = "gpu")]
 mod block;
 #[cfg(feature = "gpu")]
+mod buckets;
+#[cfg(feature = "gpu")]
 mod compress_plans;
 #[cfg(feature = "gpu")]
 mod damaged_plans;

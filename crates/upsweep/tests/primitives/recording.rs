@@ -85,7 +85,7 @@ pub fn record_many_once<P>(
     record_on(paths_for_variants::<u32>(), build, record);
 }
 
-fn record_on<P>(
+pub fn record_on<P>(
     paths: impl IntoIterator<Item = &'static Path>,
     build: impl Fn(&Gpu) -> upsweep::Result<P>,
     record: impl Fn(&P, Turn) -> Check,

@@ -1,7 +1,6 @@
 //! The sort over words. One workgroup sorts an input that fits its tile, and Onesweep sorts a longer one.
 
-use upsweep_gpu::plan::{Length, Player, Span, Steps};
-use upsweep_gpu::shaders::block::radix_rank::{self, WARP};
+use upsweep_gpu::plan::{Length, Player, Program, Shape, Span, Steps};
 
 use super::onesweep::Onesweep;
 use crate::Result;
@@ -48,7 +47,7 @@ impl SortKernels {
 
     /// Compiles only what sorts `len` keys best. It sorts fewer too.
     pub fn for_len(gpu: &dyn Player, keys: Keys, value_words: usize, len: usize) -> Result<Self> {
-        let fits = len <= gpu.tuning().single_tile.tile();
+        let fits = len <= tile_shape(gpu.tuning().single_tile, keys).tile();
         Ok(Self {
             keys,
             value_words,
@@ -74,8 +73,7 @@ impl SortKernels {
                 sorted_values,
                 length,
                 is_in_place: input.is_none().into(),
-                first_bit: self.keys.order.first_bit,
-                bits: self.keys.order.bits,
+                mask: self.keys.mask(),
                 value_words: self.value_words as u32,
                 makes_indices: makes_indices.into(),
             };
@@ -93,14 +91,16 @@ impl SortKernels {
 }
 
 fn compile_single_tile(gpu: &dyn Player, keys: Keys) -> Result<(single_tile::Kernel, usize)> {
-    let shape = gpu.tuning().single_tile;
-    let warps = shape.workgroup / WARP;
-    // The digit is as wide as leaves room for each warp's counters, beside the totals.
-    let fits = |bits: &u32| (warps + 2) << bits <= gpu.profile().workgroup_words;
-    let radix_bits = (4..=8.min(shape.workgroup.ilog2())).rev().find(fits).unwrap_or(4);
-    let program = program(gpu, shape)
-        .with(keys.by_all_bits().constants())
-        .with(radix_rank::Constants { radix_bits, warps, exchange_words: 1 })
-        .rolled_for_fxc();
-    Ok((program.compile()?, shape.tile()))
+    let shape = tile_shape(gpu.tuning().single_tile, keys);
+    Ok((tile_program(gpu, shape, keys.by_all_bits()).compile()?, shape.tile()))
+}
+
+/// Turns a shape whose items are words into one whose items are these keys.
+pub(crate) fn tile_shape(shape: Shape, keys: Keys) -> Shape {
+    Shape { items: shape.items.div_ceil(keys.words as u32), ..shape }
+}
+
+/// Starts a kernel that sorts tiles with `distribution.wesl`.
+pub(crate) fn tile_program(gpu: &dyn Player, shape: Shape, keys: Keys) -> Program<'_> {
+    program(gpu, shape).with(keys.constants()).rolled_for_fxc()
 }

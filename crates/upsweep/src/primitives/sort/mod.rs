@@ -1,5 +1,7 @@
 //! Stable radix sort.
 
+#[cfg(feature = "_planning")]
+mod buckets;
 #[cfg(feature = "gpu")]
 pub(crate) mod by_key;
 #[cfg(feature = "_planning")]

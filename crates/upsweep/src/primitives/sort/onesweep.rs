@@ -1,4 +1,5 @@
-//! The sort of many tiles: one pass to count all digits, then one sweep for each.
+//! The sort of many tiles: one pass to count all digits, then one sweep for each, or only two where
+//! buckets can finish it.
 
 use upsweep_gpu::plan::tuning::NVIDIA;
 use upsweep_gpu::plan::{
@@ -6,15 +7,18 @@ use upsweep_gpu::plan::{
 };
 use upsweep_gpu::shaders::block::radix_rank::{self, WARP};
 
+use super::buckets::BucketKernels;
 use super::kernels::Arguments;
 use super::wide_values::{self, WideValues};
+use crate::Result;
 use crate::primitives::histogram::kernels::Samples;
 use crate::primitives::histogram::layout::Layout;
 use crate::runtime::kernels::{Keys, payload, program};
-use crate::shaders::sort::{copy_back, copy_packed_keys, count_digits, reset_state, sweep};
-use crate::types::element::{Kind, Ordered};
+use crate::shaders::sort::{
+    buckets, copy_back, copy_packed_keys, count_digits, reset_state, sweep,
+};
+use crate::types::element::Kind;
 use crate::types::order::Order;
-use crate::{Result, f16};
 
 /// The bits that one sweep sorts by.
 const DIGIT_BITS: u32 = 8;
@@ -27,16 +31,20 @@ pub(super) struct Onesweep {
     keys: Keys,
     value_words: usize,
     tile: usize,
+    /// The most workgroups of a sweep.
+    sweep_groups: usize,
     /// The tile of the kernels that clear and copy.
     utility_tile: usize,
     /// How the first pass takes the keys, as the samples of a histogram.
     samples: Samples,
     reset_state: reset_state::Kernel,
     count_digits: count_digits::Kernel,
-    sweep: sweep::Kernel,
+    /// The kernel of the sweeps that may go by buckets, and that of the later ones.
+    sweeps: [sweep::Kernel; 2],
     copy_back: Option<copy_back::Kernel>,
     copy_packed_keys: Option<copy_packed_keys::Kernel>,
     wide_values: Option<WideValues>,
+    buckets: Option<BucketKernels>,
     indirect: Indirect,
     /// It holds a length that is on the GPU, or 0 if another kernel sorts so few keys.
     header: Scratch,
@@ -60,14 +68,18 @@ impl Onesweep {
         let payload_words = wide_values::payload_words(value_words);
         let (tuning, with_values, item_words) =
             (gpu.tuning(), value_words > 0, keys.words.max(payload_words) as u32);
-        let shape = if with_values { tuning.sort_pairs } else { tuning.sort };
-        let is_unchecked = tuning.unchecked && [NVIDIA.sort, NVIDIA.sort_pairs].contains(&shape);
+        let shape = tuning.sweep(gpu.tuned_for(capacity), with_values, item_words > 1);
+        let is_unchecked = tuning.unchecked && NVIDIA.sweeps().contains(&shape);
+        let buckets = BucketKernels::new(gpu, keys, payload_words, capacity)?;
+        let takes_turns = buckets.is_some();
         let (warps, shape) =
             (warps_that_fit(gpu, shape), Shape { items: shape.items / item_words, ..shape });
         let tile = (warps * WARP * shape.items) as usize;
+        let equal_keys_are_alike =
+            !with_values && keys.kind != Kind::Float && keys.order.bits == 32 * keys.words as u32;
         let sweep = program(gpu, shape)
-            .with(keys.by_all_bits().constants())
             .with(payload(payload_words))
+            .with(sweep::Constants { equal_keys_are_alike, takes_turns })
             .with(radix_rank::Constants {
                 radix_bits: DIGIT_BITS,
                 warps,
@@ -78,8 +90,18 @@ impl Onesweep {
         // that were checked, and from counts of digits that the pass before made of the same keys.
         let sweep = if is_unchecked { unsafe { sweep.without_bounds_checks() } } else { sweep };
 
+        // Buckets need the bits that do not count to be zero. Other sorts by different bits share their kernels.
+        let compared = |buckets| if buckets { keys } else { keys.by_all_bits() };
+        let sweep = |buckets| {
+            sweep
+                .clone()
+                .with(compared(buckets).constants())
+                .with(buckets::Constants { buckets })
+                .compile()
+        };
+
         let (counted, bits, channels, items) = match keys.bytes() {
-            4 => (keys.by_all_bits(), DIGIT_BITS, DIGITS, tuning.histogram.items),
+            4 => (compared(buckets.is_some()), DIGIT_BITS, DIGITS, tuning.histogram.items),
             bytes => (keys, 8 * bytes as u32, 1, 4),
         };
         let (layout, shape) =
@@ -91,6 +113,7 @@ impl Onesweep {
         let count_digits = samples
             .program(gpu)
             .with(counted.constants())
+            .with(buckets::Constants { buckets: buckets.is_some() })
             .with(count_digits::Constants { sweeps: counted_sweeps, copies });
 
         let utility = program(gpu, tuning.utility);
@@ -101,16 +124,18 @@ impl Onesweep {
             keys,
             value_words,
             tile,
+            sweep_groups: if takes_turns { shape.groups as usize } else { usize::MAX },
             utility_tile: tuning.utility.tile(),
             samples,
             reset_state: utility.compile()?,
             count_digits: count_digits.compile()?,
-            sweep: sweep.compile()?,
+            sweeps: [sweep(buckets.is_some())?, sweep(false)?],
             copy_back: is_odd.then(|| utility.compile()).transpose()?,
             copy_packed_keys: (is_odd && keys.is_packed)
                 .then(|| utility.with(keys.by_all_bits().constants()).compile())
                 .transpose()?,
             wide_values,
+            buckets,
             indirect: Indirect::new(gpu)?,
             header: Scratch::new(gpu, "length", TileState::HEADER_WORDS)?,
             tile_state: Scratch::temporary(
@@ -169,7 +194,7 @@ impl Onesweep {
         let covers = [
             Cover::tiles(rows_per_group * self.tile).plus(other_rows * self.tile),
             self.samples.cover(length.bound, key_bytes, key_bytes * self.samples.shape.tile()),
-            Cover::tiles(self.tile),
+            Cover::tiles(self.tile).at_most(self.sweep_groups),
             Cover::tiles(self.utility_tile),
         ];
         let header = self.header.span();
@@ -189,38 +214,49 @@ impl Onesweep {
     ) {
         let (tile_state, length) = (self.tile_state.span(), sizes.length);
         let words = state_words(self.keys, length.bound, self.tile) as u32;
-        steps.dispatch(
-            &self.reset_state,
-            sizes.reset,
-            reset_state::Args { tile_state, length, words },
-        );
+        steps.dispatch(&self.reset_state, sizes.reset, reset_state::Args { tile_state, words });
         let mut from = input.unwrap_or(output);
-        self.add_count(steps, from[0], sizes);
+        let buckets = self.buckets.as_ref();
+        let unbucketed =
+            buckets.map_or(length, |buckets| buckets.add_choice(steps, from[0], length));
+        let bucket_state = buckets.map(BucketKernels::state).unwrap_or_default();
+        self.add_count(steps, [from[0], bucket_state], sizes);
 
         // Sweeps write to the output and to the spare buffers in turn. The last should write to the output, but in place
-        // the first cannot.
+        // the first cannot, and in a sort by buckets the last is the second.
         let digits = self.keys.order.digits_of(DIGIT_BITS);
         let is_odd = digits.len() % 2 == 1;
-        let targets = if is_odd && input.is_some() { [output, spare] } else { [spare, output] };
+        let starts_with_output = is_odd && input.is_some() && buckets.is_none();
+        let targets = if starts_with_output { [output, spare] } else { [spare, output] };
+        // Each workgroup may take about twice its share of the tiles, so that none is left with work while others are idle.
+        let turns =
+            2 * length.bound.div_ceil(self.tile).div_ceil(sizes.sweep.most).max(1) as u32 - 1;
         for (sweep, digit) in (0..).zip(digits) {
-            let (to, padding) = (targets[sweep as usize % 2], padding(self.keys, digit));
+            let to = targets[sweep as usize % 2];
             let makes_indices = makes_indices && sweep == 0;
+            let is_later = sweep >= buckets::BUCKET_BITS / DIGIT_BITS;
             let args = sweep::Args {
+                length: if is_later { unbucketed } else { length },
                 keys: from[0],
                 sorted_keys: to[0],
                 values: if makes_indices { Span::default() } else { from[1] },
                 sorted_values: to[1],
                 tile_state,
-                padding: [padding as u32, (padding >> 32) as u32],
+                bucket_state,
+                turns,
                 sweep,
                 shift: digit.first_bit,
                 digit_mask: (1 << digit.bits) - 1,
                 makes_indices: makes_indices.into(),
             };
-            steps.dispatch(&self.sweep, sizes.sweep, args);
+            steps.dispatch(&self.sweeps[usize::from(is_later)], sizes.sweep, args);
             from = to;
         }
-        if is_odd && input.is_none() {
+        if let Some(buckets) = buckets {
+            buckets.add_finish(steps, output, spare, length.bound);
+        }
+        if is_odd && !starts_with_output {
+            let sizes = Sizes { length: unbucketed, ..sizes };
             if let Some(kernel) = &self.copy_packed_keys {
                 let args =
                     copy_packed_keys::Args { keys: spare[0], sorted_keys: output[0], length };
@@ -232,12 +268,18 @@ impl Onesweep {
         }
     }
 
-    fn add_count<'a>(&'a self, steps: &mut Steps<'a>, keys: Span<'a>, sizes: Sizes<'a>) {
+    fn add_count<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [keys, bucket_state]: [Span<'a>; 2],
+        sizes: Sizes<'a>,
+    ) {
         let Order { first_bit, bits, .. } = self.keys.order;
         let counts = self.tile_state.span().skip(TileState::HEADER_WORDS);
         let args = count_digits::Args {
             input: keys.reinterpret(self.samples.bits as usize / 8),
             counts: counts.take(DIGITS * self.keys.words * RADIX),
+            bucket_state,
             length: sizes.length,
             rows: self.samples.rows(),
             first_bit,
@@ -267,6 +309,7 @@ impl Onesweep {
             .chain(&self.spare_values);
         buffers.map(Scratch::bytes).sum::<u64>()
             + self.indirect.bytes()
+            + self.buckets.as_ref().map_or(0, BucketKernels::scratch_bytes)
             + self.wide_values.as_ref().map_or(0, WideValues::scratch_bytes)
     }
 }
@@ -285,23 +328,4 @@ fn warps_that_fit(gpu: &dyn Player, shape: Shape) -> u32 {
     (gpu.profile().workgroup_words.saturating_sub(other_words) / per_warp)
         .min(shape.workgroup / WARP)
         .max(1)
-}
-
-/// A key whose digit no other key's exceeds. It fills the last tile, and stays behind the real keys
-/// because the sweep is stable.
-fn padding(keys: Keys, digit: Order) -> u64 {
-    fn last<K: Ordered>(digit: Order) -> u64 {
-        // No float's key is all zeros, but that of 0 is below its top bit. All ones are a NaN.
-        let extremes = [K::LOWEST, K::zeroed(), K::HIGHEST, K::from_raw(u64::MAX)];
-        extremes.into_iter().max_by_key(|&key| digit.rank(key)).map_or(0, |key| key.raw().into())
-    }
-    match (keys.kind, keys.words) {
-        _ if keys.is_f16 => last::<f16>(Order { first_bit: digit.first_bit - 16, ..digit }) << 16,
-        (Kind::Unsigned, 1) => last::<u32>(digit),
-        (Kind::Signed, 1) => last::<i32>(digit),
-        (Kind::Float, 1) => last::<f32>(digit),
-        (Kind::Unsigned, _) => last::<u64>(digit),
-        (Kind::Signed, _) => last::<i64>(digit),
-        (Kind::Float, _) => last::<f64>(digit),
-    }
 }

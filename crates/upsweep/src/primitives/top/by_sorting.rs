@@ -3,6 +3,7 @@
 use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Program, Scratch, Span, Steps};
 
 use super::kernels::{Blocks, SHAPE};
+use super::tournament::Tournament;
 use crate::Result;
 use crate::primitives::sort::kernels::{Arguments, SortKernels};
 use crate::runtime::kernels::Keys;
@@ -10,11 +11,18 @@ use crate::shaders::top_k::{list_candidates, write_top};
 use crate::types::element::Kind;
 use crate::types::order::Order;
 
+/// How the lowest K radix keys are put in order.
+#[derive(Debug)]
+enum Ranking {
+    Tournament(Tournament),
+    Sort(Box<SortKernels>),
+}
+
 #[derive(Debug)]
 pub(super) struct BySorting {
     list_candidates: list_candidates::Kernel,
     write_top: write_top::Kernel,
-    sort_keys: SortKernels,
+    ranking: Ranking,
     sort_blocks: SortKernels,
     indirect: Indirect,
     /// `best_of_blocks.wesl` writes how many blocks, chosen blocks and candidates the length makes.
@@ -28,20 +36,21 @@ impl BySorting {
         gpu: &dyn Player,
         program: &Program,
         key_words: usize,
+        top: usize,
         blocks: Blocks,
     ) -> Result<Self> {
         let words = Keys::plain(Kind::Unsigned, 1);
         let bits = blocks.per_row.next_power_of_two().ilog2().max(1).next_multiple_of(16);
         let by_block = Keys { order: Order { bits, ..words.order }, ..words };
+        let (keys, items) = (Keys::plain(Kind::Unsigned, key_words), blocks.most_items());
+        let ranking = match Tournament::new(gpu, keys, top, items)? {
+            Some(tournament) => Ranking::Tournament(tournament),
+            None => Ranking::Sort(Box::new(SortKernels::new(gpu, keys, 1, items)?)),
+        };
         Ok(Self {
             list_candidates: program.compile()?,
             write_top: program.compile()?,
-            sort_keys: SortKernels::new(
-                gpu,
-                Keys::plain(Kind::Unsigned, key_words),
-                1,
-                blocks.most_items(),
-            )?,
+            ranking,
             sort_blocks: SortKernels::new(gpu, by_block, 0, blocks.chosen())?,
             indirect: Indirect::new(gpu)?,
             counts: Scratch::new(gpu, "counts", 3)?,
@@ -68,8 +77,7 @@ impl BySorting {
             (count(0, blocks.per_row), count(1, blocks.chosen()), count(2, blocks.candidates()));
 
         // Choose the blocks with the best keys, and put those back in input order.
-        let of_blocks = Arguments::in_place([radix_keys.take(all.bound), chosen_blocks], all);
-        self.sort_keys.add(steps, Arguments { makes_indices: true, ..of_blocks });
+        let chosen_blocks = self.add_ranking(steps, [radix_keys, chosen_blocks], true, all);
         let blocks_alone = [chosen_blocks.take(chosen.bound), Span::default()];
         self.sort_blocks.add(steps, Arguments::in_place(blocks_alone, chosen));
 
@@ -87,10 +95,7 @@ impl BySorting {
             candidates: candidates.bound as u32,
         };
         steps.dispatch(&self.list_candidates, listing, args);
-        self.sort_keys.add(
-            steps,
-            Arguments::in_place([radix_keys.take(candidates.bound), indices], candidates),
-        );
+        let indices = self.add_ranking(steps, [radix_keys, indices], false, candidates);
         let args = write_top::Args {
             keys,
             indices,
@@ -102,9 +107,33 @@ impl BySorting {
         steps.dispatch(&self.write_top, writing, args);
     }
 
+    /// Returns where the indices of the lowest keys are.
+    fn add_ranking<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        [keys, indices]: [Span<'a>; 2],
+        makes_indices: bool,
+        length: Length<'a>,
+    ) -> Span<'a> {
+        match &self.ranking {
+            Ranking::Tournament(tournament) => {
+                tournament.add(steps, keys, (!makes_indices).then_some(indices), length)
+            }
+            Ranking::Sort(sort) => {
+                let arguments = Arguments::in_place([keys.take(length.bound), indices], length);
+                sort.add(steps, Arguments { makes_indices, ..arguments });
+                indices
+            }
+        }
+    }
+
     pub fn scratch_bytes(&self) -> u64 {
-        let sorts = self.sort_keys.scratch_bytes() + self.sort_blocks.scratch_bytes();
-        sorts
+        let ranking = match &self.ranking {
+            Ranking::Tournament(tournament) => tournament.scratch_bytes(),
+            Ranking::Sort(sort) => sort.scratch_bytes(),
+        };
+        ranking
+            + self.sort_blocks.scratch_bytes()
             + self.indirect.bytes()
             + self.counts.bytes()
             + self.chosen_blocks.bytes()

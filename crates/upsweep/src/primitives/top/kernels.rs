@@ -98,7 +98,7 @@ impl TopKernels {
             let kernel = program(gpu, tuning.top_k).with(keys.constants()).compile()?;
             (Finish::RadixSelect(kernel), capacity / longest.max(1) * blocks.per_row)
         } else {
-            let sorts = BySorting::new(gpu, &utility, keys.words, blocks)?;
+            let sorts = BySorting::new(gpu, &utility, keys.words, top, blocks)?;
             (Finish::BySorting(Box::new(sorts)), blocks.most_items())
         };
         Ok(Self {

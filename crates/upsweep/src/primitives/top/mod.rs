@@ -13,6 +13,8 @@ mod cpu;
 pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
+#[cfg(feature = "_planning")]
+mod tournament;
 
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::filled;

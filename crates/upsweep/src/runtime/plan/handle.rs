@@ -56,7 +56,7 @@ impl Common {
         let gpu = gpu.for_plan(self.label.as_deref());
         let (overflow, capacity, built) = labelled(&gpu, || {
             let capacity = checked_capacity_of(&gpu, self.capacity, element_bytes)?;
-            let building = Building::new(&gpu, self.scratch.as_ref());
+            let building = Building::new(&gpu, self.scratch.as_ref(), self.first_capacity);
             let overflow = self.overflow.clone().map(|word| {
                 sized("overflow", word.slice(), 1)?;
                 Ok::<_, Error>((program(&building, Shape::new(1, 1)).compile()?, word))
@@ -65,7 +65,10 @@ impl Common {
             // A long input may take other kernels than a short one, and `reserve` must find those compiled. Where the
             // settings do not allow the largest capacity, `reserve` will say so itself.
             if self.first_capacity.is_none() {
-                drop(kernels(&building.kernels_only(), largest_capacity(&gpu, element_bytes)));
+                drop(kernels(
+                    &building.kernels_only(capacity),
+                    largest_capacity(&gpu, element_bytes),
+                ));
             }
             building.finish()?;
             Ok((overflow, capacity, built))

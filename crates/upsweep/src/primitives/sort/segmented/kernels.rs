@@ -2,49 +2,64 @@ use upsweep_gpu::plan::{Cover, Indirect, Player, Scratch, Shape, Span, Steps};
 
 use crate::Result;
 use crate::primitives::segments::kernels::{SegmentIndex, Segments};
+use crate::primitives::sort::kernels::{tile_program, tile_shape};
 use crate::primitives::sort::wide_values::{self, WideValues};
 use crate::runtime::kernels::{Keys, payload, program, tile_count};
-use crate::shaders::segmented_sort::{merge_runs, runs, sort_runs};
+use crate::shaders::segmented_sort::{find_windows, merge_runs, runs, sort_runs};
 
-const SHAPE: Shape = Shape { groups: 4096, ..Shape::new(256, 4) };
-const RUN: usize = runs::RUN as usize;
-/// As in `runs.wesl`.
-const TILE_KEYS: usize = SHAPE.tile() - RUN;
-/// Up to so many keys, a round with nothing to merge costs nearly as much as any other.
-const SHORT: usize = 1 << 21;
+const FINDING: Shape = Shape::new(64, 1);
 
 #[derive(Debug)]
 pub struct SegmentedSortKernels {
-    /// The base-2 logarithm of the pieces that a round merges.
-    way_bits: u32,
+    /// The keys of a run.
+    run: usize,
+    /// The workgroups that sort the runs, and those of a round.
+    covers: [Cover; 2],
     index: SegmentIndex,
+    find_windows: find_windows::Kernel,
     sort_runs: sort_runs::Kernel,
     merge_runs: merge_runs::Kernel,
     wide_values: Option<WideValues>,
     spare_keys: Scratch,
     spare_values: Scratch,
-    tile_rounds: Scratch,
+    windows: Scratch,
     indirect: Indirect,
 }
 
 impl SegmentedSortKernels {
     pub fn new(gpu: &dyn Player, keys: Keys, value_words: usize, capacity: usize) -> Result<Self> {
-        let way_bits = if capacity <= SHORT { gpu.tuning().short_ways.ilog2() } else { 1 };
-        let program = program(gpu, SHAPE)
-            .with(keys.constants())
-            .with(payload(wide_values::payload_words(value_words)))
-            .with(runs::Constants { way_bits });
+        let [sorting, merging] =
+            [gpu.tuning().tile_sort, gpu.tuning().tile_merge].map(|shape| tile_shape(shape, keys));
+        // A run is shorter than a tile, so that short segments which reach out of their window still fit.
+        let run = sorting.tile() * 8 / 9;
+        let runs = runs::Constants { run: run as u32 };
+        let of_tiles = |shape| {
+            tile_program(gpu, shape, keys)
+                .with(payload(wide_values::payload_words(value_words)))
+                .with(runs.clone())
+        };
         let spare_words = wide_values::spare_words(value_words, capacity);
         Ok(Self {
-            way_bits,
-            index: SegmentIndex::new(gpu, TILE_KEYS, capacity)?,
+            run,
+            covers: [
+                Cover::tiles(run).at_most(sorting.groups as usize),
+                Cover::tiles(run / run.div_ceil(merging.tile()))
+                    .plus(run)
+                    .at_most(merging.groups as usize),
+            ],
+            index: SegmentIndex::new(gpu, run, capacity)?,
             indirect: Indirect::new(gpu)?,
-            sort_runs: program.compile()?,
-            merge_runs: program.compile()?,
+            find_windows: program(gpu, FINDING).with(runs.clone()).compile()?,
+            sort_runs: of_tiles(sorting).compile()?,
+            merge_runs: of_tiles(merging).compile()?,
+            windows: Scratch::new(
+                gpu,
+                "windows",
+                tile_count(capacity, run) * runs::WINDOW_WORDS as usize,
+            )?,
             wide_values: WideValues::new(gpu, value_words)?,
             spare_keys: Scratch::temporary(gpu, "spare keys", capacity * keys.words)?,
             spare_values: Scratch::temporary(gpu, "spare values", spare_words)?,
-            tile_rounds: Scratch::new(gpu, "the tiles' rounds", tile_count(capacity, TILE_KEYS))?,
         })
     }
 
@@ -55,13 +70,17 @@ impl SegmentedSortKernels {
         segments: Segments<'a>,
     ) {
         let (offsets, tile_segments) = (segments.offsets, self.index.span());
-        let (spare, tile_rounds) =
-            ([self.spare_keys.span(), self.spare_values.span()], self.tile_rounds.span());
-        let (length, tiles) =
-            (self.index.add(steps, segments, keys.len()), Cover::tiles(TILE_KEYS));
-        let copying = self.wide_values.as_ref().map_or(tiles, |wide| wide.cover);
-        let covers = [tiles, tiles.at_most(SHAPE.groups as usize), copying];
-        let [tiles, merging, copying] = self.indirect.cover(steps, length, covers);
+        let spare = [self.spare_keys.span(), self.spare_values.span()];
+        let (length, windows) = (self.index.add(steps, segments, keys.len()), self.windows.span());
+        let finding = Cover::tiles(self.run * FINDING.tile() / 2);
+        let copying = self.wide_values.as_ref().map_or(finding, |wide| wide.cover);
+        let covers = [finding, self.covers[0], self.covers[1], copying];
+        let [finding, sorting, merging, copying] = self.indirect.cover(steps, length, covers);
+        steps.dispatch(
+            &self.find_windows,
+            finding,
+            find_windows::Args { offsets, tile_segments, windows },
+        );
 
         let (sorted_keys, spare_keys) = (keys, spare[0]);
         let [sorted_values, spare_values] = match self.wide_values {
@@ -75,20 +94,18 @@ impl SegmentedSortKernels {
             spare_values,
             offsets,
             tile_segments,
-            tile_rounds,
+            windows,
             makes_indices: self.wide_values.is_some().into(),
         };
-        steps.dispatch(&self.sort_runs, tiles, args);
-        let doublings = keys.len().div_ceil(RUN).next_power_of_two().ilog2();
-        for round in 0..doublings.div_ceil(self.way_bits) {
+        steps.dispatch(&self.sort_runs, sorting, args);
+        for round in 0..keys.len().div_ceil(self.run).next_power_of_two().ilog2() {
             let args = merge_runs::Args {
                 sorted_keys,
                 sorted_values,
                 spare_keys,
                 spare_values,
-                offsets,
+                windows,
                 tile_segments,
-                tile_rounds,
                 round,
             };
             steps.dispatch(&self.merge_runs, merging, args);
@@ -102,7 +119,7 @@ impl SegmentedSortKernels {
         self.index.scratch_bytes()
             + self.spare_keys.bytes()
             + self.spare_values.bytes()
-            + self.tile_rounds.bytes()
+            + self.windows.bytes()
             + self.indirect.bytes()
             + self.wide_values.as_ref().map_or(0, WideValues::scratch_bytes)
     }
