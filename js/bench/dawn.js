@@ -8,6 +8,7 @@ import { Upsweep } from "upsweep";
 import { create, globals } from "webgpu";
 
 import { CASES, measure, measureRecording } from "../demo/benchmark.js";
+import { depths, expectSame, stableOrder } from "../demo/reference.js";
 
 Object.assign(globalThis, globals);
 const { values, positionals } = parseArgs({
@@ -25,8 +26,9 @@ const device = await adapter.requestDevice({
 const upsweep = await Upsweep.create(device);
 console.error(`${adapter.info.device}, ${upsweep.subgroups ? "with" : "without"} subgroups`);
 
-for (const name of Object.keys(CASES)) {
-  for (const n of positionals.length > 0 ? positionals.map(Number) : [2 ** 20, 6_000_000]) {
+for (const n of positionals.length > 0 ? positionals.map(Number) : [2 ** 20, 6_000_000]) {
+  expectSame(await upsweep.arrays.argsort(depths(n)), stableOrder(depths(n)));
+  for (const name of Object.keys(CASES)) {
     console.log(JSON.stringify({ who: "upsweep-js", case: name, n, ms: await measure(upsweep, name, n) }));
   }
 }

@@ -81,12 +81,12 @@ impl Gpu {
                 .min(limits.max_compute_workgroup_size_x),
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
         };
-        let tuning = Tuning {
-            may_alias: !is_browser,
-            // Only DXC gives Direct3D 12 subgroups.
-            for_fxc: info.backend == Backend::Dx12 && !profile.has_subgroups,
-            ..Tuning::for_adapter(info.vendor, &info.name, available)
-        };
+        let row = Tuning::for_adapter(info.vendor, &info.name, available);
+        // Only DXC gives Direct3D 12 subgroups.
+        let for_fxc = info.backend == Backend::Dx12 && !profile.has_subgroups;
+        // FXC takes up to five seconds over the kernel that sorts buckets.
+        let bucket_len = if for_fxc { u32::MAX } else { row.bucket_len };
+        let tuning = Tuning { may_alias: !is_browser, for_fxc, bucket_len, ..row };
         let shared = Shared {
             device: device.clone(),
             queue: queue.clone(),

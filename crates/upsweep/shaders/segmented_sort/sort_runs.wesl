@@ -9,7 +9,8 @@ import package::elements::stored_keys::SortedKey;
 import package::segmented_sort::runs::{RUN, Segment, first_run_in, rounds_for, segments_at_ends};
 import package::segments::search::{element_count, offset_of};
 import package::sort::distribution::{
-    bins, clear_counters, exchange, rank_by_distribution, set_one_segment, slot_of, slot_range, sum_of_earlier_counters,
+    bins, clear_counters, exchange, len_of, rank_by_distribution, set_one_segment, slot_of, slot_range, start_of,
+    sum_of_earlier_counters,
 };
 import package::sort::pairs::{contiguous, load_keys, load_values, store_at_ranks};
 @publish import upsweep_gpu::block::sum::{Value, combine, identity};
@@ -60,7 +61,9 @@ fn set_segments(ends: array<Segment, 2>, first: u32, count: u32) {
     workgroupBarrier();
     for (var item = 0u; item < ITEMS; item++) { // unroll
         let own = atomicLoad(&exchange[slot_of(item)]);
-        bins[item] = select(own, slot_range(slot_of(item), 1u), own == 0u);
+        // A slot may be in no segment, or in several if the offsets do not rise. It is then a segment by itself.
+        let is_valid = slot_of(item) - start_of(own) < len_of(own) && start_of(own) + len_of(own) <= count;
+        bins[item] = select(slot_range(slot_of(item), 1u), own, is_valid);
     }
 }
 

@@ -62,7 +62,8 @@ fn offset_in_buckets(radix_key: Key) -> Key {
 @if(BUCKETS && WIDE_KEYS)
 fn offset_in_buckets(radix_key: Key) -> Key {
     let offset = subtract_keys(radix_key, buckets.lowest);
-    return select(select(offset, buckets.span, is_below(buckets.span, offset)), Key(), is_below(radix_key, buckets.lowest));
+    let capped = select(offset, buckets.span, is_below(buckets.span, offset));
+    return select(capped, Key(0u), is_below(radix_key, buckets.lowest));
 }
 
 @if(!BUCKETS)

@@ -99,7 +99,8 @@ fn are_buckets_small(len: u32) -> bool {
     // Keys that have many equals crowd the bins of the last pass, so a pair of equal samples counts for much more.
     let equal_weight = min(params.max_bucket / MANY_EQUALS, most_pairs / 4u);
     var pairs = 0u;
-    for (var slot = thread * ITEMS; slot < (thread + 1u) * ITEMS; slot++) {
+    for (var item = 0u; item < ITEMS; item++) {
+        let slot = slot_of(item);
         let later = later_in_bucket(slot, too_many);
         pairs += select(later, most_pairs + 1u, later == too_many);
         if later > 0u && all(key_in_slot(slot + 1u) == key_in_slot(slot)) {
@@ -126,7 +127,7 @@ fn main(group: u32) {
         is_bucketed = are_buckets_small(len) | (params.is_forced != 0u);
     }
     if !is_bucketed {
-        buckets = Buckets(0u, Key(), ~Key());
+        buckets = Buckets(0u, Key(0u), ~Key(0u));
     }
     storageBarrier();
     if thread == 0u {

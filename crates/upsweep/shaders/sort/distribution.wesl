@@ -14,7 +14,7 @@
 
 import upsweep_gpu::block::scan::block_scan;
 import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
-import package::elements::keys::{KEY_WORDS, Key, is_below, key_from};
+import package::elements::keys::{KEY_WORDS, WIDE_KEYS, Key, is_below, key_from};
 
 // A bin with more keys than this is crowded.
 const SMALL_BIN = 16u;
@@ -98,7 +98,8 @@ fn fraction_between(key: Key, low: Key, high: Key) -> Key {
 fn fraction_between(key: Key, low: Key, high: Key) -> Key {
     let spare = countLeadingZeros((high - low) | Key(1u));
     let words = (key - low) << spare;
-    return select(Key(words.x << spare.y, words.y | ((words.x >> 1u) >> (31u - spare.y))), Key(0u, words.x), high.y == low.y);
+    let joined = Key(words.x << spare.y, words.y | ((words.x >> 1u) >> (31u - spare.y)));
+    return select(joined, Key(0u, words.x), high.y == low.y);
 }
 
 // The high word of `word * factor + addend`, where those two have at most 16 bits.
@@ -106,23 +107,19 @@ fn high_product(word: u32, factor: u32, addend: u32) -> u32 {
     return ((word >> 16u) * factor + (((word & 0xffffu) * factor + addend) >> 16u)) >> 16u;
 }
 
-// Multiplies a fraction by `factor`, adds `addend` at its lowest bit, and returns the whole part that this pushes out.
-fn take_whole_part(fraction: ptr<function, Key>, factor: u32, addend: u32) -> u32 {
-    var words = vec2<u32>(*fraction);
-    var carry = addend;
-    for (var word = 0u; word < KEY_WORDS; word++) { // unroll
-        let high = high_product(words[word], factor, carry);
-        words[word] = words[word] * factor + carry;
-        carry = high;
-    }
-    *fraction = key_from(words.x, words.y);
-    return carry;
+// Multiplies an item's fraction by `factor`, adds `addend` at its lowest bit, and returns the whole part that this pushes
+// out.
+fn take_whole_part(item: u32, factor: u32, addend: u32) -> u32 {
+    let words = vec2<u32>(fractions[item]);
+    let carry = high_product(words.x, factor, addend);
+    fractions[item] = key_from(words.x * factor + addend, words.y * factor + carry);
+    return select(carry, high_product(words.y, factor, carry), WIDE_KEYS);
 }
 
 // Gives each key its fraction between the tile's extremes, and clears the counters.
 fn find_fractions(radix_keys: array<Key, ITEMS>, count: u32) {
-    var low = ~Key();
-    var high = Key();
+    var low = ~Key(0u);
+    var high = Key(0u);
     for (var item = 0u; item < ITEMS; item++) { // unroll
         if slot_of(item) < count {
             low = min(low, radix_keys[item]);
@@ -176,10 +173,8 @@ fn stretch_crowded_bins() {
 // Cuts every bin into as many as it has keys, by a counting sort. It returns whether any of the new bins is crowded.
 fn distribute(round: u32) -> bool {
     for (var item = 0u; item < ITEMS; item++) { // unroll
-        var fraction = fractions[item];
         let len = len_of(bins[item]);
-        bins[item] = start_of(bins[item]) + take_whole_part(&fraction, len, ranks[item]);
-        fractions[item] = fraction;
+        bins[item] = start_of(bins[item]) + take_whole_part(item, len, ranks[item]);
         // It adds 1. Given a constant, NVIDIA's compiler would first test whether all lanes share the address.
         ranks[item] = atomicAdd(&exchange[bins[item]], min(len, 1u));
     }

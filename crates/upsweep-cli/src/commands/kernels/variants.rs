@@ -60,6 +60,7 @@ fn of_other_types(gpu: &Gpu) -> Result<()> {
         ScanByKey::<u32, f32>::builder(Op::Sum).exclusive(),
         SelectRecords::<[u32; 3]>::builder(1),
         Sort::<f64>::builder().values::<u64>(),
+        Sort::<u64>::builder(),
         SegmentedSort::<f64>::builder().values::<u32>(),
         TopK::<f64>::builder(1),
         SegmentedSort::<f16>::builder().values::<[u32; 3]>(),
@@ -74,6 +75,8 @@ fn of_other_types(gpu: &Gpu) -> Result<()> {
         Gather::<u32>::builder().overflow(&gpu.upload(&[0_u32])?),
         Search::<f32>::builder(),
     );
+    TopK::<f32>::builder(1000).capacity(1 << 23).build(gpu)?;
+    TopK::<f64>::builder(500).capacity(1 << 24).build(gpu)?;
     TiledRleDecode::<u16>::builder(1).build(gpu)?;
     if gpu.device().features().contains(Features::SHADER_F64) {
         build!(gpu, Scan::<f64>::builder());

@@ -2,10 +2,9 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use upsweep_gpu::plan::tuning::NVIDIA;
 use upsweep_gpu::plan::{Length, Player, Scratch, Shape, Span, Steps};
 
-use super::kernels::{tile_program, tile_shape};
+use super::kernels::{is_unchecked, tile_program, tile_shape};
 use crate::Result;
 use crate::runtime::kernels::{Keys, payload, program};
 use crate::shaders::sort::{buckets, choose_buckets, sort_buckets, split_buckets};
@@ -43,11 +42,7 @@ impl BucketKernels {
             tile_program(gpu, shape, keys).with(uses_buckets.clone()).with(payload(payload_words));
         // SAFETY: its indices are slots of a tile, which come from counting that tile's own keys, or lie within a share of
         // the clamped length.
-        let sort = if tuning.unchecked && tuning.tile_sort == NVIDIA.tile_sort {
-            unsafe { sort.without_bounds_checks() }
-        } else {
-            sort
-        };
+        let sort = if is_unchecked(gpu) { unsafe { sort.without_bounds_checks() } } else { sort };
         let split = program(gpu, tuning.utility).with(keys.constants()).with(uses_buckets);
 
         // Whoever knew which keys are sampled could hide one huge bucket from the sample.

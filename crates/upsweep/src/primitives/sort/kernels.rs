@@ -1,5 +1,6 @@
 //! The sort over words. One workgroup sorts an input that fits its tile, and Onesweep sorts a longer one.
 
+use upsweep_gpu::plan::tuning::NVIDIA;
 use upsweep_gpu::plan::{Length, Player, Program, Shape, Span, Steps};
 
 use super::onesweep::Onesweep;
@@ -98,6 +99,11 @@ fn compile_single_tile(gpu: &dyn Player, keys: Keys) -> Result<(single_tile::Ker
 /// Turns a shape whose items are words into one whose items are these keys.
 pub(crate) fn tile_shape(shape: Shape, keys: Keys) -> Shape {
     Shape { items: shape.items.div_ceil(keys.words as u32), ..shape }
+}
+
+/// Whether the kernels in the shape `tile_sort` go without bounds checks, which makes them a sixth faster.
+pub(super) fn is_unchecked(gpu: &dyn Player) -> bool {
+    gpu.tuning().unchecked && gpu.tuning().tile_sort == NVIDIA.tile_sort
 }
 
 /// Starts a kernel that sorts tiles with `distribution.wesl`.

@@ -9,8 +9,6 @@ use crate::{Error, Result};
 pub(super) const SHAPE: Shape = Shape::new(256, 4);
 /// The most keys that the radix select finds in a row.
 pub(super) const MAX_SELECTED: usize = radix_select::MAX_TOP as usize;
-/// The words of a block for each thread that shares it.
-const WORDS_PER_THREAD: usize = 64;
 
 /// How a row is cut into blocks, and how many keys are wanted from it.
 #[derive(Clone, Copy, Debug)]
@@ -135,7 +133,9 @@ impl TopKernels {
         let radix_keys = self.radix_keys.span().reinterpret(4 * self.key_words);
 
         let threads = SHAPE.workgroup as usize;
-        let sharing = (blocks.len * self.key_words / WORDS_PER_THREAD).clamp(1, threads);
+        // A short input needs more threads to keep its loads in flight.
+        let words_per_thread = if length.bound <= 1 << 20 { 16 } else { 64 };
+        let sharing = (blocks.len * self.key_words / words_per_thread).clamp(1, threads);
         // The product would overflow the 32 bits that a browser has.
         let keys_per_group =
             (row_len as u64 * threads as u64 / (blocks.per_row * sharing) as u64).max(1) as usize;

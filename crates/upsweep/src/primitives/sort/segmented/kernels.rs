@@ -2,7 +2,7 @@ use upsweep_gpu::plan::{Cover, Indirect, Player, Scratch, Shape, Span, Steps};
 
 use crate::Result;
 use crate::primitives::segments::kernels::{SegmentIndex, Segments};
-use crate::primitives::sort::kernels::{tile_program, tile_shape};
+use crate::primitives::sort::kernels::{is_unchecked, tile_program, tile_shape};
 use crate::primitives::sort::wide_values::{self, WideValues};
 use crate::runtime::kernels::{Keys, payload, program, tile_count};
 use crate::shaders::segmented_sort::{find_windows, merge_runs, runs, sort_runs};
@@ -38,6 +38,14 @@ impl SegmentedSortKernels {
                 .with(payload(wide_values::payload_words(value_words)))
                 .with(runs.clone())
         };
+        let sort_runs = of_tiles(sorting);
+        // SAFETY: whatever the offsets are, `find_windows` keeps each segment within the clamped length, and the kernel
+        // checks each key's range of slots. All other indices come from counting a tile's own keys.
+        let sort_runs = if is_unchecked(gpu) {
+            unsafe { sort_runs.without_bounds_checks() }
+        } else {
+            sort_runs
+        };
         let spare_words = wide_values::spare_words(value_words, capacity);
         Ok(Self {
             run,
@@ -50,7 +58,7 @@ impl SegmentedSortKernels {
             index: SegmentIndex::new(gpu, run, capacity)?,
             indirect: Indirect::new(gpu)?,
             find_windows: program(gpu, FINDING).with(runs.clone()).compile()?,
-            sort_runs: of_tiles(sorting).compile()?,
+            sort_runs: sort_runs.compile()?,
             merge_runs: of_tiles(merging).compile()?,
             windows: Scratch::new(
                 gpu,
