@@ -37,8 +37,8 @@ impl<'a> Building<'a> {
         Self { gpu, kernels: Mutex::default(), shared, first_capacity, taken: Mutex::default() }
     }
 
-    /// A player that adds the kernels which a plan needs to grow from `first_capacity`. It allocates nothing, and so takes
-    /// buffers of any size. A plan that is made with it cannot be recorded.
+    /// A player that adds the kernels which a plan needs to grow from `first_capacity`. It allocates nothing, and so
+    /// takes buffers of any size. A plan that is made with it cannot be recorded.
     pub fn kernels_only(&self, first_capacity: usize) -> impl Player {
         KernelsOnly {
             building: self,

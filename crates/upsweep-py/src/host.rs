@@ -3,6 +3,7 @@
 use bytemuck::{cast_slice, cast_vec};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
+use upsweep::runtime::cpu::filled;
 use upsweep::runtime::memory::{allocate, collect};
 use upsweep::runtime::threads::OnThreads;
 use upsweep::{Bins, Operator, Predicate, Prefix, Result, SortKey, SortOptions, bf16, f16};
@@ -197,7 +198,7 @@ fn wide_running_sums<T: Number>(
         return axis.running_sums(input);
     }
     if on_gpu {
-        let mut wide = collect(input.iter().map(|&value| T::Wide::from(value)))?;
+        let mut wide = filled(input.len(), |index| T::Wide::from(input[index]))?;
         return device.scan_in_place(&mut wide, upsweep::ScanOptions::new()).map(|_| wide);
     }
     let sum = Operator::with_transform(

@@ -39,7 +39,8 @@ pub struct BenchArgs {
     /// Print a line of JSON for each result
     #[arg(long)]
     json: bool,
-    /// Use 2^LOG2 words, bytes for rANS, or at most so many depths or pixels; may be repeated [default: 28 and 20, or less on a small device]
+    /// Use 2^LOG2 words, bytes for rANS, or at most so many depths or pixels; may be repeated [default: 28 and 20, or
+    /// less on a small device]
     #[arg(long = "size", value_name = "LOG2", value_parser = 4..=28)]
     sizes: Vec<i64>,
     /// What the input looks like
@@ -48,8 +49,9 @@ pub struct BenchArgs {
     /// Open the GPU with no subgroups, no immediates and default limits, as a browser may
     #[arg(long)]
     portable: bool,
-    /// Time one more call among a hundred in a single compute pass; for reduce, scan, select, run lengths and histograms
-    #[arg(long, conflicts_with = "sweep")]
+    /// Time one more call among a hundred in a single compute pass; for reduce, scan, select, run lengths and
+    /// histograms
+    #[arg(long)]
     in_pass: bool,
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
@@ -180,7 +182,15 @@ pub fn run(device: &DeviceName, args: &BenchArgs) -> Result<()> {
     images.into_iter().try_for_each(|case| run_image_case(args, gpu.as_ref(), &name, case, most))
 }
 
-/// Prints a line for each variant of the sweep, or one for the device as it is.
+/// Each variant of the sweep with its name, or else the device as it is.
+fn variants_of(args: &BenchArgs, gpu: &Gpu) -> Result<Vec<(String, Gpu)>> {
+    match &args.sweep[..] {
+        [] => Ok(vec![(String::new(), gpu.clone())]),
+        sweeps => sweep::variants(gpu, sweeps),
+    }
+}
+
+/// Prints a line for each variant.
 fn run_variants(
     args: &BenchArgs,
     gpu: Option<&Gpu>,
@@ -190,11 +200,10 @@ fn run_variants(
 ) -> Result<()> {
     let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
     let variants = match gpu {
-        Some(gpu) if !args.sweep.is_empty() => sweep::variants(gpu, &args.sweep)?
-            .into_iter()
-            .map(|(variant, gpu)| (variant, Some(gpu)))
-            .collect(),
-        _ => vec![(String::new(), gpu.cloned())],
+        Some(gpu) => {
+            variants_of(args, gpu)?.into_iter().map(|(variant, gpu)| (variant, Some(gpu))).collect()
+        }
+        None => vec![(String::new(), None)],
     };
     for (variant, gpu) in variants {
         let progress = progress::spinner(name.clone());
@@ -305,7 +314,9 @@ fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: us
     let Some(gpu) = gpu else { return report("", on_cpu::measure(case, &input)?) };
     let buffers = on_gpu::Buffers::new(gpu, case, &input)?;
     if args.in_pass {
-        return report("", on_gpu::measure_in_pass(gpu, case, input.len(), &buffers)?);
+        return variants_of(args, gpu)?.iter().try_for_each(|(variant, gpu)| {
+            report(variant, on_gpu::measure_in_pass(gpu, case, input.len(), &buffers)?)
+        });
     }
     if args.sweep.is_empty() {
         return report("", on_gpu::measure(gpu, case, &input, &buffers)?);

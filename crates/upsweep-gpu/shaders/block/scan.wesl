@@ -81,7 +81,8 @@ fn scan_by_subgroups(value: Value) -> BlockScan {
             aggregate = combine(aggregate, temp_storage[other]);
         }
     } else {
-        // With many subgroups it pays to split the loop, so that a kernel which needs no aggregate skips the second half.
+        // With many subgroups it pays to split the loop, so that a kernel which needs no aggregate skips the second
+        // half.
         for (var other = 0u; other < subgroup; other++) {
             before_subgroup = combine(before_subgroup, temp_storage[other]);
         }

@@ -108,7 +108,7 @@ pub struct Tuning {
     pub direct_groups: u32,
     /// The size of one staging buffer.
     pub staging_kib: u32,
-    /// Whether the rANS encoder and the sort go without bounds checks. The sort does so only in [`NVIDIA`]'s shapes.
+    /// Whether the rANS encoder and the sorts go without bounds checks. The sorts do so only in [`NVIDIA`]'s shapes.
     pub unchecked: bool,
     pub subgroups: Subgroups,
     /// Whether bindings may overlap, as they do where a buffer is bound again as vectors. WebGPU forbids it.
@@ -199,7 +199,8 @@ pub const NVIDIA: Tuning = Tuning {
     tiny_len: 1 << 17,
     // 2^20 keys are then one wave of workgroups.
     short_sort: Shape { window: 4, ..Shape::new(256, 32) },
-    // Two workgroups fit a multiprocessor. That is 25% faster than 44 items for 6 million depths, and 6% slower at 2^28.
+    // Two workgroups fit a multiprocessor. That is 25% faster than 44 items for 6 million depths, and 6% slower at
+    // 2^28.
     medium_sort: Shape { window: 4, groups: 528, ..Shape::new(256, 20) },
     medium_len: 1 << 25,
     // Three sweeps are no more passes than a sort by buckets makes.
@@ -280,7 +281,8 @@ pub const APPLE: Tuning = Tuning {
 
 /// For a CPU that stands in for a GPU. It has the portable shapes, and so is not a row of its own.
 ///
-/// Its workgroups are slow to start, even idle ones. And Debian 12's lavapipe ends a thread's loops after 65,535 turns in all, which sorting a large bucket could take.
+/// Its workgroups are slow to start, even idle ones. And Debian 12's lavapipe ends a thread's loops after 65,535 turns
+/// in all, which sorting a large bucket could take.
 const SOFTWARE: Tuning = Tuning { bucket_len: u32::MAX, direct_groups: 16, ..PORTABLE };
 
 /// The whole table.

@@ -2,8 +2,8 @@
 //
 // If the keys are spread widely enough, two sweeps by the bucket's number bring each key into its bucket, and a bucket
 // fits a tile. One more pass then finishes the sort, however wide the keys are. Stehle and Jacobsen, "A Memory
-// Bandwidth-Efficient Hybrid Radix Sort on GPUs" (2017), also finish in workgroup memory. If the keys are not spread so,
-// the sweeps go through all their digits, and the kernels for buckets find nothing to do.
+// Bandwidth-Efficient Hybrid Radix Sort on GPUs" (2017), also finish in workgroup memory. If the keys are not spread
+// so, the sweeps go through all their digits, and the kernels for buckets find nothing to do.
 //
 // `choose_buckets.wesl` decides, and writes these words of the kernel's binding `bucket_state`.
 

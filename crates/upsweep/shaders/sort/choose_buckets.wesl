@@ -2,7 +2,8 @@
 // whether they would be small enough.
 //
 // The sample is too thin to show the size of any one bucket. But the number of pairs of samples that share a bucket
-// tells how many keys the average key shares its bucket with, as in the birthday problem. A wrong guess costs only time.
+// tells how many keys the average key shares its bucket with, as in the birthday problem. A wrong guess costs only
+// time.
 
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{ITEMS, TILE, thread};

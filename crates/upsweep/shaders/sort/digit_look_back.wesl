@@ -5,8 +5,8 @@
 // status words and the fallback are the same: where a tile has published nothing after POLLS reads, the workgroup
 // counts that tile's digits itself, with the kernel's `recount_tile(tile)`.
 //
-// After a header with each sweep's counter of tiles, `tile_state` holds the counts of the whole input for every sweep, and then RADIX status words for
-// each tile. One dispatch clears it before the sort.
+// After a header with each sweep's counter of tiles, `tile_state` holds the counts of the whole input for every sweep,
+// and then RADIX status words for each tile. One dispatch clears it before the sort.
 
 import upsweep_gpu::block::radix_rank::RADIX;
 import upsweep_gpu::block::thread::thread;

@@ -107,8 +107,8 @@ fn high_product(word: u32, factor: u32, addend: u32) -> u32 {
     return ((word >> 16u) * factor + (((word & 0xffffu) * factor + addend) >> 16u)) >> 16u;
 }
 
-// Multiplies an item's fraction by `factor`, adds `addend` at its lowest bit, and returns the whole part that this pushes
-// out.
+// Multiplies an item's fraction by `factor`, adds `addend` at its lowest bit, and returns the whole part that this
+// pushes out.
 fn take_whole_part(item: u32, factor: u32, addend: u32) -> u32 {
     let words = vec2<u32>(fractions[item]);
     let carry = high_product(words.x, factor, addend);

@@ -1,8 +1,8 @@
 // One workgroup makes one tile of the merge of two neighbouring sorted runs. Of equal keys, the left run's go first.
 //
-// It is Merge Path at two levels (Odeh, Green, Mwassi, Shmueli and Birk, 2012). A search along a diagonal tells how many
-// of the keys before a place in the output come from the left. The workgroup searches for both ends of its tile, and
-// loads the keys between them. Each thread then searches among those for its own ITEMS places, and merges serially.
+// It is Merge Path at two levels (Odeh, Green, Mwassi, Shmueli and Birk, 2012). A search along a diagonal tells how
+// many of the keys before a place in the output come from the left. The workgroup searches for both ends of its tile,
+// and loads the keys between them. Each thread then searches among those for its own ITEMS places, and merges serially.
 
 import upsweep_gpu::block::thread::{ITEMS, TILE, thread};
 import package::elements::keys::{Key, is_below};

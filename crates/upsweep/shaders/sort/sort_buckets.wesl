@@ -1,5 +1,5 @@
-// The last pass of a sort by buckets. Each workgroup goes through its share of the keys, and sorts as many whole buckets
-// at a time as fit a tile, in place.
+// The last pass of a sort by buckets. Each workgroup goes through its share of the keys, and sorts as many whole
+// buckets at a time as fit a tile, in place.
 //
 // The sample makes a bucket that does not fit a tile unlikely, but not impossible. The workgroup sorts such a bucket a
 // tile at a time, and then merges the tiles by itself.

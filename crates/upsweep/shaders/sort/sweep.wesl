@@ -149,8 +149,8 @@ fn recount_tile(tile: u32) -> u32 {
     return atomicLoad(&per_digit[thread % RADIX]);
 }
 
-// Whether a tile's keys need not keep their order. That is so if the earlier sweeps saw no difference between them, which
-// the first and the last show. It is a workgroup barrier.
+// Whether a tile's keys need not keep their order. That is so if the earlier sweeps saw no difference between them,
+// which the first and the last show. It is a workgroup barrier.
 @if(EQUAL_KEYS_ARE_ALIKE)
 fn may_reorder(tile: u32, count: u32) -> bool {
     if thread == 0u {

@@ -91,7 +91,7 @@ pub(crate) fn split_by<T>(
 }
 
 /// `len` elements, each made from its index.
-pub(crate) fn filled<T: bytemuck::Pod + Send>(
+pub fn filled<T: bytemuck::Pod + Send>(
     len: usize,
     element: impl Fn(usize) -> T + Sync,
 ) -> Result<Vec<T>> {

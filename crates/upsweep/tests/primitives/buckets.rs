@@ -1,5 +1,5 @@
-//! The sort by buckets, and the segmented sort, which shares its kernels. Tiles are small here, so that short inputs have
-//! many buckets to a tile, buckets of many tiles, and segments of many runs.
+//! The sort by buckets, and the segmented sort, which shares its kernels. Tiles are small here, so that short inputs
+//! have many buckets to a tile, buckets of many tiles, and segments of many runs.
 
 use std::any::Any;
 use std::sync::LazyLock;

@@ -40,8 +40,8 @@ impl BucketKernels {
         let choose = tile_program(gpu, sample, keys).with(uses_buckets.clone());
         let sort =
             tile_program(gpu, shape, keys).with(uses_buckets.clone()).with(payload(payload_words));
-        // SAFETY: its indices are slots of a tile, which come from counting that tile's own keys, or lie within a share of
-        // the clamped length.
+        // SAFETY: its indices are slots of a tile, which come from counting that tile's own keys, or lie within a share
+        // of the clamped length.
         let sort = if is_unchecked(gpu) { unsafe { sort.without_bounds_checks() } } else { sort };
         let split = program(gpu, tuning.utility).with(keys.constants()).with(uses_buckets);
 

@@ -222,13 +222,14 @@ impl Onesweep {
         let bucket_state = buckets.map(BucketKernels::state).unwrap_or_default();
         self.add_count(steps, [from[0], bucket_state], sizes);
 
-        // Sweeps write to the output and to the spare buffers in turn. The last should write to the output, but in place
-        // the first cannot, and in a sort by buckets the last is the second.
+        // Sweeps write to the output and to the spare buffers in turn. The last should write to the output, but in
+        // place the first cannot, and in a sort by buckets the last is the second.
         let digits = self.keys.order.digits_of(DIGIT_BITS);
         let is_odd = digits.len() % 2 == 1;
         let starts_with_output = is_odd && input.is_some() && buckets.is_none();
         let targets = if starts_with_output { [output, spare] } else { [spare, output] };
-        // Each workgroup may take about twice its share of the tiles, so that none is left with work while others are idle.
+        // Each workgroup may take about twice its share of the tiles, so that none is left with work while others are
+        // idle.
         let turns =
             2 * length.bound.div_ceil(self.tile).div_ceil(sizes.sweep.most).max(1) as u32 - 1;
         for (sweep, digit) in (0..).zip(digits) {

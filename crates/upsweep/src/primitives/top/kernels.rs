@@ -70,8 +70,8 @@ impl TopKernels {
         Self::with(gpu, keys, (top, row_len), capacity, selects)
     }
 
-    /// Whether a radix select is the way to finish. Many rows keep many workgroups busy. A single row is left to one only
-    /// if it has few items.
+    /// Whether a radix select is the way to finish. Many rows keep many workgroups busy. A single row is left to one
+    /// only if it has few items.
     pub fn selects(gpu: &dyn Player, top: usize, row_len: Option<usize>, capacity: usize) -> bool {
         let items = Blocks::new(block_len(capacity, top), capacity, top).most_items();
         row_len.is_some() || (top <= MAX_SELECTED && items <= gpu.tuning().top_k_len as usize)

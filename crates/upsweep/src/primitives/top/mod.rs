@@ -66,7 +66,8 @@ impl Device {
 
     /// The same for each row of `row_len` keys, one row after another. An index counts from the start of its row.
     ///
-    /// A GPU finds at most 1,024 keys in a row at once. For more, or for rows too long for it, it takes a row at a time.
+    /// A GPU finds at most 1,024 keys in a row at once. For more, or for rows too long for it, it takes a row at a
+    /// time.
     #[blocking]
     pub async fn top_k_rows_async<K: SortKey>(
         &self,
