@@ -8,6 +8,7 @@ use upsweep_image::Frame;
 #[cfg(feature = "gpu")]
 use crate::gpu::bands::{BandDecoder, BandEncoder, OnGpu};
 use crate::rate::Goal;
+use crate::search::meet_cap;
 use crate::{Area, Rate, Stream, cpu, packet};
 
 /// What becomes of the area of a packet that is lost or damaged.
@@ -61,18 +62,15 @@ impl Encoder {
         {
             return Ok(coded);
         }
-        let mut coded = Vec::new();
-        let code = async |step| {
-            coded = packet::join(&cpu::encode(
-                Cpu::of(&self.device),
-                &self.stream,
-                frame,
-                step,
-                number,
-            )?)?;
+        let (cpu, stream, mut coded) = (Cpu::of(&self.device), &self.stream, Vec::new());
+        let mut code = async |steps| {
+            coded = packet::join(&cpu::encode(cpu, stream, frame, steps, number)?)?;
             Ok(coded.len() / 4)
         };
-        goal.meet(code).await?;
+        match goal {
+            Goal::Steps(steps) => code(steps).await.map(drop)?,
+            Goal::Cap(cap) => meet_cap(stream, &cpu::survey(cpu, stream, frame), cap, code).await?,
+        }
         Ok(coded)
     }
 }

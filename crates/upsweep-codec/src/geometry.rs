@@ -97,6 +97,11 @@ impl Geometry {
         self.cells().map(|cell| cell.samples().len()).sum()
     }
 
+    /// The samples of all tiles.
+    pub fn values(&self) -> usize {
+        self.across * self.down * self.tile_len()
+    }
+
     pub fn strips(&self) -> usize {
         self.down.div_ceil(STRIP_ROWS)
     }

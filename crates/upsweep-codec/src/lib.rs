@@ -3,11 +3,12 @@
 //! # Frames in host memory
 //!
 //! ```
-//! use upsweep_codec::{Decoder, Device, Encoder, Format, Frame, Layout, Preset, Rate, Stream};
+//! use upsweep_codec::{Decoder, Device, Encoder, Format, Frame, Layout, Preset, Rate, Stream, Tune};
 //!
 //! let format = Format::new(64, 48, Layout::Rgb);
 //! let frame = Frame::new(format, (0..64 * 48 * 3).map(|at| (at / 40) as u8).collect())?;
-//! let (device, stream) = (Device::auto(), Stream::new(format, Preset::Fast)?);
+//! let device = Device::auto();
+//! let stream = Stream::new(format, Preset::Fast)?.with_tune(Tune::Visual);
 //!
 //! let coded = Encoder::new(&device, &stream).encode(&frame, Rate::MaxBytes(600))?;
 //! assert!(coded.len() <= 600);
@@ -36,12 +37,16 @@ mod cpu;
 mod geometry;
 #[cfg(feature = "_planning")]
 mod gpu;
+mod mastering;
 mod model;
 mod packet;
 mod quantiser;
 mod rate;
+mod search;
 mod stream;
+mod survey;
 mod tables;
+mod visual_tables;
 
 #[cfg(feature = "_planning")]
 upsweep_gpu::shaders!();
@@ -59,8 +64,9 @@ pub use assembler::{Assembled, Assembler};
 pub use check::check;
 pub use clip::{ClipReader, ClipWriter, StoredFrame};
 pub use coder::{Concealment, Decoded, Decoder, Encoder};
+pub use mastering::Mastering;
 pub use rate::Rate;
-pub use stream::{Area, Preset, Stream};
+pub use stream::{Area, Preset, Stream, Tune};
 pub use upsweep::{Damage, Device, Error, Result};
 pub use upsweep_image::{
     Colour, Format, Frame, Interlacing, Layout, MAX_SIDE, Matrix, Plane, Primaries, Range, Ratio,

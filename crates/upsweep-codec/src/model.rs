@@ -5,10 +5,14 @@
 
 use upsweep::compress::ans::SLOTS;
 
-use crate::tables::{ENDS, FIRST_TOKENS, SIZES, TOKENS};
+use crate::tables::{ENDS, FIRST_TOKENS, SIZES, TOKENS, WEIGHTS};
+use crate::{Tune, visual_tables};
 
 /// The symbols of every table.
 pub(crate) const SYMBOLS: usize = 16;
+
+/// Each token's number of raw bits.
+pub(crate) const RAW_BITS: [u8; SYMBOLS] = [0, 1, 1, 1, 2, 2, 3, 3, 5, 6, 7, 8, 9, 10, 11, 16];
 
 /// Where each group of tables starts.
 pub(crate) const FIRST_TOKEN_TABLES: usize = TOKENS.len();
@@ -16,7 +20,8 @@ pub(crate) const FIRST_TOKEN_TABLES: usize = TOKENS.len();
 pub(crate) const IDLE_TABLE: usize = FIRST_TOKEN_TABLES + FIRST_TOKENS.len();
 pub(crate) const END_TABLES: usize = IDLE_TABLE + 1;
 pub(crate) const SIZE_TABLES: usize = END_TABLES + ENDS.len();
-pub(crate) const TABLES: usize = SIZE_TABLES + SIZES.len();
+pub(crate) const ADAPTATION_TABLE: usize = SIZE_TABLES + SIZES.len();
+pub(crate) const TABLES: usize = ADAPTATION_TABLE + 1;
 
 /// What the blocks before a block of 8×8 tokens are to it.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,14 +59,24 @@ impl Kind {
     }
 }
 
+/// The weights of a token's score, for each kind.
+pub(crate) fn weights(tune: Tune) -> [[[i32; 7]; 3]; 7] {
+    let own = |kind: usize| visual_tables::WEIGHTS.get(kind).filter(|_| tune == Tune::Visual);
+    std::array::from_fn(|kind| *own(kind).unwrap_or(&WEIGHTS[kind]))
+}
+
 /// Each symbol's first slot, and its number of slots.
-pub(crate) fn ranges(table: usize) -> [(u32, u32); SYMBOLS] {
+pub(crate) fn ranges(tune: Tune, table: usize) -> [(u32, u32); SYMBOLS] {
+    let of_tune = |flat: &[[u16; SYMBOLS]], visual: &[[u16; SYMBOLS]], at: usize| {
+        *visual.get(at).filter(|_| tune == Tune::Visual).unwrap_or(&flat[at])
+    };
     let frequencies = match table {
         ..FIRST_TOKEN_TABLES => TOKENS[table],
-        FIRST_TOKEN_TABLES..IDLE_TABLE => FIRST_TOKENS[table - FIRST_TOKEN_TABLES],
+        FIRST_TOKEN_TABLES..IDLE_TABLE => of_tune(&FIRST_TOKENS, &visual_tables::FIRST_TOKENS, table - FIRST_TOKEN_TABLES),
         IDLE_TABLE => std::array::from_fn(|symbol| if symbol == 0 { SLOTS as u16 } else { 0 }),
-        END_TABLES..SIZE_TABLES => ENDS[table - END_TABLES],
-        _ => SIZES[table - SIZE_TABLES],
+        END_TABLES..SIZE_TABLES => of_tune(&ENDS, &visual_tables::ENDS, table - END_TABLES),
+        SIZE_TABLES..ADAPTATION_TABLE => SIZES[table - SIZE_TABLES],
+        _ => visual_tables::ADAPTATIONS,
     };
     let mut end = 0;
     frequencies.map(u32::from).map(|frequency| {
@@ -76,15 +91,26 @@ mod tests {
 
     #[test]
     fn every_table_fills_its_slots_and_can_code_what_may_come() {
-        for table in 0..TABLES {
-            let ranges = ranges(table);
+        for (tune, table) in (0..TABLES).flat_map(|at| [(Tune::Psnr, at), (Tune::Visual, at)]) {
+            let ranges = ranges(tune, table);
             assert_eq!(ranges[SYMBOLS - 1].0 + ranges[SYMBOLS - 1].1, SLOTS as u32);
             let possible = match table {
                 IDLE_TABLE => 1,
+                ADAPTATION_TABLE => 4,
                 SIZE_TABLES.. => table - SIZE_TABLES + 2,
                 _ => SYMBOLS,
             };
             assert!((0..SYMBOLS).all(|symbol| (ranges[symbol].1 > 0) == (symbol < possible)));
+        }
+    }
+
+    /// Both devices work scores out in 16 bits.
+    #[test]
+    fn a_score_fits_16_bits() {
+        let largest_terms = [2 * 15, 4 * 15, 120, 4 * 120, 15, 24, 1];
+        for weights in [Tune::Psnr, Tune::Visual].map(weights).as_flattened().as_flattened() {
+            let terms = largest_terms.into_iter().zip(weights);
+            assert!(terms.map(|(term, weight)| term * weight.abs()).sum::<i32>() < 1 << 15);
         }
     }
 }

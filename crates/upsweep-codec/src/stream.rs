@@ -6,10 +6,13 @@ use upsweep_image::{
     Format, Interlacing, Layout, Matrix, Primaries, Range, Ratio, Siting, Transfer,
 };
 
+use crate::Mastering;
 use crate::geometry::Geometry;
 
 const MAGIC: [u8; 8] = *b"\x89UPS\r\n\x1a\n";
-const VERSION: u16 = 1;
+const NEWEST_VERSION: u16 = 2;
+/// The byte that says whether a [`Mastering`] follows.
+const HAS_MASTERING: usize = 26;
 
 /// The stored code of each is its place here.
 const LAYOUTS: [Layout; 11] = [
@@ -26,6 +29,7 @@ const LAYOUTS: [Layout; 11] = [
     Layout::Nv12,
 ];
 const PRESETS: [Preset; 2] = [Preset::Fast, Preset::Best];
+const TUNES: [Tune; 2] = [Tune::Psnr, Tune::Visual];
 const RANGES: [Range; 3] = [Range::Unspecified, Range::Limited, Range::Full];
 const SITINGS: [Siting; 4] = [Siting::Unspecified, Siting::Centre, Siting::Left, Siting::TopLeft];
 const INTERLACINGS: [Interlacing; 4] = [
@@ -46,6 +50,17 @@ pub enum Preset {
     Best,
 }
 
+/// What a frame's bits are spent on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tune {
+    /// What the eye sees best. Fine detail gets coarser steps, and so do busy tiles, whose texture hides errors.
+    #[default]
+    Visual,
+    /// The least squared error, with one step everywhere. It suits pictures that are data. Version 1 has only this.
+    Psnr,
+}
+
 /// A rectangle of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Area {
@@ -59,11 +74,14 @@ pub struct Area {
     pub height: u32,
 }
 
-/// What all frames of a stream share. A decoder needs the encoder's: send it [`Stream::to_bytes`].
+/// What all frames of a stream share. A decoder needs the encoder's: send it [`Stream::to_vec`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stream {
+    version: u16,
     format: Format,
     preset: Preset,
+    tune: Tune,
+    mastering: Option<Mastering>,
     frame_rate: Ratio,
     tiles_per_packet: usize,
     /// Chroma's step, in sixteenths of luma's.
@@ -75,15 +93,32 @@ impl Stream {
     pub const LEN: usize = 48;
 
     /// With 32 tiles in a packet, and an unknown frame rate.
+    ///
+    /// It is of version 1, which every receiver understands. [`Stream::with_tune`] makes it version 2.
     pub fn new(format: Format, preset: Preset) -> Result<Self> {
         format.check()?;
         Ok(Self {
+            version: 1,
             format,
             preset,
+            tune: Tune::Psnr,
+            mastering: None,
             frame_rate: Ratio::default(),
             tiles_per_packet: LANES,
             chroma_scale: 18,
         })
+    }
+
+    /// The same in version 2, with this tune.
+    #[must_use]
+    pub fn with_tune(self, tune: Tune) -> Self {
+        Self { version: 2, tune, ..self }
+    }
+
+    /// The same in version 2, with the metadata of an HDR clip.
+    #[must_use]
+    pub fn with_mastering(self, mastering: Mastering) -> Self {
+        Self { version: 2, mastering: Some(mastering), ..self }
     }
 
     /// The same with this many frames in a second.
@@ -107,7 +142,7 @@ impl Stream {
 
     /// The version of the format that it is stored in.
     pub fn version(&self) -> u16 {
-        VERSION
+        self.version
     }
 
     /// The format of every frame.
@@ -128,6 +163,16 @@ impl Stream {
     /// How its frames are coded.
     pub fn preset(&self) -> Preset {
         self.preset
+    }
+
+    /// What its bits are spent on.
+    pub fn tune(&self) -> Tune {
+        self.tune
+    }
+
+    /// The metadata of an HDR clip, if it has any.
+    pub fn mastering(&self) -> Option<Mastering> {
+        self.mastering
     }
 
     /// Frames in a second, or 0:0 if that is unknown.
@@ -161,14 +206,20 @@ impl Stream {
         self.geometry().most_len()
     }
 
-    /// Its stored form, which starts a file.
+    /// Its stored form, which starts a file: [`Stream::to_bytes`], and then its [`Mastering`] if it has one.
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mastering = self.mastering.map(|mastering| mastering.to_bytes(self.crc()));
+        [&self.to_bytes()[..], &mastering.unwrap_or_default()].concat()
+    }
+
+    /// The part of [`Stream::to_vec`] that every stream has, which is all of it unless there is a [`Mastering`].
     pub fn to_bytes(&self) -> [u8; Self::LEN] {
         fn code<T: PartialEq>(known: &[T], value: T) -> u8 {
             known.iter().take_while(|&other| *other != value).count() as u8
         }
         let (Format { width, height, layout, depth, colour, aspect, interlacing, .. }, rate) =
             (self.format, self.frame_rate);
-        let sides = [VERSION, width as u16, height as u16].map(u16::to_le_bytes);
+        let sides = [self.version, width as u16, height as u16].map(u16::to_le_bytes);
         let codes = [
             code(&LAYOUTS, layout),
             depth as u8,
@@ -181,9 +232,11 @@ impl Stream {
             colour.primaries.0,
             code(&SITINGS, colour.siting),
             code(&INTERLACINGS, interlacing),
+            code(&TUNES, self.tune),
+            self.mastering.is_some().into(),
         ];
         let ratios = [aspect.0, aspect.1, rate.0, rate.1].map(u32::to_le_bytes);
-        let body = [&MAGIC, sides.as_flattened(), &codes, &[0; 3], ratios.as_flattened()].concat();
+        let body = [&MAGIC, sides.as_flattened(), &codes, &[0], ratios.as_flattened()].concat();
         let whole = [&body[..], &crc32fast::hash(&body).to_le_bytes()].concat();
         std::array::from_fn(|at| whole[at])
     }
@@ -198,16 +251,25 @@ impl Stream {
                 Damage::Foreign
             }));
         }
-        let bytes: &[u8; Self::LEN] =
-            bytes.first_chunk().ok_or(Error::damaged(Damage::Truncated))?;
+        let truncated = || Error::damaged(Damage::Truncated);
+        let (bytes, rest) = bytes.split_first_chunk::<{ Self::LEN }>().ok_or_else(truncated)?;
         let version = u16::from_le_bytes([bytes[8], bytes[9]]);
-        if version > VERSION {
+        if version > NEWEST_VERSION {
             return Err(Error::newer(version));
         }
         // Writing it back checks the version, the padding and the checksum.
-        Self::parse(bytes)
-            .filter(|stream| stream.to_bytes() == *bytes)
-            .ok_or(Error::damaged(Damage::Header))
+        let stream = Self::parse(bytes).filter(|stream| stream.to_bytes() == *bytes);
+        let mut stream = stream.ok_or(Error::damaged(Damage::Header))?;
+        if stream.mastering.is_some() {
+            let mastering = Mastering::parse(rest.first_chunk().ok_or_else(truncated)?, stream.crc());
+            stream = stream.with_mastering(mastering.ok_or(Error::damaged(Damage::Header))?);
+        }
+        Ok(stream)
+    }
+
+    /// How many more bytes the stored form has that starts with these [`Stream::LEN`].
+    pub(crate) fn bytes_after(start: &[u8]) -> usize {
+        if start.get(HAS_MASTERING) == Some(&1) { Mastering::LEN } else { 0 }
     }
 
     /// Whether `bytes` start as a stored stream does, and so as a file of this codec.
@@ -228,10 +290,14 @@ impl Stream {
         format.colour.siting = *SITINGS.get(code(23))?;
         format.interlacing = *INTERLACINGS.get(code(24))?;
         format.aspect = ratio(28);
-        let stream = Self::new(format, *PRESETS.get(code(16))?)
+        let mut stream = Self::new(format, *PRESETS.get(code(16))?)
             .ok()?
             .with_tiles_per_packet(code(17))
             .ok()?;
+        if half(8) == 2 {
+            stream = stream.with_tune(*TUNES.get(code(25))?);
+            stream.mastering = (bytes[HAS_MASTERING] == 1).then(Mastering::default);
+        }
         (16..=64)
             .contains(&bytes[18])
             .then_some(Self { chroma_scale: bytes[18], ..stream.with_frame_rate(ratio(36)) })

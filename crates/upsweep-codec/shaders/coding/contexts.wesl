@@ -2,11 +2,12 @@
 // `model.rs` and `cpu/contexts.rs` are its twins.
 //
 // A token's score predicts its size, as a weighted sum of the tokens near it and of their averages in earlier blocks.
-// The decoder cannot start on a token before it has the one before, so the score of a whole row is worked out ahead,
-// except for the part that comes from that row itself.
+// The decoder cannot start on a token before it has the one before, so the scores of a whole row are worked out ahead,
+// except for the part that comes from that row itself. A score fits 16 bits, so each multiplication does two places.
 
-import package::coding::geometry::{is_alpha, tile_logs};
-import package::coding::packet_warp::{SIDE, Block};
+import upsweep_gpu::util::dispatch::params;
+import package::coding::geometry::{LOSSLESS, is_alpha, tile_logs};
+import package::coding::packet_warp::Block;
 import package::coding::tokens::Row;
 import kernel::kinds;
 
@@ -17,7 +18,8 @@ const FIRST_TOKEN_TABLES: u32 = constants::FIRST_TOKEN_TABLES;
 const IDLE_TABLE: u32 = constants::IDLE_TABLE;
 const END_TABLES: u32 = constants::END_TABLES;
 const SIZE_TABLES: u32 = constants::SIZE_TABLES;
-const TABLES: u32 = constants::TABLES;
+const ADAPTATION_TABLE: u32 = constants::ADAPTATION_TABLE;
+const TABLES = ADAPTATION_TABLE + 1u;
 
 // The kinds of block. The kernel's binding `kinds` has seven vectors for each: three sets of weights, and its end
 // tables.
@@ -29,33 +31,45 @@ const KIND_SIBLING = 4u;
 const KIND_FIRST_OF_LOSSLESS = 5u;
 const KIND_LOSSLESS = 6u;
 
-// The running averages of each place's token, and of the end, over this tile's earlier blocks, in eighths. The ninth
-// row stays zero.
-var<private> averages: array<Row, 9u>;
-var<private> average_end: i32;
-// The two rows of tokens above this one, and the row of averages above it as that was before this block.
-var<private> above: Row;
-var<private> far_above: Row;
-var<private> averages_above: Row;
+// A row of small numbers. Word x has place x in its low half, and place x + 4 in its high half.
+alias Pairs = vec4<u32>;
+// A number times this is in both halves.
+const BOTH = 0x10001u;
+// It is added to each score, so that a negative one in a low half borrows nothing from the high half.
+const BIAS = 0x8000u;
 
 // The weights of a score. Those of the neighbours are for the near tokens, the far ones, this place's average and the
 // averages around it. Those of the place are for the diagonals that are left, for being on the last one, and a
-// constant.
+// constant. Negative ones wrap.
 struct Weights {
-    of_neighbours: vec4<i32>,
-    of_place: vec4<i32>,
+    of_neighbours: vec4<u32>,
+    of_place: vec4<u32>,
 }
 
-// The weights for a block's first place, for the rest of its first row and column, and for all others.
-var<private> at_first: Weights;
-var<private> on_edge: Weights;
-var<private> inside: Weights;
-var<private> starts_cell: bool;
-var<private> block_end: i32;
+// What a row's scores depend on. The averages are of each place's token in the tile's earlier blocks, in eighths.
+struct Neighbours {
+    above: Pairs,
+    far_above: Pairs,
+    averages_above: Pairs,
+    averages: Pairs,
+    averages_below: Pairs,
+}
 
-// For the current row: its scores so far, and the weights of the two tokens before a place.
-var<private> scores: Row;
-var<private> row_weights: vec2<i32>;
+struct Scores {
+    // All but the row's own part, with the bias. The first place has other weights, and so is apart.
+    pairs: Pairs,
+    first: u32,
+    // The weights of the token before a place, and of the one before that.
+    of_row: vec2<u32>,
+    // What a place on the last diagonal gets.
+    on_last: u32,
+    // The places of the row that have tokens. It may be negative, or above 8.
+    places: i32,
+}
+
+fn has_adaptations(step: u32) -> bool {
+    return params.band.is_visual != 0u && step != LOSSLESS;
+}
 
 fn size_table(block: Block) -> u32 {
     return SIZE_TABLES + min(firstTrailingBit(block.index | 16u) / 2u, tile_logs(block.plane).x - 3u);
@@ -77,105 +91,75 @@ fn kind_of(block: Block, lossless: bool, is_sibling: bool) -> u32 {
     return select(KIND_LATER_CELL, KIND_FIRST_OF_CHROMA, block.plane == 1u && block.cell == 0u);
 }
 
-fn load_weights(at: u32) -> Weights {
-    return Weights(bitcast<vec4<i32>>(kinds[at]), bitcast<vec4<i32>>(kinds[at + 1u]));
+// `edge` is 0 for a block's first place, 1 for the rest of its first row and column, and 2 for all others.
+fn weights_of(kind: u32, edge: u32) -> Weights {
+    return Weights(kinds[7u * kind + 2u * edge], kinds[7u * kind + 2u * edge + 1u]);
 }
 
-// Starts a block, and returns the table of its end, which is the number of diagonals that have tokens.
-fn open_block(block: Block, lossless: bool, is_sibling: bool) -> u32 {
-    let at = 7u * kind_of(block, lossless, is_sibling);
-    at_first = load_weights(at);
-    on_edge = load_weights(at + 2u);
-    inside = load_weights(at + 4u);
-    starts_cell = block.index == 0u;
-    above = Row();
-    far_above = Row();
-    averages_above = Row();
-    let group = kinds[at + 6u];
-    return END_TABLES + group.x + min((u32(average_end) + (1u << (group.z - 1u))) >> group.z, group.y);
+// The table of a block's end, which is the number of diagonals that have tokens.
+fn end_table(kind: u32, average_end: u32) -> u32 {
+    let group = kinds[7u * kind + 6u];
+    return END_TABLES + group.x + min((average_end + (1u << (group.z - 1u))) >> group.z, group.y);
 }
 
-// Moves a running average towards new values. The first block of a cell replaces it.
-fn blend(average: vec4<i32>, values: vec4<i32>) -> vec4<i32> {
-    return select(((5 * average + 4) >> vec4(3u)) + 3 * values, 8 * values, starts_cell);
+// Moves running averages towards new values. The first block of a cell replaces them.
+fn blend(averages: Pairs, values: Pairs, block: Block) -> Pairs {
+    let kept = ((select(5u, 0u, block.index == 0u) * averages + 4u * BOTH) >> vec4(3u)) & vec4(0xffu * BOTH);
+    return kept + select(3u, 8u, block.index == 0u) * values;
 }
 
-fn set_end(end: u32) {
-    block_end = i32(end);
-    average_end = blend(vec4(average_end), vec4(block_end)).x;
+fn pairs_of(row: Row) -> Pairs {
+    return vec4<u32>(row.left + row.right * 0x10000);
+}
+
+// A row of tokens has a nibble for each place, and a row of averages a byte.
+fn pack_tokens(tokens: Pairs) -> u32 {
+    return dot(tokens, vec4(1u, 0x10u, 0x100u, 0x1000u));
+}
+
+fn unpack_tokens(nibbles: u32) -> Pairs {
+    return (vec4(nibbles) >> vec4(0u, 4u, 8u, 12u)) & vec4(15u * BOTH);
+}
+
+fn pack_averages(averages: Pairs) -> vec2<u32> {
+    return averages.xz + averages.yw * 0x100u;
+}
+
+fn unpack_averages(bytes: vec2<u32>) -> Pairs {
+    return (bytes.xxyy >> vec4(0u, 8u, 0u, 8u)) & vec4(0xffu * BOTH);
 }
 
 // The sum of each place's left and right neighbours.
-fn both_sides(row: Row) -> Row {
-    return Row(
-        vec4(0, row.left.xyz) + vec4(row.left.yzw, row.right.x),
-        vec4(row.left.w, row.right.xyz) + vec4(row.right.yzw, 0),
-    );
+fn both_sides(row: Pairs) -> Pairs {
+    return vec4(row.w << 16u, row.xyz) + vec4(row.yzw, row.x >> 16u);
 }
 
-fn score(
-    weights: Weights, near: vec4<i32>, far: vec4<i32>, average: vec4<i32>, around: vec4<i32>, left: vec4<i32>,
-) -> vec4<i32> {
-    let by = weights.of_neighbours;
+// `first` are the weights of the row's first place, and `rest` those of the others.
+fn score_row(first: Weights, rest: Weights, near: Neighbours, end: u32, y: u32) -> Scores {
+    let far = near.far_above + both_sides(near.above);
+    let around = both_sides(near.averages) + near.averages_above + near.averages_below;
+    let left = (end - y) * BOTH - (vec4(0u, 1u, 2u, 3u) * BOTH + 0x40000u);
     // This is 24 divided by the length of the last diagonal. The constant has a nibble for each length but the
     // shortest.
-    let length = u32(min(block_end, 16 - block_end));
-    let share = select(i32((0x334468c0u >> (4u * (length - 1u) % 32u)) & 15u), 24, length == 1u);
-    let of_place = weights.of_place.x * left + weights.of_place.z
-        + select(vec4(0), vec4(weights.of_place.y * share), left == vec4(1));
-    return by.x * near + by.y * far + by.z * average + by.w * around + of_place;
-}
-
-fn either(first: Weights, other: Weights, is_first: bool) -> Weights {
-    return Weights(
-        select(other.of_neighbours, first.of_neighbours, is_first), select(other.of_place, first.of_place, is_first),
-    );
-}
-
-fn open_row(y: u32) {
-    let corners = both_sides(above);
-    let own = averages[y];
-    let beside = both_sides(own);
-    let far = Row(far_above.left + corners.left, far_above.right + corners.right);
-    let around = Row(
-        beside.left + averages_above.left + averages[y + 1u].left,
-        beside.right + averages_above.right + averages[y + 1u].right,
-    );
-    let left = block_end - i32(y) - vec4(0, 1, 2, 3);
-    let weights = either(on_edge, inside, y == 0u);
-    scores.left = score(weights, above.left, far.left, own.left, around.left, left);
-    scores.right = score(weights, above.right, far.right, own.right, around.right, left - 4);
-    scores.left.x = score(either(at_first, on_edge, y == 0u), above.left, far.left, own.left, around.left, left).x;
-    row_weights = weights.of_neighbours.xy;
+    let length = min(end, 16u - end);
+    let share = select((0x334468c0u >> (4u * (length - 1u) % 32u)) & 15u, 24u, length == 1u);
+    let by = rest.of_neighbours;
+    let pairs = by.x * near.above + by.y * far + by.z * near.averages + by.w * around + rest.of_place.x * left
+        + (rest.of_place.z + BIAS) * BOTH;
+    let of_first = dot(first.of_neighbours, vec4(near.above.x, far.x, near.averages.x, around.x))
+        + dot(first.of_place.xyz, vec3(left.x, select(0u, share, end == y + 1u), 1u)) + BIAS;
+    return Scores(pairs, of_first & 0xffffu, by.xy, rest.of_place.y * share, i32(end - y));
 }
 
 // `before` has the token before this place, and the one before that.
-fn token_table(x: u32, y: u32, before: vec2<i32>) -> u32 {
-    let score = u32(max(select(scores.right, scores.left, x < 4u)[x % 4u] + dot(row_weights, before), 0));
+fn token_table(scores: Scores, x: u32, y: u32, before: vec2<u32>) -> u32 {
+    let pair = scores.pairs[x % 4u];
+    let ahead = select(pair >> 16u, pair & 0xffffu, x < 4u) + select(0u, scores.on_last, i32(x) + 1 == scores.places);
+    let biased = select(ahead + dot(scores.of_row, before), scores.first, x == 0u);
+    let score = u32(max(i32(biased - BIAS), 0));
     var table = min(min(score >> 6u, (score >> 8u) + 12u), min((score >> 9u) + 20u, FIRST_TOKEN_TABLES - 1u));
-    if x + y == 0u {
+    if x == 0u && y == 0u {
         table = FIRST_TOKEN_TABLES + min(score >> 10u, 15u);
     }
-    return select(IDLE_TABLE, table, i32(x + y) < block_end);
-}
-
-fn close_row(y: u32, tokens: Row) {
-    far_above = above;
-    above = tokens;
-    averages_above = averages[y];
-    averages[y] = Row(blend(averages_above.left, tokens.left), blend(averages_above.right, tokens.right));
-}
-
-fn close_empty_rows(first: u32) {
-    for (var y = first; y < SIDE; y++) {
-        close_row(y, Row());
-    }
-}
-
-fn in_row(row: Row, x: u32) -> i32 {
-    return select(row.right, row.left, x < 4u)[x % 4u];
-}
-
-fn row_of(values: array<i32, 8u>) -> Row {
-    return Row(vec4(values[0], values[1], values[2], values[3]), vec4(values[4], values[5], values[6], values[7]));
+    return select(IDLE_TABLE, table, i32(x) < scores.places);
 }

@@ -31,6 +31,8 @@ struct Band {
     values: u32,
     // Chroma's step, in sixteenths of luma's.
     chroma_scale: u32,
+    // 1 for the visual tune, and otherwise 0.
+    is_visual: u32,
 }
 
 // The base-2 logarithm of a tile's side: 4 in the fast preset, and 5 in the best.
@@ -43,6 +45,9 @@ const CLASSES_START = 3u;
 const INDEX_BITS = 20u;
 // Lossy samples are scaled up to this many bits before they are transformed.
 const WORKING_DEPTH = 14u;
+
+// A decoder keeps a word for each block, with its tile's adaptation this far above the logarithm of its transform's side.
+const ADAPTATION_SHIFT = 4u;
 
 // Quantiser steps with a meaning: no quantising, the finest lossy step, and the one that leaves only zeros.
 const LOSSLESS = 0u;
@@ -115,6 +120,13 @@ fn block_place(block: u32) -> vec2<u32> {
 fn block_at(place: vec2<u32>) -> u32 {
     let spread = ((place >> vec2(3u)) & vec2(1u)) | ((place >> vec2(2u)) & vec2(4u));
     return spread.x | (spread.y << 1u);
+}
+
+// Mixes the means of the four quarters of a square by a Haar step, which is its own inverse.
+fn mixed_means(means: vec4<i32>) -> vec4<i32> {
+    let sums = vec2(means.x + 1 + means.y, means.x + 1 - means.y);
+    let others = vec2(means.z + means.w, means.z - means.w);
+    return vec4(sums + others, sums - others) >> vec4(1u);
 }
 
 // The low `bits` bits of each value, as signed numbers.

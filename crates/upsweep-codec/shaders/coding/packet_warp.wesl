@@ -24,13 +24,18 @@ var<private> tile_count: u32;
 var<workgroup> last_ends: array<atomic<u32>, MOST_BLOCKS>;
 var<workgroup> warp_values: array<u32, WORKGROUP>;
 
-// Gives this thread its packet and its tile. It is a workgroup barrier.
-fn join_warp(group: u32) {
+// Gives this thread its tile of a packet, which may be past the last.
+fn join_packet(number: u32) {
     lane = thread % LANES;
-    packet = (group * WORKGROUP + thread) / LANES;
+    packet = number;
     let tiles = tiles_of(min(packet, params.band.packets - 1u));
     tile_count = select(0u, tiles.y, packet < params.band.packets);
     tile = tiles.x + min(lane, tiles.y - 1u);
+}
+
+// Gives each warp a packet. It is a workgroup barrier.
+fn join_warp(group: u32) {
+    join_packet((group * WORKGROUP + thread) / LANES);
     prepare_ballots();
     atomicStore(&last_ends[thread % MOST_BLOCKS], 0u);
     workgroupBarrier();
@@ -42,7 +47,7 @@ fn warp_sums(value: u32) -> vec2<u32> {
     warp_values[thread] = value;
     workgroupBarrier();
     var sums = vec2(0u);
-    for (var other = 0u; other < LANES; other++) {
+    for (var other = 0u; other < LANES; other++) { // unroll
         sums += warp_values[thread - lane + other] * vec2(u32(other < lane), 1u);
     }
     return sums;

@@ -17,6 +17,14 @@ fn pack_row(row: Row) -> vec4<u32> {
     return vec4(pack_four(row.left), pack_four(row.right));
 }
 
+fn in_row(row: Row, x: u32) -> i32 {
+    return select(row.right, row.left, x < 4u)[x % 4u];
+}
+
+fn row_of(values: array<i32, 8u>) -> Row {
+    return Row(vec4(values[0], values[1], values[2], values[3]), vec4(values[4], values[5], values[6], values[7]));
+}
+
 // A token is a coarse logarithm, so it is read from the exponent and the first bit of the magnitude as a float.
 fn tokens_of(values: vec4<i32>) -> vec4<i32> {
     let magnitudes = abs(values);

@@ -1,4 +1,4 @@
-// The integer DCTs of 4 to 32 samples, which encoding and decoding share. `cpu/transform.rs` is its twin.
+// The integer DCTs of 4 to 32 samples, for the best preset. Encoding and decoding share them. `cpu/transform.rs` is its twin.
 //
 // A workgroup's 1,024 values of one plane are cells stacked in a column, and each thread has four neighbours in a row.
 // A transform is a product with its basis matrix, first down the columns and then along the rows. That takes more
@@ -6,7 +6,7 @@
 // transformed side by side.
 
 import upsweep_gpu::block::thread::{TILE, WORKGROUP, thread};
-import package::coding::geometry::{block_place, plane_of, tile_logs};
+import package::coding::geometry::{block_at, block_place, mixed_means, plane_of, tile_logs};
 import kernel::basis;
 
 // The vectors in the bases of all four sizes. The kernel's binding `basis` has those, and then their transposes.
@@ -40,6 +40,11 @@ fn index_of(place: vec2<u32>) -> u32 {
 // This thread's place within its square, whose side is 2^log.
 fn within(log: u32) -> vec2<u32> {
     return own & vec2((1u << log) - 1u);
+}
+
+// The block that has this thread's samples, numbered through all planes.
+fn block_of_samples(group: u32) -> u32 {
+    return (((group * TILE + 4u * thread) >> (2u * side_log)) << (2u * side_log - 6u)) + block_at(within(side_log));
 }
 
 fn own_coefficients() -> vec4<i32> {
@@ -86,16 +91,11 @@ fn transform(values: vec4<i32>, log: u32, inverse: bool) -> vec4<i32> {
     return sums >> vec4(shifts.y);
 }
 
-// Mixes the means of the four quarters of a square by a Haar step, which is its own inverse. The thread at the square's
-// corner calls it.
+// Mixes the means of the four quarters of a square in place. The thread at the square's corner calls it.
 fn haar(log: u32) -> vec4<i32> {
     let half = 1u << (log - 1u);
     let at = 4u * thread + vec4(0u, half, half << side_log, (half << side_log) + half);
-    let a = coefficients[at.x] + 1;
-    let b = coefficients[at.y];
-    let c = coefficients[at.z];
-    let d = coefficients[at.w];
-    let mixed = vec4(a + b + c + d, a - b + c - d, a + b - c - d, a - b - c + d) >> vec4(1u);
+    let mixed = mixed_means(vec4(coefficients[at.x], coefficients[at.y], coefficients[at.z], coefficients[at.w]));
     for (var quarter = 0u; quarter < 4u; quarter++) {
         coefficients[at[quarter]] = mixed[quarter];
     }

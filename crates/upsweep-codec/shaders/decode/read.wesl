@@ -1,7 +1,7 @@
 // Decodes the tokens. Each warp takes one verified packet, and each thread one tile of it. `cpu/read.rs` is its twin.
 //
 // Every token's table depends on the tokens before it, so this serial work bounds the decoder. All that can wait is
-// left to `expand.wesl`, which has a thread for each row. A CRC is easily forged, so nothing in the packet is trusted.
+// left to `values.wesl`, which has a thread for each row. A CRC is easily forged, so nothing in the packet is trusted.
 // It is sound only if its rANS words and its raw bits meet exactly.
 
 import upsweep::rans::step::{LOWEST_STATE, SLOTS, decode_step, decoder_symbol, rank_in_ballot};
@@ -9,13 +9,16 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::block::warp::warp_ballot;
 import upsweep_gpu::util::dispatch::params;
 import package::coding::contexts::{
-    IDLE_TABLE, SYMBOLS, TABLES, close_row, continues, open_block, open_row, row_of, set_end, size_table, token_table,
+    ADAPTATION_TABLE, IDLE_TABLE, TABLES, Neighbours, Pairs, Scores, blend, continues, end_table, has_adaptations,
+    kind_of, pack_averages, pack_tokens, score_row, size_table, token_table, unpack_averages, weights_of,
 };
-import package::coding::geometry::{CLASSES_START, LOSSLESS, LOST, Band, has_sizes, states_start, tile_logs};
+import package::coding::geometry::{
+    ADAPTATION_SHIFT, CLASSES_START, LOSSLESS, LOST, Band, has_sizes, states_start, tile_logs,
+};
 import package::coding::packet_warp::{
-    SIDE, block_of, high_bits, join_warp, lane, last_ends, packet, plane_of_block, state_bits, tile_count, warp_sums,
+    SIDE, Block, block_of, high_bits, join_warp, lane, last_ends, packet, plane_of_block, state_bits, tile_count,
+    warp_sums,
 };
-import package::coding::tokens::{Row, row_bits};
 import package::decode::raw_bits::{
     CARRIED, STRING_WORDS, TILE_STARTS, carried_count, half_at, packet_halves, packet_start, raw_start, seek_raw,
     string, take_values,
@@ -38,14 +41,26 @@ struct Params {
     lost_offset: u32,
 }
 
-// A copy of `tables`. Each entry has a symbol's first slot above its frequency.
-var<workgroup> ranges: array<vec4<u32>, TABLES * SYMBOLS / 4u>;
+// A symbol's entry has its frequency, then the number of its raw bits from BITS_SHIFT, and its first slot from
+// START_SHIFT.
+const BITS_SHIFT = 13u;
+const START_SHIFT = 19u;
+// For each quarter of the symbols, `tables` has a vector of entries for each table. In a fifth such part, each table has
+// the first entries of its last three quarters. Lanes that want the same quarter of different tables then use different
+// banks.
+const VECTORS = 5u * TABLES;
+
+var<workgroup> entries: array<vec4<u32>, VECTORS>;
 
 // Where the rANS words that are not yet taken end. A damaged packet may take it below 0.
 var<private> end: u32;
 var<private> is_present: bool;
 var<private> is_damaged: bool;
 var<private> state: u32;
+var<private> raw_bits: u32;
+// The packed averages of each row. They move up by one after each row, since an array that is indexed by a variable
+// would leave the registers.
+var<private> averages: array<vec2<u32>, SIDE>;
 
 // The 16 bits of the packet from this bit on.
 fn peek(bit: u32) -> u32 {
@@ -68,14 +83,13 @@ fn read_states(is_sound: bool) {
 // Decodes one symbol. A map from slots to symbols would not fit for so many tables, so it searches the 16 entries in
 // two rounds of four.
 fn decode_symbol(table: u32) -> u32 {
-    let limit = ((state % SLOTS) << 16u) | 0xffffu;
-    let first = table * SYMBOLS / 4u;
-    let quarter = u32(ranges[first + 1u].x <= limit) + u32(ranges[first + 2u].x <= limit)
-        + u32(ranges[first + 3u].x <= limit);
-    let four = ranges[first + quarter];
+    let limit = ((state % SLOTS) << START_SHIFT) | ((1u << START_SHIFT) - 1u);
+    let quarter = dot(vec3<u32>(entries[4u * TABLES + table].xyz <= vec3(limit)), vec3(1u));
+    let four = entries[quarter * TABLES + table];
     let reached = four <= vec4(limit);
-    let range = select(select(four.x, four.y, reached.y), select(four.z, four.w, reached.w), reached.z);
-    let popped = decode_step(state, decoder_symbol(range >> 16u, range & 0xffffu));
+    let entry = select(select(four.x, four.y, reached.y), select(four.z, four.w, reached.w), reached.z);
+    let popped = decode_step(state, decoder_symbol(entry >> START_SHIFT, entry % (1u << BITS_SHIFT)));
+    raw_bits += (entry >> BITS_SHIFT) % 32u;
     let low = popped < LOWEST_STATE;
     let votes = warp_ballot(low);
     end -= countOneBits(votes);
@@ -83,23 +97,57 @@ fn decode_symbol(table: u32) -> u32 {
     return 4u * quarter + u32(reached.y) + u32(reached.z) + u32(reached.w);
 }
 
-fn read_row(y: u32, last_end: u32) -> Row {
-    var symbols = array<i32, SIDE>();
-    var before = vec2(0);
-    open_row(y);
+fn read_row(scores: Scores, y: u32, last_end: u32) -> Pairs {
+    var tokens = array<u32, SIDE>();
+    var before = vec2(0u);
     for (var x = 0u; x < SIDE; x++) { // unroll
         if x + y < last_end {
-            symbols[x] = i32(decode_symbol(token_table(x, y, before)));
-            before = vec2(symbols[x], before.x);
+            tokens[x] = decode_symbol(token_table(scores, x, y, before));
+            before = vec2(tokens[x], before.x);
         }
     }
-    return row_of(symbols);
+    return vec4(tokens[0], tokens[1], tokens[2], tokens[3]) + 0x10000u * vec4(tokens[4], tokens[5], tokens[6], tokens[7]);
 }
 
-// Returns the number of this tile's raw bits.
-fn read_tokens(lossless: bool) -> u32 {
-    var bits = 0u;
+// `last_end` is the highest end that the block has in any of the workgroup's tiles.
+fn read_rows(block: Block, kind: u32, own_end: u32, last_end: u32) {
+    let inside = weights_of(kind, 2u);
+    let on_edge = weights_of(kind, 1u);
+    var first = weights_of(kind, 0u);
+    var rest = on_edge;
+    var near = Neighbours();
+    near.averages_below = unpack_averages(averages[0]);
+    for (var y = 0u; y < SIDE; y++) {
+        near.averages_above = near.averages;
+        near.averages = near.averages_below;
+        near.averages_below = unpack_averages(select(averages[1], vec2(0u), y == SIDE - 1u));
+        let first_bit = raw_bits;
+        var tokens = Pairs();
+        if y < last_end {
+            tokens = read_row(score_row(first, rest, near, own_end, y), y, last_end);
+        }
+        if lane < tile_count {
+            blocks[block.row + y] = vec4(pack_tokens(tokens), first_bit, 0u, 0u);
+        }
+        near.far_above = near.above;
+        near.above = tokens;
+        first = on_edge;
+        rest = inside;
+        for (var row = 0u; row < SIDE - 1u; row++) { // unroll
+            averages[row] = averages[row + 1u];
+        }
+        averages[SIDE - 1u] = pack_averages(blend(near.averages, tokens, block));
+    }
+}
+
+fn read_tokens(step: u32) {
+    let lossless = step == LOSSLESS;
+    var adaptation = 0u;
+    if params.band.is_visual != 0u {
+        adaptation = decode_symbol(select(IDLE_TABLE, ADAPTATION_TABLE, is_present && has_adaptations(step)));
+    }
     var log = 3u;
+    var average_end = 0u;
     for (var number = 0u; number < params.band.tile_blocks; number++) {
         let block = block_of(number);
         let is_sibling = continues(log, block);
@@ -107,28 +155,16 @@ fn read_tokens(lossless: bool) -> u32 {
             let has_size = is_present && !lossless && !is_sibling;
             let symbol = decode_symbol(select(IDLE_TABLE, size_table(block), has_size));
             log = select(log, symbol + 2u, has_size);
-            if lane < tile_count {
-                sizes[block.row / 8u] = log;
-            }
         }
-        let own_end = decode_symbol(select(IDLE_TABLE, open_block(block, lossless, is_sibling), is_present));
-        set_end(own_end);
+        if lane < tile_count {
+            sizes[block.row / 8u] = (adaptation << ADAPTATION_SHIFT) | log;
+        }
+        let kind = kind_of(block, lossless, is_sibling);
+        let own_end = decode_symbol(select(IDLE_TABLE, end_table(kind, average_end), is_present));
+        average_end = blend(vec4(average_end), vec4(own_end), block).x;
         atomicMax(&last_ends[number], own_end);
-        let last_end = workgroupUniformLoad(&last_ends[number]);
-        for (var y = 0u; y < SIDE; y++) {
-            var tokens = Row();
-            if y < last_end {
-                tokens = read_row(y, last_end);
-            }
-            close_row(y, tokens);
-            if lane < tile_count {
-                let nibbles = dot(vec4<u32>(tokens.left + tokens.right * 0x10000), vec4(1u, 0x10u, 0x100u, 0x1000u));
-                blocks[block.row + y] = vec4(nibbles, bits, 0u, 0u);
-            }
-            bits += row_bits(tokens);
-        }
+        read_rows(block, kind, own_end, workgroupUniformLoad(&last_ends[number]));
     }
-    return bits;
 }
 
 fn store_string(first_bit: u32, present: u32) {
@@ -164,8 +200,11 @@ fn sum_means(first_bit: u32) {
 
 fn main(group: u32) {
     join_warp(group);
-    for (var at = thread; at < TABLES * SYMBOLS / 4u; at += WORKGROUP) {
-        ranges[at] = tables[at];
+    for (var turn = 0u; turn < (VECTORS + WORKGROUP - 1u) / WORKGROUP; turn++) { // unroll
+        let at = turn * WORKGROUP + thread;
+        if at < VECTORS {
+            entries[at] = tables[at];
+        }
     }
     let step = select(LOST, steps[min(packet, params.band.packets - 1u)], tile_count > 0u);
     packet_start = params.coded_offset;
@@ -176,7 +215,8 @@ fn main(group: u32) {
     }
     end = packet_halves;
     read_states(step != LOST);
-    let bits = warp_sums(read_tokens(step == LOSSLESS));
+    read_tokens(step);
+    let bits = warp_sums(raw_bits);
 
     let present = warp_ballot(is_present);
     store_string(bits.x, present);

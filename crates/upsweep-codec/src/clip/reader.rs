@@ -39,12 +39,14 @@ impl<R: Read> ClipReader<R> {
     pub fn new(reader: R) -> Result<Self> {
         let (mut reader, mut start) = (BufReader::new(reader), Vec::new());
         (&mut reader).take(Stream::LEN as u64).read_to_end(&mut start).map_err(Error::reading)?;
+        let more = Stream::bytes_after(&start) as u64;
+        (&mut reader).take(more).read_to_end(&mut start).map_err(Error::reading)?;
         let stream = Stream::from_bytes(&start)?;
         Ok(Self {
             reader,
             stream,
             stream_crc: stream.crc(),
-            position: Stream::LEN as u64,
+            position: start.len() as u64,
             number: 0,
             ahead: None,
             complete: false,
@@ -150,7 +152,7 @@ impl<R: Read + Seek> ClipReader<R> {
         let end =
             self.reader.seek(SeekFrom::End(0)).map_err(Error::reading)?.saturating_sub(origin);
         // Frame `first` starts at `low`, and every head from `high` on is too late.
-        let (mut low, mut first, mut high) = (Stream::LEN as u64, 0, end);
+        let (mut low, mut first, mut high) = (self.stream.to_vec().len() as u64, 0, end);
         while first < number && low + 1 < high {
             let middle = low.midpoint(high);
             self.jump(origin, middle)?;

@@ -17,7 +17,7 @@ pub struct ClipWriter<W> {
 impl ClipWriter<()> {
     /// The bytes that a file adds to each coded frame.
     pub const FRAME_OVERHEAD: usize = HEAD_LEN;
-    /// The bytes of a file with no frames.
+    /// The bytes of a file with no frames, unless its stream has a [`crate::Mastering`].
     pub const FILE_OVERHEAD: usize = Stream::LEN + HEAD_LEN;
 }
 
@@ -25,7 +25,7 @@ impl<W: Write> ClipWriter<W> {
     /// Writes the stream's description.
     pub fn new(mut writer: W, stream: &Stream) -> Result<Self> {
         writer
-            .write_all(&stream.to_bytes())
+            .write_all(&stream.to_vec())
             .and_then(|()| writer.flush())
             .map_err(Error::writing)?;
         Ok(Self {

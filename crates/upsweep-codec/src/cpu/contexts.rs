@@ -1,6 +1,6 @@
 //! Which table each symbol takes. Reading and writing share it. `contexts.wesl` is its twin.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use upsweep::compress::ans::step::range;
@@ -9,9 +9,9 @@ use super::lanes::{Lanes, vectors};
 use crate::geometry::Cell;
 use crate::model::{
     END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES, SYMBOLS, TABLES,
-    ranges,
+    ranges, weights,
 };
-use crate::tables::WEIGHTS;
+use crate::Tune;
 
 /// Tables are padded to this many, so that a mask makes any number one of them.
 pub(super) const PADDED_TABLES: usize = TABLES.next_power_of_two();
@@ -20,12 +20,17 @@ pub(super) const PADDED_TABLES: usize = TABLES.next_power_of_two();
 pub(super) const SYMBOL_SHIFT: u32 = 12;
 
 /// The slots of each symbol of each table, with the symbol.
-pub(super) static RANGES: LazyLock<[u32; PADDED_TABLES * SYMBOLS]> = LazyLock::new(|| {
-    std::array::from_fn(|at| {
-        let (start, frequency) = ranges((at / SYMBOLS).min(TABLES - 1))[at % SYMBOLS];
-        range(start, frequency) | ((at % SYMBOLS) as u32) << SYMBOL_SHIFT
+pub(super) type Ranges = [u32; PADDED_TABLES * SYMBOLS];
+
+pub(super) fn ranges_of(tune: Tune) -> &'static Ranges {
+    static RANGES: [OnceLock<Ranges>; 2] = [const { OnceLock::new() }; 2];
+    RANGES[tune as usize].get_or_init(|| {
+        std::array::from_fn(|at| {
+            let (start, frequency) = ranges(tune, (at / SYMBOLS).min(TABLES - 1))[at % SYMBOLS];
+            range(start, frequency) | ((at % SYMBOLS) as u32) << SYMBOL_SHIFT
+        })
     })
-});
+}
 
 /// A block with a border of zeros: two rows above it and one below, two columns before it and one after.
 type Bordered = [Lanes; 11 * 11];
@@ -36,6 +41,7 @@ fn bordered(place: usize) -> usize {
 }
 
 pub(super) struct Contexts {
+    weights_of_kinds: [[[i32; 7]; 3]; 7],
     tokens: Bordered,
     /// Of the tokens and the ends of the blocks before, in eighths.
     averages: Bordered,
@@ -60,14 +66,14 @@ pub(super) fn continues<S: Simd>(log: S::i16s, block: usize) -> S::mask16s {
 }
 
 impl Contexts {
-    pub fn new() -> Box<Self> {
+    pub fn new(tune: Tune) -> Box<Self> {
         let (blank, zero) = ([Lanes::ZERO; 11 * 11], Lanes::ZERO);
-        let weights = [[zero; 7]; 3];
         Box::new(Self {
+            weights_of_kinds: weights(tune),
             tokens: blank,
             averages: blank,
             average_end: zero,
-            weights,
+            weights: [[zero; 7]; 3],
             kind: Kind::First,
             ends: zero,
             last_end: 0,
@@ -81,10 +87,10 @@ impl Contexts {
         let mut tables = Lanes::ZERO;
         for lane in vectors::<S>() {
             let is_sibling = siblings.get(simd, lane).simd_ne(0);
-            let pairs = WEIGHTS[kind as usize]
+            let pairs = self.weights_of_kinds[kind as usize]
                 .as_flattened()
                 .iter()
-                .zip(WEIGHTS[Kind::Sibling as usize].as_flattened());
+                .zip(self.weights_of_kinds[Kind::Sibling as usize].as_flattened());
             for (weight, (&own, &sibling)) in self.weights.as_flattened_mut().iter_mut().zip(pairs)
             {
                 weight.set::<S>(
@@ -188,18 +194,4 @@ fn end_table<S: Simd>(kind: Kind, average: S::i16s) -> S::i16s {
 #[inline(always)]
 fn blend<S: Simd>(is_first: bool, average: S::i16s, value: S::i16s) -> S::i16s {
     if is_first { value << 3 } else { ((average * 5 + 4) >> 3) + value * 3 }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_score_fits_16_bits() {
-        let largest_terms = [2 * 15, 4 * 15, 120, 4 * 120, 15, 24, 1];
-        for weights in WEIGHTS.as_flattened() {
-            let terms = largest_terms.into_iter().zip(weights);
-            assert!(terms.map(|(term, weight)| term * weight.abs()).sum::<i32>() < 1 << 15);
-        }
-    }
 }

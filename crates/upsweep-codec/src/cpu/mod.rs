@@ -1,14 +1,17 @@
 //! The CPU path. A thread takes a packet, and a vector lane takes a tile, so every sample of a tile is a
 //! row of 32 lanes of 16 bits.
 
+mod adapt;
 mod analysis;
 mod conceal;
 mod contexts;
 mod lanes;
+mod levels;
 mod pixels;
 mod predict;
 mod raw_bits;
 mod read;
+mod survey;
 mod synthesis;
 mod transform;
 mod uniform;
@@ -26,14 +29,17 @@ use self::lanes::Lanes;
 use self::pixels::Strip;
 use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::quantiser::Quantiser;
-use crate::rate::LOSSLESS;
-use crate::{Concealment, Stream, packet};
+use crate::rate::{LOSSLESS, Steps};
+use crate::survey::{BINS, Histograms, REFERENCE_STEP};
+use crate::{Concealment, Stream, Tune, packet};
 
 /// A packet's tiles, in blocks: of samples, or in their place of what stands for them.
 struct Tiles {
     values: Vec<Lanes>,
     /// For each block, log2 of the side of its transform.
     sizes: Vec<Lanes>,
+    /// Which of the [`crate::quantiser::GAINS`] each tile has.
+    adaptations: Lanes,
     count: usize,
 }
 
@@ -43,21 +49,27 @@ impl Tiles {
         Self {
             values: vec![Lanes::ZERO; len],
             sizes: vec![Lanes([3; LANES]); len / BLOCK_LEN],
+            adaptations: Lanes::ZERO,
             count: 0,
         }
     }
 }
 
-fn to_levels(cpu: Cpu, stream: &Stream, geometry: &Geometry, step: u32, tiles: &mut Tiles) {
+fn to_levels(cpu: Cpu, stream: &Stream, geometry: &Geometry, steps: Steps, tiles: &mut Tiles) {
+    if stream.tune() == Tune::Visual && steps.quantising != LOSSLESS {
+        dispatch!(cpu.level, simd => adapt::adapt(simd, geometry, tiles));
+    }
     for cell in geometry.cells() {
-        if step == LOSSLESS {
+        if steps.quantising == LOSSLESS {
             dispatch!(cpu.level, simd => predict::subtract(simd, geometry, &cell, tiles));
             continue;
         }
-        let quantiser = &Quantiser::new(step, stream.chroma_scale(), geometry.format.depth, &cell);
-        match geometry.has_sizes() {
-            true => dispatch!(cpu.level, simd => analysis::analyse(simd, &cell, quantiser, tiles)),
-            false => dispatch!(cpu.level, simd => uniform::analyse(simd, &cell, quantiser, tiles)),
+        let quantiser = &Quantiser::new(stream, steps.quantising, &cell);
+        if geometry.has_sizes() {
+            let both = [&Quantiser::new(stream, steps.choosing, &cell), quantiser];
+            dispatch!(cpu.level, simd => analysis::analyse(simd, &cell, both, tiles));
+        } else {
+            dispatch!(cpu.level, simd => uniform::analyse(simd, &cell, quantiser, tiles));
         }
     }
 }
@@ -68,7 +80,7 @@ fn to_samples(cpu: Cpu, stream: &Stream, geometry: &Geometry, step: u32, tiles: 
             dispatch!(cpu.level, simd => predict::add(simd, geometry, &cell, tiles));
             continue;
         }
-        let quantiser = &Quantiser::new(step, stream.chroma_scale(), geometry.format.depth, &cell);
+        let quantiser = &Quantiser::new(stream, step, &cell);
         if geometry.has_sizes() {
             dispatch!(cpu.level, simd => synthesis::synthesise(simd, &cell, quantiser, tiles));
         } else {
@@ -77,25 +89,45 @@ fn to_samples(cpu: Cpu, stream: &Stream, geometry: &Geometry, step: u32, tiles: 
     }
 }
 
+/// The histograms that a frame's size is estimated from.
+pub(crate) fn survey(cpu: Cpu, stream: &Stream, frame: &Frame<&[u8]>) -> Histograms {
+    // Whole packets keep each even tile beside the next, whatever the stream's packets are.
+    let geometry = Geometry { per_packet: LANES, ..stream.geometry() };
+    let cells: Vec<_> =
+        geometry.cells().map(|cell| (cell, Quantiser::new(stream, REFERENCE_STEP, &cell))).collect();
+    let workspace = || (Tiles::new(&geometry), survey::Counters::new());
+    let indices = (0..geometry.packets()).into_par_iter().with_min_len(16);
+    let parts = indices.fold(workspace, |(mut tiles, mut counters), index| {
+        checkpoint();
+        pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), false, &mut tiles);
+        if stream.tune() == Tune::Visual {
+            dispatch!(cpu.level, simd => adapt::adapt(simd, &geometry, &mut tiles));
+        }
+        dispatch!(cpu.level, simd => counters.count(simd, &cells, &tiles));
+        (tiles, counters)
+    });
+    parts.map(|(_, counters)| counters.total()).reduce(|| [[0; BINS]; 2], crate::survey::sum)
+}
+
 /// The packets of a frame.
 pub(crate) fn encode(
     cpu: Cpu,
     stream: &Stream,
     frame: &Frame<&[u8]>,
-    step: u32,
+    steps: Steps,
     number: u32,
 ) -> upsweep::Result<Vec<Vec<u8>>> {
     // The packets are many and small, and together seldom larger than the frame.
     if frame.bytes().len() > 1 << 20 {
         check_available(frame.bytes().len() * 3 / 2)?;
     }
-    let (geometry, stream_crc) = (stream.geometry(), stream.crc());
-    let workspace = || (Tiles::new(&geometry), write::Workspace::new(&geometry));
+    let (geometry, stream_crc, step) = (stream.geometry(), stream.crc(), steps.quantising);
+    let workspace = || (Tiles::new(&geometry), write::Workspace::new(&geometry, stream.tune()));
     let indices = (0..geometry.packets()).into_par_iter().with_min_len(4);
     let packets = indices.map_init(workspace, |(tiles, workspace), index| {
         checkpoint();
         pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), step == LOSSLESS, tiles);
-        to_levels(cpu, stream, &geometry, step, tiles);
+        to_levels(cpu, stream, &geometry, steps, tiles);
         let first_word = packet::first_word(number, index);
         let mut bytes = write::packet(cpu, &geometry, first_word, step, tiles, workspace);
         bytes.extend((crc32fast::hash(&bytes) ^ stream_crc).to_le_bytes());
@@ -116,7 +148,7 @@ pub(crate) fn decode(
     let (count, per_strip) = (geometry.packets(), geometry.packets_per_strip());
     let mut lost = vec![true; count];
     let strips = Strip::split(&geometry, frame).into_par_iter().zip(lost.par_chunks_mut(per_strip));
-    let workspace = || (Tiles::new(&geometry), read::Workspace::default());
+    let workspace = || (Tiles::new(&geometry), read::Workspace::new(stream.tune()));
     strips.enumerate().for_each_init(
         workspace,
         |(tiles, workspace), (number, (mut strip, lost))| {

@@ -4,12 +4,11 @@ use fearless_simd::prelude::*;
 use upsweep::compress::ans::LANES;
 
 use super::lanes::{Lanes, entries, shifted_down, shifted_up};
+use crate::model::RAW_BITS;
 
 /// Each token's least magnitude. Magnitudes to 3 are their own token. Then there are two for each doubling
 /// up to 16, one for each up to 2,048, and one for the rest.
 const BASES: [u16; 16] = [0, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256, 512, 1024, 2048];
-/// Each token's number of raw bits.
-const BITS: [u8; 16] = [0, 1, 1, 1, 2, 2, 3, 3, 5, 6, 7, 8, 9, 10, 11, 16];
 
 /// For each value of the four bits of a magnitude from `shift` up, the least token that it can have.
 const fn tokens_by_digit(shift: u32) -> [u8; 16] {
@@ -37,7 +36,7 @@ pub(super) fn token_of<S: Simd>(simd: S, value: S::i16s) -> S::i16s {
 
 #[inline(always)]
 pub(super) fn bits_of<S: Simd>(simd: S, token: S::i16s) -> S::i16s {
-    entries(simd, BITS, token)
+    entries(simd, RAW_BITS, token)
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! From a packet to blocks. Nothing in it is trusted. `read.wesl` is its twin.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -9,29 +9,34 @@ use upsweep::compress::ans::{LANES, LOWEST_STATE, SLOTS};
 use upsweep::runtime::cpu::Cpu;
 
 use super::Tiles;
-use super::contexts::{Contexts, PADDED_TABLES, RANGES, SYMBOL_SHIFT, continues, size_table};
+use super::contexts::{Contexts, PADDED_TABLES, Ranges, SYMBOL_SHIFT, continues, ranges_of, size_table};
 use super::lanes::{Lanes, vectors};
 use super::raw_bits::{Readers, bits_of, peek};
 use crate::geometry::{BLOCK_LEN, Geometry};
-use crate::model::{IDLE_TABLE, Kind, TABLES, ranges};
+use crate::Tune;
+use crate::model::{ADAPTATION_TABLE, IDLE_TABLE, Kind, TABLES, ranges};
 use crate::packet::{CLASSES_START, INDEX_BITS, states_start};
 use crate::rate::{DEEPEST_LOSSY, FINEST, LOSSLESS};
 
 /// Padding on both sides of a packet's words, for all that one block can read.
-const MARGIN: usize = (BLOCK_LEN + 2) * LANES;
+const MARGIN: usize = (BLOCK_LEN + 3) * LANES;
 
-/// For each slot of each table, where its owner is in [`RANGES`].
-static OWNERS: LazyLock<Vec<u16>> = LazyLock::new(|| {
-    let mut owners = vec![0; PADDED_TABLES * SLOTS];
-    let mut free = &mut owners[..];
-    for (owner, (_, frequency)) in (0..).zip((0..TABLES).flat_map(ranges)) {
-        free.split_off_mut(..frequency as usize).unwrap_or_default().fill(owner);
-    }
-    owners
-});
+/// For each slot of each table, where its owner is in the [`Ranges`].
+fn owners_of(tune: Tune) -> &'static [u16] {
+    static OWNERS: [OnceLock<Vec<u16>>; 2] = [const { OnceLock::new() }; 2];
+    OWNERS[tune as usize].get_or_init(|| {
+        let mut owners = vec![0; PADDED_TABLES * SLOTS];
+        let mut free = &mut owners[..];
+        for (owner, (_, frequency)) in (0..).zip((0..TABLES).flat_map(|table| ranges(tune, table))) {
+            free.split_off_mut(..frequency as usize).unwrap_or_default().fill(owner);
+        }
+        owners
+    })
+}
 
 /// What a thread keeps from one packet to the next.
 pub(super) struct Workspace {
+    tune: Tune,
     contexts: Box<Contexts>,
     halves: Vec<u16>,
     raw: Vec<u16>,
@@ -40,15 +45,18 @@ pub(super) struct Workspace {
     last_ends: Vec<usize>,
 }
 
-impl Default for Workspace {
-    fn default() -> Self {
-        let coder = Coder { states: [0; LANES], words: vec![0; MARGIN], end: 0 };
+impl Workspace {
+    pub fn new(tune: Tune) -> Self {
+        let (owners, ranges) = (owners_of(tune), ranges_of(tune));
+        let coder = Coder { owners, ranges, states: [0; LANES], words: vec![0; MARGIN], end: 0 };
         let (halves, raw, last_ends) = Default::default();
-        Self { contexts: Contexts::new(), halves, raw, coder, last_ends }
+        Self { tune, contexts: Contexts::new(tune), halves, raw, coder, last_ends }
     }
 }
 
 struct Coder {
+    owners: &'static [u16],
+    ranges: &'static Ranges,
     states: [u32; LANES],
     /// The packet's halves, widened, after a margin. Those before `end` are not yet taken.
     words: Vec<u32>,
@@ -126,7 +134,7 @@ impl Coder {
                 (table << 12 | state & (SLOTS as u32 - 1)).store_slice(&mut slots[at..][..width]);
             }
         }
-        look_up(&slots, &mut ranges);
+        look_up(self.owners, self.ranges, &slots, &mut ranges);
         let (mut symbols, words, mut end) = (Lanes::ZERO, &self.words[..], self.end);
         // Words are read from the end, so the last lanes take theirs first.
         for lane in vectors::<S>().rev() {
@@ -150,8 +158,8 @@ impl Coder {
 
 /// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
 #[inline(never)]
-fn look_up(slots: &[u32; LANES], ranges: &mut [u32; LANES]) {
-    let (owners, all_ranges) = (&OWNERS[..PADDED_TABLES * SLOTS], &*RANGES);
+fn look_up(owners: &[u16], all_ranges: &Ranges, slots: &[u32; LANES], ranges: &mut [u32; LANES]) {
+    let owners = &owners[..PADDED_TABLES * SLOTS];
     for lane in 0..LANES {
         let owner = owners[slots[lane] as usize % owners.len()];
         ranges[lane] = all_ranges[usize::from(owner) % all_ranges.len()];
@@ -168,10 +176,15 @@ fn read_tokens<S: Simd>(
     tiles: &mut Tiles,
     workspace: &mut Workspace,
 ) -> Option<[usize; LANES]> {
-    let Workspace { contexts, coder, last_ends, .. } = workspace;
+    let Workspace { tune, contexts, coder, last_ends, .. } = workspace;
     let (idle, mut lengths) = (S::i16s::splat(simd, IDLE_TABLE as i16), [0; LANES]);
     let mut logs = Lanes([3; LANES]);
     last_ends.clear();
+    tiles.adaptations = Lanes::ZERO;
+    if *tune == Tune::Visual && !lossless {
+        let tables = present.0.map(|is| if is == 0 { IDLE_TABLE } else { ADAPTATION_TABLE } as i16);
+        tiles.adaptations = coder.take(simd, &Lanes(tables));
+    }
     for cell in geometry.cells() {
         for block in 0..cell.blocks() {
             let (first, mut siblings, mut tables) =

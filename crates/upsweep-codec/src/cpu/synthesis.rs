@@ -4,9 +4,10 @@ use fearless_simd::prelude::*;
 
 use super::Tiles;
 use super::lanes::{half, halves};
+use super::levels::{gains, low_coefficient};
 use super::transform::{Square, frequency_places};
 use crate::geometry::{BLOCK_LEN, Cell, block_place, in_blocks};
-use crate::quantiser::Quantiser;
+use crate::quantiser::{Quantiser, place_of_level};
 
 #[inline(always)]
 pub(super) fn synthesise<S: Simd>(simd: S, cell: &Cell, quantiser: &Quantiser, tiles: &mut Tiles) {
@@ -15,6 +16,11 @@ pub(super) fn synthesise<S: Simd>(simd: S, cell: &Cell, quantiser: &Quantiser, t
     let (values, sizes) =
         (&mut tiles.values[cell.samples()], &tiles.sizes[cell.start / BLOCK_LEN..]);
     for (lane, which) in halves::<S>(tiles.count) {
+        let gains = gains(simd, quantiser, &tiles.adaptations, lane, which);
+        let mut steps = [gains; BLOCK_LEN];
+        for (step, place) in steps.iter_mut().zip(&quantiser.places) {
+            *step *= place.size;
+        }
         for (block, levels) in values.as_chunks::<BLOCK_LEN>().0.iter().enumerate() {
             let own_log = half::<S>(sizes[block].get(simd, lane), which);
             for log in 2..=cell.side_log {
@@ -22,13 +28,14 @@ pub(super) fn synthesise<S: Simd>(simd: S, cell: &Cell, quantiser: &Quantiser, t
                 if is_own.all_false() {
                     continue;
                 }
-                let mut step = quantiser.low;
-                for (level, at) in
-                    levels.iter().zip(frequency_places(log, block_place(block), side))
-                {
-                    let coefficient = half::<S>(level.get(simd, lane), which) * step.size;
+                let places = frequency_places(log, block_place(block), side);
+                for (place, (level, at)) in levels.iter().zip(places).enumerate() {
+                    let level = half::<S>(level.get(simd, lane), which);
+                    let coefficient = match place {
+                        0 => low_coefficient::<S>(level, quantiser),
+                        _ => level * steps[place_of_level(log, place)],
+                    };
                     coefficients.values[at] = is_own.select(coefficient, coefficients.values[at]);
-                    step = quantiser.usual;
                 }
             }
         }

@@ -7,15 +7,17 @@ use upsweep::compress::ans::{LANES, LOWEST_STATE, MOST_VECTORS};
 use upsweep::runtime::cpu::Cpu;
 
 use super::Tiles;
-use super::contexts::{Contexts, RANGES, continues, size_table};
+use super::contexts::{Contexts, Ranges, continues, ranges_of, size_table};
 use super::lanes::{Lanes, vectors};
 use super::raw_bits::{BitString, Writers, token_of};
 use crate::geometry::{BLOCK_LEN, Geometry};
-use crate::model::{IDLE_TABLE, Kind, SYMBOLS};
+use crate::Tune;
+use crate::model::{ADAPTATION_TABLE, IDLE_TABLE, Kind, SYMBOLS};
 use crate::rate::LOSSLESS;
 
 /// What a thread keeps from one packet to the next.
 pub(super) struct Workspace {
+    tune: Tune,
     contexts: Box<Contexts>,
     /// For each step, in the order of reading: each lane's table and symbol.
     steps: Vec<Lanes>,
@@ -25,10 +27,11 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(geometry: &Geometry) -> Self {
+    pub fn new(geometry: &Geometry, tune: Tune) -> Self {
         let words = vec![0; geometry.most_rans_halves() + LANES];
         Self {
-            contexts: Contexts::new(),
+            tune,
+            contexts: Contexts::new(tune),
             steps: Vec::new(),
             writers: Writers::new(),
             raw: BitString::default(),
@@ -61,7 +64,8 @@ pub(super) fn packet(
     let mut states = present.0.map(|is| {
         if is == 0 { LOWEST_STATE } else { LOWEST_STATE + u32::from(raw.next().unwrap_or(0)) }
     });
-    let used = dispatch!(cpu.level, simd => code(simd, &workspace.steps, &mut states, &mut workspace.words));
+    let ranges = ranges_of(workspace.tune);
+    let used = dispatch!(cpu.level, simd => code(simd, ranges, &workspace.steps, &mut states, &mut workspace.words));
 
     let mut head = BitString::default();
     [first_word & 0xffff, first_word >> 16, step].into_iter().for_each(|half| head.push(half, 16));
@@ -104,8 +108,16 @@ fn list_steps<S: Simd>(
         present.set::<S>(lane, any.simd_ne(0).to_vector());
     }
 
-    let Workspace { contexts, steps, writers, .. } = workspace;
+    let Workspace { tune, contexts, steps, writers, .. } = workspace;
     steps.clear();
+    if *tune == Tune::Visual && !lossless {
+        let mut step = Lanes::ZERO;
+        for lane in vectors::<S>() {
+            let symbol = tiles.adaptations.get(simd, lane) + (ADAPTATION_TABLE * SYMBOLS) as i16;
+            step.set::<S>(lane, present.get(simd, lane).simd_ne(0).select(symbol, idle));
+        }
+        steps.push(step);
+    }
     for cell in geometry.cells() {
         for block in 0..cell.blocks() {
             let first = cell.start + block * BLOCK_LEN;
@@ -172,8 +184,7 @@ fn list_steps<S: Simd>(
 
 /// Not inlined, so that it stays scalar: gathers are slower than this on most machines.
 #[inline(never)]
-fn look_up(steps: &[Lanes], found: &mut [[u32; LANES]]) {
-    let ranges = &*RANGES;
+fn look_up(ranges: &Ranges, steps: &[Lanes], found: &mut [[u32; LANES]]) {
     for (step, found) in steps.iter().zip(found) {
         for (&symbol, found) in step.0.iter().zip(found) {
             *found = ranges[symbol as usize % ranges.len()];
@@ -183,7 +194,7 @@ fn look_up(steps: &[Lanes], found: &mut [[u32; LANES]]) {
 
 /// Codes the steps, last first. Returns the number of words.
 #[inline(always)]
-fn code<S: Simd>(simd: S, steps: &[Lanes], states: &mut [u32; LANES], words: &mut [u32]) -> usize {
+fn code<S: Simd>(simd: S, tables: &Ranges, steps: &[Lanes], states: &mut [u32; LANES], words: &mut [u32]) -> usize {
     let (mut vectors, mut used) = ([S::u32s::splat(simd, 0); MOST_VECTORS], 0);
     for (vector, states) in vectors.iter_mut().zip(states.chunks_exact(S::u32s::LEN)) {
         *vector = S::u32s::from_slice(simd, states);
@@ -191,7 +202,7 @@ fn code<S: Simd>(simd: S, steps: &[Lanes], states: &mut [u32; LANES], words: &mu
     // Ranges are looked up some steps ahead, so that vector loads do not wait for scalar stores.
     let mut ranges = [[0; LANES]; 32];
     for steps in steps.rchunks(ranges.len()) {
-        look_up(steps, &mut ranges);
+        look_up(tables, steps, &mut ranges);
         for ranges in ranges[..steps.len()].iter().rev() {
             push_all(simd, &mut vectors, ranges, words, &mut used);
         }

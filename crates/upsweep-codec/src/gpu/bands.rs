@@ -14,6 +14,8 @@ use super::encoding::{self, Encoding};
 use super::programs::Band;
 use crate::geometry::{Geometry, STRIP_ROWS};
 use crate::rate::Goal;
+use crate::search::meet_cap;
+use crate::survey::{BINS, Histograms, sum};
 use crate::{Concealment, Stream, packet};
 
 /// The most bytes of a band's largest buffer. A 4K frame of any layout is one band.
@@ -128,16 +130,16 @@ impl BandEncoder {
     }
 
     pub async fn encode(&self, frame: &Frame<&[u8]>, goal: Goal, number: u32) -> Result<Vec<u8>> {
-        if let [(band, parts)] = &self.bands.bands[..] {
+        let (band, parts) = &self.bands.bands[0];
+        if self.bands.bands.len() == 1 {
             return self.encode_band(band, parts, frame, goal, number).await;
         }
-        // A cap is the whole frame's, so here the host searches.
         let mut coded = Vec::new();
-        let code = async |step| {
+        let mut code = async |steps| {
             let mut packets = Vec::new();
             for (band, parts) in &self.bands.bands {
                 let (own, count) = (
-                    self.encode_band(band, parts, frame, Goal { step, cap: None }, number).await?,
+                    self.encode_band(band, parts, frame, Goal::Steps(steps), number).await?,
                     band.geometry.packets(),
                 );
                 for index in 0..count {
@@ -147,8 +149,25 @@ impl BandEncoder {
             coded = packet::join(&packets)?;
             Ok(coded.len() / 4)
         };
-        goal.meet(code).await?;
+        match goal {
+            Goal::Steps(steps) => code(steps).await.map(drop)?,
+            // A cap is the whole frame's, so here the host searches.
+            Goal::Cap(cap) => meet_cap(&band.stream, &self.survey(frame).await?, cap, code).await?,
+        }
         Ok(coded)
+    }
+
+    async fn survey(&self, frame: &Frame<&[u8]>) -> Result<Histograms> {
+        let (Bands { gpu, frame: on_gpu, bands, .. }, mut total) = (&self.bands, [[0; BINS]; 2]);
+        for (band, parts) in bands {
+            self.bands.upload(frame, parts).await?;
+            let mut steps = Steps::default();
+            self.encoding.add_survey(&mut steps, band, on_gpu.span().reinterpret(1));
+            steps.submit(gpu)?;
+            let counts = gpu.download_async::<u32>(self.encoding.histograms().buffer()).await?;
+            total = sum(total, [0, BINS].map(|first| std::array::from_fn(|bin| counts[first + bin])));
+        }
+        Ok(total)
     }
 
     async fn encode_band(

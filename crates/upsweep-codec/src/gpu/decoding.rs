@@ -7,12 +7,13 @@ use upsweep_gpu::plan::{Player, Scratch, Span, Steps, check_disjoint};
 use upsweep_gpu::same_constants;
 use upsweep_image::gpu::{Storage, frame_params, writer_groups};
 
-use super::programs::{Band, CELLS, ROWS, Working};
+use super::programs::{Band, CELLS, ROWS, WARPS, Working};
+use crate::model::{IDLE_TABLE, RAW_BITS, TABLES, ranges};
 use crate::rate::DEEPEST_LOSSY;
 use crate::shaders::decode::{
-    drop_stale, expand, raw_bits, read, store_frame, synthesise, unpredict, verify,
+    drop_stale, expand, raw_bits, read, store_frame, synthesise, synthesise_blocks, unpredict, verify,
 };
-use crate::{Concealment, Stream};
+use crate::{Concealment, Stream, Tune};
 
 same_constants!(verify: DEEPEST_LOSSY = DEEPEST_LOSSY);
 
@@ -21,13 +22,33 @@ pub struct Decoding {
     verify: verify::Kernel,
     drop_stale: drop_stale::Kernel,
     read: read::Kernel,
-    expand: expand::Kernel,
-    synthesise: synthesise::Kernel,
+    synthesis: Synthesis,
     unpredict: unpredict::Kernel,
     store_frame: store_frame::Kernel,
     working: Working,
+    tables: Scratch,
     steps: Scratch,
     strings: Scratch,
+}
+
+/// The kernels that make samples of tokens.
+#[derive(Debug)]
+enum Synthesis {
+    Fast(synthesise_blocks::Kernel),
+    Best(expand::Kernel, synthesise::Kernel),
+}
+
+/// The tables as `read.wesl` searches them.
+fn table_entries(tune: Tune) -> Vec<u32> {
+    let tables: Vec<_> = (0..TABLES).map(|table| ranges(tune, table)).collect();
+    let entry = |table: usize, symbol: usize| {
+        let ((start, frequency), is_token) = (tables[table][symbol], table < IDLE_TABLE);
+        let raw_bits = if is_token { u32::from(RAW_BITS[symbol]) } else { 0 };
+        start << read::START_SHIFT | raw_bits << read::BITS_SHIFT | frequency
+    };
+    let parts = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11], [12, 13, 14, 15], [4, 8, 12, 0]];
+    let vectors = parts.into_iter().flat_map(|part| (0..TABLES).map(move |table| (part, table)));
+    vectors.flat_map(|(part, table)| part.map(|symbol| entry(table, symbol))).collect()
 }
 
 /// What one call reads and writes.
@@ -61,15 +82,20 @@ impl Decoding {
         Ok(Self {
             verify: band.program(gpu, CRC_SHAPE).fully_checked().compile()?,
             drop_stale: rows.compile()?,
-            read: band.entropy_coder(gpu).fully_checked().compile()?,
-            expand: rows.clone().fully_checked().compile()?,
-            synthesise: band.program(gpu, CELLS).compile()?,
+            read: band.entropy_coder(gpu, WARPS).fully_checked().compile()?,
+            synthesis: match (band.geometry.has_sizes(), rows.clone().fully_checked()) {
+                (false, checked) => Synthesis::Fast(checked.compile()?),
+                (true, checked) => {
+                    Synthesis::Best(checked.compile()?, band.program(gpu, CELLS).compile()?)
+                }
+            },
             unpredict: rows.compile()?,
             store_frame: rows
                 .with(Storage::of(&format).writer())
                 .with(store_frame::Constants { is_rgb })
                 .compile()?,
             working,
+            tables: Scratch::with_words(gpu, "tables", &table_entries(band.stream.tune()))?,
             strings: Scratch::new(
                 gpu,
                 "the packets' raw bits",
@@ -83,16 +109,16 @@ impl Decoding {
         let Arguments { coded, concealment, frame, lost } = arguments;
         let (geometry, working, format, band) =
             (&of.geometry, &self.working, &of.geometry.format, of.params());
-        let [samples, blocks, sizes, basis, kinds, tables] = [
+        let [samples, blocks, sizes, basis, kinds, matrices] = [
             &working.samples,
             &working.blocks,
             &working.sizes,
             &working.basis,
             &working.kinds,
-            &working.tables,
+            &working.matrices,
         ]
         .map(Scratch::span);
-        let (steps, strings) = (self.steps.span(), self.strings.span());
+        let [tables, steps, strings] = [&self.tables, &self.steps, &self.strings].map(Scratch::span);
         let cells = 2 * format.layout.components() * geometry.across * geometry.down;
 
         let args = verify::Args {
@@ -102,19 +128,25 @@ impl Decoding {
             band,
             coded_words: coded.len() as u32,
             most_words: geometry.most_packet_words() as u32,
-            stream_crc: of.stream_crc,
+            stream_crc: of.stream.crc(),
         };
         list.dispatch(&self.verify, geometry.packets(), args);
         list.dispatch(&self.drop_stale, 1, drop_stale::Args { steps, band });
         let args = read::Args { coded, steps, kinds, tables, blocks, sizes, strings, lost, band };
         list.dispatch(&self.read, of.warp_groups(), args);
-        list.dispatch(
-            &self.expand,
-            of.values().div_ceil(ROWS.tile()),
-            expand::Args { coded, strings, blocks, band },
-        );
-        let args = synthesise::Args { steps, blocks, sizes, basis, samples, band };
-        list.dispatch(&self.synthesise, of.values() / CELLS.tile(), args);
+        let rows = of.values().div_ceil(ROWS.tile());
+        match &self.synthesis {
+            Synthesis::Fast(kernel) => {
+                use synthesise_blocks::Args;
+                let args = Args { coded, strings, steps, sizes, matrices, blocks, samples, band };
+                list.dispatch(kernel, rows, args);
+            }
+            Synthesis::Best(expand, synthesise) => {
+                list.dispatch(expand, rows, expand::Args { coded, strings, blocks, band });
+                let args = synthesise::Args { steps, blocks, sizes, basis, matrices, samples, band };
+                list.dispatch(synthesise, of.values() / CELLS.tile(), args);
+            }
+        }
         let args = unpredict::Args { steps, blocks, samples, band };
         list.dispatch(&self.unpredict, cells.div_ceil(ROWS.workgroup as usize), args);
         let (destination, keeps) =
@@ -124,6 +156,6 @@ impl Decoding {
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.working.bytes() + self.steps.bytes() + self.strings.bytes()
+        self.working.bytes() + self.tables.bytes() + self.steps.bytes() + self.strings.bytes()
     }
 }

@@ -8,20 +8,22 @@ use upsweep::planning::cut;
 use upsweep::primitives::ScanKernels;
 use upsweep_gpu::plan::{Length, Player, Scratch, Span, Steps, check_disjoint};
 use upsweep_gpu::same_constants;
-use upsweep_image::gpu::{Storage, frame_params};
 
-use super::programs::{Band, CELLS, ROWS, Working};
-use crate::geometry::Geometry;
+use super::analysis::Analysis;
+use super::programs::{Band, ROWS, WARPS, Working};
+use crate::geometry::{BLOCK_LEN, Geometry};
+use crate::model::{TABLES, ranges};
 use crate::packet::states_start;
-use crate::quantiser::{
-    COST_OF_ANY, COST_OF_DOUBLING, COST_OF_SPLIT, LOW_ROUNDING, MEAN_ROUNDING, PLAIN_ROUNDING,
-};
-use crate::rate::{Goal, LOSSLESS, ROUNDS};
-use crate::shaders::encode::{analyse, load_frame, pack, predict, search, staging, write};
+use crate::rate::{FINEST, Goal, LOSSLESS};
+use crate::search::ROUNDS;
+use crate::shaders::encode::rate_control::{self, SEARCHED};
+use crate::shaders::encode::{code_symbols, list_symbols, pack, search, staging};
+use crate::survey::{BINS, REFERENCE_STEP, count_shift, slopes};
 use crate::{Rate, Stream};
 
 same_constants!(staging: HEAD_HALVES = states_start(LANES) + 2 * LANES);
 same_constants!(search: ROUNDS = ROUNDS);
+same_constants!(rate_control: BINS = BINS, REFERENCE_STEP = REFERENCE_STEP);
 
 /// The space in which a packet is put together, as `staging.wesl` lays it out.
 fn staging_words(geometry: &Geometry) -> usize {
@@ -35,14 +37,16 @@ fn raw_words(geometry: &Geometry) -> usize {
 
 #[derive(Debug)]
 pub struct Encoding {
-    load_frame: load_frame::Kernel,
-    analyse: analyse::Kernel,
-    predict: predict::Kernel,
-    write: write::Kernel,
+    analysis: Analysis,
+    list_symbols: list_symbols::Kernel,
+    code_symbols: code_symbols::Kernel,
     search: search::Kernel,
     scan: ScanKernels,
     pack: pack::Kernel,
     working: Working,
+    tables: Scratch,
+    slopes: Scratch,
+    heads: Scratch,
     staged: Scratch,
     raw: Scratch,
     lengths: Scratch,
@@ -69,7 +73,10 @@ impl<'a> Arguments<'a> {
         [output, total]: [Span<'a>; 2],
     ) -> Result<Self> {
         let goal = Goal::new(stream, rate)?;
-        let needed = goal.cap.map_or(stream.max_coded_len() / 4, |cap| cap as usize);
+        let needed = match goal {
+            Goal::Steps(_) => stream.max_coded_len() / 4,
+            Goal::Cap(cap) => cap as usize,
+        };
         let (output, total) = (cut(output, needed)?, cut(total, 1)?);
         check_disjoint(&[output, total], [frame])?;
         Ok(Self { frame, goal, number, output, total })
@@ -81,116 +88,130 @@ impl Encoding {
     pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
         let (geometry, packets) = (&band.geometry, band.geometry.packets());
         let staged = Scratch::new(gpu, "the packets' staging", packets * staging_words(geometry))?;
-        let (format, rows) = (&geometry.format, band.program(gpu, ROWS));
-        let load_frame = load_frame::Constants { is_rgb: format.layout.is_rgb() };
-        let analyse = analyse::Constants {
-            plain_rounding: PLAIN_ROUNDING as u32,
-            low_rounding: LOW_ROUNDING as u32,
-            mean_rounding: MEAN_ROUNDING as u32,
-            cost_of_any: COST_OF_ANY as u32,
-            cost_of_doubling: COST_OF_DOUBLING as u32,
-            cost_of_split: COST_OF_SPLIT as u32,
-        };
+        let ranges = (0..TABLES).flat_map(|table| ranges(band.stream.tune(), table));
+        let tables: Vec<_> = ranges.map(|(start, frequency)| start << 16 | frequency).collect();
         Ok(Self {
             working: Working::new(gpu, band)?,
             staged,
+            tables: Scratch::with_words(gpu, "tables", &tables)?,
+            slopes: Scratch::with_words(gpu, "the estimate's slopes", &slopes(&band.stream))?,
+            heads: Scratch::new(gpu, "the blocks' ends", band.values() / BLOCK_LEN)?,
             raw: Scratch::new(gpu, "the packets' raw bits", packets * raw_words(geometry))?,
             lengths: Scratch::new(gpu, "the packets' lengths", packets)?,
             offsets: Scratch::new(gpu, "the packets' offsets", packets)?,
-            search_state: Scratch::new(gpu, "the search", 5)?,
-            load_frame: rows
-                .clone()
-                .with(Storage::of(format).reader())
-                .with(load_frame)
-                .compile()?,
-            analyse: band.program(gpu, CELLS).with(analyse).compile()?,
-            predict: rows.compile()?,
-            write: band.entropy_coder(gpu).compile()?,
-            search: rows.compile()?,
+            search_state: Scratch::new(gpu, "the search", 7)?,
+            analysis: Analysis::new(gpu, band)?,
+            list_symbols: band.entropy_coder(gpu, ROWS).compile()?,
+            code_symbols: band.entropy_coder(gpu, WARPS).compile()?,
+            search: band.program(gpu, ROWS).compile()?,
             scan: ScanKernels::sum(gpu, Prefix::Exclusive, packets)?,
             pack: band.program(gpu, CRC_SHAPE).compile()?,
         })
     }
 
     pub fn add<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, arguments: Arguments<'a>) {
-        let Arguments { frame, goal: Goal { step, cap }, number, output, total } = arguments;
-        let (geometry, working, band) = (&of.geometry, &self.working, of.params());
-        let [samples, blocks, sizes, basis, kinds, tables] = [
-            &working.samples,
-            &working.blocks,
-            &working.sizes,
-            &working.basis,
-            &working.kinds,
-            &working.tables,
-        ]
-        .map(Scratch::span);
-        let [search, staged, raw, lengths, offsets] =
-            [&self.search_state, &self.staged, &self.raw, &self.lengths, &self.offsets]
-                .map(Scratch::span);
-        let (staging_words, raw_words) =
-            (staging_words(geometry) as u32, raw_words(geometry) as u32);
-        let rows = of.values().div_ceil(ROWS.tile());
-
-        let source = frame_params(&geometry.format);
-        steps.dispatch(
-            &self.load_frame,
-            rows,
-            load_frame::Args { input: frame, samples, band, source, step },
-        );
-        for round in 0..if cap.is_some() { ROUNDS } else { 1 } {
-            if step == LOSSLESS {
-                steps.dispatch(&self.predict, rows, predict::Args { samples, blocks, band });
-            } else {
-                let args =
-                    analyse::Args { samples, basis, search, blocks, sizes, band, step, round };
-                steps.dispatch(&self.analyse, of.values() / CELLS.tile(), args);
+        let Arguments { frame, goal, number, output, total } = arguments;
+        let (analysis, working, search) = (&self.analysis, &self.working, self.search_state.span());
+        match goal {
+            Goal::Steps(crate::rate::Steps { quantising, choosing }) => {
+                analysis.add_samples(steps, working, of, frame, quantising == LOSSLESS);
+                let chooses_first = of.geometry.has_sizes() && choosing != quantising;
+                if chooses_first {
+                    analysis.add_levels(steps, working, of, search, choosing, true);
+                }
+                analysis.add_levels(steps, working, of, search, quantising, !chooses_first);
+                self.add_coding(steps, of, quantising, number);
             }
-            let args = write::Args {
-                blocks,
-                sizes,
-                kinds,
-                tables,
-                search,
-                staged,
-                raw,
-                lengths,
-                band,
-                step,
-                round,
-                staging_words,
-                raw_words,
-                frame_number: number,
-            };
-            steps.dispatch(&self.write, of.warp_groups(), args);
-            if let Some(cap) = cap.filter(|_| round + 1 < ROUNDS) {
-                steps.dispatch(
-                    &self.search,
-                    1,
-                    search::Args { lengths, search, band, step, round, cap },
-                );
+            Goal::Cap(cap) => {
+                self.add_survey(steps, of, frame);
+                for round in 0..ROUNDS {
+                    self.add_search(steps, of, round, cap);
+                    analysis.add_levels(steps, working, of, search, SEARCHED, round == 0);
+                    self.add_coding(steps, of, SEARCHED, number);
+                }
             }
         }
-        self.scan.add(steps, lengths, offsets, None, Length::exactly(geometry.packets()));
-        let (crc_constants, stream_crc) = (working.crc_constants.span(), of.stream_crc);
-        let args = pack::Args {
-            staged,
+        self.add_packing(steps, of, output, total);
+    }
+
+    /// Loads a lossy frame, and counts its coefficients into [`Encoding::histograms`].
+    pub(crate) fn add_survey<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, frame: Span<'a>) {
+        self.analysis.add_samples(steps, &self.working, of, frame, false);
+        self.analysis.add_survey(steps, &self.working, of);
+    }
+
+    pub(crate) fn histograms(&self) -> &Scratch {
+        &self.analysis.histograms
+    }
+
+    fn add_search<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, round: u32, cap: u32) {
+        let args = search::Args {
+            histograms: self.histograms().span(),
+            slopes: self.slopes.span(),
+            lengths: self.lengths.span(),
+            search: self.search_state.span(),
+            band: of.params(),
+            // Before the first round, the search's state is that of an earlier frame.
+            step: if round == 0 { FINEST } else { SEARCHED },
+            round,
+            cap,
+            least: (of.stream.min_coded_len() / 4) as u32,
+            count_shift: count_shift(&of.stream),
+        };
+        steps.dispatch(&self.search, 1, args);
+    }
+
+    /// Codes the levels into each packet's staging area.
+    fn add_coding<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, step: u32, frame_number: u32) {
+        let (Working { blocks, sizes, kinds, .. }, band) = (&self.working, of.params());
+        let [blocks, sizes, kinds, search, heads, raw, lengths] =
+            [blocks, sizes, kinds, &self.search_state, &self.heads, &self.raw, &self.lengths]
+                .map(Scratch::span);
+        let raw_words = raw_words(&of.geometry) as u32;
+        let args = list_symbols::Args { blocks, sizes, kinds, search, heads, raw, lengths, band, step, raw_words };
+        steps.dispatch(&self.list_symbols, of.geometry.packets(), args);
+        let args = code_symbols::Args {
+            blocks,
+            heads,
+            adaptations: self.analysis.adaptations.span(),
+            tables: self.tables.span(),
+            search,
+            staged: self.staged.span(),
             raw,
             lengths,
+            band,
+            step,
+            staging_words: staging_words(&of.geometry) as u32,
+            raw_words,
+            frame_number,
+        };
+        steps.dispatch(&self.code_symbols, of.warp_groups(), args);
+    }
+
+    fn add_packing<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, output: Span<'a>, total: Span<'a>) {
+        let (lengths, offsets, packets) = (self.lengths.span(), self.offsets.span(), of.geometry.packets());
+        self.scan.add(steps, lengths, offsets, None, Length::exactly(packets));
+        let args = pack::Args {
+            staged: self.staged.span(),
+            raw: self.raw.span(),
+            lengths,
             offsets,
-            crc_constants,
+            crc_constants: self.working.crc_constants.span(),
             output,
             total,
-            band,
-            staging_words,
-            raw_words,
-            stream_crc,
+            band: of.params(),
+            staging_words: staging_words(&of.geometry) as u32,
+            raw_words: raw_words(&of.geometry) as u32,
+            stream_crc: of.stream.crc(),
         };
-        steps.dispatch(&self.pack, geometry.packets(), args);
+        steps.dispatch(&self.pack, packets, args);
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        let own = [&self.staged, &self.raw, &self.lengths, &self.offsets, &self.search_state];
+        let Self { tables, slopes, heads, staged, raw, lengths, offsets, search_state, .. } = self;
+        let own = [tables, slopes, heads, staged, raw, lengths, offsets, search_state];
         self.working.bytes()
+            + self.analysis.scratch_bytes()
             + self.scan.scratch_bytes()
             + own.map(Scratch::bytes).iter().sum::<u64>()
     }

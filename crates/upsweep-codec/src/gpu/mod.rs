@@ -3,10 +3,12 @@
 //! | encoding | decoding |
 //! |---|---|
 //! | `load_frame` makes working samples of a frame | `store_frame` makes a frame of them, and conceals |
-//! | `analyse` or `predict` makes blocks | `synthesise` and `unpredict` undo that |
-//! | `write` codes each packet, and `search` picks the next step under a cap | `read` decodes each packet's tokens, and `expand` its values |
+//! | under a cap, `survey` counts the coefficients, and `search` picks each round's step | |
+//! | `adapt`, and then `analyse_blocks`, `analyse` or `predict`, make levels | `synthesise_blocks`, `synthesise` and `unpredict` undo that |
+//! | `list_symbols` finds their contexts, and `code_symbols` codes each packet | `read` decodes each packet's tokens |
 //! | a scan and `pack` join the packets | `verify` checks each |
 
+mod analysis;
 #[cfg(feature = "gpu")]
 pub(crate) mod bands;
 #[cfg(feature = "gpu")]

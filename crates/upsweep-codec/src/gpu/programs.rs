@@ -5,18 +5,17 @@ use upsweep::compress::ans::LANES;
 use upsweep_gpu::plan::{Player, Program, Scratch, Shape};
 use upsweep_gpu::same_constants;
 
-use crate::Stream;
 use crate::basis::basis;
 use crate::geometry::{BLOCK_LEN, Geometry, STRIP_ROWS};
 use crate::model::{
-    END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES, SYMBOLS, TABLES,
-    ranges,
+    ADAPTATION_TABLE, END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES,
+    SYMBOLS, weights,
 };
 use crate::packet::{CLASSES_START, INDEX_BITS};
-use crate::quantiser::WORKING_DEPTH;
+use crate::quantiser::{WORKING_DEPTH, matrices};
 use crate::rate::{EMPTY, FINEST, LOSSLESS};
 use crate::shaders::coding::{contexts, geometry};
-use crate::tables::WEIGHTS;
+use crate::{Stream, Tune};
 
 /// Four values for each thread make the largest cell.
 pub(super) const CELLS: Shape = Shape::new(256, 4);
@@ -50,8 +49,7 @@ same_constants!(contexts:
 pub struct Band {
     pub(crate) geometry: Geometry,
     pub first_packet: usize,
-    pub chroma_scale: u32,
-    pub stream_crc: u32,
+    pub stream: Stream,
 }
 
 impl Band {
@@ -59,8 +57,7 @@ impl Band {
         Self {
             geometry: stream.geometry(),
             first_packet: 0,
-            chroma_scale: stream.chroma_scale(),
-            stream_crc: stream.crc(),
+            stream: *stream,
         }
     }
 
@@ -98,7 +95,8 @@ impl Band {
             luma_len: self.plane_len(0) as u32,
             chroma_len: self.plane_len(1) as u32,
             values: self.values() as u32,
-            chroma_scale: self.chroma_scale,
+            chroma_scale: self.stream.chroma_scale(),
+            is_visual: (self.stream.tune() == Tune::Visual).into(),
         }
     }
 
@@ -110,14 +108,14 @@ impl Band {
             .with(geometry::Constants { tile_log: self.geometry.tile_log })
     }
 
-    /// Starts a kernel that codes packets.
-    pub fn entropy_coder<'a>(&self, gpu: &'a dyn Player) -> Program<'a> {
-        self.program(gpu, WARPS).rolled_for_fxc().with(contexts::Constants {
+    /// Starts a kernel that works on symbols.
+    pub fn entropy_coder<'a>(&self, gpu: &'a dyn Player, shape: Shape) -> Program<'a> {
+        self.program(gpu, shape).rolled_for_fxc().with(contexts::Constants {
             first_token_tables: FIRST_TOKEN_TABLES as u32,
             idle_table: IDLE_TABLE as u32,
             end_tables: END_TABLES as u32,
             size_tables: SIZE_TABLES as u32,
-            tables: TABLES as u32,
+            adaptation_table: ADAPTATION_TABLE as u32,
         })
     }
 }
@@ -130,8 +128,7 @@ pub(super) struct Working {
     pub sizes: Scratch,
     /// Each size's basis by frequency, and then each by sample.
     pub basis: Scratch,
-    /// Each symbol's first slot, above its frequency.
-    pub tables: Scratch,
+    pub matrices: Scratch,
     /// For each kind, three sets of weights and its group of end tables, padded to vectors.
     pub kinds: Scratch,
     pub crc_constants: Scratch,
@@ -139,17 +136,17 @@ pub(super) struct Working {
 
 impl Working {
     pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
-        let matrices = [false, true]
+        let bases = [false, true]
             .into_iter()
             .flat_map(|transposed| [4, 8, 16, 32].map(|len| (transposed, len)));
-        let weights = matrices.flat_map(|(transposed, len)| {
+        let cosines = bases.flat_map(|(transposed, len)| {
             let weight = move |row, column| {
                 if transposed { basis(len, column, row) } else { basis(len, row, column) }
             };
             (0..len * len).map(move |at| weight(at / len, at % len) as u32)
         });
-        let ranges = (0..TABLES).flat_map(ranges).map(|(start, frequency)| start << 16 | frequency);
-        let kinds = WEIGHTS.iter().zip(&END_GROUPS).flat_map(|(sets, group)| {
+        let weights = weights(band.stream.tune());
+        let kinds = weights.iter().zip(&END_GROUPS).flat_map(|(sets, group)| {
             let parts = sets.iter().map(|set| &set[..]).chain([&group[..]]);
             parts.flat_map(|part| part.iter().map(|&number| number as u32).chain([0]))
         });
@@ -157,16 +154,16 @@ impl Working {
             samples: Scratch::new(gpu, "the frame's samples", band.values() / 2)?,
             blocks: Scratch::new(gpu, "the frame's blocks", band.values() / 2)?,
             sizes: Scratch::new(gpu, "transform sizes", band.values() / BLOCK_LEN)?,
-            basis: Scratch::with_words(gpu, "basis", &weights.collect::<Vec<_>>())?,
-            tables: Scratch::with_words(gpu, "tables", &ranges.collect::<Vec<_>>())?,
+            basis: Scratch::with_words(gpu, "basis", &cosines.collect::<Vec<_>>())?,
+            matrices: Scratch::with_words(gpu, "matrices", matrices(&band.stream).as_flattened())?,
             kinds: Scratch::with_words(gpu, "kinds of block", &kinds.collect::<Vec<_>>())?,
             crc_constants: upsweep::compress::crc::crc_constants(gpu)?,
         })
     }
 
     pub fn bytes(&self) -> u64 {
-        let Self { samples, blocks, sizes, basis, tables, kinds, crc_constants } = self;
-        [samples, blocks, sizes, basis, tables, kinds, crc_constants]
+        let Self { samples, blocks, sizes, basis, matrices, kinds, crc_constants } = self;
+        [samples, blocks, sizes, basis, matrices, kinds, crc_constants]
             .map(Scratch::bytes)
             .iter()
             .sum()

@@ -4,7 +4,7 @@ use upsweep_codec::{
     Area, Concealment, Damage, Decoder, Error, Format, Frame, Layout, Preset, Rate, Stream,
 };
 
-use crate::harness::{PRESETS, agreed, decode, decode_everywhere, encode};
+use crate::harness::{agreed, decode, decode_everywhere, encode, streams};
 use crate::pictures::{draw, errors, hash, noise, patchwork, samples};
 
 /// A coded frame, with each packet changed by `change`.
@@ -150,11 +150,8 @@ fn forged_packets_give_the_same_on_every_device() {
     for (seed, rate) in
         [Rate::Lossless, Rate::Quality(30), Rate::Quality(90)].into_iter().enumerate()
     {
-        for preset in PRESETS {
-            let stream = Stream::new(frame.format(), preset)
-                .unwrap()
-                .with_tiles_per_packet(1 + seed)
-                .unwrap();
+        for stream in streams(frame.format()) {
+            let stream = stream.with_tiles_per_packet(1 + seed).unwrap();
             let forged = altered(&stream, &encode(&stream, &frame, rate), |number, packet| {
                 let random = |turn: usize| hash(1000 * (number + 1000 * seed) + turn) as usize;
                 packet.truncate(packet.len() - 4);

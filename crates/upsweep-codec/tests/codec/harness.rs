@@ -1,10 +1,16 @@
 //! Coding on every device.
 
-use upsweep_codec::{Decoded, Decoder, Device, Encoder, Frame, Preset, Rate, Stream};
+use upsweep_codec::{Decoded, Decoder, Device, Encoder, Format, Frame, Preset, Rate, Stream, Tune};
 
 pub use crate::devices::*;
 
 pub const PRESETS: [Preset; 2] = [Preset::Fast, Preset::Best];
+
+/// Both presets, in version 1 and with the visual tune.
+pub fn streams(format: Format) -> [Stream; 4] {
+    let [fast, best] = PRESETS.map(|preset| Stream::new(format, preset).unwrap());
+    [fast, best, fast.with_tune(Tune::Visual), best.with_tune(Tune::Visual)]
+}
 
 /// What `work` gives, which must be the same on every device.
 #[track_caller]

@@ -21,3 +21,5 @@ mod round_trips;
 mod tables;
 #[cfg(feature = "gpu")]
 mod textures;
+#[path = "../../src/visual_tables.rs"]
+mod visual_tables;

@@ -1,8 +1,8 @@
 //! What the pictures and the sizes come to.
 
-use upsweep_codec::{Format, Layout, Preset, Rate, Stream};
+use upsweep_codec::{Format, Layout, Preset, Rate, Stream, Tune};
 
-use crate::harness::{PRESETS, decode, encode, encode_everywhere};
+use crate::harness::{decode, encode, encode_everywhere, streams};
 use crate::pictures::{checkerboard, draw, errors, noise, patchwork, psnr, samples};
 
 const FORMAT: fn() -> Format = || Format::new(200, 280, Layout::Yuv420);
@@ -10,11 +10,10 @@ const FORMAT: fn() -> Format = || Format::new(200, 280, Layout::Yuv420);
 #[test]
 fn a_cap_holds_and_is_met_within_five_percent() {
     for frame in [patchwork(FORMAT()), noise(FORMAT())] {
-        for preset in PRESETS {
-            let stream = Stream::new(FORMAT(), preset).unwrap();
+        for stream in streams(FORMAT()) {
             for cap in [1000, 2222, 4000, 7000, 12_000, 19_999, 30_000] {
                 let len = encode(&stream, &frame, Rate::MaxBytes(cap)).len();
-                assert!((cap - cap / 20..=cap).contains(&len), "{preset:?} took {len} of {cap}");
+                assert!((cap - cap / 20..=cap).contains(&len), "{stream:?} took {len} of {cap}");
             }
         }
     }
@@ -22,17 +21,19 @@ fn a_cap_holds_and_is_met_within_five_percent() {
 
 #[test]
 fn every_device_meets_a_cap_with_the_same_bytes() {
-    for (frame, preset) in [
-        (patchwork(FORMAT()), Preset::Best),
-        (noise(FORMAT()), Preset::Fast),
-        (checkerboard(FORMAT(), 0), Preset::Fast),
+    let [fast, best, visual_fast, visual_best] = streams(FORMAT());
+    for (frame, stream) in [
+        (patchwork(FORMAT()), best),
+        (patchwork(FORMAT()), visual_best),
+        (noise(FORMAT()), fast),
+        (noise(FORMAT()), visual_fast),
+        (checkerboard(FORMAT(), 0), visual_fast),
     ] {
-        let stream = Stream::new(FORMAT(), preset).unwrap();
         for cap in [stream.min_coded_len(), 3000, usize::MAX] {
             let coded = encode_everywhere(&stream, &frame, Rate::MaxBytes(cap));
             assert!(coded.len() <= cap);
             let quality = psnr(&decode(&stream, &coded), &frame);
-            assert!(cap < usize::MAX || quality > 60.0, "{quality} dB with no limit");
+            assert!(cap < usize::MAX || quality > if stream.tune() == Tune::Psnr { 60.0 } else { 56.0 }, "{quality} dB with no limit");
         }
     }
 }
@@ -79,8 +80,7 @@ fn a_slow_deep_gradient_gains_no_bands() {
         let frame = draw(Format::new(1024, 64, Layout::Grey).with_depth(10), |_, x, _| {
             (300 + x / pixels_per_level) as u16 * 64
         });
-        for preset in PRESETS {
-            let stream = Stream::new(frame.format(), preset).unwrap();
+        for stream in streams(frame.format()) {
             let back = decode(&stream, &encode(&stream, &frame, Rate::default()));
             let row = &samples(&back, 0)[..1024];
             let highest_step = row.windows(2).map(|pair| (pair[1] - pair[0]).abs()).max().unwrap();
@@ -88,7 +88,7 @@ fn a_slow_deep_gradient_gains_no_bands() {
             // Rounding to 8 bits would make steps of 4.
             assert!(
                 highest_step <= 8 / pixels_per_level as i32 + 1 && worst <= 2,
-                "{preset:?}: steps of {highest_step}, off by {worst}"
+                "{stream:?}: steps of {highest_step}, off by {worst}"
             );
         }
     }
@@ -99,8 +99,7 @@ fn opaque_alpha_stays_opaque_and_flat_tiles_cost_next_to_nothing() {
     let frame = draw(Format::new(512, 256, Layout::Rgba), |component, _, _| {
         [3000, 40_000, 20_000, u16::MAX][component]
     });
-    for preset in PRESETS {
-        let stream = Stream::new(frame.format(), preset).unwrap();
+    for stream in streams(frame.format()) {
         let coded = encode(&stream, &frame, Rate::Quality(5));
         assert!(coded.len() < 2 * stream.min_coded_len(), "{} bytes", coded.len());
         assert!(samples(&decode(&stream, &coded), 3).iter().all(|&alpha| alpha == 255));

@@ -3,11 +3,14 @@
 use std::f64::consts::{PI, SQRT_2};
 
 use crate::tables::{ENDS, FIRST_TOKENS, SIZES, TOKENS, WEIGHTS};
+use crate::visual_tables as visual;
 
 const BASES: [i32; 16] = [0, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256, 512, 1024, 2048];
 const BITS: [usize; 16] = [0, 1, 1, 1, 2, 2, 3, 3, 5, 6, 7, 8, 9, 10, 11, 16];
 const END_GROUPS: [(i32, i32, i32); 7] =
     [(0, 0, 4), (1, 7, 4), (9, 7, 4), (17, 7, 4), (25, 15, 3), (41, 0, 4), (42, 7, 4)];
+
+const GAINS: [[i32; 4]; 3] = [[4, 6, 8, 11], [4, 5, 6, 7], [4, 4, 4, 4]];
 
 type Block = [[i32; 8]; 8];
 
@@ -21,6 +24,8 @@ struct Cell {
 #[derive(Clone, Default)]
 struct Tile {
     state: Option<u32>,
+    is_visual: bool,
+    adaptation: usize,
     average: Block,
     average_end: i32,
     /// For each cell, each block's values and the side of its transform.
@@ -55,7 +60,7 @@ fn symbol(state: &mut u32, table: &[u16; 16], halves: &mut Vec<u32>) -> i32 {
 fn token_table(
     kind: usize,
     tokens: &Block,
-    average: &Block,
+    Tile { average, is_visual, .. }: &Tile,
     end: i32,
     x: i32,
     y: i32,
@@ -75,10 +80,12 @@ fn token_table(
         if end - x - y == 1 { 24 / end.min(16 - end) } else { 0 },
         1,
     ];
-    let weights = WEIGHTS[kind][usize::from(x > 0) + usize::from(y > 0)];
+    let weights = if *is_visual && kind < 5 { visual::WEIGHTS[kind] } else { WEIGHTS[kind] };
+    let weights = weights[usize::from(x > 0) + usize::from(y > 0)];
     let score =
         terms.iter().zip(weights).map(|(term, weight)| term * weight).sum::<i32>().max(0) as usize;
     match x + y {
+        0 if *is_visual => &visual::FIRST_TOKENS[(score >> 10).min(15)],
         0 => &FIRST_TOKENS[(score >> 10).min(15)],
         _ => &TOKENS[(score >> 6).min((score >> 8) + 12).min((score >> 9) + 20).min(47)],
     }
@@ -114,8 +121,8 @@ fn read_block(
     let mut ends = vec![0; tiles.len()];
     for (lane, tile) in tiles.iter_mut().enumerate().rev() {
         let (first, more, shift) = END_GROUPS[kinds[lane]];
-        let table =
-            &ENDS[(first + ((tile.average_end + (1 << (shift - 1))) >> shift).min(more)) as usize];
+        let at = (first + ((tile.average_end + (1 << (shift - 1))) >> shift).min(more)) as usize;
+        let table = if tile.is_visual && at < 41 { &visual::ENDS[at] } else { &ENDS[at] };
         ends[lane] = tile.state.as_mut().map_or(0, |state| symbol(state, table, halves));
     }
     let mut blocks = vec![Block::default(); tiles.len()];
@@ -123,7 +130,7 @@ fn read_block(
         for (lane, tile) in
             tiles.iter_mut().enumerate().rev().filter(|(lane, _)| x + y < ends[*lane])
         {
-            let table = token_table(kinds[lane], &blocks[lane], &tile.average, ends[lane], x, y);
+            let table = token_table(kinds[lane], &blocks[lane], tile, ends[lane], x, y);
             blocks[lane][y as usize][x as usize] =
                 symbol(tile.state.as_mut().unwrap(), table, halves);
         }
@@ -140,7 +147,7 @@ fn read_block(
 }
 
 /// The step, and the tiles with their values.
-fn read_packet(body: &[u8], count: usize, cells: &[Cell], best: bool) -> (i32, Vec<Tile>) {
+fn read_packet(body: &[u8], count: usize, cells: &[Cell], best: bool, is_visual: bool) -> (i32, Vec<Tile>) {
     let all_bits = bits_of(body);
     let mut bits = &all_bits[32..];
     let step = take(&mut bits, 16) as i32;
@@ -152,9 +159,13 @@ fn read_packet(body: &[u8], count: usize, cells: &[Cell], best: bool) -> (i32, V
         _ => Some(1 << (15 + class) | take(&mut bits, 15 + class)),
     };
     let mut tiles: Vec<_> =
-        classes[..count].iter().map(state).map(|state| Tile { state, ..Tile::default() }).collect();
+        classes[..count].iter().map(state).map(|state| Tile { state, is_visual, ..Tile::default() }).collect();
     let mut halves: Vec<_> =
         bits[bits.len() % 16..].chunks(16).map(|mut half| take(&mut half, 16)).collect();
+    for tile in tiles.iter_mut().rev().filter(|_| is_visual && step > 0) {
+        let take = |state| symbol(state, &visual::ADAPTATIONS, &mut halves) as usize;
+        tile.adaptation = tile.state.as_mut().map_or(0, take);
+    }
     for cell in cells {
         tiles.iter_mut().for_each(|tile| tile.cells.push(Vec::new()));
         for index in 0..(cell.side / 8).pow(2) {
@@ -223,11 +234,11 @@ fn synthesise(square: &mut [Vec<i32>], blocks: &[(Block, usize)], x: usize, y: u
     }
 }
 
-/// `steps` are the usual one and that of a first place, or none for lossless.
+/// `factors` are what the values are multiplied by: at each place, and at a first place. Lossless has none.
 fn cell_values(
     blocks: &[(Block, usize)],
     side: usize,
-    steps: Option<(i32, i32)>,
+    factors: Option<([i32; 64], i32)>,
     depth: usize,
 ) -> Vec<Vec<i32>> {
     let mut square = vec![vec![0; side]; side];
@@ -237,13 +248,13 @@ fn cell_values(
             r => 8 * (b - b % r) + r * p + b % r,
         };
         for (place, value) in block.as_flattened().iter().enumerate() {
-            let scale =
-                steps.map_or(1, |(usual, first)| 4 * if place == 0 { first } else { usual });
+            let own = if *size == 4 { place / 16 * 16 + place % 8 / 2 * 2 } else { place };
+            let scale = factors.map_or(1, |(usual, first)| if place == 0 { first } else { usual[own] });
             square[position(block_place(index).1, place / 8)]
                 [position(block_place(index).0, place % 8)] = value.wrapping_mul(scale);
         }
     }
-    if steps.is_some() {
+    if factors.is_some() {
         synthesise(&mut square, blocks, 0, 0, side);
         return square;
     }
@@ -276,6 +287,7 @@ pub fn decode(stream: &[u8], coded: &[u8]) -> Vec<Vec<i32>> {
         [14, 15, 16, 17, 18].map(|at| usize::from(stream[at]));
     let (planes, tile, is_rgb) =
         ([1, 2, 3, 4, 3, 3, 3, 4, 4, 4, 3][layout], 16 << preset, matches!(layout, 2 | 3));
+    let is_visual = stream[25] == 1;
     let is_chroma = |plane| planes > 2 && matches!(plane, 1 | 2);
     let divisors = |plane| match layout {
         4 | 7 | 10 if is_chroma(plane) => (2, 2),
@@ -307,19 +319,25 @@ pub fn decode(stream: &[u8], coded: &[u8]) -> Vec<Vec<i32>> {
             coded[std::mem::replace(&mut start, end)..end].split_last_chunk::<4>().unwrap();
         assert_eq!(crc32fast::hash(body) as usize ^ number(&stream[44..48]), number(checksum));
         assert_eq!(number(&body[..4]) % (1 << 20), index);
-        let (step, tiles) = read_packet(body, numbers.len(), &cells, preset == 1);
+        let (step, tiles) = read_packet(body, numbers.len(), &cells, preset == 1, is_visual);
         for (own, &at) in tiles.iter().zip(*numbers) {
             let values = |(cell, blocks): (&Cell, &Vec<_>)| {
-                let (q, d) = (
-                    if cell.is_chroma { step * chroma_scale as i32 / 16 } else { step },
-                    depth - 8,
-                );
-                let first = if cell.plane > 0 && !cell.is_chroma {
-                    q.min(64 >> d)
-                } else {
-                    q.min((q >> d).max(128 >> d))
+                let is_alpha = cell.plane > 0 && !cell.is_chroma;
+                let step_of = |place: usize| {
+                    let weight = match is_alpha {
+                        true => 51,
+                        false => visual::QUANTISATION_MATRICES[preset][usize::from(cell.is_chroma)][place],
+                    };
+                    let scale = i64::from(step) + i64::from(step).pow(2) / 8192;
+                    let weighted = (scale * i64::from(weight) / 256).clamp(4, 65535) as i32;
+                    let q = if is_visual { weighted } else { step };
+                    if cell.is_chroma { q * chroma_scale as i32 / 16 } else { q }
                 };
-                cell_values(blocks, cell.side, (step > 0).then_some((q, first)), depth)
+                let (q, d) = (step_of(0), depth - 8);
+                let first = q.min(if is_alpha { 64 >> d } else { (q >> d).max(128 >> d) });
+                let gain = GAINS[if is_alpha { 2 } else { usize::from(cell.is_chroma) }][own.adaptation];
+                let factors = (std::array::from_fn(|place| gain * step_of(place)), 4 * first);
+                cell_values(blocks, cell.side, (step > 0).then_some(factors), depth)
             };
             let squares: Vec<_> = cells.iter().zip(&own.cells).map(values).collect();
             for (cell, square) in cells.iter().zip(&squares) {

@@ -1,9 +1,9 @@
 //! Every device writes the same bytes, and decodes them as the format says.
 
 use proptest::sample::select;
-use upsweep_codec::{Device, Encoder, Format, Frame, Layout, Preset, Rate, Stream};
+use upsweep_codec::{Device, Encoder, Format, Frame, Layout, Preset, Rate, Stream, Tune};
 
-use crate::harness::{PRESETS, decode, decode_everywhere, encode, encode_everywhere, property};
+use crate::harness::{decode, decode_everywhere, encode, encode_everywhere, property, streams};
 use crate::pictures::{LAYOUTS, checkerboard, errors, noise, patchwork, psnr, samples};
 use crate::reference;
 
@@ -27,10 +27,10 @@ fn round_trip(stream: &Stream, frame: &Frame, rate: Rate) -> Frame {
 fn every_layout_in_both_presets() {
     for (layout, depth) in LAYOUTS.into_iter().zip([8, 10, 8, 12, 8, 10, 12, 8, 8, 10, 8]) {
         let frame = patchwork(Format::new(101, 75, layout).with_depth(depth));
-        for preset in PRESETS {
-            let stream = Stream::new(frame.format(), preset).unwrap();
+        for stream in streams(frame.format()) {
             let quality = psnr(&round_trip(&stream, &frame, Rate::default()), &frame);
-            assert!(quality > 37.0, "{stream:?}: {quality} dB");
+            let least = if stream.tune() == Tune::Psnr { 37.0 } else { 29.0 };
+            assert!(quality > least, "{stream:?}: {quality} dB");
             round_trip(&stream, &frame, Rate::Lossless);
         }
     }
@@ -39,15 +39,15 @@ fn every_layout_in_both_presets() {
 #[test]
 fn frames_at_every_length_of_packet() {
     let rates =
-        select(vec![Rate::Lossless, Rate::Quality(1), Rate::Quality(60), Rate::Quality(95)]);
+        select(vec![Rate::Lossless, Rate::Quality(1), Rate::Quality(60), Rate::Quality(95), Rate::MaxBytes(5000)]);
     let layouts = select(vec![Layout::Yuv420, Layout::Rgb]);
     property(
-        12,
-        (1..130_u32, 1..330_u32, layouts, select(&PRESETS), 1..=32_usize, rates),
-        |(width, height, layout, preset, tiles, rate)| {
+        20,
+        (1..130_u32, 1..330_u32, layouts, 0..4_usize, 1..=32_usize, rates),
+        |(width, height, layout, kind, tiles, rate)| {
             let frame = patchwork(Format::new(width, height, layout));
             round_trip(
-                &Stream::new(frame.format(), preset).unwrap().with_tiles_per_packet(tiles).unwrap(),
+                &streams(frame.format())[kind].with_tiles_per_packet(tiles).unwrap(),
                 &frame,
                 rate,
             );
@@ -66,9 +66,8 @@ fn odd_sizes_have_no_coloured_edge() {
             frame.bytes().len() as u32,
             width * height + 2 * width.div_ceil(2) * height.div_ceil(2)
         );
-        for preset in PRESETS {
-            let back =
-                round_trip(&Stream::new(frame.format(), preset).unwrap(), &frame, Rate::default());
+        for stream in streams(frame.format()) {
+            let back = round_trip(&stream, &frame, Rate::default());
             assert!(errors(&back, &frame).iter().all(|&error| error <= 1), "{width}x{height}");
         }
     }
@@ -85,14 +84,14 @@ fn extremes_at_the_finest_quality_do_not_overflow() {
             checkerboard(format, 4),
             checkerboard(format, 5),
         ] {
-            for preset in PRESETS {
-                let back =
-                    round_trip(&Stream::new(format, preset).unwrap(), &frame, Rate::Quality(100));
+            for stream in streams(format) {
+                let back = round_trip(&stream, &frame, Rate::Quality(100));
+                // A busy tile's step is up to 11/4 times the finest.
+                let levels = if stream.tune() == Tune::Psnr { 1 } else { 2 };
                 let worst = errors(&back, &frame).into_iter().max().unwrap();
                 assert!(
-                    worst <= 1 << (format.depth - 8),
-                    "{preset:?} at {} bits is off by {worst}",
-                    format.depth
+                    worst <= levels << (format.depth - 8),
+                    "{stream:?} is off by {worst}"
                 );
             }
         }
@@ -128,7 +127,7 @@ fn the_largest_frames_are_the_same_on_a_gpu() {
     {
         let frame = patchwork(Format::new(width, height, layout));
         let (stream, rate) = (
-            Stream::new(frame.format(), preset).unwrap(),
+            Stream::new(frame.format(), preset).unwrap().with_tune(Tune::Visual),
             Rate::MaxBytes(frame.bytes().len() / 10),
         );
         let coded = encode(&stream, &frame, rate);

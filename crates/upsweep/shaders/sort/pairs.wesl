@@ -27,7 +27,8 @@ fn contiguous(first: u32, count: u32) -> Source {
 
 // The slots past the count repeat the last one.
 fn index_of(source: Source, item: u32) -> u32 {
-    let start = select(source.second - source.split, source.first, min(slot_of(item), source.count - 1u) < source.split);
+    let is_in_first = min(slot_of(item), source.count - 1u) < source.split;
+    let start = select(source.second - source.split, source.first, is_in_first);
     return min(start + slot_of(item), start + source.count - 1u);
 }
 

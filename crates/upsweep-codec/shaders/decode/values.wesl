@@ -1,0 +1,28 @@
+// Turns one row of a block from tokens into values, by reading their raw bits.
+//
+// `read.wesl` left three words in the row: a nibble for each token, the bit at which the row's raw bits start among its
+// tile's, and what is to be added to its first value. So no row has to wait for another.
+
+import package::coding::geometry::tiles_of;
+import package::coding::tokens::Row;
+import package::decode::raw_bits::{
+    STRING_WORDS, TILE_STARTS, carried_count, packet_halves, packet_start, raw_start, seek_raw, string, take_values,
+};
+import kernel::{blocks, strings};
+
+fn values_of(row: u32, packet: u32, tile: u32) -> Row {
+    let given = blocks[row];
+    var values = Row();
+    if given.x != 0u {
+        string = packet * STRING_WORDS;
+        packet_start = strings[string];
+        packet_halves = strings[string + 1u];
+        raw_start = strings[string + 2u];
+        carried_count = strings[string + 3u];
+        seek_raw(strings[string + TILE_STARTS + tile - tiles_of(packet).x] + given.y);
+        values.left = take_values(given.x);
+        values.right = take_values(given.x >> 16u);
+    }
+    values.left.x += i32(given.z);
+    return values;
+}
