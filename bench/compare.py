@@ -145,9 +145,8 @@ def beside_jpeg(
     ours: Lines = {}
     peer: Lines = {}
     for name, (width, height) in FRAME_SIZES.items():
-        cases = [
-            f"{way}-{name}{preset}" for preset in ("", "-best") for way in ("encode", "decode")
-        ]
+        ways = [f"encode-{name}-capped", f"decode-{name}"]
+        cases = [way + preset for preset in ("", "-best") for way in ways]
         with tempfile.NamedTemporaryFile() as frame:
             ours |= json_lines([*bench, *cases, "--save-frame", frame.name], **environment)
             peer |= peer_of(
@@ -251,7 +250,7 @@ def print_codec_table(ours: Lines, peer: Lines, peer_name: str) -> None:
     print(f"| case | ms | bits a pixel | {peer_name} ms | bits a pixel | speed |")
     print("|---|--:|--:|--:|--:|--:|")
     for (case, n), line in ours.items():
-        theirs = peer[case.removesuffix("-best"), n]
+        theirs = peer[case.removesuffix("-best").removesuffix("-capped"), n]
         print(
             f"| {case} | {cells(line, n)} | {cells(theirs, n)} | {theirs['ms'] / line['ms']:.2f}× |"
         )

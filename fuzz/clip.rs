@@ -20,8 +20,7 @@ fn read(stream: &Stream, stream_crc: u32, mut frames: Vec<u8>) {
             forge::append_crc(&mut frames[start..][..16], stream_crc);
         }
     }
-    let mut reader =
-        ClipReader::new(Cursor::new([&stream.to_bytes(), &frames[..]].concat())).unwrap();
+    let mut reader = ClipReader::new(Cursor::new([stream.to_vec(), frames].concat())).unwrap();
     let mut count = 0;
     while let Ok(Some(frame)) = reader.read() {
         assert!(frame.number == count && frame.coded.len() <= stream.max_coded_len());

@@ -32,8 +32,8 @@ def y4m_clips() -> Iterator[bytes]:
 
 def coded_clips() -> Iterator[bytes]:
     for clip in y4m_clips():
-        for flags in [["--lossless"], ["--quality", "40"], ["--preset", "best"]]:
-            yield upsweep(clip, "encode", *flags)
+        for flags in ["--lossless", "--quality 40", "--preset best", "--format 1", "--max-cll 9,4"]:
+            yield upsweep(clip, "encode", *flags.split())
 
 
 def compressed_files() -> Iterator[bytes]:

@@ -10,17 +10,24 @@ import type { Binding, Capacity, Len, Plan, PlanOptions } from "./types.js";
 import type { Upsweep } from "./upsweep.js";
 import { checkTextureUsage, has, isEncoder, isTexture } from "./webgpu.js";
 
-export type { Assembled, Assembler, Layout, Stream, StreamOptions } from "./stream.js";
+export type { Assembled, Assembler, Layout, Mastering, Stream, StreamOptions } from "./stream.js";
 
 const load = loader(() => Promise.resolve(bindings), new URL("../wasm/codec_bg.wasm", import.meta.url));
 
-/** The bytes of a stream's stored form. */
-const STREAM_BYTES = 48;
+/** No stream's stored form is longer, so a whole file need not be copied to read it. */
+const MOST_STREAM_BYTES = 1024;
 
 export interface EncodeOptions extends PlanOptions {
   stream: Stream;
-  /** `rgba8unorm` or `bgra8unorm`, sRGB or not, `rgba8uint`, `rgb10a2unorm`, `rgb10a2uint` or `rgba16uint`. */
+  /**
+   * `rgba8unorm` or `bgra8unorm`, sRGB or not, `rgba8uint`, `rgb10a2unorm`, `rgb10a2uint` or `rgba16uint`.
+   * A stream with `hdr` also takes `rgba16float`, in linear light.
+   */
   texture: GPUTextureFormat;
+  /** The cd/m² of a value of 1 in `rgba16float`. The default is 80. */
+  white?: number;
+  /** The primaries of `rgba16float`. The default is `bt709`. */
+  primaries?: "bt709" | "bt2020" | "p3";
 }
 
 export interface DecodeOptions extends EncodeOptions {
@@ -76,7 +83,7 @@ export class Codec {
   /** A new stream, or the one whose stored form starts these bytes. */
   stream(source: StreamOptions | Uint8Array): Stream {
     const bytes = ArrayBuffer.isView(source) ? checkedBytes("source", source) : bindings.newStream(toJson(source));
-    return streamOf(bindings, new Uint8Array(bytes.subarray(0, STREAM_BYTES)));
+    return streamOf(bindings, bindings.storedStream(bytes.subarray(0, MOST_STREAM_BYTES)));
   }
 
   /** A plan from a texture to a coded frame. */

@@ -5,6 +5,21 @@ import type * as Module from "../wasm/codec.js";
 export type Layout =
   "grey" | "greyAlpha" | "rgb" | "rgba" | "yuv420" | "yuv422" | "yuv444" | "yuva420" | "yuva422" | "yuva444" | "nv12";
 
+/** The static metadata of HDR10, which the codec only keeps. What is left out is 0, which stands for unknown. */
+export interface Mastering {
+  /** Each is an x and a y, in 50,000ths. */
+  red?: [number, number];
+  green?: [number, number];
+  blue?: [number, number];
+  whitePoint?: [number, number];
+  /** These two are in 10,000ths of a cd/m². */
+  maxLuminance?: number;
+  minLuminance?: number;
+  /** These two are in cd/m². */
+  maxContentLight?: number;
+  maxFrameAverageLight?: number;
+}
+
 export interface StreamOptions {
   width: number;
   height: number;
@@ -14,6 +29,13 @@ export interface StreamOptions {
   depth?: number;
   /** The default is `fast`. `best` gives smaller frames. */
   preset?: "fast" | "best";
+  /** What the bits are spent on. The default is `visual`. `psnr` gives the least squared error. */
+  tune?: "visual" | "psnr";
+  /** The version of the format. The default is 2. Every release reads 1, whose tune is `psnr`. */
+  format?: 1 | 2;
+  /** Whether frames are in BT.2020 and PQ. The default depth is then 10. */
+  hdr?: boolean;
+  mastering?: Mastering | null;
   /** From 1 to 32, which is the default. Smaller packets lose less, and each costs 16 bytes. */
   tilesPerPacket?: number;
 }

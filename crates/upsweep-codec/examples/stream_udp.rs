@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use upsweep_codec::{
     Assembled, Assembler, Concealment, Decoder, Device, Encode, Format, Frame, Gpu, Layout, Matrix,
-    Preset, Rate, Slice, Stream, wgpu,
+    Preset, Rate, Slice, Stream, Tune, wgpu,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -45,7 +45,8 @@ fn send(socket: &UdpSocket) -> Result<()> {
     let mut format = Format::new(WIDTH, HEIGHT, Layout::Yuv420);
     format.colour.matrix = Matrix::BT709;
     // At this rate, 16 tiles take about 500 bytes, and so fit an Ethernet frame.
-    let stream = Stream::new(format, Preset::Fast)?.with_tiles_per_packet(16)?;
+    let stream =
+        Stream::new(format, Preset::Fast)?.with_tune(Tune::Visual).with_tiles_per_packet(16)?;
 
     let gpu = Gpu::new()?;
     let (scene, plan) =
@@ -55,7 +56,7 @@ fn send(socket: &UdpSocket) -> Result<()> {
     let (words, output) = (Slice::new(&result).at(0), Slice::new(&result).range(1..));
 
     // A real sender would repeat this, or send it by a reliable way.
-    socket.send(&stream.to_bytes())?;
+    socket.send(&stream.to_vec())?;
     let mut random = 1_u32;
     for number in 0..FRAMES {
         let mut encoder = gpu.device().create_command_encoder(&Default::default());

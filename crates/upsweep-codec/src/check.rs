@@ -4,7 +4,7 @@ use upsweep::CheckReport;
 use upsweep::check::{Case, check_more};
 use upsweep_image::test_frame;
 
-use crate::{Decoder, Device, Encoder, Format, Layout, Preset, Rate, Result, Stream};
+use crate::{Decoder, Device, Encoder, Format, Layout, Preset, Rate, Result, Stream, Tune};
 
 /// Known answers for everything: [`upsweep_image::check`], which has the primitives' too, and the codec's.
 ///
@@ -33,7 +33,7 @@ pub fn check(device: &Device) -> Result<CheckReport> {
 }
 
 fn stream(layout: Layout, preset: Preset) -> Result<Stream> {
-    Stream::new(Format::new(192, 100, layout), preset)
+    Ok(Stream::new(Format::new(192, 100, layout), preset)?.with_tune(Tune::Visual))
 }
 
 /// Every device gives the same bytes and pixels, so both must equal the CPU's, and be near the frame.

@@ -62,16 +62,12 @@ impl Encoder {
         {
             return Ok(coded);
         }
-        let (cpu, stream, mut coded) = (Cpu::of(&self.device), &self.stream, Vec::new());
-        let mut code = async |steps| {
-            coded = packet::join(&cpu::encode(cpu, stream, frame, steps, number)?)?;
-            Ok(coded.len() / 4)
-        };
+        let (cpu, stream) = (Cpu::of(&self.device), &self.stream);
+        let code = async |steps| packet::join(&cpu::encode(cpu, stream, frame, steps, number)?);
         match goal {
-            Goal::Steps(steps) => code(steps).await.map(drop)?,
-            Goal::Cap(cap) => meet_cap(stream, &cpu::survey(cpu, stream, frame), cap, code).await?,
+            Goal::Steps(steps) => code(steps).await,
+            Goal::Cap(cap) => meet_cap(stream, &cpu::survey(cpu, stream, frame), cap, code).await,
         }
-        Ok(coded)
     }
 }
 

@@ -155,10 +155,13 @@ impl Geometry {
         (head + self.most_raw_halves() + self.most_rans_halves()).div_ceil(2) + 1
     }
 
-    /// The bytes of a frame whose tiles are all left out: heads, checksums and the index.
+    /// Of a packet whose tiles are all left out: its head, its checksum and its entry of the index.
+    pub fn least_words(&self, packet: usize) -> usize {
+        packet::states_start(self.tiles_of(packet).len()).div_ceil(2) + 2
+    }
+
     pub fn least_len(&self) -> usize {
-        let words = |packet| packet::states_start(self.tiles_of(packet).len()).div_ceil(2) + 2;
-        4 * (0..self.packets()).map(words).sum::<usize>()
+        4 * (0..self.packets()).map(|packet| self.least_words(packet)).sum::<usize>()
     }
 
     pub fn most_len(&self) -> usize {

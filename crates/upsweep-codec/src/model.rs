@@ -72,7 +72,9 @@ pub(crate) fn ranges(tune: Tune, table: usize) -> [(u32, u32); SYMBOLS] {
     };
     let frequencies = match table {
         ..FIRST_TOKEN_TABLES => TOKENS[table],
-        FIRST_TOKEN_TABLES..IDLE_TABLE => of_tune(&FIRST_TOKENS, &visual_tables::FIRST_TOKENS, table - FIRST_TOKEN_TABLES),
+        FIRST_TOKEN_TABLES..IDLE_TABLE => {
+            of_tune(&FIRST_TOKENS, &visual_tables::FIRST_TOKENS, table - FIRST_TOKEN_TABLES)
+        }
         IDLE_TABLE => std::array::from_fn(|symbol| if symbol == 0 { SLOTS as u16 } else { 0 }),
         END_TABLES..SIZE_TABLES => of_tune(&ENDS, &visual_tables::ENDS, table - END_TABLES),
         SIZE_TABLES..ADAPTATION_TABLE => SIZES[table - SIZE_TABLES],

@@ -46,7 +46,7 @@ pub(crate) fn matrices(stream: &Stream) -> [[u32; BLOCK_LEN]; 3] {
 /// What a matrix is multiplied by. A visual one spans 20 to 1, and its finest place could not get coarse enough within
 /// the 16 bits of a packet's step, so large steps are stretched.
 pub(crate) fn scale(step: u32, tune: Tune) -> u32 {
-    step + if tune == Tune::Visual { (step * step) >> 13 } else { 0 }
+    step + if tune == Tune::Visual { (step * step) >> 12 } else { 0 }
 }
 
 /// The place of the matrix for frequency `x`, `y` of a transform with a side of 2^`log`.

@@ -34,9 +34,23 @@ impl Default for Rate {
 /// The steps of one coding of a frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Steps {
-    pub quantising: u32,
+    /// The step of the tiles before `split`, which is the first tile of a packet.
+    pub before: u32,
+    pub split: usize,
+    /// The step of all the others.
+    pub after: u32,
     /// The best preset chooses its transforms for this one. A search keeps its first, so that a GPU chooses only once.
     pub choosing: u32,
+}
+
+impl Steps {
+    pub fn all(step: u32) -> Self {
+        Self { before: step, split: 0, after: step, choosing: step }
+    }
+
+    pub fn of_tile(&self, tile: usize) -> u32 {
+        if tile < self.split { self.before } else { self.after }
+    }
 }
 
 /// A checked [`Rate`].
@@ -77,6 +91,6 @@ impl Goal {
     }
 
     fn at(step: u32) -> Self {
-        Self::Steps(Steps { quantising: step, choosing: step })
+        Self::Steps(Steps::all(step))
     }
 }

@@ -1,8 +1,11 @@
-//! Finds the step that meets a cap. `search.wesl` is its twin.
+//! Finds the steps that meet a cap. `search.wesl` is its twin.
 //!
 //! The first step is the one whose [estimate](crate::survey) is just under the cap, and mostly the frame is then done.
-//! If not, the sizes so far show how the estimate errs on this frame. The search is the secant method on the
-//! logarithms of the estimate and the size, and regula falsi once it has a step on each side.
+//! If not, the sizes so far show how the estimate errs on this frame. The search is the secant method on the logarithms
+//! of the estimate and the size, within the bracket of steps that are known to be too fine and to fit.
+//!
+//! No one step may do, as when a whole area's coefficients are alike and vanish together. The last resort gives the
+//! first packets the bracket's finer step and the rest its coarser one. Their sizes are all known by then.
 
 use upsweep::Result;
 
@@ -13,24 +16,47 @@ use crate::survey::{Histograms, estimate, log2};
 /// The most times that a frame is coded. A GPU is given all the rounds, and an idle one still costs 10 µs.
 pub(crate) const ROUNDS: u32 = 6;
 
-/// Codes a frame until it is just under `cap` words. `code` gives the words that it took.
+/// Has `code` code a frame until that is just under `cap` words.
 pub(crate) async fn meet_cap(
     stream: &Stream,
     histograms: &Histograms,
     cap: u32,
-    mut code: impl AsyncFnMut(Steps) -> Result<usize>,
-) -> Result<()> {
-    let (least, untried) = ((stream.min_coded_len() / 4) as u32, None);
-    let mut search =
-        Search { stream, histograms, cap, least, too_fine: FINEST - 1, fitting: EMPTY, tried: [untried; 2] };
-    let first = search.step_for(search.aim(0));
-    let mut step = Some(first);
-    for round in 0..ROUNDS {
-        let Some(quantising) = step else { break };
-        let words = code(Steps { quantising, choosing: first }).await? as u32;
-        step = search.next_step(round, quantising, words);
+    mut code: impl AsyncFnMut(Steps) -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    let geometry = stream.geometry();
+    let empty: Vec<_> = (0..geometry.packets()).map(|at| geometry.least_words(at) as u32).collect();
+    let mut search = Search {
+        stream,
+        histograms,
+        cap,
+        least: empty.iter().sum(),
+        too_fine: End { step: FINEST - 1, logs: None, lengths: Vec::new() },
+        fitting: End { step: EMPTY, logs: None, lengths: empty },
+    };
+    let choosing = search.step_for(search.aim(0));
+    let mut step = choosing;
+    for next_round in 1..ROUNDS {
+        let coded = code(Steps { choosing, ..Steps::all(step) }).await?;
+        let words = (coded.len() / 4) as u32;
+        if words <= cap && (words >= cap - cap / 21 || step == FINEST) {
+            return Ok(coded);
+        }
+        let wanted = search.narrow(next_round, step, &coded);
+        if search.fitting.step - search.too_fine.step <= 1 {
+            break;
+        }
+        step = search.step_for(wanted);
     }
-    Ok(())
+    code(Steps { choosing, ..search.mixture() }).await
+}
+
+/// One end of the bracket.
+struct End {
+    step: u32,
+    /// Of its estimate and its size, once it has been tried.
+    logs: Option<[i32; 2]>,
+    /// The words of each packet, with its entry of the index.
+    lengths: Vec<u32>,
 }
 
 struct Search<'a> {
@@ -39,11 +65,8 @@ struct Search<'a> {
     cap: u32,
     /// The words of a frame with no tiles.
     least: u32,
-    /// The steps that are left lie between these two.
-    too_fine: u32,
-    fitting: u32,
-    /// The logarithms of the estimate and of the size at each of the two, once it has been tried.
-    tried: [Option<[i32; 2]>; 2],
+    too_fine: End,
+    fitting: End,
 }
 
 impl Search<'_> {
@@ -52,15 +75,15 @@ impl Search<'_> {
     }
 
     /// The middle of the sizes that will do. While nothing has fitted, each later round aims twice as far below the
-    /// cap, since the last resort is an empty frame.
+    /// cap, since the last resort would otherwise leave tiles out.
     fn aim(&self, round: u32) -> i32 {
-        let doublings = if self.fitting == EMPTY { round.max(2) - 2 } else { 0 };
+        let doublings = if self.fitting.step == EMPTY { round.max(1) - 1 } else { 0 };
         self.size_log(self.cap - ((self.cap / 40) << doublings))
     }
 
-    /// The finest step that is left whose estimate is at most `wanted`, or else the coarsest.
+    /// The finest step within the bracket whose estimate is at most `wanted`, or else the coarsest.
     fn step_for(&self, wanted: i32) -> u32 {
-        let (mut low, mut high) = (self.too_fine + 1, self.fitting - 1);
+        let (mut low, mut high) = (self.too_fine.step + 1, self.fitting.step - 1);
         while low < high {
             let middle = (low + high) / 2;
             if estimate(self.stream, self.histograms, middle) > wanted {
@@ -72,25 +95,38 @@ impl Search<'_> {
         low
     }
 
-    fn next_step(&mut self, round: u32, step: u32, words: u32) -> Option<u32> {
-        let fits = words <= self.cap;
-        *(if fits { &mut self.fitting } else { &mut self.too_fine }) = step;
-        let is_last = self.fitting - self.too_fine <= 1 || round + 2 >= ROUNDS;
-        if fits && (is_last || words >= self.cap - self.cap / 21) {
-            return None;
-        }
-        if is_last {
-            return Some(self.fitting);
-        }
+    /// Narrows the bracket by a frame that was coded at `step`, and gives the estimate that `round` should have.
+    fn narrow(&mut self, round: u32, step: u32, coded: &[u8]) -> i32 {
+        let words = (coded.len() / 4) as u32;
         let [expected, size] = [estimate(self.stream, self.histograms, step), self.size_log(words)];
-        let before = self.tried[usize::from(fits)].replace([expected, size]);
-        let (run, rise) = match self.tried[usize::from(!fits)].or(before) {
+        let lengths =
+            self.stream.packets(coded).map(|packet| packet.len() as u32 / 4 + 1).collect();
+        let (own, opposite) = match words <= self.cap {
+            true => (&mut self.fitting, &self.too_fine),
+            false => (&mut self.too_fine, &self.fitting),
+        };
+        let others = [own.logs, opposite.logs];
+        *own = End { step, logs: Some([expected, size]), lengths };
+        let aim = self.aim(round);
+        let (run, rise) = match others.into_iter().flatten().min_by_key(|[_, y]| y.abs_diff(aim)) {
             Some([x, y]) if (expected - x) * (size - y) > 0 => (expected - x, size - y),
             // The size has not followed the estimate, so only a long stride will tell more.
             Some(_) => (4, 1),
             None => (1, 1),
         };
-        let change = ((self.aim(round + 1) - size) * run / rise).clamp(-4096, 4096);
-        Some(self.step_for(expected + change))
+        expected + ((aim - size) * run / rise).clamp(-4096, 4096)
+    }
+
+    /// Gives the finer step to as many packets as the cap allows, if it has been tried.
+    fn mixture(&self) -> Steps {
+        let (fine, coarse, mut split) = (&self.too_fine.lengths, &self.fitting.lengths, 0);
+        let words = |split: usize| fine[..split].iter().chain(&coarse[split..]).sum::<u32>();
+        for bit in (0..=coarse.len().ilog2()).rev() {
+            if split + (1 << bit) < fine.len() && words(split + (1 << bit)) <= self.cap {
+                split += 1 << bit;
+            }
+        }
+        let split = self.stream.geometry().tiles_of(split).start;
+        Steps { before: self.too_fine.step, split, ..Steps::all(self.fitting.step) }
     }
 }

@@ -261,7 +261,8 @@ impl Stream {
         let stream = Self::parse(bytes).filter(|stream| stream.to_bytes() == *bytes);
         let mut stream = stream.ok_or(Error::damaged(Damage::Header))?;
         if stream.mastering.is_some() {
-            let mastering = Mastering::parse(rest.first_chunk().ok_or_else(truncated)?, stream.crc());
+            let mastering =
+                Mastering::parse(rest.first_chunk().ok_or_else(truncated)?, stream.crc());
             stream = stream.with_mastering(mastering.ok_or(Error::damaged(Damage::Header))?);
         }
         Ok(stream)

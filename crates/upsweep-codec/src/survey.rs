@@ -24,22 +24,22 @@ pub(crate) fn sum(mut total: Histograms, part: Histograms) -> Histograms {
 }
 
 /// The curves, in sixteenths of a bit. Each histogram has three slopes: for the doubling that starts 1.5 doublings
-/// below the step, for the next, and for all above. The last number is what every block costs.
+/// below the step, for the next, and for all above. The last number is what a block costs.
 ///
 /// They are least-squares fits to 23 photographs, renderings and screens, from 0.25 to 3 bits a pixel. No decoder
 /// depends on them. The best preset's guess is rougher, because it will choose other transforms.
 pub(crate) fn slopes(stream: &Stream) -> [u32; 7] {
     match (stream.preset(), stream.tune()) {
-        (Preset::Fast, Tune::Psnr) => [51, 0, 23, 22, 0, 9, 54],
-        (Preset::Fast, Tune::Visual) => [52, 3, 21, 42, 0, 11, 49],
-        (Preset::Best, Tune::Psnr) => [34, 39, 12, 0, 0, 0, 33],
-        (Preset::Best, Tune::Visual) => [38, 33, 15, 0, 0, 0, 50],
+        (Preset::Fast, Tune::Psnr) => [51, 0, 23, 30, 0, 6, 46],
+        (Preset::Fast, Tune::Visual) => [52, 3, 21, 44, 0, 10, 42],
+        (Preset::Best, Tune::Psnr) => [33, 42, 11, 12, 0, 0, 24],
+        (Preset::Best, Tune::Visual) => [40, 32, 14, 8, 12, 0, 35],
     }
 }
 
 /// The bits that are taken off each count, so that a frame's sum fits 32 bits.
 pub(crate) fn count_shift(stream: &Stream) -> u32 {
-    stream.geometry().values().ilog2().saturating_sub(20)
+    stream.geometry().values().ilog2().saturating_sub(19)
 }
 
 /// log2 in 1,024ths. A parabola between powers of two keeps it within a hundredth.
@@ -53,17 +53,20 @@ pub(crate) fn log2(value: u32) -> i32 {
 pub(crate) fn estimate(stream: &Stream, histograms: &Histograms, step: u32) -> i32 {
     let (slopes, shift) = (slopes(stream), count_shift(stream));
     let [reference, own] = [REFERENCE_STEP, step].map(|step| log2(scale(step, stream.tune())));
+    let blocks = ((stream.geometry().values() / 64) >> shift) as u32;
     // The histograms miss a little, such as the tiles' means. This stands for it, so that the step always matters.
-    let per_block = slopes[6] as i32 + ((16 * 1024 - own) >> 10).max(0);
-    let mut total = 1 + (((stream.geometry().values() / 64) as u32 * per_block as u32) >> shift);
+    let mut total = 1 + blocks * (21 * 1024 - own) as u32 / 1024;
     for (counts, slopes) in histograms.iter().zip(slopes.chunks(3)) {
         for (bin, count) in (0..).zip(counts).skip(1) {
             let middle = log2(17 + 2 * (bin % 8)) + 1024 * (bin as i32 / 8 - 14);
             let above = middle + reference - own + 1536;
-            let spans = [above.clamp(0, 1024), (above - 1024).clamp(0, 1024), (above - 2048).max(0)];
-            let cost: u32 = spans.iter().zip(slopes).map(|(&span, slope)| span as u32 * slope).sum();
+            let spans =
+                [above.clamp(0, 1024), (above - 1024).clamp(0, 1024), (above - 2048).max(0)];
+            let cost: u32 =
+                spans.iter().zip(slopes).map(|(&span, slope)| span as u32 * slope).sum();
             total += ((count + (1 << shift >> 1)) >> shift) * ((cost + 512) >> 10);
         }
     }
-    log2(total) + 1024 * (shift as i32 - 9)
+    // A block that has anything has a cost of its own, which fades as the blocks empty.
+    log2(total + (blocks * slopes[6]).min(2 * total)) + 1024 * (shift as i32 - 9)
 }

@@ -8,9 +8,9 @@ pub struct Colour {
     pub range: Range,
     /// How Y, Cb and Cr come from R, G and B.
     pub matrix: Matrix,
-    /// How values relate to light. It is carried along, and never applied.
+    /// How values relate to light. It is carried along, and applied only to the codec's textures of linear light.
     pub transfer: Transfer,
-    /// The colours of R, G and B. They are carried along, and never applied.
+    /// The colours of R, G and B. The same holds for them.
     pub primaries: Primaries,
     /// Where subsampled chroma lies.
     pub siting: Siting,

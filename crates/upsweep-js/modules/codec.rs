@@ -25,7 +25,13 @@ pub fn check_report(len: u32, fault: u32) -> Result<usize, JsError> {
 /// The stored form of the stream that has these options.
 #[wasm_bindgen(js_name = newStream)]
 pub fn new_stream(options: &str) -> Result<Vec<u8>, JsError> {
-    Ok(plans::codec::new_stream(options)?.to_bytes().into())
+    Ok(plans::codec::new_stream(options)?.to_vec())
+}
+
+/// The stored form of the stream that these bytes start with.
+#[wasm_bindgen(js_name = storedStream)]
+pub fn stored_stream(start: &[u8]) -> Result<Vec<u8>, JsError> {
+    Ok(upsweep_codec::Stream::from_bytes(start)?.to_vec())
 }
 
 /// What a stream's stored form says, as JSON.

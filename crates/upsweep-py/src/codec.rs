@@ -8,7 +8,7 @@ use pyo3::types::PyBytes;
 use upsweep::runtime::memory::{collect, reserve};
 use upsweep::{Error, Result};
 use upsweep_codec::{
-    ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream,
+    ClipReader, ClipWriter, Concealment, Decoder, Encoder, Frame, Preset, Range, Rate, Stream, Tune,
 };
 
 use crate::device::{Device, choice, exception, run};
@@ -34,6 +34,8 @@ impl Write for File {
 pub struct ClipEncoder {
     device: upsweep::Device,
     preset: Preset,
+    /// Version 1 has none.
+    tune: Option<Tune>,
     rate: Rate,
     bpp: Option<f64>,
     /// The first frame gives the format.
@@ -47,6 +49,7 @@ impl ClipEncoder {
             Some(started) => started,
             empty => {
                 let stream = Stream::new(format, self.preset)?;
+                let stream = self.tune.map_or(stream, |tune| stream.with_tune(tune));
                 overhead += ClipWriter::FILE_OVERHEAD;
                 empty.insert((
                     Encoder::new(&self.device, &stream),
@@ -69,10 +72,13 @@ impl ClipEncoder {
         bpp: Option<f64>,
         lossless: bool,
         preset: &str,
+        tune: Option<&str>,
     ) -> PyResult<Self> {
+        let tunes = [("visual", Tune::Visual), ("psnr", Tune::Psnr)];
         Ok(Self {
             device: device.inner.clone(),
             preset: choice("preset", preset, &[("fast", Preset::Fast), ("best", Preset::Best)])?,
+            tune: tune.map(|tune| choice("tune", tune, &tunes)).transpose()?,
             rate: if lossless {
                 Rate::Lossless
             } else {

@@ -95,6 +95,19 @@ def test_quality_and_cap_set_the_size():
     assert 0.7 < 8 * len(upsweep.encode(image, bpp=1, preset="best")) / (128 * 192) < 1.05
 
 
+def test_the_tune_and_the_format_are_the_callers_to_choose():
+    image = textured((128, 192, 3))
+    visual, psnr, old = (
+        upsweep.encode(image, bpp=2, **options) for options in ({}, {"tune": "psnr"}, {"format": 1})
+    )
+    assert [file[8] for file in (visual, psnr, old)] == [2, 2, 1]
+    assert_same(upsweep.decode(old), upsweep.decode(psnr))
+    error = [np.var(upsweep.decode(file).astype(int) - image) for file in (psnr, visual)]
+    assert error[0] < error[1]
+    with pytest.raises(ValueError, match="format 1 has no tune"):
+        upsweep.encode(image, format=1, tune="visual")
+
+
 def test_clips_and_their_damage():
     frames = [textured((32, 48), seed, np.uint16) >> 6 for seed in range(3)]
     file = upsweep.encode_clip(iter(frames), lossless=True, depth=10)

@@ -68,6 +68,20 @@ export default {
     );
   },
 
+  async "linear light comes back through HDR10, with its metadata"(upsweep, tools) {
+    const [codec, mastering] = [await Codec.create(upsweep), { red: [34000, 16000], maxContentLight: 1000 }];
+    const stream = codec.stream({ width: SIZE[0], height: SIZE[1], hdr: true, mastering });
+    const kept = codec.stream(stream.bytes);
+    expect(kept.depth === 10 && kept.mastering.red[1] === 16000 && kept.mastering.maxContentLight === 1000, "metadata");
+
+    // The bits of 8, 2, 0.5 and 1 as half floats. A step of those is about a thousandth.
+    const halves = Uint16Array.from({ length: 4 * SIZE[0] * SIZE[1] }, (_, at) => [0x4800, 0x4000, 0x3800, 0x3c00][at % 4]);
+    const [encode, decode] = await bothWays(codec, tools, stream, "rgba16float");
+    const { pixels } = await decode(await encode(halves, { quality: 95 }, 0));
+    const worst = new Uint16Array(pixels.buffer).reduce((most, own, at) => Math.max(most, Math.abs(own - halves[at])), 0);
+    expect(worst < 100, `off by ${worst} steps`);
+  },
+
   async "files of the first release decompress, and damaged ones name their fault"(upsweep, _, __, files) {
     const codec = await Codec.create(upsweep);
     for (const { file, content } of files) {
@@ -87,7 +101,9 @@ export default {
     const stream = codec.stream({ width: SIZE[0], height: SIZE[1], layout: "rgba" });
     await expectError("invalid height: it is missing", () => codec.stream({ width: 8 }));
     await expectError("header is corrupt", () => codec.stream(stream.bytes.with(20, 99)));
-    await expectError('"rgba16float" is none of', () => codec.encode({ stream, texture: "rgba16float" }));
+    await expectError('"r8unorm" is none of', () => codec.encode({ stream, texture: "r8unorm" }));
+    await expectError("the transfer PQ", () => codec.encode({ stream, texture: "rgba16float" }));
+    await expectError("no visual tune", () => codec.stream({ width: 8, height: 8, format: 1, tune: "visual" }));
     const encode = await codec.encode({ stream, texture: "bgra8unorm" });
     const [output, words] = [8, 4].map((bytes) => tools.buffer(new Uint8Array(bytes)));
     const [encoder, args] = [

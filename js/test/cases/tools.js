@@ -96,9 +96,10 @@ export class Tools {
   /** Its rows must have a multiple of 256 bytes. */
   readTexture(texture) {
     const { width, height } = texture;
-    const buffer = this.buffer(new Uint32Array(width * height), GPUBufferUsage.COPY_DST);
+    const bytesPerRow = (texture.format === "rgba16float" ? 8 : 4) * width;
+    const buffer = this.buffer(new Uint8Array(bytesPerRow * height), GPUBufferUsage.COPY_DST);
     this.submit((encoder) =>
-      encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow: 4 * width }, [width, height]),
+      encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow }, [width, height]),
     );
     return this.read(buffer, Uint8Array);
   }

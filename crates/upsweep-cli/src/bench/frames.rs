@@ -1,14 +1,18 @@
 //! The codec's cases.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
+use image::RgbImage;
 use rayon::prelude::*;
 use upsweep::wgpu::CommandEncoder;
 use upsweep::{Device, Gpu, Slice};
 use upsweep_codec::{
     Concealment, Decode, Decoder, Encode, Encoder, Format, Frame, Layout, Preset, Rate, Stream,
+    Tune,
 };
 use upsweep_gpu::plan::Scratch;
 
@@ -16,27 +20,51 @@ use super::cases::hash;
 use super::on_cpu::repeat;
 use super::on_gpu::{Ballast, WARM_UP, time_warm};
 
-/// What the made-up frame takes about 1.5 bits a pixel at.
-const RATE: Rate = Rate::Quality(80);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Work {
+    /// At the default quality.
+    Encode,
+    /// At 1.5 bits a pixel.
+    EncodeCapped,
+    /// Of a frame that was capped so.
+    Decode,
+}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum FrameCase {
-    #[value(name = "encode-4k")]
-    Encode4k,
-    #[value(name = "decode-4k")]
-    Decode4k,
-    #[value(name = "encode-1080p")]
-    Encode1080p,
-    #[value(name = "decode-1080p")]
-    Decode1080p,
-    #[value(name = "encode-4k-best")]
-    Encode4kBest,
-    #[value(name = "decode-4k-best")]
-    Decode4kBest,
-    #[value(name = "encode-1080p-best")]
-    Encode1080pBest,
-    #[value(name = "decode-1080p-best")]
-    Decode1080pBest,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameCase {
+    name: &'static str,
+    sides: (u32, u32),
+    preset: Preset,
+    work: Work,
+}
+
+impl ValueEnum for FrameCase {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<FrameCase>> = LazyLock::new(|| {
+            let mut cases = Vec::new();
+            for (preset, suffix) in [(Preset::Fast, ""), (Preset::Best, "-best")] {
+                for (sides, size) in [((3840, 2160), "4k"), ((1920, 1080), "1080p")] {
+                    let names = [
+                        (Work::Encode, format!("encode-{size}{suffix}")),
+                        (Work::EncodeCapped, format!("encode-{size}-capped{suffix}")),
+                        (Work::Decode, format!("decode-{size}{suffix}")),
+                    ];
+                    cases.extend(names.map(|(work, name)| FrameCase {
+                        name: name.leak(),
+                        sides,
+                        preset,
+                        work,
+                    }));
+                }
+            }
+            cases
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name))
+    }
 }
 
 pub struct Measured {
@@ -47,29 +75,32 @@ pub struct Measured {
 
 impl FrameCase {
     fn decodes(self) -> bool {
-        matches!(
-            self,
-            Self::Decode4k | Self::Decode1080p | Self::Decode4kBest | Self::Decode1080pBest
-        )
+        self.work == Work::Decode
     }
 
-    fn preset(self) -> Preset {
-        let is_fast =
-            matches!(self, Self::Encode4k | Self::Decode4k | Self::Encode1080p | Self::Decode1080p);
-        if is_fast { Preset::Fast } else { Preset::Best }
+    fn rate(self, frame: &Frame) -> Rate {
+        let pixels = (frame.format().width * frame.format().height) as usize;
+        if self.work == Work::Encode { Rate::default() } else { Rate::MaxBytes(pixels * 3 / 16) }
     }
 
-    /// Its sides are halved until it has at most so many pixels.
-    pub fn frame(self, most_pixels: usize) -> Result<Frame> {
-        let is_4k = matches!(
-            self,
-            Self::Encode4k | Self::Decode4k | Self::Encode4kBest | Self::Decode4kBest
-        );
-        let (mut width, mut height) = if is_4k { (3840, 2160) } else { (1920, 1080) };
+    /// A picture of 8-bit RGB, mirrored or cut to the case's size, or else a made-up one. The sides are halved until
+    /// it has at most so many pixels.
+    pub fn frame(self, picture: Option<&RgbImage>, most_pixels: usize) -> Result<Frame> {
+        let (mut width, mut height) = self.sides;
         while (width * height) as usize > most_pixels {
             (width, height) = (width / 2, height / 2);
         }
         let format = Format::new(width, height, Layout::Yuv420);
+        if let Some(picture) = picture {
+            let mirrored =
+                |at: u32, side: u32| (at % (2 * side)).min(2 * side - 1 - at % (2 * side));
+            let rgb = RgbImage::from_fn(width, height, |x, y| {
+                picture[(mirrored(x, picture.width()), mirrored(y, picture.height()))]
+            });
+            return Ok(
+                Frame::new(format.with_layout(Layout::Rgb), rgb.into_raw())?.convert(format)?
+            );
+        }
         let planes = (0..)
             .zip(format.planes())
             .map(|(component, own)| plane(component, own.width, own.height));
@@ -78,23 +109,24 @@ impl FrameCase {
 
     /// Checks each result against the CPU's, and that against the frame.
     pub fn measure(self, gpu: Option<&Gpu>, frame: &Frame) -> Result<Measured> {
-        let (cpu, stream) = (Device::cpu(), Stream::new(frame.format(), self.preset())?);
+        let (cpu, rate) = (Device::cpu(), self.rate(frame));
+        let stream = Stream::new(frame.format(), self.preset)?.with_tune(Tune::Visual);
         let (mut encoder, mut decoder) = (Encoder::new(&cpu, &stream), Decoder::new(&cpu, &stream));
-        let coded = encoder.encode(frame, RATE)?;
+        let coded = encoder.encode(frame, rate)?;
         let mut decoded = decoder.decode(&coded)?.frame;
         let errors = frame
             .bytes()
             .iter()
             .zip(decoded.bytes())
             .map(|(&a, &b)| u64::from(a.abs_diff(b)).pow(2));
-        ensure!(errors.sum::<u64>() < 10 * frame.bytes().len() as u64, "the result is wrong");
+        ensure!(errors.sum::<u64>() < 100 * frame.bytes().len() as u64, "the result is wrong");
         let (times, scratch_bytes) = match gpu {
             Some(gpu) => self.time_on(gpu, &stream, frame, &coded, &decoded)?,
             None if self.decodes() => (
                 repeat(|| (), |()| decoder.decode_into(&coded, &mut decoded, Concealment::Keep))?.0,
                 None,
             ),
-            None => (repeat(|| (), |()| encoder.encode(frame, RATE))?.0, None),
+            None => (repeat(|| (), |()| encoder.encode(frame, rate))?.0, None),
         };
         Ok(Measured { times, scratch_bytes, coded_bytes: coded.len() })
     }
@@ -124,7 +156,7 @@ impl FrameCase {
         } else {
             let plan = Encode::builder(stream).build(gpu)?;
             (
-                time(&|encoder| plan.record(encoder, &given, RATE, 0, result, report))?,
+                time(&|encoder| plan.record(encoder, &given, self.rate(frame), 0, result, report))?,
                 plan.scratch_bytes(),
             )
         };

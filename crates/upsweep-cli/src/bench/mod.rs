@@ -53,6 +53,9 @@ pub struct BenchArgs {
     /// histograms
     #[arg(long)]
     in_pass: bool,
+    /// Give the codec's cases this picture, mirrored or cut to their sizes, in place of a made-up one
+    #[arg(long, value_name = "FILE")]
+    picture: Option<PathBuf>,
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
     sweep: Vec<String>,
@@ -247,7 +250,10 @@ fn run_frame_case(
 ) -> Result<()> {
     let name = case.to_possible_value().unwrap_or_default().get_name().to_owned();
     ensure!(args.sweep.is_empty(), "{name} has nothing to sweep");
-    let (progress, frame) = (progress::spinner(name.clone()), case.frame(most_pixels)?);
+    let open = |path: &PathBuf| image::open(path).with_context(|| path.display().to_string());
+    let picture = args.picture.as_ref().map(open).transpose()?.map(|picture| picture.into_rgb8());
+    let (progress, frame) =
+        (progress::spinner(name.clone()), case.frame(picture.as_ref(), most_pixels)?);
     args.save(frame.bytes())?;
     let frames::Measured { times, scratch_bytes, coded_bytes } =
         case.measure(gpu, &frame).context(name.clone())?;

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use upsweep::{Bins, Device, HistogramOptions, Method, Predicate};
-use upsweep_codec::{Decoder, Encoder, Format, Frame, Preset, Rate, Stream};
+use upsweep_codec::{Decoder, Encoder, Format, Frame, Preset, Rate, Stream, Tune};
 use upsweep_image::{
     Extent, Filter, FindOptions, MatchMethod, Matcher, Picture as View, Registrar, Resizer, Shift,
     Size, Surface, Template, correlate, equalize,
@@ -201,7 +201,7 @@ fn show_codec(device: &Device, picture: &Picture) -> Result<()> {
         Format::new(picture.width as u32, picture.height as u32, layout),
         Preset::Fast,
     ) {
-        Ok(stream) => stream,
+        Ok(stream) => stream.with_tune(Tune::Visual),
         Err(cause) => return Ok(writeln!(io::stdout(), "{:<11}left out: {cause}", "encode")?),
     };
     let frame = Frame::new(stream.format(), picture.samples.clone())?;

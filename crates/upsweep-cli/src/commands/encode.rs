@@ -6,9 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
 use upsweep::Device;
-use upsweep_codec::{ClipWriter, Encoder, Layout, Preset, Range, Rate, Ratio, Siting, Stream};
+use upsweep_codec::{
+    ClipWriter, Encoder, Layout, Preset, Range, Rate, Ratio, Siting, Stream, Tune,
+};
 
 use super::devices::DeviceName;
+use super::mastering::MasteringFlags;
 use super::{refuse_terminal, write_from};
 use crate::args::sides;
 use crate::files::frame_pages::Keep;
@@ -38,6 +41,12 @@ pub struct EncodeArgs {
     /// The trade of time against size
     #[arg(long, default_value = "fast")]
     preset: PresetName,
+    /// What to spend the bits on [default: visual, or psnr with --lossless or --format 1]
+    #[arg(long)]
+    tune: Option<TuneName>,
+    /// The version of the format to write. Every release reads 1
+    #[arg(long, value_name = "1|2", default_value_t = 2, value_parser = 1..=2)]
+    format: i64,
     /// Convert to YUV with this chroma first [default: keep the input's components]
     #[arg(long, conflicts_with = "lossless")]
     chroma: Option<Chroma>,
@@ -48,6 +57,8 @@ pub struct EncodeArgs {
     raw: RawFlags,
     #[command(flatten)]
     colour: ColourFlags,
+    #[command(flatten)]
+    mastering: MasteringFlags,
     #[command(flatten)]
     pages: PagesFlag,
     /// Frames in a second, as 25, 29.97 or 30000/1001 [default: the input's]
@@ -64,6 +75,14 @@ enum PresetName {
     Fast,
     /// A choice of transforms, and rate-aware rounding: about a tenth smaller
     Best,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TuneName {
+    /// What the eye sees best
+    Visual,
+    /// The least squared error, for pictures that are data
+    Psnr,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -131,7 +150,14 @@ impl EncodeArgs {
             PresetName::Best => Preset::Best,
         };
         let stream = Stream::new(format, preset)?.with_tiles_per_packet(self.tiles_per_packet)?;
-        Ok(stream.with_frame_rate(self.frame_rate.unwrap_or(frames.rate)))
+        let stream = stream.with_frame_rate(self.frame_rate.unwrap_or(frames.rate));
+        let stream = match self.tune {
+            _ if self.format == 1 => stream,
+            Some(TuneName::Visual) => stream.with_tune(Tune::Visual),
+            None if !self.lossless => stream.with_tune(Tune::Visual),
+            _ => stream.with_tune(Tune::Psnr),
+        };
+        Ok(self.mastering.given().map_or(stream, |mastering| stream.with_mastering(mastering)))
     }
 
     /// The first frame also pays for the file's start and end.
@@ -142,8 +168,8 @@ impl EncodeArgs {
             return Ok(if self.lossless { Rate::Lossless } else { quality });
         };
         let pixels = f64::from(stream.format().width) * f64::from(stream.format().height);
-        let overhead =
-            ClipWriter::FRAME_OVERHEAD + if is_first { ClipWriter::FILE_OVERHEAD } else { 0 };
+        let of_file = ClipWriter::FILE_OVERHEAD - Stream::LEN + stream.to_vec().len();
+        let overhead = ClipWriter::FRAME_OVERHEAD + if is_first { of_file } else { 0 };
         let (cap, least) = ((bpp * pixels / 8.0) as usize, stream.min_coded_len() + overhead);
         let least_bpp = (8e3 * least as f64 / pixels).ceil() / 1e3;
         ensure!(
@@ -155,6 +181,11 @@ impl EncodeArgs {
 }
 
 pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
+    ensure!(
+        args.format > 1
+            || !matches!(args.tune, Some(TuneName::Visual)) && args.mastering.given().is_none(),
+        "--format 1 has no --tune visual, --master-display or --max-cll"
+    );
     refuse_terminal(&args.output)?;
     files::names::check(&args.output, "ups", &[files::names::MEDIA], ".ups")?;
     let (reader, device) = (files::open(&args.input, "encoding")?, device.open()?);

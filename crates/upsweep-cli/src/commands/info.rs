@@ -69,7 +69,7 @@ fn of_clip(path: &Path, reader: impl Read) -> Result<Value> {
     let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
     let ratio = |Ratio(top, bottom)| format!("{top}:{bottom}");
     let pixels = f64::from(format.width) * f64::from(format.height) * frames.max(1) as f64;
-    Ok(json!({
+    let mut fields = json!({
         "kind": "encoded",
         "version": stream.version(),
         "width": format.width,
@@ -85,6 +85,7 @@ fn of_clip(path: &Path, reader: impl Read) -> Result<Value> {
         "aspect": ratio(format.aspect),
         "frame_rate": ratio(stream.frame_rate()),
         "preset": word(&stream.preset()),
+        "tune": word(&stream.tune()),
         "frames": frames,
         "complete": clip.is_complete(),
         "coded_bytes": bytes,
@@ -92,5 +93,9 @@ fn of_clip(path: &Path, reader: impl Read) -> Result<Value> {
         "bits_per_pixel": rounded(8.0 * bytes as f64 / pixels),
         "packets_per_frame": stream.packet_count(),
         "damaged_packets": damaged,
-    }))
+    });
+    for (name, value) in stream.mastering().into_iter().flat_map(super::mastering::describe) {
+        fields[name] = value;
+    }
+    Ok(fields)
 }

@@ -12,6 +12,7 @@ pub mod frames;
 pub mod histogram;
 pub mod info;
 pub mod kernels;
+mod mastering;
 pub mod matching;
 
 use std::fs::File;

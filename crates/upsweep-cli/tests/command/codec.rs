@@ -331,3 +331,35 @@ fn bad_input_is_refused_by_its_cause() {
     sandbox.fails("decode in.png -o out.png", &["in.png", "not a file", "undoes `encode`"]);
     sandbox.fails("decode clip.ups -o out.mp4", &["out.mp4", "must end in"]);
 }
+
+#[test]
+fn new_files_are_visual_and_version_1_can_still_be_written() {
+    let sandbox = Sandbox::new();
+    photograph().save(sandbox.path("in.png")).unwrap();
+    for (flags, version, tune) in [
+        ("", 2, "visual"),
+        ("--tune psnr", 2, "psnr"),
+        ("--lossless", 2, "psnr"),
+        ("--format 1", 1, "psnr"),
+    ] {
+        sandbox.run(&format!("encode in.png -o {version}{tune}{}.ups {flags}", flags.len()));
+        let fields = info(&sandbox, &format!("{version}{tune}{}.ups", flags.len()));
+        assert_eq!((&fields["version"], &fields["tune"]), (&version.into(), &tune.into()));
+    }
+    sandbox.fails("encode in.png -o no.ups --format 1 --tune visual", &["--format 1 has no"]);
+}
+
+#[test]
+fn the_metadata_of_hdr10_is_kept_and_counts_towards_a_cap() {
+    let sandbox = Sandbox::new();
+    photograph().save(sandbox.path("in.png")).unwrap();
+    let display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)";
+    sandbox.run(&format!(
+        "encode in.png -o a.ups --bpp 0.4 --master-display {display} --max-cll 1000,400"
+    ));
+    let fields = info(&sandbox, "a.ups");
+    assert_eq!([&fields["master_display"], &fields["max_cll"]], [display, "1000,400"]);
+    assert!(sandbox.read("a.ups").len() <= 150 * 100 / 20);
+    sandbox.run("decode a.ups -o back.png");
+    sandbox.fails("encode in.png -o no.ups --master-display G(1,2)", &["not like G(13250"]);
+}

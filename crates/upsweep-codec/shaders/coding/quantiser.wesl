@@ -24,7 +24,7 @@ fn gain_of(matrix: u32, adaptation: u32) -> u32 {
 
 // What a matrix is multiplied by.
 fn scale_of(step: u32) -> u32 {
-    return step + params.band.is_visual * ((step * step) >> 13u);
+    return step + params.band.is_visual * ((step * step) >> 12u);
 }
 
 // The steps of the four places of a block from `4 * vector` on.

@@ -15,7 +15,7 @@ import package::encode::divisors::{
     LOW_ROUNDING, MEAN_ROUNDING, PLAIN_ROUNDING, Quantiser, levels_of, measure, measure_low, prepare_divisors,
     quantiser_at,
 };
-import package::encode::rate_control::open_round;
+import package::encode::rate_control::{Round, open_round};
 
 @group(0) @binding(0) var<storage, read_write> samples: array<u32>;
 @group(0) @binding(1) var<storage, read_write> basis: array<vec4<u32>>;
@@ -28,8 +28,8 @@ import package::encode::rate_control::open_round;
 
 struct Params {
     band: Band,
+    round: Round,
     groups: u32,
-    step: u32,
     // Whether the sizes are to be chosen, and not read.
     chooses: u32,
 }
@@ -201,11 +201,11 @@ fn analyse(part: u32) {
 }
 
 fn main(group: u32) {
-    let step = open_round();
-    if step == DONE {
+    let round = open_round();
+    if round.after == DONE {
         return;
     }
-    prepare_divisors(step);
+    prepare_divisors(round);
     for (var turn = 0u; turn < min(TURNS, params.band.values / TILE - group * TURNS); turn++) {
         analyse(group * TURNS + turn);
     }

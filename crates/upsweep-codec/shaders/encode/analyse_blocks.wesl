@@ -10,7 +10,7 @@ import package::encode::divisors::{
     LOW_ROUNDING, MEAN_ROUNDING, PLAIN_ROUNDING, Quantiser, levels_of, measure, measure_low, prepare_divisors,
     quantiser_at,
 };
-import package::encode::rate_control::open_round;
+import package::encode::rate_control::{Round, open_round};
 
 @group(0) @binding(0) var<storage, read_write> samples: array<u32>;
 @group(0) @binding(1) var<storage, read_write> matrices: array<vec4<u32>>;
@@ -20,8 +20,8 @@ import package::encode::rate_control::open_round;
 
 struct Params {
     band: Band,
+    round: Round,
     groups: u32,
-    step: u32,
 }
 
 fn quantise(quantiser: Quantiser, values: vec4<i32>, first_place: u32) -> vec4<i32> {
@@ -38,11 +38,11 @@ fn first_level(quantiser: Quantiser, block: u32, mean: i32) -> i32 {
 }
 
 fn main(group: u32) {
-    let step = open_round();
-    if step == DONE {
+    let round = open_round();
+    if round.after == DONE {
         return;
     }
-    prepare_divisors(step);
+    prepare_divisors(round);
     let y = thread % 8u;
     for (var turn = 0u; turn < TURNS; turn++) {
         let own = turn_of(group, turn);

@@ -11,7 +11,7 @@ import package::coding::packet_warp::{
     SIDE, block_of, high_bits, join_warp, lane, last_ends, packet, state_bits, tile, tile_count, warp_sums,
 };
 import package::coding::tokens::{in_row, unpack_row};
-import package::encode::rate_control::open_round;
+import package::encode::rate_control::{Round, open_round};
 import package::encode::staging::{HEAD_HALVES, STAGED_LENGTHS};
 
 @group(0) @binding(0) var<storage, read_write> blocks: array<vec4<u32>>;
@@ -27,8 +27,8 @@ import package::encode::staging::{HEAD_HALVES, STAGED_LENGTHS};
 
 struct Params {
     band: Band,
+    round: Round,
     groups: u32,
-    step: u32,
     staging_words: u32,
     raw_words: u32,
     frame_number: u32,
@@ -119,11 +119,12 @@ fn store_head(step: u32) -> u32 {
 }
 
 fn main(group: u32) {
-    let step = open_round();
-    if step == DONE {
+    let round = open_round();
+    if round.after == DONE {
         return;
     }
     join_warp(group);
+    let step = select(round.after, round.before, tile < round.split);
     is_present = head_of(block_of(0u).row) != IDLE * 0x10001u;
     let raw_bits = lengths[min(packet, params.band.packets - 1u)];
 
@@ -138,7 +139,7 @@ fn main(group: u32) {
     for (var left = params.band.tile_blocks; left > 0u; left--) {
         code_block(left - 1u);
     }
-    if has_adaptations(step) {
+    if has_adaptations(round.after) {
         encode_symbol(load_symbol(select(IDLE, ADAPTATION_TABLE * SYMBOLS + adaptations[tile], is_present)));
     }
 

@@ -4,6 +4,7 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import package::coding::geometry::{EMPTY, tile_of};
 import package::coding::quantiser::{gain_of, low_step, matrix_of, steps_of};
+import package::encode::rate_control::Round;
 import kernel::adaptations;
 
 // What is added to a magnitude before it is rounded down, in 64ths of a step. `quantiser.rs` gives the reason for each.
@@ -12,12 +13,17 @@ const LOW_ROUNDING = 26u;
 const MEAN_ROUNDING = 32u;
 
 // For each matrix, a divisor for each place and then one for the low step. Each has its shift above its factor.
-var<workgroup> divisors: array<u32, 3u * 65u>;
+const DIVISORS = 3u * 65u;
+// Those of a round's usual step come first, and then those of the tiles before its split.
+var<workgroup> divisors: array<u32, 2u * DIVISORS>;
+var<private> split: u32;
 
 // Every thread must call it first. It is a workgroup barrier.
-fn prepare_divisors(step: u32) {
-    for (var at = thread; at < 3u * 65u; at += WORKGROUP) {
-        let matrix = at / 65u;
+fn prepare_divisors(round: Round) {
+    split = round.split;
+    for (var at = thread; at < select(DIVISORS, 2u * DIVISORS, split > 0u); at += WORKGROUP) {
+        let step = select(round.after, round.before, at >= DIVISORS);
+        let matrix = at / 65u % 3u;
         let place = at % 65u;
         let usual = steps_of(step, matrix, place % 64u / 4u)[place % 4u];
         let size = select(usual, low_step(usual, matrix), place == 64u);
@@ -35,9 +41,9 @@ struct Quantiser {
 }
 
 fn quantiser_at(plane: u32, at: u32) -> Quantiser {
-    let adaptation = params.band.is_visual * adaptations[min(tile_of(plane, at), params.band.tiles - 1u)];
-    let gain = gain_of(matrix_of(plane), adaptation);
-    return Quantiser(65u * matrix_of(plane), ((1u << 15u) + gain / 2u) / gain);
+    let tile = min(tile_of(plane, at), params.band.tiles - 1u);
+    let gain = gain_of(matrix_of(plane), params.band.is_visual * adaptations[tile]);
+    return Quantiser(65u * matrix_of(plane) + select(0u, DIVISORS, tile < split), ((1u << 15u) + gain / 2u) / gain);
 }
 
 // The magnitudes in 64ths of the steps of their places, with `more_bits` after the point.

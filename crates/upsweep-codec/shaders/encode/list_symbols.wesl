@@ -16,7 +16,7 @@ import package::coding::contexts::{
 import package::coding::geometry::{DONE, LOSSLESS, Band, area_log, has_sizes, unpack_one};
 import package::coding::packet_warp::{SIDE, Block, block_of, join_packet, lane, packet, tile_count};
 import package::coding::tokens::{Row, bases_of, bits_of, in_row, pack_row, row_bits, row_of, tokens_of, unpack_row};
-import package::encode::rate_control::open_round;
+import package::encode::rate_control::{Round, open_round};
 
 @group(0) @binding(0) var<storage, read_write> blocks: array<vec4<u32>>;
 @group(0) @binding(1) var<storage, read_write> sizes: array<u32>;
@@ -31,8 +31,8 @@ import package::encode::rate_control::open_round;
 
 struct Params {
     band: Band,
+    round: Round,
     groups: u32,
-    step: u32,
     raw_words: u32,
 }
 
@@ -171,8 +171,8 @@ fn list_block(block: Block, lossless: bool, is_present: bool) {
 }
 
 fn main(group: u32) {
-    let step = open_round();
-    if step == DONE {
+    let round = open_round();
+    if round.after == DONE {
         return;
     }
     join_packet(group);
@@ -186,6 +186,6 @@ fn main(group: u32) {
     place_raw_bits();
     let is_present = atomicLoad(&tile_bits[lane]) > 0u;
     for (var number = 0u; number < params.band.tile_blocks; number++) {
-        list_block(block_of(number), step == LOSSLESS, is_present);
+        list_block(block_of(number), round.after == LOSSLESS, is_present);
     }
 }

@@ -1,31 +1,38 @@
 // A frame with a cap on its size is coded in rounds, though mostly the first is enough. The host dispatches them all,
-// without waiting to see a size. `search.wesl` leaves each round's step in the first word of the binding `search`, and
-// once that is DONE the remaining rounds return at once.
+// without waiting to see a size. `search.wesl` leaves each round's steps at the start of the binding `search`, and once
+// they are DONE the remaining rounds return at once.
 
 import upsweep_gpu::block::thread::thread;
 import upsweep_gpu::util::dispatch::params;
 import kernel::search;
 
-// As `params.step`, it says that the step is the search's.
+// The step of the tiles before `split`, which is the first tile of a packet, and the step of all the others. Only a
+// search's last resort has two. Every kernel of a round has one as `params.round`.
+struct Round {
+    @align(16) before: u32,
+    split: u32,
+    after: u32,
+}
+
+// In `params.round`, it says that the steps are the search's.
 const SEARCHED = 65537u;
 
 // The bins in each of the survey's two histograms, and the step at which it measures.
 const BINS = 192u;
 const REFERENCE_STEP = 512u;
 
-var<workgroup> step_of_round: u32;
+var<workgroup> searched: vec3<u32>;
 
-// Returns this round's step, or DONE. Every thread must call it. FXC refuses a barrier after an early return, so it has
-// none.
-fn open_round() -> u32 {
-    var step = params.step;
-    if step == SEARCHED {
+// Returns this round's steps. Every thread must call it. FXC refuses a barrier after an early return, so it has none.
+fn open_round() -> Round {
+    var words = vec3(params.round.before, params.round.split, params.round.after);
+    if params.round.after == SEARCHED {
         if thread == 0u {
-            step_of_round = search[0];
+            searched = vec3(search[0], search[1], search[2]);
         }
-        step = workgroupUniformLoad(&step_of_round);
+        words = workgroupUniformLoad(&searched);
     }
-    return step;
+    return Round(words.x, words.y, words.z);
 }
 
 // A base-2 logarithm in 1,024ths. It is in integers, so that the CPU gets the same.

@@ -6,24 +6,24 @@
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::{DONE, EMPTY, FINEST, Band};
+import package::coding::geometry::{DONE, EMPTY, FINEST, Band, states_start, tiles_of};
 import package::coding::quantiser::scale_of;
-import package::encode::rate_control::{BINS, REFERENCE_STEP, logarithm, open_round};
+import package::encode::rate_control::{BINS, REFERENCE_STEP, Round, logarithm, open_round};
 @publish import upsweep_gpu::block::sum::{Value, identity, combine};
 
 @group(0) @binding(0) var<storage, read_write> histograms: array<u32>;
 // Three slopes for each histogram, and then what a block costs.
 @group(0) @binding(1) var<storage, read_write> slopes: array<u32>;
 @group(0) @binding(2) var<storage, read_write> lengths: array<u32>;
-// The next step, and then the two ends of the bracket. Each has its step, and the logarithms of its estimate and size.
+// The next round; the two ends of the bracket; and from LENGTHS on, the words of each packet at each end.
 @group(0) @binding(3) var<storage, read_write> search: array<u32>;
 
 struct Params {
     band: Band,
+    round: Round,
     groups: u32,
-    step: u32,
-    // The round that is to get a step.
-    round: u32,
+    // The round that is to get its steps.
+    number: u32,
     // The most words that the frame may have, and the fewest that it can.
     cap: u32,
     least: u32,
@@ -32,17 +32,28 @@ struct Params {
 }
 
 const ROUNDS = 6u;
+const TOO_FINE = 3u;
+const FITTING = 6u;
+const LENGTHS = 9u;
 
-var<workgroup> frame_words: u32;
+var<workgroup> shared_value: u32;
 
 // This thread's count and slopes in each histogram, and what a block costs.
 var<private> counts: vec2<u32>;
 var<private> own_slopes: array<vec2<u32>, 3u>;
 var<private> block_cost: u32;
 
-// The ends of the bracket: the step, and the two logarithms.
+// The ends of the bracket: the step, and the logarithms of its estimate and its size.
 var<private> too_fine: vec3<i32>;
 var<private> fitting: vec3<i32>;
+
+// Returns a value that all threads already agree on, in a way that WGSL takes as uniform. Every thread must call it.
+fn share(value: u32) -> u32 {
+    if thread == 0u {
+        shared_value = value;
+    }
+    return workgroupUniformLoad(&shared_value);
+}
 
 fn load_survey() {
     let bin = min(thread, BINS - 1u);
@@ -59,10 +70,9 @@ fn estimate(step: i32) -> i32 {
     let above = middle + logarithm(scale_of(REFERENCE_STEP)) - own + 1536;
     let costs = u32(clamp(above, 0, 1024)) * own_slopes[0] + u32(clamp(above - 1024, 0, 1024)) * own_slopes[1]
         + u32(max(above - 2048, 0)) * own_slopes[2];
-    let per_block = block_cost + u32(max((16 * 1024 - own) >> 10u, 0));
-    let total = block_reduce(dot(counts, (costs + 512u) >> vec2(10u)))
-        + 1u + ((params.band.tiles * params.band.tile_blocks * per_block) >> params.count_shift);
-    return logarithm(total) + 1024 * (i32(params.count_shift) - 9);
+    let blocks = (params.band.tiles * params.band.tile_blocks) >> params.count_shift;
+    let total = block_reduce(dot(counts, (costs + 512u) >> vec2(10u))) + 1u + blocks * u32(21 * 1024 - own) / 1024u;
+    return logarithm(total + min(blocks * block_cost, 2u * total)) + 1024 * (i32(params.count_shift) - 9);
 }
 
 fn size_log(words: u32) -> i32 {
@@ -70,7 +80,7 @@ fn size_log(words: u32) -> i32 {
 }
 
 fn aim() -> i32 {
-    let doublings = select(0u, max(params.round, 2u) - 2u, fitting.x == i32(EMPTY));
+    let doublings = select(0u, max(params.number, 1u) - 1u, fitting.x == i32(EMPTY));
     return size_log(params.cap - ((params.cap / 40u) << doublings));
 }
 
@@ -99,11 +109,15 @@ fn is_tried(end: vec3<i32>) -> bool {
 fn narrow(step: i32, words: u32) -> i32 {
     let latest = vec3(step, estimate(step), size_log(words));
     let fits = words <= params.cap;
+    for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
+        search[LENGTHS + 2u * packet + u32(fits)] = lengths[packet];
+    }
     let before = select(too_fine, fitting, fits);
     let opposite = select(fitting, too_fine, fits);
     too_fine = select(latest, too_fine, fits);
     fitting = select(fitting, latest, fits);
-    let other = select(before, opposite, is_tried(opposite));
+    let is_nearer = !is_tried(before) || abs(opposite.z - aim()) < abs(before.z - aim());
+    let other = select(before, opposite, is_tried(opposite) && is_nearer);
     let chord = latest.yz - other.yz;
     let slope = select(vec2(1), select(vec2(4, 1), chord, chord.x * chord.y > 0), is_tried(other));
     return latest.y + clamp((aim() - latest.z) * slope.x / slope.y, -4096, 4096);
@@ -115,48 +129,71 @@ fn add_up_packets() -> u32 {
     for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
         words += lengths[packet] + 1u;
     }
-    words = block_reduce(words);
-    if thread == 0u {
-        frame_words = words;
-    }
-    return workgroupUniformLoad(&frame_words);
+    return share(block_reduce(words));
 }
 
-fn pick_step(step: u32, words: u32) -> u32 {
+// The words of the frame if the packets before `split` take the finer step. Every thread must call it.
+fn words_of_mixture(split: u32) -> u32 {
+    var words = 0u;
+    for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
+        let empty = (states_start(tiles_of(packet).y) + 1u) / 2u + 1u;
+        let known = search[LENGTHS + 2u * packet + u32(packet >= split)];
+        words += select(empty, known, packet < split || is_tried(fitting)) + 1u;
+    }
+    return block_reduce(words);
+}
+
+// Gives the finer step to as many packets as the cap allows, if it has been tried. Every thread must call it.
+fn mixture() -> Round {
+    var split = 0u;
+    for (var bit = 1u << firstLeadingBit(params.band.packets); bit > 0u; bit >>= 1u) {
+        let fits = words_of_mixture(split + bit) <= params.cap;
+        split += select(0u, bit, fits && split + bit < params.band.packets && is_tried(too_fine));
+    }
+    return Round(u32(too_fine.x), tiles_of(split).x, u32(fitting.x));
+}
+
+// Every thread must call it.
+fn next_round(step: u32, words: u32) -> Round {
     load_survey();
     too_fine = vec3(i32(FINEST) - 1, 0, 0);
     fitting = vec3(i32(EMPTY), 0, 0);
     var wanted = aim();
-    if params.round > 0u {
-        too_fine = load_end(1u);
-        fitting = load_end(4u);
+    if params.number > 0u {
+        too_fine = load_end(TOO_FINE);
+        fitting = load_end(FITTING);
         wanted = narrow(i32(step), words);
     }
-    let guess = step_for(wanted);
-    let is_last = fitting.x - too_fine.x <= 1 || params.round + 1u == ROUNDS;
-    return select(u32(guess), select(u32(fitting.x), DONE, words <= params.cap), is_last);
+    let guess = u32(step_for(wanted));
+    var round = Round(guess, 0u, guess);
+    if share(u32(fitting.x - too_fine.x <= 1 || params.number + 1u == ROUNDS)) != 0u {
+        round = mixture();
+    }
+    return round;
 }
 
 fn main(group: u32) {
-    let step = open_round();
-    if step == DONE {
+    let last = open_round();
+    if last.after == DONE {
         return;
     }
     var words = 0u;
-    if params.round > 0u {
+    if params.number > 0u {
         words = add_up_packets();
     }
-    var next = DONE;
-    if params.round == 0u || words > params.cap || words < params.cap - params.cap / 21u {
-        next = pick_step(step, words);
+    // Only a mixture has two steps, and it is final.
+    let is_enough = words >= params.cap - params.cap / 21u || last.after == FINEST || last.before != last.after;
+    var next = Round(DONE, 0u, DONE);
+    if params.number == 0u || words > params.cap || !is_enough {
+        next = next_round(last.after, words);
     }
     // All threads have read the bracket by now.
     storageBarrier();
     if thread == 0u {
-        search[0] = next;
         for (var item = 0u; item < 3u; item++) {
-            search[1u + item] = u32(too_fine[item]);
-            search[4u + item] = u32(fitting[item]);
+            search[item] = vec3(next.before, next.split, next.after)[item];
+            search[TOO_FINE + item] = u32(too_fine[item]);
+            search[FITTING + item] = u32(fitting[item]);
         }
     }
 }

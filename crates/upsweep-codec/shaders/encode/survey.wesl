@@ -9,7 +9,7 @@ import package::coding::geometry::{Band, plane_of, tile_of};
 import package::coding::uniform::four_means;
 import package::encode::block_transform::{TURNS, transform_block, turn_of};
 import package::encode::divisors::{Quantiser, measure, prepare_divisors, quantiser_at};
-import package::encode::rate_control::{BINS, REFERENCE_STEP};
+import package::encode::rate_control::{BINS, REFERENCE_STEP, Round};
 
 @group(0) @binding(0) var<storage, read_write> samples: array<u32>;
 @group(0) @binding(1) var<storage, read_write> matrices: array<vec4<u32>>;
@@ -44,7 +44,7 @@ fn main(group: u32) {
     for (var bin = thread; bin < 2u * BINS; bin += WORKGROUP) {
         atomicStore(&counts[bin], 0u);
     }
-    prepare_divisors(REFERENCE_STEP);
+    prepare_divisors(Round(REFERENCE_STEP, 0u, REFERENCE_STEP));
     let y = thread % 8u;
     for (var turn = 0u; turn < TURNS; turn++) {
         let own = turn_of(group, turn);

@@ -24,10 +24,7 @@ impl ClipWriter<()> {
 impl<W: Write> ClipWriter<W> {
     /// Writes the stream's description.
     pub fn new(mut writer: W, stream: &Stream) -> Result<Self> {
-        writer
-            .write_all(&stream.to_vec())
-            .and_then(|()| writer.flush())
-            .map_err(Error::writing)?;
+        writer.write_all(&stream.to_vec()).and_then(|()| writer.flush()).map_err(Error::writing)?;
         Ok(Self {
             writer,
             stream_crc: stream.crc(),

@@ -31,5 +31,6 @@ pub(super) fn adapt<S: Simd>(simd: S, geometry: &Geometry, tiles: &mut Tiles) {
         }
     }
     let blocks_log = blocks.len().ilog2();
-    tiles.adaptations.0 = totals.map(|total| ((3 * (total >> blocks_log) + 2048) >> 12).min(3) as i16);
+    tiles.adaptations.0 =
+        totals.map(|total| ((3 * (total >> blocks_log) + 2048) >> 12).min(3) as i16);
 }

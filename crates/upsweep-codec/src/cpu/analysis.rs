@@ -4,9 +4,9 @@ use fearless_simd::prelude::*;
 
 use super::Tiles;
 use super::lanes::{half, halves};
+use super::levels::{Divisors, low_level, signed};
 use super::transform::{Square, frequency_places};
 use crate::geometry::{BLOCK_LEN, Cell, block_place, in_blocks};
-use super::levels::{Divisors, low_level, signed};
 use crate::quantiser::{
     COST_OF_ANY, COST_OF_DOUBLING, COST_OF_SPLIT, PLAIN_ROUNDING, Quantiser, place_of_frequency,
 };
@@ -95,7 +95,14 @@ fn cost<S: Simd>(simd: S, measured: S::i32s) -> S::i32s {
 impl<S: Simd> Choice<S> {
     /// Takes the transform in `trial` wherever it costs no more than the four that it would replace.
     #[inline(always)]
-    fn weigh(&mut self, simd: S, trial: &Square<S>, corner: usize, log: u32, divisors: &Divisors<S>) {
+    fn weigh(
+        &mut self,
+        simd: S,
+        trial: &Square<S>,
+        corner: usize,
+        log: u32,
+        divisors: &Divisors<S>,
+    ) {
         let (len, side) = (1 << log, trial.side);
         let mut whole = -cost(simd, divisors.measure(trial.values[corner], 0));
         for y in 0..len {
@@ -107,7 +114,8 @@ impl<S: Simd> Choice<S> {
         if log > 2 {
             split = self.costs.values[corner] + COST_OF_SPLIT;
             for at in [1, side, side + 1].map(|quarter| corner + quarter * len / 2) {
-                split += self.costs.values[at] + cost(simd, divisors.measure(self.coefficients.values[at], 0));
+                split += self.costs.values[at]
+                    + cost(simd, divisors.measure(self.coefficients.values[at], 0));
             }
         }
         let (wins, log) = (whole.simd_le(split), S::i32s::splat(simd, log as i32));
@@ -134,7 +142,8 @@ impl<S: Simd> Choice<S> {
                 let (left, top, mask) = (corner & (side - 1), corner / side, (1 << log) - 1);
                 for y in top..top + 8 {
                     for x in left..left + 8 {
-                        let (at, place) = (y * side + x, place_of_frequency(log, x & mask, y & mask));
+                        let (at, place) =
+                            (y * side + x, place_of_frequency(log, x & mask, y & mask));
                         let own = divisors.measure(self.coefficients.values[at], place);
                         measured.values[at] = is_own.select(own, measured.values[at]);
                     }
@@ -145,7 +154,13 @@ impl<S: Simd> Choice<S> {
 
     /// A level costs more bits among zeros, so it is rounded down harder there.
     #[inline(always)]
-    fn quantise(&mut self, simd: S, divisors: &Divisors<S>, levels: &mut Square<S>, sums: &mut Square<S>) {
+    fn quantise(
+        &mut self,
+        simd: S,
+        divisors: &Divisors<S>,
+        levels: &mut Square<S>,
+        sums: &mut Square<S>,
+    ) {
         let (side, zero) = (levels.side, S::i32s::splat(simd, 0));
         self.measure(divisors, levels);
         // The costs have served, so their memory takes the levels that plain rounding gives.
@@ -158,9 +173,11 @@ impl<S: Simd> Choice<S> {
         }
         for at in 0..side * side {
             let around = self.sum_of_three(zero, sums, at, at / side, side) - plain.values[at];
-            let (measured, rounding) = (levels.values[at], (around * 6 + 13).min(around * 2 + 18).min(28));
+            let (measured, rounding) =
+                (levels.values[at], (around * 6 + 13).min(around * 2 + 18).min(28));
             let rounding = measured.simd_ge(64).select(rounding.max(24), rounding);
-            levels.values[at] = signed::<S>((measured + rounding) >> 6, self.coefficients.values[at]);
+            levels.values[at] =
+                signed::<S>((measured + rounding) >> 6, self.coefficients.values[at]);
         }
     }
 

@@ -6,12 +6,12 @@ use fearless_simd::prelude::*;
 use upsweep::compress::ans::step::range;
 
 use super::lanes::{Lanes, vectors};
+use crate::Tune;
 use crate::geometry::Cell;
 use crate::model::{
     END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES, SYMBOLS, TABLES,
     ranges, weights,
 };
-use crate::Tune;
 
 /// Tables are padded to this many, so that a mask makes any number one of them.
 pub(super) const PADDED_TABLES: usize = TABLES.next_power_of_two();

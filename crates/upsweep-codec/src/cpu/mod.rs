@@ -55,18 +55,25 @@ impl Tiles {
     }
 }
 
-fn to_levels(cpu: Cpu, stream: &Stream, geometry: &Geometry, steps: Steps, tiles: &mut Tiles) {
-    if stream.tune() == Tune::Visual && steps.quantising != LOSSLESS {
+/// The transforms are chosen for the step `choosing`.
+fn to_levels(
+    cpu: Cpu,
+    stream: &Stream,
+    geometry: &Geometry,
+    [step, choosing]: [u32; 2],
+    tiles: &mut Tiles,
+) {
+    if stream.tune() == Tune::Visual && step != LOSSLESS {
         dispatch!(cpu.level, simd => adapt::adapt(simd, geometry, tiles));
     }
     for cell in geometry.cells() {
-        if steps.quantising == LOSSLESS {
+        if step == LOSSLESS {
             dispatch!(cpu.level, simd => predict::subtract(simd, geometry, &cell, tiles));
             continue;
         }
-        let quantiser = &Quantiser::new(stream, steps.quantising, &cell);
+        let quantiser = &Quantiser::new(stream, step, &cell);
         if geometry.has_sizes() {
-            let both = [&Quantiser::new(stream, steps.choosing, &cell), quantiser];
+            let both = [&Quantiser::new(stream, choosing, &cell), quantiser];
             dispatch!(cpu.level, simd => analysis::analyse(simd, &cell, both, tiles));
         } else {
             dispatch!(cpu.level, simd => uniform::analyse(simd, &cell, quantiser, tiles));
@@ -93,8 +100,10 @@ fn to_samples(cpu: Cpu, stream: &Stream, geometry: &Geometry, step: u32, tiles: 
 pub(crate) fn survey(cpu: Cpu, stream: &Stream, frame: &Frame<&[u8]>) -> Histograms {
     // Whole packets keep each even tile beside the next, whatever the stream's packets are.
     let geometry = Geometry { per_packet: LANES, ..stream.geometry() };
-    let cells: Vec<_> =
-        geometry.cells().map(|cell| (cell, Quantiser::new(stream, REFERENCE_STEP, &cell))).collect();
+    let cells: Vec<_> = geometry
+        .cells()
+        .map(|cell| (cell, Quantiser::new(stream, REFERENCE_STEP, &cell)))
+        .collect();
     let workspace = || (Tiles::new(&geometry), survey::Counters::new());
     let indices = (0..geometry.packets()).into_par_iter().with_min_len(16);
     let parts = indices.fold(workspace, |(mut tiles, mut counters), index| {
@@ -121,13 +130,14 @@ pub(crate) fn encode(
     if frame.bytes().len() > 1 << 20 {
         check_available(frame.bytes().len() * 3 / 2)?;
     }
-    let (geometry, stream_crc, step) = (stream.geometry(), stream.crc(), steps.quantising);
+    let (geometry, stream_crc) = (stream.geometry(), stream.crc());
     let workspace = || (Tiles::new(&geometry), write::Workspace::new(&geometry, stream.tune()));
     let indices = (0..geometry.packets()).into_par_iter().with_min_len(4);
     let packets = indices.map_init(workspace, |(tiles, workspace), index| {
         checkpoint();
+        let step = steps.of_tile(geometry.tiles_of(index).start);
         pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), step == LOSSLESS, tiles);
-        to_levels(cpu, stream, &geometry, steps, tiles);
+        to_levels(cpu, stream, &geometry, [step, steps.choosing], tiles);
         let first_word = packet::first_word(number, index);
         let mut bytes = write::packet(cpu, &geometry, first_word, step, tiles, workspace);
         bytes.extend((crc32fast::hash(&bytes) ^ stream_crc).to_le_bytes());

@@ -9,11 +9,13 @@ use upsweep::compress::ans::{LANES, LOWEST_STATE, SLOTS};
 use upsweep::runtime::cpu::Cpu;
 
 use super::Tiles;
-use super::contexts::{Contexts, PADDED_TABLES, Ranges, SYMBOL_SHIFT, continues, ranges_of, size_table};
+use super::contexts::{
+    Contexts, PADDED_TABLES, Ranges, SYMBOL_SHIFT, continues, ranges_of, size_table,
+};
 use super::lanes::{Lanes, vectors};
 use super::raw_bits::{Readers, bits_of, peek};
-use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::Tune;
+use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::model::{ADAPTATION_TABLE, IDLE_TABLE, Kind, TABLES, ranges};
 use crate::packet::{CLASSES_START, INDEX_BITS, states_start};
 use crate::rate::{DEEPEST_LOSSY, FINEST, LOSSLESS};
@@ -27,7 +29,8 @@ fn owners_of(tune: Tune) -> &'static [u16] {
     OWNERS[tune as usize].get_or_init(|| {
         let mut owners = vec![0; PADDED_TABLES * SLOTS];
         let mut free = &mut owners[..];
-        for (owner, (_, frequency)) in (0..).zip((0..TABLES).flat_map(|table| ranges(tune, table))) {
+        for (owner, (_, frequency)) in (0..).zip((0..TABLES).flat_map(|table| ranges(tune, table)))
+        {
             free.split_off_mut(..frequency as usize).unwrap_or_default().fill(owner);
         }
         owners

@@ -52,7 +52,8 @@ impl Counters {
         quantiser: &Quantiser,
         tiles: &Tiles,
     ) {
-        let (mut rows, mut bins) = ([[[S::i32s::splat(simd, 0); 8]; 2]; 8], [Lanes::ZERO; BLOCK_LEN]);
+        let (mut rows, mut bins) =
+            ([[[S::i32s::splat(simd, 0); 8]; 2]; 8], [Lanes::ZERO; BLOCK_LEN]);
         for lane in vectors::<S>().take_while(|&lane| lane < tiles.count) {
             let divisors = [
                 Divisors::new(simd, quantiser, &tiles.adaptations, lane, 0),

@@ -10,8 +10,8 @@ use super::Tiles;
 use super::contexts::{Contexts, Ranges, continues, ranges_of, size_table};
 use super::lanes::{Lanes, vectors};
 use super::raw_bits::{BitString, Writers, token_of};
-use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::Tune;
+use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::model::{ADAPTATION_TABLE, IDLE_TABLE, Kind, SYMBOLS};
 use crate::rate::LOSSLESS;
 
@@ -194,7 +194,13 @@ fn look_up(ranges: &Ranges, steps: &[Lanes], found: &mut [[u32; LANES]]) {
 
 /// Codes the steps, last first. Returns the number of words.
 #[inline(always)]
-fn code<S: Simd>(simd: S, tables: &Ranges, steps: &[Lanes], states: &mut [u32; LANES], words: &mut [u32]) -> usize {
+fn code<S: Simd>(
+    simd: S,
+    tables: &Ranges,
+    steps: &[Lanes],
+    states: &mut [u32; LANES],
+    words: &mut [u32],
+) -> usize {
     let (mut vectors, mut used) = ([S::u32s::splat(simd, 0); MOST_VECTORS], 0);
     for (vector, states) in vectors.iter_mut().zip(states.chunks_exact(S::u32s::LEN)) {
         *vector = S::u32s::from_slice(simd, states);

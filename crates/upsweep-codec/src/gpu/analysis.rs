@@ -13,6 +13,7 @@ use crate::quantiser::{
     VISIBLE_TEXTURE,
 };
 use crate::rate::LOSSLESS;
+use crate::shaders::encode::rate_control::Round;
 use crate::shaders::encode::{
     adapt, analyse, analyse_blocks, block_transform, divisors, load_frame, predict, survey,
 };
@@ -81,19 +82,25 @@ impl Analysis {
         input: Span<'a>,
         lossless: bool,
     ) {
-        let (samples, histograms, band) = (working.samples.span(), self.histograms.span(), of.params());
+        let (samples, histograms, band) =
+            (working.samples.span(), self.histograms.span(), of.params());
         let (source, is_lossless) = (frame_params(&of.geometry.format), lossless.into());
         let args = load_frame::Args { input, samples, histograms, band, source, is_lossless };
         steps.dispatch(&self.load_frame, of.values().div_ceil(ROWS.tile()), args);
         if let Some(kernel) = self.adapt.as_ref().filter(|_| !lossless) {
             let groups = (band.luma_len as usize / BLOCK_LEN).div_ceil(ROWS.workgroup as usize);
-            steps.dispatch(kernel, groups, adapt::Args { samples, adaptations: self.adaptations.span(), band });
+            steps.dispatch(
+                kernel,
+                groups,
+                adapt::Args { samples, adaptations: self.adaptations.span(), band },
+            );
         }
     }
 
     pub fn add_survey<'a>(&'a self, steps: &mut Steps<'a>, working: &'a Working, of: &Band) {
         let [samples, matrices, adaptations, histograms] =
-            [&working.samples, &working.matrices, &self.adaptations, &self.histograms].map(Scratch::span);
+            [&working.samples, &working.matrices, &self.adaptations, &self.histograms]
+                .map(Scratch::span);
         let args = survey::Args { samples, matrices, adaptations, histograms, band: of.params() };
         steps.dispatch(&self.survey, block_groups(of), args);
     }
@@ -105,24 +112,45 @@ impl Analysis {
         working: &'a Working,
         of: &Band,
         search: Span<'a>,
-        step: u32,
+        round: Round,
         chooses: bool,
     ) {
-        let (Working { samples, blocks, sizes, basis, matrices, .. }, band) = (working, of.params());
+        let (Working { samples, blocks, sizes, basis, matrices, .. }, band) =
+            (working, of.params());
         let [samples, blocks, sizes, basis, matrices, adaptations] =
             [samples, blocks, sizes, basis, matrices, &self.adaptations].map(Scratch::span);
         match &self.transform {
-            _ if step == LOSSLESS => {
+            _ if round.after == LOSSLESS => {
                 let groups = of.values().div_ceil(ROWS.tile());
                 steps.dispatch(&self.predict, groups, predict::Args { samples, blocks, band });
             }
             Transform::Fast(kernel) => {
-                let args = analyse_blocks::Args { samples, matrices, adaptations, search, blocks, band, step };
+                let args = analyse_blocks::Args {
+                    samples,
+                    matrices,
+                    adaptations,
+                    search,
+                    blocks,
+                    band,
+                    round,
+                };
                 steps.dispatch(kernel, block_groups(of), args);
             }
             Transform::Best(kernel) => {
-                let (groups, chooses) = (of.values().div_ceil(CELLS.tile() * analyse::TURNS as usize), chooses.into());
-                let args = analyse::Args { samples, basis, matrices, adaptations, search, blocks, sizes, band, step, chooses };
+                let (groups, chooses) =
+                    (of.values().div_ceil(CELLS.tile() * analyse::TURNS as usize), chooses.into());
+                let args = analyse::Args {
+                    samples,
+                    basis,
+                    matrices,
+                    adaptations,
+                    search,
+                    blocks,
+                    sizes,
+                    band,
+                    round,
+                    chooses,
+                };
                 steps.dispatch(kernel, groups, args);
             }
         }

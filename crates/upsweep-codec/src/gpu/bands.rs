@@ -134,8 +134,7 @@ impl BandEncoder {
         if self.bands.bands.len() == 1 {
             return self.encode_band(band, parts, frame, goal, number).await;
         }
-        let mut coded = Vec::new();
-        let mut code = async |steps| {
+        let code = async |steps| {
             let mut packets = Vec::new();
             for (band, parts) in &self.bands.bands {
                 let (own, count) = (
@@ -146,15 +145,13 @@ impl BandEncoder {
                     packets.push(collect(packet::find(&own, count, index).iter().copied())?);
                 }
             }
-            coded = packet::join(&packets)?;
-            Ok(coded.len() / 4)
+            packet::join(&packets)
         };
         match goal {
-            Goal::Steps(steps) => code(steps).await.map(drop)?,
+            Goal::Steps(steps) => code(steps).await,
             // A cap is the whole frame's, so here the host searches.
-            Goal::Cap(cap) => meet_cap(&band.stream, &self.survey(frame).await?, cap, code).await?,
+            Goal::Cap(cap) => meet_cap(&band.stream, &self.survey(frame).await?, cap, code).await,
         }
-        Ok(coded)
     }
 
     async fn survey(&self, frame: &Frame<&[u8]>) -> Result<Histograms> {
@@ -165,7 +162,8 @@ impl BandEncoder {
             self.encoding.add_survey(&mut steps, band, on_gpu.span().reinterpret(1));
             steps.submit(gpu)?;
             let counts = gpu.download_async::<u32>(self.encoding.histograms().buffer()).await?;
-            total = sum(total, [0, BINS].map(|first| std::array::from_fn(|bin| counts[first + bin])));
+            total =
+                sum(total, [0, BINS].map(|first| std::array::from_fn(|bin| counts[first + bin])));
         }
         Ok(total)
     }

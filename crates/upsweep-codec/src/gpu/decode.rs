@@ -3,12 +3,12 @@ use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
 use upsweep::{Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Span, Steps};
-use upsweep_image::gpu::Texels;
+use upsweep_image::gpu::{LinearLight, Texels};
 
 use super::decoding::{Arguments, Decoding};
 use super::encode::no_texture;
 use super::programs::Band;
-use crate::{Concealment, Stream};
+use crate::{Concealment, Primaries, Stream};
 
 /// A plan that decodes frames on the GPU, with no trip to the host. [`crate::Encode`] has an example.
 #[derive(Debug)]
@@ -28,6 +28,7 @@ pub struct DecodeBuilder {
     stream: Stream,
     concealment: Concealment,
     texture: Option<TextureFormat>,
+    light: LinearLight,
 }
 
 impl DecodeBuilder {
@@ -45,12 +46,18 @@ impl DecodeBuilder {
         Self { texture: Some(format), ..self }
     }
 
+    /// As [`crate::EncodeBuilder::linear_light`]. It may differ from the encoder's.
+    pub fn linear_light(self, white: f32, primaries: Primaries) -> Self {
+        Self { light: LinearLight { white, primaries }, ..self }
+    }
+
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Decode> {
         let gpu = &gpu.for_plan(self.label.as_deref());
-        let Self { stream, concealment, texture, .. } = *self;
-        let texels =
-            texture.map(|texture| Texels::new(gpu, &stream.format(), texture, true)).transpose()?;
+        let Self { stream, concealment, texture, light, .. } = *self;
+        let texels = texture
+            .map(|texture| Texels::new(gpu, &stream.format(), texture, light, true))
+            .transpose()?;
         Ok(Decode {
             gpu: gpu.clone(),
             stream,
@@ -69,6 +76,7 @@ impl Decode {
             stream: *stream,
             concealment: Concealment::default(),
             texture: None,
+            light: LinearLight::default(),
         }
     }
 

@@ -11,7 +11,8 @@ use super::programs::{Band, CELLS, ROWS, WARPS, Working};
 use crate::model::{IDLE_TABLE, RAW_BITS, TABLES, ranges};
 use crate::rate::DEEPEST_LOSSY;
 use crate::shaders::decode::{
-    drop_stale, expand, raw_bits, read, store_frame, synthesise, synthesise_blocks, unpredict, verify,
+    drop_stale, expand, raw_bits, read, store_frame, synthesise, synthesise_blocks, unpredict,
+    verify,
 };
 use crate::{Concealment, Stream, Tune};
 
@@ -118,7 +119,8 @@ impl Decoding {
             &working.matrices,
         ]
         .map(Scratch::span);
-        let [tables, steps, strings] = [&self.tables, &self.steps, &self.strings].map(Scratch::span);
+        let [tables, steps, strings] =
+            [&self.tables, &self.steps, &self.strings].map(Scratch::span);
         let cells = 2 * format.layout.components() * geometry.across * geometry.down;
 
         let args = verify::Args {
@@ -143,7 +145,8 @@ impl Decoding {
             }
             Synthesis::Best(expand, synthesise) => {
                 list.dispatch(expand, rows, expand::Args { coded, strings, blocks, band });
-                let args = synthesise::Args { steps, blocks, sizes, basis, matrices, samples, band };
+                let args =
+                    synthesise::Args { steps, blocks, sizes, basis, matrices, samples, band };
                 list.dispatch(synthesise, of.values() / CELLS.tile(), args);
             }
         }

@@ -3,12 +3,12 @@ use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
 use upsweep::{Error, Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Span, Steps};
-use upsweep_image::gpu::Texels;
+use upsweep_image::gpu::{LinearLight, Texels};
 
 use super::encoding::{Arguments, Encoding};
 use super::programs::Band;
 
-use crate::{Rate, Stream};
+use crate::{Primaries, Rate, Stream};
 
 /// A plan that codes frames which are on the GPU, with no trip to the host.
 ///
@@ -47,6 +47,7 @@ pub struct EncodeBuilder {
     label: Option<String>,
     stream: Stream,
     texture: Option<TextureFormat>,
+    light: LinearLight,
 }
 
 impl EncodeBuilder {
@@ -55,16 +56,25 @@ impl EncodeBuilder {
     /// Also takes textures of this format, for [`Encode::record_texture`]. It is `Rgba8`, `Bgra8`,
     /// `Rgb10a2` or `Rgba16` in integers, sRGB or not. Their values are converted as they are stored, by
     /// the stream's matrix, range and siting.
+    ///
+    /// It may also be `Rgba16Float`, in [linear light](Self::linear_light). The stream's format then needs
+    /// [`crate::Transfer::PQ`] and at least 10 bits.
     pub fn texture(self, format: TextureFormat) -> Self {
         Self { texture: Some(format), ..self }
+    }
+
+    /// What an `Rgba16Float` texture's values stand for: 1 is `white` cd/m², in these primaries. The default is scRGB,
+    /// with 80 cd/m² and [`Primaries::BT709`]. The light is converted to the stream's primaries.
+    pub fn linear_light(self, white: f32, primaries: Primaries) -> Self {
+        Self { light: LinearLight { white, primaries }, ..self }
     }
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Encode> {
         let gpu = &gpu.for_plan(self.label.as_deref());
-        let Self { stream, texture, .. } = *self;
+        let Self { stream, texture, light, .. } = *self;
         let texels = texture
-            .map(|texture| Texels::new(gpu, &stream.format(), texture, false))
+            .map(|texture| Texels::new(gpu, &stream.format(), texture, light, false))
             .transpose()?;
         Ok(Encode {
             gpu: gpu.clone(),
@@ -78,7 +88,7 @@ impl EncodeBuilder {
 impl Encode {
     /// For the frames of `stream`.
     pub fn builder(stream: &Stream) -> EncodeBuilder {
-        EncodeBuilder { label: None, stream: *stream, texture: None }
+        EncodeBuilder { label: None, stream: *stream, texture: None, light: LinearLight::default() }
     }
 
     /// Records the coding of `frame`, which is laid out as the stream's format says, as frame `number`.

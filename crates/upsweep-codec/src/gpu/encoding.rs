@@ -16,7 +16,7 @@ use crate::model::{TABLES, ranges};
 use crate::packet::states_start;
 use crate::rate::{FINEST, Goal, LOSSLESS};
 use crate::search::ROUNDS;
-use crate::shaders::encode::rate_control::{self, SEARCHED};
+use crate::shaders::encode::rate_control::{self, Round, SEARCHED};
 use crate::shaders::encode::{code_symbols, list_symbols, pack, search, staging};
 use crate::survey::{BINS, REFERENCE_STEP, count_shift, slopes};
 use crate::{Rate, Stream};
@@ -24,6 +24,10 @@ use crate::{Rate, Stream};
 same_constants!(staging: HEAD_HALVES = states_start(LANES) + 2 * LANES);
 same_constants!(search: ROUNDS = ROUNDS);
 same_constants!(rate_control: BINS = BINS, REFERENCE_STEP = REFERENCE_STEP);
+
+fn round_of(step: u32) -> Round {
+    Round { before: step, split: 0, after: step }
+}
 
 /// The space in which a packet is put together, as `staging.wesl` lays it out.
 fn staging_words(geometry: &Geometry) -> usize {
@@ -99,7 +103,7 @@ impl Encoding {
             raw: Scratch::new(gpu, "the packets' raw bits", packets * raw_words(geometry))?,
             lengths: Scratch::new(gpu, "the packets' lengths", packets)?,
             offsets: Scratch::new(gpu, "the packets' offsets", packets)?,
-            search_state: Scratch::new(gpu, "the search", 7)?,
+            search_state: Scratch::new(gpu, "the search", search::LENGTHS as usize + 2 * packets)?,
             analysis: Analysis::new(gpu, band)?,
             list_symbols: band.entropy_coder(gpu, ROWS).compile()?,
             code_symbols: band.entropy_coder(gpu, WARPS).compile()?,
@@ -113,21 +117,25 @@ impl Encoding {
         let Arguments { frame, goal, number, output, total } = arguments;
         let (analysis, working, search) = (&self.analysis, &self.working, self.search_state.span());
         match goal {
-            Goal::Steps(crate::rate::Steps { quantising, choosing }) => {
-                analysis.add_samples(steps, working, of, frame, quantising == LOSSLESS);
-                let chooses_first = of.geometry.has_sizes() && choosing != quantising;
+            Goal::Steps(given) => {
+                let first_tile = of.stream.geometry().tiles_of(of.first_packet).start;
+                let split = given.split.saturating_sub(first_tile) as u32;
+                let round = Round { before: given.before, split, after: given.after };
+                analysis.add_samples(steps, working, of, frame, given.after == LOSSLESS);
+                let is_uniform = split == 0 && given.choosing == given.after;
+                let chooses_first = of.geometry.has_sizes() && !is_uniform;
                 if chooses_first {
-                    analysis.add_levels(steps, working, of, search, choosing, true);
+                    analysis.add_levels(steps, working, of, search, round_of(given.choosing), true);
                 }
-                analysis.add_levels(steps, working, of, search, quantising, !chooses_first);
-                self.add_coding(steps, of, quantising, number);
+                analysis.add_levels(steps, working, of, search, round, !chooses_first);
+                self.add_coding(steps, of, round, number);
             }
             Goal::Cap(cap) => {
                 self.add_survey(steps, of, frame);
                 for round in 0..ROUNDS {
                     self.add_search(steps, of, round, cap);
-                    analysis.add_levels(steps, working, of, search, SEARCHED, round == 0);
-                    self.add_coding(steps, of, SEARCHED, number);
+                    analysis.add_levels(steps, working, of, search, round_of(SEARCHED), round == 0);
+                    self.add_coding(steps, of, round_of(SEARCHED), number);
                 }
             }
         }
@@ -144,7 +152,7 @@ impl Encoding {
         &self.analysis.histograms
     }
 
-    fn add_search<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, round: u32, cap: u32) {
+    fn add_search<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, number: u32, cap: u32) {
         let args = search::Args {
             histograms: self.histograms().span(),
             slopes: self.slopes.span(),
@@ -152,8 +160,8 @@ impl Encoding {
             search: self.search_state.span(),
             band: of.params(),
             // Before the first round, the search's state is that of an earlier frame.
-            step: if round == 0 { FINEST } else { SEARCHED },
-            round,
+            round: round_of(if number == 0 { FINEST } else { SEARCHED }),
+            number,
             cap,
             least: (of.stream.min_coded_len() / 4) as u32,
             count_shift: count_shift(&of.stream),
@@ -162,13 +170,24 @@ impl Encoding {
     }
 
     /// Codes the levels into each packet's staging area.
-    fn add_coding<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, step: u32, frame_number: u32) {
+    fn add_coding<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, round: Round, frame_number: u32) {
         let (Working { blocks, sizes, kinds, .. }, band) = (&self.working, of.params());
         let [blocks, sizes, kinds, search, heads, raw, lengths] =
             [blocks, sizes, kinds, &self.search_state, &self.heads, &self.raw, &self.lengths]
                 .map(Scratch::span);
         let raw_words = raw_words(&of.geometry) as u32;
-        let args = list_symbols::Args { blocks, sizes, kinds, search, heads, raw, lengths, band, step, raw_words };
+        let args = list_symbols::Args {
+            blocks,
+            sizes,
+            kinds,
+            search,
+            heads,
+            raw,
+            lengths,
+            band,
+            round,
+            raw_words,
+        };
         steps.dispatch(&self.list_symbols, of.geometry.packets(), args);
         let args = code_symbols::Args {
             blocks,
@@ -180,7 +199,7 @@ impl Encoding {
             raw,
             lengths,
             band,
-            step,
+            round,
             staging_words: staging_words(&of.geometry) as u32,
             raw_words,
             frame_number,
@@ -188,8 +207,15 @@ impl Encoding {
         steps.dispatch(&self.code_symbols, of.warp_groups(), args);
     }
 
-    fn add_packing<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, output: Span<'a>, total: Span<'a>) {
-        let (lengths, offsets, packets) = (self.lengths.span(), self.offsets.span(), of.geometry.packets());
+    fn add_packing<'a>(
+        &'a self,
+        steps: &mut Steps<'a>,
+        of: &Band,
+        output: Span<'a>,
+        total: Span<'a>,
+    ) {
+        let (lengths, offsets, packets) =
+            (self.lengths.span(), self.offsets.span(), of.geometry.packets());
         self.scan.add(steps, lengths, offsets, None, Length::exactly(packets));
         let args = pack::Args {
             staged: self.staged.span(),

@@ -54,11 +54,7 @@ pub struct Band {
 
 impl Band {
     pub fn whole(stream: &Stream) -> Self {
-        Self {
-            geometry: stream.geometry(),
-            first_packet: 0,
-            stream: *stream,
-        }
+        Self { geometry: stream.geometry(), first_packet: 0, stream: *stream }
     }
 
     /// The working values of a plane, padded to whole workgroups.

@@ -1,11 +1,11 @@
 use std::io::Cursor;
 
 use upsweep_codec::{
-    ClipReader, ClipWriter, Device, Encoder, Format, Interlacing, Layout, Matrix, Preset,
-    Primaries, Range, Rate, Ratio, Siting, Stream, Transfer,
+    ClipReader, ClipWriter, Device, Encoder, Format, Interlacing, Layout, Mastering, Matrix,
+    Preset, Primaries, Range, Rate, Ratio, Siting, Stream, Transfer, Tune,
 };
 
-use crate::harness::decode_everywhere;
+use crate::harness::{decode_everywhere, encode};
 use crate::pictures::{LAYOUTS, patchwork, samples};
 
 /// Its frames differ in length.
@@ -43,7 +43,40 @@ fn all_about_a_stream_is_kept() {
             .with_frame_rate(Ratio(120_000, 1001))
             .with_tiles_per_packet(5)
             .unwrap();
-        assert_eq!(Stream::from_bytes(&stream.to_bytes()), Ok(stream));
+        for stream in [stream, stream.with_tune(Tune::Psnr), stream.with_tune(Tune::Visual)] {
+            assert_eq!(Stream::from_bytes(&stream.to_bytes()), Ok(stream));
+        }
+    }
+}
+
+fn mastering() -> Mastering {
+    let mut mastering = Mastering::default();
+    mastering.primaries = [[34_000, 16_000], [13_250, 34_500], [7500, 3000]];
+    mastering.white_point = [15_635, 16_450];
+    (mastering.max_luminance, mastering.min_luminance) = (10_000_000, 50);
+    (mastering.max_content_light, mastering.max_frame_average_light) = (1000, 400);
+    mastering
+}
+
+#[test]
+fn a_file_keeps_its_mastering_metadata_and_checks_it() {
+    let frame = patchwork(Format::new(60, 40, Layout::Yuv420).with_depth(10));
+    let stream = Stream::new(frame.format(), Preset::Fast).unwrap().with_mastering(mastering());
+    let frames = [10, 50, 90].map(|quality| encode(&stream, &frame, Rate::Quality(quality)));
+    let mut writer = ClipWriter::new(Vec::new(), &stream).unwrap();
+    frames.iter().for_each(|coded| writer.write(coded).unwrap());
+    let file = writer.finish().unwrap();
+    let mut reader = ClipReader::new(Cursor::new(&file)).unwrap();
+    assert_eq!((reader.stream().version(), reader.stream().mastering()), (2, Some(mastering())));
+    for number in [2, 0, 1] {
+        reader.seek(number).unwrap();
+        assert_eq!(reader.read().unwrap().unwrap().coded, frames[number as usize]);
+    }
+    for at in Stream::LEN..stream.to_vec().len() {
+        let mut changed = file.clone();
+        changed[at] ^= 1;
+        assert!(read_all(&changed).unwrap_err().to_string().contains("header"));
+        assert!(read_all(&file[..at]).unwrap_err().to_string().contains("truncated"));
     }
 }
 

@@ -10,6 +10,8 @@ mod endurance;
 #[cfg(feature = "gpu")]
 mod faults;
 mod harness;
+#[cfg(feature = "gpu")]
+mod hdr;
 mod network;
 mod pictures;
 #[cfg(feature = "gpu")]

@@ -1,9 +1,11 @@
 //! What the pictures and the sizes come to.
 
+use std::collections::HashSet;
+
 use upsweep_codec::{Format, Layout, Preset, Rate, Stream, Tune};
 
 use crate::harness::{decode, encode, encode_everywhere, streams};
-use crate::pictures::{checkerboard, draw, errors, noise, patchwork, psnr, samples};
+use crate::pictures::{checkerboard, draw, errors, hash, noise, patchwork, psnr, samples};
 
 const FORMAT: fn() -> Format = || Format::new(200, 280, Layout::Yuv420);
 
@@ -16,6 +18,20 @@ fn a_cap_holds_and_is_met_within_five_percent() {
                 assert!((cap - cap / 20..=cap).contains(&len), "{stream:?} took {len} of {cap}");
             }
         }
+    }
+}
+
+/// All its coefficients vanish at one step, so the cap is met only by giving the packets two.
+#[test]
+fn a_cap_is_met_where_no_one_step_would_do() {
+    let frame = draw(Format::new(256, 512, Layout::Grey), |_, x, _| [30_000, 34_000][x / 4 % 2]);
+    for stream in streams(frame.format()) {
+        let stream = stream.with_tiles_per_packet(2).unwrap();
+        let cap = stream.min_coded_len() + 600;
+        let coded = encode_everywhere(&stream, &frame, Rate::MaxBytes(cap));
+        assert!((cap - cap / 20..=cap).contains(&coded.len()), "{} of {cap}", coded.len());
+        let steps: HashSet<_> = stream.packets(&coded).map(|packet| &packet[4..6]).collect();
+        assert_eq!(steps.len(), 2, "{stream:?}");
     }
 }
 
@@ -33,7 +49,10 @@ fn every_device_meets_a_cap_with_the_same_bytes() {
             let coded = encode_everywhere(&stream, &frame, Rate::MaxBytes(cap));
             assert!(coded.len() <= cap);
             let quality = psnr(&decode(&stream, &coded), &frame);
-            assert!(cap < usize::MAX || quality > if stream.tune() == Tune::Psnr { 60.0 } else { 56.0 }, "{quality} dB with no limit");
+            assert!(
+                cap < usize::MAX || quality > if stream.tune() == Tune::Psnr { 60.0 } else { 56.0 },
+                "{quality} dB with no limit"
+            );
         }
     }
 }
@@ -54,6 +73,37 @@ fn higher_quality_is_larger_and_closer_and_best_beats_fast() {
     assert!(
         psnr(&decode(&best, &encode(&best, &frame, Rate::MaxBytes(len))), &frame) > quality + 0.5
     );
+}
+
+/// The upper half is a faint wave, as in a sky, and the lower half is noise.
+#[test]
+fn the_visual_tune_moves_error_from_smooth_areas_into_texture() {
+    let frame = draw(Format::new(256, 128, Layout::Grey), |_, x, y| match y {
+        ..64 => (30_000.0 + 1500.0 * (x as f64 / 7.0).sin() * (y as f64 / 9.0).cos()) as u16,
+        _ => 20_000 + (hash(256 * y + x) % 20_000) as u16,
+    });
+    let [fast, best, visual_fast, visual_best] = streams(frame.format());
+    let squared_errors = |stream: Stream| {
+        let back = decode(&stream, &encode(&stream, &frame, Rate::MaxBytes(4000)));
+        let squares: Vec<_> = errors(&back, &frame).iter().map(|error| error * error).collect();
+        [0, 1].map(|half| squares[half * 256 * 64..][..256 * 64].iter().sum::<i32>())
+    };
+    for pair in [[fast, visual_fast], [best, visual_best]] {
+        let [flat, visual] = pair.map(squared_errors);
+        assert!(2 * visual[0] < flat[0] && visual[1] > flat[1], "{flat:?} and {visual:?}");
+    }
+}
+
+#[test]
+fn the_psnr_tune_gives_the_pixels_and_sizes_of_version_1() {
+    let frame = patchwork(FORMAT());
+    for old in &streams(FORMAT())[..2] {
+        let [old, new] = [*old, old.with_tune(Tune::Psnr)].map(|stream| {
+            let coded = encode(&stream, &frame, Rate::default());
+            (stream.version(), coded.len(), decode(&stream, &coded))
+        });
+        assert!((old.0, new.0) == (1, 2) && (old.1, old.2) == (new.1, new.2));
+    }
 }
 
 #[test]

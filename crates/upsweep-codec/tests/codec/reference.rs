@@ -147,7 +147,13 @@ fn read_block(
 }
 
 /// The step, and the tiles with their values.
-fn read_packet(body: &[u8], count: usize, cells: &[Cell], best: bool, is_visual: bool) -> (i32, Vec<Tile>) {
+fn read_packet(
+    body: &[u8],
+    count: usize,
+    cells: &[Cell],
+    best: bool,
+    is_visual: bool,
+) -> (i32, Vec<Tile>) {
     let all_bits = bits_of(body);
     let mut bits = &all_bits[32..];
     let step = take(&mut bits, 16) as i32;
@@ -158,8 +164,11 @@ fn read_packet(body: &[u8], count: usize, cells: &[Cell], best: bool, is_visual:
         1 => Some(take(&mut bits, 17)),
         _ => Some(1 << (15 + class) | take(&mut bits, 15 + class)),
     };
-    let mut tiles: Vec<_> =
-        classes[..count].iter().map(state).map(|state| Tile { state, is_visual, ..Tile::default() }).collect();
+    let mut tiles: Vec<_> = classes[..count]
+        .iter()
+        .map(state)
+        .map(|state| Tile { state, is_visual, ..Tile::default() })
+        .collect();
     let mut halves: Vec<_> =
         bits[bits.len() % 16..].chunks(16).map(|mut half| take(&mut half, 16)).collect();
     for tile in tiles.iter_mut().rev().filter(|_| is_visual && step > 0) {
@@ -249,7 +258,8 @@ fn cell_values(
         };
         for (place, value) in block.as_flattened().iter().enumerate() {
             let own = if *size == 4 { place / 16 * 16 + place % 8 / 2 * 2 } else { place };
-            let scale = factors.map_or(1, |(usual, first)| if place == 0 { first } else { usual[own] });
+            let scale =
+                factors.map_or(1, |(usual, first)| if place == 0 { first } else { usual[own] });
             square[position(block_place(index).1, place / 8)]
                 [position(block_place(index).0, place % 8)] = value.wrapping_mul(scale);
         }
@@ -326,16 +336,20 @@ pub fn decode(stream: &[u8], coded: &[u8]) -> Vec<Vec<i32>> {
                 let step_of = |place: usize| {
                     let weight = match is_alpha {
                         true => 51,
-                        false => visual::QUANTISATION_MATRICES[preset][usize::from(cell.is_chroma)][place],
+                        false => {
+                            visual::QUANTISATION_MATRICES[preset][usize::from(cell.is_chroma)]
+                                [place]
+                        }
                     };
-                    let scale = i64::from(step) + i64::from(step).pow(2) / 8192;
+                    let scale = i64::from(step) + i64::from(step).pow(2) / 4096;
                     let weighted = (scale * i64::from(weight) / 256).clamp(4, 65535) as i32;
                     let q = if is_visual { weighted } else { step };
                     if cell.is_chroma { q * chroma_scale as i32 / 16 } else { q }
                 };
                 let (q, d) = (step_of(0), depth - 8);
                 let first = q.min(if is_alpha { 64 >> d } else { (q >> d).max(128 >> d) });
-                let gain = GAINS[if is_alpha { 2 } else { usize::from(cell.is_chroma) }][own.adaptation];
+                let gain =
+                    GAINS[if is_alpha { 2 } else { usize::from(cell.is_chroma) }][own.adaptation];
                 let factors = (std::array::from_fn(|place| gain * step_of(place)), 4 * first);
                 cell_values(blocks, cell.side, (step > 0).then_some(factors), depth)
             };

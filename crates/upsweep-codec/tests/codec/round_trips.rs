@@ -38,8 +38,13 @@ fn every_layout_in_both_presets() {
 
 #[test]
 fn frames_at_every_length_of_packet() {
-    let rates =
-        select(vec![Rate::Lossless, Rate::Quality(1), Rate::Quality(60), Rate::Quality(95), Rate::MaxBytes(5000)]);
+    let rates = select(vec![
+        Rate::Lossless,
+        Rate::Quality(1),
+        Rate::Quality(60),
+        Rate::Quality(95),
+        Rate::MaxBytes(5000),
+    ]);
     let layouts = select(vec![Layout::Yuv420, Layout::Rgb]);
     property(
         20,
@@ -89,10 +94,7 @@ fn extremes_at_the_finest_quality_do_not_overflow() {
                 // A busy tile's step is up to 11/4 times the finest.
                 let levels = if stream.tune() == Tune::Psnr { 1 } else { 2 };
                 let worst = errors(&back, &frame).into_iter().max().unwrap();
-                assert!(
-                    worst <= levels << (format.depth - 8),
-                    "{stream:?} is off by {worst}"
-                );
+                assert!(worst <= levels << (format.depth - 8), "{stream:?} is off by {worst}");
             }
         }
     }

@@ -11,9 +11,9 @@ use crate::harness::{GPUS, encode};
 use crate::pictures::{draw, noise};
 use crate::plans::submit;
 
-const SIZE: wgpu::Extent3d = wgpu::Extent3d { width: 37, height: 21, depth_or_array_layers: 1 };
+pub const SIZE: wgpu::Extent3d = wgpu::Extent3d { width: 37, height: 21, depth_or_array_layers: 1 };
 
-fn texture(gpu: &Gpu, format: TextureFormat, usage: TextureUsages, texels: &[u8]) -> Texture {
+pub fn texture(gpu: &Gpu, format: TextureFormat, usage: TextureUsages, texels: &[u8]) -> Texture {
     let dimension = wgpu::TextureDimension::D2;
     let descriptor = wgpu::TextureDescriptor {
         label: None,

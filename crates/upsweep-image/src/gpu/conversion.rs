@@ -4,6 +4,7 @@ use upsweep::Result;
 use upsweep_gpu::plan::{Player, Scratch, Shape, Span, Steps};
 use upsweep_gpu::same_constants;
 
+use super::linear_light::{Curve, LinearLight};
 use super::{Storage, frame_params, program, writer_groups};
 use crate::affine::{Affine, PRECISION};
 use crate::convert::Spacing;
@@ -22,6 +23,18 @@ pub struct Channels {
     /// 8 or 16; or 10, for three colours and two bits of alpha in a word.
     pub bits: u32,
     pub blue_first: bool,
+    /// What they stand for, if they are half floats.
+    pub light: Option<LinearLight>,
+}
+
+impl Channels {
+    pub const fn integers(bits: u32, blue_first: bool) -> Self {
+        Self { bits, blue_first, light: None }
+    }
+
+    pub const fn halves(light: LinearLight) -> Self {
+        Self { bits: 16, blue_first: false, light: Some(light) }
+    }
 }
 
 /// A frame of scratch, the rows of a texture, and the kernel that makes one of the other.
@@ -33,6 +46,7 @@ pub struct Conversion {
     /// The bytes from one of the rows to the next.
     pub pitch: usize,
     convert: convert::Kernel,
+    curve: Option<Curve>,
     /// What it converts from, and to.
     ends: [planes::Frame; 2],
     groups: usize,
@@ -44,7 +58,7 @@ impl Conversion {
     pub fn new(
         gpu: &dyn Player,
         format: &Format,
-        Channels { bits, blue_first }: Channels,
+        Channels { bits, blue_first, light }: Channels,
         writes_texture: bool,
     ) -> Result<Self> {
         let mut rgba = format.with_layout(Layout::Rgba).with_depth(bits);
@@ -68,6 +82,7 @@ impl Conversion {
         }
         let terms: Vec<_> = affine.as_flattened().iter().map(|&term| term as u32).collect();
         Ok(Self {
+            curve: light.map(|light| Curve::new(gpu, format, light, writes_texture)).transpose()?,
             pitch,
             format: *format,
             writes_texture,
@@ -88,7 +103,7 @@ impl Conversion {
         self.frame.span().reinterpret(1)
     }
 
-    /// Adds the step that makes the frame of the rows, or the rows of the frame.
+    /// Adds the steps that make the frame of the rows, or the rows of the frame.
     pub fn add<'a>(&'a self, steps: &mut Steps<'a>) {
         let (rows, frame) = (self.rows.span().reinterpret(1), self.frame());
         let (input, output) = if self.writes_texture { (frame, rows) } else { (rows, frame) };
@@ -103,10 +118,17 @@ impl Conversion {
             destination,
             on_even: across | down << 1,
         };
+        if let Some(curve) = self.curve.as_ref().filter(|_| !self.writes_texture) {
+            curve.add(steps, self.rows.span());
+        }
         steps.dispatch(&self.convert, self.groups, args);
+        if let Some(curve) = self.curve.as_ref().filter(|_| self.writes_texture) {
+            curve.add(steps, self.rows.span());
+        }
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.affine.bytes() + self.rows.bytes() + self.frame.bytes()
+        let curve = self.curve.as_ref().map_or(0, |curve| curve.table.bytes());
+        curve + self.affine.bytes() + self.rows.bytes() + self.frame.bytes()
     }
 }

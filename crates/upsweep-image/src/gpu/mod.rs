@@ -1,6 +1,7 @@
 //! Frames and pictures in buffers and textures. What is public serves the project's other crates, and is not stable.
 
 mod conversion;
+mod linear_light;
 #[cfg(feature = "gpu")]
 pub(crate) mod picture;
 mod storage;
@@ -10,6 +11,7 @@ mod texture;
 use upsweep_gpu::plan::{Player, Program, Shape};
 
 pub use self::conversion::{Channels, Conversion};
+pub use self::linear_light::LinearLight;
 #[cfg(feature = "gpu")]
 pub(crate) use self::picture::frames_in;
 pub use self::storage::{Storage, frame_params, writer_groups};

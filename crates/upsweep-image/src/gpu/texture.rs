@@ -5,7 +5,7 @@ use upsweep::{Error, Gpu, Result};
 use upsweep_gpu::plan::{Span, Steps};
 use upsweep_gpu::texture;
 
-use super::{Channels, Conversion};
+use super::{Channels, Conversion, LinearLight};
 use crate::Format;
 
 /// A frame of scratch, and the copies and the conversion that fill it from textures or empty it into them.
@@ -16,21 +16,19 @@ pub struct Texels {
     conversion: Conversion,
 }
 
-fn channels(format: TextureFormat) -> Result<Channels> {
+fn channels(format: TextureFormat, light: LinearLight) -> Result<Channels> {
+    use TextureFormat::*;
     match format.remove_srgb_suffix() {
-        TextureFormat::Rgba8Unorm | TextureFormat::Rgba8Uint => {
-            Ok(Channels { bits: 8, blue_first: false })
-        }
-        TextureFormat::Bgra8Unorm => Ok(Channels { bits: 8, blue_first: true }),
-        TextureFormat::Rgb10a2Unorm | TextureFormat::Rgb10a2Uint => {
-            Ok(Channels { bits: 10, blue_first: false })
-        }
-        TextureFormat::Rgba16Unorm | TextureFormat::Rgba16Uint => {
-            Ok(Channels { bits: 16, blue_first: false })
-        }
+        Rgba8Unorm | Rgba8Uint => Ok(Channels::integers(8, false)),
+        Bgra8Unorm => Ok(Channels::integers(8, true)),
+        Rgb10a2Unorm | Rgb10a2Uint => Ok(Channels::integers(10, false)),
+        Rgba16Unorm | Rgba16Uint => Ok(Channels::integers(16, false)),
+        Rgba16Float => Ok(Channels::halves(light)),
         _ => Err(Error::invalid(
             "texture",
-            format!("{format:?} is none of Rgba8, Bgra8, Rgb10a2 and Rgba16 in integers"),
+            format!(
+                "{format:?} is none of Rgba8, Bgra8, Rgb10a2, Rgba16 in integers and Rgba16Float"
+            ),
         )),
     }
 }
@@ -40,9 +38,11 @@ impl Texels {
         gpu: &Gpu,
         format: &Format,
         texture_format: TextureFormat,
+        light: LinearLight,
         writes_texture: bool,
     ) -> Result<Self> {
-        let conversion = Conversion::new(gpu, format, channels(texture_format)?, writes_texture)?;
+        let conversion =
+            Conversion::new(gpu, format, channels(texture_format, light)?, writes_texture)?;
         Ok(Self { gpu: gpu.clone(), texture_format, conversion })
     }
 

@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 use upsweep::planning::{FileDecoding, check_disjoint, resolve_spans};
 use upsweep::{Error, Result};
 use upsweep_codec::planning::{Band, DecodeArguments, Decoding, EncodeArguments, Encoding};
-use upsweep_codec::{Concealment, Format, Layout, Preset, Rate, Stream};
+use upsweep_codec::{
+    Concealment, Format, Layout, Mastering, Matrix, Preset, Primaries, Rate, Stream, Transfer, Tune,
+};
 use upsweep_gpu::plan::{MAX_LEN, Player, Scratch, Steps};
-use upsweep_image::gpu::{Channels, Conversion};
+use upsweep_image::gpu::{Channels, Conversion, LinearLight};
 
 use super::{AnyPlan, Capacity, Planned};
 use crate::fields::{Fields, missing};
@@ -25,16 +27,45 @@ const LAYOUTS: [(&str, Layout); 11] = [
     ("nv12", Layout::Nv12),
 ];
 const PRESETS: [(&str, Preset); 2] = [("fast", Preset::Fast), ("best", Preset::Best)];
-const TEXTURES: [(&str, Channels); 8] = [
-    ("rgba8unorm", Channels { bits: 8, blue_first: false }),
-    ("rgba8unorm-srgb", Channels { bits: 8, blue_first: false }),
-    ("rgba8uint", Channels { bits: 8, blue_first: false }),
-    ("bgra8unorm", Channels { bits: 8, blue_first: true }),
-    ("bgra8unorm-srgb", Channels { bits: 8, blue_first: true }),
-    ("rgb10a2unorm", Channels { bits: 10, blue_first: false }),
-    ("rgb10a2uint", Channels { bits: 10, blue_first: false }),
-    ("rgba16uint", Channels { bits: 16, blue_first: false }),
-];
+const TUNES: [(&str, Tune); 2] = [("visual", Tune::Visual), ("psnr", Tune::Psnr)];
+const PRIMARIES: [(&str, Primaries); 3] =
+    [("bt709", Primaries::BT709), ("bt2020", Primaries::BT2020), ("p3", Primaries::P3)];
+
+fn channels(options: &Fields) -> Result<Channels> {
+    let scrgb = LinearLight::default();
+    let light = LinearLight {
+        white: options.number("white", "a number")?.unwrap_or(scrgb.white),
+        primaries: options.choice("primaries", &PRIMARIES)?.unwrap_or(scrgb.primaries),
+    };
+    let textures = [
+        ("rgba8unorm", Channels::integers(8, false)),
+        ("rgba8unorm-srgb", Channels::integers(8, false)),
+        ("rgba8uint", Channels::integers(8, false)),
+        ("bgra8unorm", Channels::integers(8, true)),
+        ("bgra8unorm-srgb", Channels::integers(8, true)),
+        ("rgb10a2unorm", Channels::integers(10, false)),
+        ("rgb10a2uint", Channels::integers(10, false)),
+        ("rgba16uint", Channels::integers(16, false)),
+        ("rgba16float", Channels::halves(light)),
+    ];
+    options.choice("texture", &textures)?.ok_or_else(|| missing("texture"))
+}
+
+fn mastering(given: &Fields) -> Result<Mastering> {
+    const HALF: &str = "a whole number from 0 to 65,535";
+    let point = |name| {
+        let numbers = given.numbers(name, HALF)?.unwrap_or(vec![0; 2]);
+        numbers.try_into().map_err(|_| Error::invalid(name, "it must have an x and a y"))
+    };
+    let mut mastering = Mastering::default();
+    mastering.primaries = [point("red")?, point("green")?, point("blue")?];
+    mastering.white_point = point("whitePoint")?;
+    mastering.max_luminance = given.count("maxLuminance")?.unwrap_or(0) as u32;
+    mastering.min_luminance = given.count("minLuminance")?.unwrap_or(0) as u32;
+    mastering.max_content_light = given.number("maxContentLight", HALF)?.unwrap_or(0);
+    mastering.max_frame_average_light = given.number("maxFrameAverageLight", HALF)?.unwrap_or(0);
+    Ok(mastering)
+}
 
 /// The stream that has these options.
 pub fn new_stream(options: &str) -> Result<Stream> {
@@ -45,8 +76,29 @@ pub fn new_stream(options: &str) -> Result<Stream> {
         height as u32,
         options.choice("layout", &LAYOUTS)?.unwrap_or(Layout::Yuv420),
     );
-    let format = format.with_depth(options.count("depth")?.unwrap_or(8) as u32);
+    let is_hdr = options.flag("hdr")?;
+    let mut format =
+        format.with_depth(options.count("depth")?.unwrap_or(if is_hdr { 10 } else { 8 }) as u32);
+    if is_hdr {
+        let colour = &mut format.colour;
+        (colour.matrix, colour.transfer, colour.primaries) =
+            (Matrix::BT2020, Transfer::PQ, Primaries::BT2020);
+    }
     let stream = Stream::new(format, options.choice("preset", &PRESETS)?.unwrap_or_default())?;
+    let (tune, given) = (options.choice("tune", &TUNES)?, options.object("mastering")?);
+    let stream = match (options.count("format")?.unwrap_or(2), given) {
+        (1, None) if tune != Some(Tune::Visual) => stream,
+        (2, None) => stream.with_tune(tune.unwrap_or_default()),
+        (2, Some(given)) => {
+            stream.with_tune(tune.unwrap_or_default()).with_mastering(mastering(given)?)
+        }
+        _ => {
+            return Err(Error::invalid(
+                "format",
+                "it must be 2, or 1 with no visual tune and no mastering",
+            ));
+        }
+    };
     let tiles = options.count("tilesPerPacket")?.unwrap_or(stream.tiles_per_packet());
     options.check_all_used()?;
     stream.with_tiles_per_packet(tiles)
@@ -61,6 +113,19 @@ pub fn describe(stream: &Stream) -> Value {
         "depth": format.depth,
         "layout": LAYOUTS.iter().find(|(_, layout)| *layout == format.layout).map(|(name, _)| name),
         "preset": PRESETS.iter().find(|(_, preset)| *preset == stream.preset()).map(|(name, _)| name),
+        "tune": TUNES.iter().find(|(_, tune)| *tune == stream.tune()).map(|(name, _)| name),
+        "format": stream.version(),
+        "hdr": format.colour.transfer == Transfer::PQ,
+        "mastering": stream.mastering().map(|own| json!({
+            "red": own.primaries[0],
+            "green": own.primaries[1],
+            "blue": own.primaries[2],
+            "whitePoint": own.white_point,
+            "maxLuminance": own.max_luminance,
+            "minLuminance": own.min_luminance,
+            "maxContentLight": own.max_content_light,
+            "maxFrameAverageLight": own.max_frame_average_light,
+        })),
         "tilesPerPacket": stream.tiles_per_packet(),
         "packetCount": stream.packet_count(),
         "minCodedLen": stream.min_coded_len(),
@@ -77,7 +142,7 @@ pub fn build(gpu: &dyn Player, name: &str, options: &Fields) -> Result<Planned> 
     let stream = Stream::from_bytes(
         &options.numbers("stream", "a byte")?.ok_or_else(|| missing("stream"))?,
     )?;
-    let channels = options.choice("texture", &TEXTURES)?.ok_or_else(|| missing("texture"))?;
+    let channels = channels(options)?;
     let (conversion, band) =
         (Conversion::new(gpu, &stream.format(), channels, name == "decode")?, Band::whole(&stream));
     if name == "encode" {

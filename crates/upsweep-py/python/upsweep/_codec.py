@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer
 
 Preset = Literal["fast", "best"]
+Tune = Literal["visual", "psnr"]
 
 
 def encode(
@@ -25,13 +26,16 @@ def encode(
     bpp: float | None = None,
     lossless: bool = False,
     preset: Preset = "fast",
+    tune: Tune | None = None,
+    format: Literal[1, 2] = 2,
     depth: int | None = None,
     device: str = "auto",
 ) -> bytes:
     """The file for a picture of uint8 or uint16: grey or RGB, with or without alpha.
 
     Give one of `quality`, from 1 to 100; `bpp`, a cap in bits per pixel; and `lossless`. `depth` is
-    the number of bits in use, if not all.
+    the number of bits in use, if not all. `tune` spends the bits on what the eye sees, which is the
+    default, or on the least squared error. Every release reads `format=1`, which has only the latter.
     """
     return encode_clip(
         [image],
@@ -39,6 +43,8 @@ def encode(
         bpp=bpp,
         lossless=lossless,
         preset=preset,
+        tune=tune,
+        format=format,
         depth=depth,
         device=device,
     )
@@ -51,6 +57,8 @@ def encode_clip(
     bpp: float | None = None,
     lossless: bool = False,
     preset: Preset = "fast",
+    tune: Tune | None = None,
+    format: Literal[1, 2] = 2,
     depth: int | None = None,
     device: str = "auto",
 ) -> bytes:
@@ -60,7 +68,12 @@ def encode_clip(
     if bpp is not None and not 0 < bpp < math.inf:
         raise ValueError(f"bpp must be a number above 0, not {bpp}")
     quality = None if quality is None else count("quality", quality, 2**32 - 1)
-    encoder = _native.ClipEncoder(open_device(device), quality, bpp, lossless, preset)
+    if format not in (1, 2):
+        raise ValueError(f"format must be 1 or 2, not {format!r}")
+    if format == 1 and tune not in (None, "psnr"):
+        raise ValueError(f"format 1 has no tune {tune!r}")
+    tuned = None if format == 1 else tune or ("psnr" if lossless else "visual")
+    encoder = _native.ClipEncoder(open_device(device), quality, bpp, lossless, preset, tuned)
     for frame in frames:
         encoder.write(*frame_of(frame, depth))
     return encoder.finish()

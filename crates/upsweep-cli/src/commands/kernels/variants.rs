@@ -3,7 +3,7 @@
 use upsweep::shaders::arrays::{find_in_rows, sequence, transpose};
 use upsweep::wgpu::{Features, TextureFormat};
 use upsweep::*;
-use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream};
+use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream, Transfer};
 use upsweep_gpu::plan::{Player, Program, Shape};
 use upsweep_image::{Equalize, Filter, Resize};
 
@@ -116,5 +116,10 @@ fn of_frames(gpu: &Gpu) -> Result<()> {
         Encode::builder(&stream).texture(texture).build(gpu)?;
         Decode::builder(&stream).texture(texture).build(gpu)?;
     }
+    let mut hdr = Format::new(8, 8, Layout::Yuv420).with_depth(10);
+    hdr.colour.transfer = Transfer::PQ;
+    Encode::builder(&Stream::new(hdr, Preset::Fast)?)
+        .texture(TextureFormat::Rgba16Float)
+        .build(gpu)?;
     Ok(())
 }
