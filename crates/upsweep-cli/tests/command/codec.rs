@@ -342,8 +342,8 @@ fn new_files_are_visual_and_version_1_can_still_be_written() {
         ("--lossless", 2, "psnr"),
         ("--format 1", 1, "psnr"),
     ] {
-        sandbox.run(&format!("encode in.png -o {version}{tune}{}.ups {flags}", flags.len()));
-        let fields = info(&sandbox, &format!("{version}{tune}{}.ups", flags.len()));
+        sandbox.run(format!("encode in.png -o out.ups {flags}").trim());
+        let fields = info(&sandbox, "out.ups");
         assert_eq!((&fields["version"], &fields["tune"]), (&version.into(), &tune.into()));
     }
     sandbox.fails("encode in.png -o no.ups --format 1 --tune visual", &["--format 1 has no"]);
