@@ -14,7 +14,7 @@ use crate::rate::{EMPTY, FINEST, Steps};
 use crate::survey::{Histograms, estimate, log2};
 
 /// The most times that a frame is coded. A GPU is given all the rounds, and an idle one still costs 10 µs.
-pub(crate) const ROUNDS: u32 = 6;
+pub(crate) const ROUNDS: u32 = 5;
 
 /// Has `code` code a frame until that is just under `cap` words.
 pub(crate) async fn meet_cap(
@@ -74,10 +74,11 @@ impl Search<'_> {
         log2(words.saturating_sub(self.least) + 1)
     }
 
-    /// The middle of the sizes that will do. While nothing has fitted, each later round aims twice as far below the
+    /// The middle of the sizes that will do. While nothing has fitted, each later round aims further below the
     /// cap, since the last resort would otherwise leave tiles out.
     fn aim(&self, round: u32) -> i32 {
-        let doublings = if self.fitting.step == EMPTY { round.max(1) - 1 } else { 0 };
+        let doublings =
+            if self.fitting.step == EMPTY { round * round.saturating_sub(1) / 2 } else { 0 };
         self.size_log(self.cap - ((self.cap / 40) << doublings))
     }
 

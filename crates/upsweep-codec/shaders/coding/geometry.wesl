@@ -46,7 +46,8 @@ const INDEX_BITS = 20u;
 // Lossy samples are scaled up to this many bits before they are transformed.
 const WORKING_DEPTH = 14u;
 
-// A decoder keeps a word for each block, with its tile's adaptation this far above the logarithm of its transform's side.
+// A decoder keeps a word for each block, with its tile's adaptation this far above the logarithm of its transform's
+// side.
 const ADAPTATION_SHIFT = 4u;
 
 // Quantiser steps with a meaning: no quantising, the finest lossy step, and the one that leaves only zeros.

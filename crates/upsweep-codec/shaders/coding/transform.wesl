@@ -1,4 +1,5 @@
-// The integer DCTs of 4 to 32 samples, for the best preset. Encoding and decoding share them. `cpu/transform.rs` is its twin.
+// The integer DCTs of 4 to 32 samples, for the best preset. Encoding and decoding share them. `cpu/transform.rs` is its
+// twin.
 //
 // A workgroup's 1,024 values of one plane are cells stacked in a column, and each thread has four neighbours in a row.
 // A transform is a product with its basis matrix, first down the columns and then along the rows. That takes more
@@ -62,6 +63,34 @@ fn weights(log: u32, transposed: bool, row: u32, index: u32) -> vec4<i32> {
     return bitcast<vec4<i32>>(basis[start + (row << (log - 2u)) + index]);
 }
 
+fn inverse_of_row(log: u32) -> vec4<i32> {
+    let own_vector = within(log).x / 4u;
+    var sums = vec4(0);
+    for (var index = 0u; index < 1u << (log - 2u); index++) {
+        let four = square[thread - own_vector + index];
+        for (var at = 0u; at < 4u; at++) {
+            sums += weights(log, false, 4u * index + at, own_vector) * four[at];
+        }
+    }
+    return sums;
+}
+
+// Even frequencies are symmetric and odd ones antisymmetric, so folding the row halves the weights that are loaded. A
+// row of four folds onto itself, and then counts twice.
+fn forward_of_row(log: u32) -> vec4<i32> {
+    let own_vector = within(log).x / 4u;
+    let last = (1u << (log - 2u)) - 1u;
+    var sums = vec4(0);
+    for (var index = 0u; 2u * index <= last; index++) {
+        let near = square[thread - own_vector + index];
+        let far = square[thread - own_vector + last - index].wzyx;
+        for (var at = 0u; at < 4u; at++) {
+            sums += weights(log, true, 4u * index + at, own_vector) * vec2(near[at] + far[at], near[at] - far[at]).xyxy;
+        }
+    }
+    return sums >> vec4(u32(last == 0u));
+}
+
 // Transforms the square that this thread's four values lie in. Every thread must call it, and those of one square must
 // give the same `log`.
 fn transform(values: vec4<i32>, log: u32, inverse: bool) -> vec4<i32> {
@@ -81,14 +110,12 @@ fn transform(values: vec4<i32>, log: u32, inverse: bool) -> vec4<i32> {
     workgroupBarrier();
     square[thread] = sums >> vec4(shifts.x);
     workgroupBarrier();
-    sums = vec4(1 << (shifts.y - 1u));
-    for (var index = 0u; index < 1u << (log - 2u); index++) {
-        let four = square[thread - place.x / 4u + index];
-        for (var at = 0u; at < 4u; at++) {
-            sums += weights(log, !inverse, 4u * index + at, place.x / 4u) * four[at];
-        }
+    if inverse {
+        sums = inverse_of_row(log);
+    } else {
+        sums = forward_of_row(log);
     }
-    return sums >> vec4(shifts.y);
+    return (sums + (1 << (shifts.y - 1u))) >> vec4(shifts.y);
 }
 
 // Mixes the means of the four quarters of a square in place. The thread at the square's corner calls it.

@@ -19,44 +19,43 @@ var<private> raw_start: u32;
 var<private> carried_count: u32;
 var<private> string: u32;
 
-// The raw bits that have been loaded but not taken, and the half of the string that follows them.
-var<private> ready: u32;
-var<private> ready_count: u32;
-var<private> next_half: u32;
-
 // A half of the packet. An index past either end gives some other half of it, so damage cannot lead outside.
 fn half_at(half: u32) -> u32 {
     return (coded[packet_start + min(half, packet_halves) / 2u] >> (half % 2u * 16u)) & 0xffffu;
 }
 
-fn take_raw(count: u32) -> u32 {
-    if ready_count < count {
-        if next_half < carried_count {
-            ready |= strings[string + CARRIED + next_half] << ready_count;
-        } else {
-            ready |= half_at(raw_start + next_half - carried_count) << ready_count;
-        }
-        ready_count += 16u;
-        next_half++;
+fn half_of_string(half: u32) -> u32 {
+    if half < carried_count {
+        return strings[string + CARRIED + half];
     }
-    let bits = ready & ((1u << count) - 1u);
-    ready >>= count;
-    ready_count -= count;
-    return bits;
+    return half_at(raw_start + half - carried_count);
 }
 
-fn seek_raw(bit: u32) {
-    ready = 0u;
-    ready_count = 0u;
-    next_half = bit / 16u;
-    take_raw(bit % 16u);
+// The 32 bits of the string from this one on.
+fn bits_at(bit: u32) -> u32 {
+    let low = half_of_string(bit / 16u) | (half_of_string(bit / 16u + 1u) << 16u);
+    return (low >> (bit % 16u)) | ((half_of_string(bit / 16u + 2u) << 16u) << (16u - bit % 16u));
 }
 
-// The values of the four tokens in the low nibbles.
-fn take_values(nibbles: u32) -> vec4<i32> {
+struct Four {
+    values: vec4<i32>,
+    // The bit that follows theirs.
+    end: u32,
+}
+
+// The values of the four tokens in the low nibbles, whose raw bits start at `bit`. One look mostly has all of those.
+fn values_at(bit: u32, nibbles: u32) -> Four {
     let tokens = vec4<i32>((vec4(nibbles) >> vec4(0u, 4u, 8u, 12u)) & vec4(15u));
     let counts = vec4<u32>(bits_of(tokens));
-    let bits = vec4(take_raw(counts.x), take_raw(counts.y), take_raw(counts.z), take_raw(counts.w));
+    let middle = counts.x + counts.y;
+    let total = middle + counts.z + counts.w;
+    let first = bits_at(bit);
+    var second = first >> (middle % 32u);
+    if total >= 32u {
+        second = bits_at(bit + middle);
+    }
+    let fields = vec4(first, first >> counts.x, second, second >> counts.z);
+    let bits = fields - ((fields >> counts) << counts);
     let magnitudes = bases_of(tokens) + vec4<i32>(bits / 2u);
-    return select(magnitudes, -magnitudes, bits % 2u == vec4(1u));
+    return Four(select(magnitudes, -magnitudes, bits % 2u == vec4(1u)), bit + total);
 }

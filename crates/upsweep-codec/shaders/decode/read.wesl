@@ -4,9 +4,9 @@
 // left to `values.wesl`, which has a thread for each row. A CRC is easily forged, so nothing in the packet is trusted.
 // It is sound only if its rANS words and its raw bits meet exactly.
 
-import upsweep::rans::step::{LOWEST_STATE, SLOTS, decode_step, decoder_symbol, rank_in_ballot};
+import upsweep::rans::step::{LANES, LOWEST_STATE, SLOTS, rank_in_ballot};
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
-import upsweep_gpu::block::warp::warp_ballot;
+import upsweep_gpu::block::warp::{warp_ballot, warp_barrier};
 import upsweep_gpu::util::dispatch::params;
 import package::coding::contexts::{
     ADAPTATION_TABLE, IDLE_TABLE, TABLES, Neighbours, Pairs, Scores, blend, continues, end_table, has_adaptations,
@@ -20,8 +20,8 @@ import package::coding::packet_warp::{
     warp_sums,
 };
 import package::decode::raw_bits::{
-    CARRIED, STRING_WORDS, TILE_STARTS, carried_count, half_at, packet_halves, packet_start, raw_start, seek_raw,
-    string, take_values,
+    CARRIED, STRING_WORDS, TILE_STARTS, carried_count, half_at, packet_halves, packet_start, raw_start, string,
+    values_at,
 };
 
 @group(0) @binding(0) var<storage, read_write> coded: array<u32>;
@@ -41,16 +41,25 @@ struct Params {
     lost_offset: u32,
 }
 
-// A symbol's entry has its frequency, then the number of its raw bits from BITS_SHIFT, and its first slot from
-// START_SHIFT.
-const BITS_SHIFT = 13u;
-const START_SHIFT = 19u;
-// For each quarter of the symbols, `tables` has a vector of entries for each table. In a fifth such part, each table has
-// the first entries of its last three quarters. Lanes that want the same quarter of different tables then use different
-// banks.
+// A symbol's entry has, from the top: minus its first slot in 12 bits, its frequency less one in 12, the number of its
+// raw bits in 4, and the symbol in 4. With a slot added at the top, the least entry is that of the symbol that owns the
+// slot, and its top is the slot's place within that symbol. So a search takes no comparison, whose result would be slow
+// to use.
+const SLOT_SHIFT = 20u;
+const FREQUENCY_SHIFT = 8u;
+const BITS_SHIFT = 4u;
+// `tables` starts with a vector for each table, which is searched in the same way, and gives the index of the vector
+// that has the right quarter of the symbols.
 const VECTORS = 5u * TABLES;
 
 var<workgroup> entries: array<vec4<u32>, VECTORS>;
+
+// Each step waits for its rANS word, so each warp keeps its next ones in a ring in workgroup memory. A row of tokens
+// takes at most a half for each lane in each of its 8 steps.
+const RING_WORDS = 256u;
+const LOOK_AHEAD = 4u * LANES;
+var<workgroup> rings: array<u32, WORKGROUP / LANES * RING_WORDS>;
+var<private> first_staged: i32;
 
 // Where the rANS words that are not yet taken end. A damaged packet may take it below 0.
 var<private> end: u32;
@@ -67,6 +76,21 @@ fn peek(bit: u32) -> u32 {
     return ((half_at(bit / 16u) | (half_at(bit / 16u + 1u) << 16u)) >> (bit % 16u)) & 0xffffu;
 }
 
+// Tops the ring up, a word for each lane at a time. Every thread must call it, at least once for each row of tokens.
+fn stage_words() {
+    warp_barrier(LANES);
+    while first_staged + i32(LOOK_AHEAD) > i32(end) >> 1u {
+        first_staged -= i32(LANES);
+        let at = u32(first_staged) + lane;
+        rings[thread / LANES * RING_WORDS + at % RING_WORDS] = coded[packet_start + min(at, packet_halves / 2u)];
+    }
+    warp_barrier(LANES);
+}
+
+fn staged_half(at: u32) -> u32 {
+    return (rings[thread / LANES * RING_WORDS + at / 2u % RING_WORDS] >> (at % 2u * 16u)) & 0xffffu;
+}
+
 fn read_states(is_sound: bool) {
     let state_class = select(0u, peek(16u * CLASSES_START + 4u * lane) % 16u, is_sound && lane < tile_count);
     let bits = 16u * states_start(tile_count) + warp_sums(state_bits(state_class));
@@ -80,33 +104,42 @@ fn read_states(is_sound: bool) {
     raw_start = (bits.y + 15u) / 16u;
 }
 
+// The least of four entries, once the slot is added.
+fn search(vector: u32) -> u32 {
+    let sums = entries[vector] + (state << SLOT_SHIFT);
+    return min(min(sums.x, sums.y), min(sums.z, sums.w));
+}
+
 // Decodes one symbol. A map from slots to symbols would not fit for so many tables, so it searches the 16 entries in
 // two rounds of four.
 fn decode_symbol(table: u32) -> u32 {
-    let limit = ((state % SLOTS) << START_SHIFT) | ((1u << START_SHIFT) - 1u);
-    let quarter = dot(vec3<u32>(entries[4u * TABLES + table].xyz <= vec3(limit)), vec3(1u));
-    let four = entries[quarter * TABLES + table];
-    let reached = four <= vec4(limit);
-    let entry = select(select(four.x, four.y, reached.y), select(four.z, four.w, reached.w), reached.z);
-    let popped = decode_step(state, decoder_symbol(entry >> START_SHIFT, entry % (1u << BITS_SHIFT)));
-    raw_bits += (entry >> BITS_SHIFT) % 32u;
+    let entry = search(search(table) % (1u << SLOT_SHIFT));
+    let popped = ((entry >> FREQUENCY_SHIFT) % SLOTS) * (state / SLOTS) + (state / SLOTS + (entry >> SLOT_SHIFT));
     let low = popped < LOWEST_STATE;
     let votes = warp_ballot(low);
     end -= countOneBits(votes);
-    state = select(popped, (popped << 16u) | half_at(end + rank_in_ballot(votes)), low);
-    return 4u * quarter + u32(reached.y) + u32(reached.z) + u32(reached.w);
+    state = select(popped, (popped << 16u) | staged_half(end + rank_in_ballot(votes)), low);
+    // The largest token has 16 raw bits, and its entry says 15.
+    let bits = (entry >> BITS_SHIFT) % 16u;
+    raw_bits += bits + (bits + 1u) / 16u;
+    return entry % 16u;
+}
+
+// Decodes the tokens from place `first` on. `before` has the two before those. Four steps with no branch between them
+// let the search for one table overlap the last step's wait for its word.
+fn read_four(scores: Scores, first: u32, y: u32, before: vec2<u32>) -> vec4<u32> {
+    let a = decode_symbol(token_table(scores, first, y, before));
+    let b = decode_symbol(token_table(scores, first + 1u, y, vec2(a, before.x)));
+    let c = decode_symbol(token_table(scores, first + 2u, y, vec2(b, a)));
+    return vec4(a, b, c, decode_symbol(token_table(scores, first + 3u, y, vec2(c, b))));
 }
 
 fn read_row(scores: Scores, y: u32, last_end: u32) -> Pairs {
-    var tokens = array<u32, SIDE>();
-    var before = vec2(0u);
-    for (var x = 0u; x < SIDE; x++) { // unroll
-        if x + y < last_end {
-            tokens[x] = decode_symbol(token_table(scores, x, y, before));
-            before = vec2(tokens[x], before.x);
-        }
+    var tokens = read_four(scores, 0u, y, vec2(0u));
+    if y + 4u < last_end {
+        tokens += 0x10000u * read_four(scores, 4u, y, tokens.wz);
     }
-    return vec4(tokens[0], tokens[1], tokens[2], tokens[3]) + 0x10000u * vec4(tokens[4], tokens[5], tokens[6], tokens[7]);
+    return tokens;
 }
 
 // `last_end` is the highest end that the block has in any of the workgroup's tiles.
@@ -124,6 +157,7 @@ fn read_rows(block: Block, kind: u32, own_end: u32, last_end: u32) {
         let first_bit = raw_bits;
         var tokens = Pairs();
         if y < last_end {
+            stage_words();
             tokens = read_row(score_row(first, rest, near, own_end, y), y, last_end);
         }
         if lane < tile_count {
@@ -143,6 +177,8 @@ fn read_rows(block: Block, kind: u32, own_end: u32, last_end: u32) {
 fn read_tokens(step: u32) {
     let lossless = step == LOSSLESS;
     var adaptation = 0u;
+    first_staged = i32(end / 2u) + 1;
+    stage_words();
     if params.band.is_visual != 0u {
         adaptation = decode_symbol(select(IDLE_TABLE, ADAPTATION_TABLE, is_present && has_adaptations(step)));
     }
@@ -151,6 +187,7 @@ fn read_tokens(step: u32) {
     for (var number = 0u; number < params.band.tile_blocks; number++) {
         let block = block_of(number);
         let is_sibling = continues(log, block);
+        stage_words();
         if has_sizes() {
             let has_size = is_present && !lossless && !is_sibling;
             let symbol = decode_symbol(select(IDLE_TABLE, size_table(block), has_size));
@@ -188,8 +225,7 @@ fn sum_means(first_bit: u32) {
         let row = block_of(number).row;
         var first = 0;
         if is_present {
-            seek_raw(first_bit + blocks[row].y);
-            first = take_values(blocks[row].x % 16u).x;
+            first = values_at(first_bit + blocks[row].y, blocks[row].x % 16u).values.x;
         }
         let before = warp_sums(u32(first)).x;
         if lane < tile_count {

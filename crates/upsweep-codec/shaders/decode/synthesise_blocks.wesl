@@ -1,5 +1,5 @@
-// Turns tokens into samples in the fast preset, where every transform is 8×8. Each thread reads the values of one row of
-// a block, and ends with one row of its samples. `cpu/uniform.rs` is its twin.
+// Turns tokens into samples in the fast preset, where every transform is 8×8. Each thread reads the values of one row
+// of a block, and ends with one row of its samples. `cpu/uniform.rs` is its twin.
 //
 // The values of a lossless packet go back into `blocks` instead, for `unpredict.wesl`.
 

@@ -6,7 +6,7 @@
 import package::coding::geometry::tiles_of;
 import package::coding::tokens::Row;
 import package::decode::raw_bits::{
-    STRING_WORDS, TILE_STARTS, carried_count, packet_halves, packet_start, raw_start, seek_raw, string, take_values,
+    STRING_WORDS, TILE_STARTS, carried_count, packet_halves, packet_start, raw_start, string, values_at,
 };
 import kernel::{blocks, strings};
 
@@ -19,9 +19,11 @@ fn values_of(row: u32, packet: u32, tile: u32) -> Row {
         packet_halves = strings[string + 1u];
         raw_start = strings[string + 2u];
         carried_count = strings[string + 3u];
-        seek_raw(strings[string + TILE_STARTS + tile - tiles_of(packet).x] + given.y);
-        values.left = take_values(given.x);
-        values.right = take_values(given.x >> 16u);
+        let left = values_at(strings[string + TILE_STARTS + tile - tiles_of(packet).x] + given.y, given.x);
+        values.left = left.values;
+        if given.x > 0xffffu {
+            values.right = values_at(left.end, given.x >> 16u).values;
+        }
     }
     values.left.x += i32(given.z);
     return values;

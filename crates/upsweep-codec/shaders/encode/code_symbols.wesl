@@ -1,5 +1,5 @@
-// Codes the symbols that `list_symbols.wesl` left, from the last to the first, since rANS is a stack. Each warp codes one
-// packet into its staging area, for `pack.wesl`. `cpu/write.rs` is its twin.
+// Codes the symbols that `list_symbols.wesl` left, from the last to the first, since rANS is a stack. Each warp codes
+// one packet into its staging area, for `pack.wesl`. `cpu/write.rs` is its twin.
 
 import upsweep::rans::step::{LANES, LOWEST_STATE, EncoderSymbol, encode_step, encoder_symbol, is_full, rank_in_ballot};
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
@@ -10,7 +10,7 @@ import package::coding::geometry::{CLASSES_START, DONE, INDEX_BITS, Band, has_si
 import package::coding::packet_warp::{
     SIDE, block_of, high_bits, join_warp, lane, last_ends, packet, state_bits, tile, tile_count, warp_sums,
 };
-import package::coding::tokens::{in_row, unpack_row};
+import package::coding::tokens::unpack_row;
 import package::encode::rate_control::{Round, open_round};
 import package::encode::staging::{HEAD_HALVES, STAGED_LENGTHS};
 
@@ -22,7 +22,7 @@ import package::encode::staging::{HEAD_HALVES, STAGED_LENGTHS};
 @group(0) @binding(4) var<storage, read_write> search: array<u32>;
 @group(0) @binding(5) var<storage, read_write> staged: array<u32>;
 @group(0) @binding(6) var<storage, read_write> raw: array<u32>;
-// Each packet's number of raw bits is replaced by the words that it will have.
+// The words that each packet will have.
 @group(0) @binding(7) var<storage, read_write> lengths: array<u32>;
 
 struct Params {
@@ -48,17 +48,44 @@ fn head_of(first_row: u32) -> u32 {
 }
 
 fn load_symbol(symbol: u32) -> EncoderSymbol {
-    return encoder_symbol(tables[symbol] >> 16u, tables[symbol] & 0xffffu);
+    let range = tables[symbol];
+    return encoder_symbol(range >> 16u, range & 0xffffu);
 }
 
-fn encode_symbol(symbol: EncoderSymbol) {
+// Codes a symbol. It returns the state before that if it was full, and otherwise a word that no state can be.
+fn push(symbol: EncoderSymbol) -> u32 {
     let full = is_full(state, symbol);
-    let votes = warp_ballot(full);
-    if full {
-        staged[packet * params.staging_words + STAGED_LENGTHS + HEAD_HALVES + halves + rank_in_ballot(votes)] = state;
-    }
-    halves += countOneBits(votes);
+    let before = state;
     state = encode_step(select(state, state >> 16u, full), symbol);
+    return select(0x80000000u, before, full);
+}
+
+// A lane with no word stores to a spare one at the end of the area, which is faster than a branch.
+fn store_word(word: u32) {
+    let full = word < 0x80000000u;
+    let votes = warp_ballot(full);
+    let at = STAGED_LENGTHS + HEAD_HALVES + halves + rank_in_ballot(votes);
+    staged[packet * params.staging_words + select(params.staging_words - LANES + lane, at, full)] = word;
+    halves += countOneBits(votes);
+}
+
+fn encode_symbol(symbol: u32) {
+    store_word(push(load_symbol(symbol)));
+}
+
+// The states' chain of steps comes first, so that no load or store holds it up.
+fn encode_four(symbols: vec4<i32>) {
+    var loaded: array<EncoderSymbol, 4u>;
+    for (var at = 0u; at < 4u; at++) { // unroll
+        loaded[at] = load_symbol(u32(symbols[3u - at]));
+    }
+    var words: array<u32, 4u>;
+    for (var at = 0u; at < 4u; at++) { // unroll
+        words[at] = push(loaded[at]);
+    }
+    for (var at = 0u; at < 4u; at++) { // unroll
+        store_word(words[at]);
+    }
 }
 
 fn code_block(number: u32) {
@@ -70,19 +97,14 @@ fn code_block(number: u32) {
     for (var rows = min(last_end, SIDE); rows > 0u; rows--) {
         let row = unpack_row(select(vec4(IDLE * 0x10001u), next, rows <= head % SYMBOLS));
         next = blocks[first_row + max(rows, 2u) - 2u];
-        var symbols: array<EncoderSymbol, SIDE>;
-        for (var x = 0u; x < SIDE; x++) { // unroll
-            symbols[x] = load_symbol(u32(in_row(row, x)));
+        if rows + 4u <= last_end {
+            encode_four(row.right);
         }
-        for (var x = 0u; x < SIDE; x++) { // unroll
-            if rows + 7u - x <= last_end {
-                encode_symbol(symbols[7u - x]);
-            }
-        }
+        encode_four(row.left);
     }
-    encode_symbol(load_symbol(head & 0xffffu));
+    encode_symbol(head & 0xffffu);
     if has_sizes() {
-        encode_symbol(load_symbol(head >> 16u));
+        encode_symbol(head >> 16u);
     }
 }
 
@@ -126,7 +148,7 @@ fn main(group: u32) {
     join_warp(group);
     let step = select(round.after, round.before, tile < round.split);
     is_present = head_of(block_of(0u).row) != IDLE * 0x10001u;
-    let raw_bits = lengths[min(packet, params.band.packets - 1u)];
+    let raw_bits = raw[min(packet + 1u, params.band.packets) * params.raw_words - 1u];
 
     // The first raw bits travel in the states that coding starts from, and so cost nothing more.
     let present = warp_ballot(is_present);
@@ -140,7 +162,7 @@ fn main(group: u32) {
         code_block(left - 1u);
     }
     if has_adaptations(round.after) {
-        encode_symbol(load_symbol(select(IDLE, ADAPTATION_TABLE * SYMBOLS + adaptations[tile], is_present)));
+        encode_symbol(select(IDLE, ADAPTATION_TABLE * SYMBOLS + adaptations[tile], is_present));
     }
 
     let head_halves = store_head(step);
@@ -148,8 +170,6 @@ fn main(group: u32) {
     if lane < STAGED_LENGTHS && tile_count > 0u {
         staged[packet * params.staging_words + lane] = vec4(head_halves, countOneBits(present), stored, halves)[lane];
     }
-    // Every thread has read its packet's length by now.
-    storageBarrier();
     if lane == 0u && tile_count > 0u {
         lengths[packet] = (head_halves + stored + halves + 1u) / 2u + 1u;
     }

@@ -1,5 +1,5 @@
-// Replaces each level by its table and its token, and writes the raw bits. A workgroup takes one packet, and a thread one
-// row of every block of one tile. `cpu/write.rs` is its twin.
+// Replaces each level by its table and its token, and writes the raw bits. A workgroup takes one packet, and a thread
+// one row of every block of one tile. `cpu/write.rs` is its twin.
 //
 // The encoder knows all the tokens, so unlike the decoder it can find their contexts side by side. Only the running
 // averages make it go from block to block. That leaves `code_symbols.wesl` nothing serial but rANS itself.
@@ -24,10 +24,8 @@ import package::encode::rate_control::{Round, open_round};
 @group(0) @binding(3) var<storage, read_write> search: array<u32>;
 // For each block, the symbol of its size above that of its end.
 @group(0) @binding(4) var<storage, read_write> heads: array<u32>;
-// The raw bits of each packet, in an area of `params.raw_words`.
+// The raw bits of each packet, in an area of `params.raw_words`. The last word of that gets their number.
 @group(0) @binding(5) var<storage, read_write> raw: array<atomic<u32>>;
-// Each packet gets the number of its raw bits.
-@group(0) @binding(6) var<storage, read_write> lengths: array<u32>;
 
 struct Params {
     band: Band,
@@ -43,6 +41,9 @@ var<workgroup> row_tokens: array<u32, WORKGROUP + 2u * LANES>;
 var<workgroup> row_averages: array<vec2<u32>, WORKGROUP + 2u * LANES>;
 var<workgroup> row_summaries: array<u32, WORKGROUP>;
 
+// For each cell of each tile, the first value of the tile before. The second pass overwrites that one.
+var<workgroup> earlier_means: array<u32, 8u * LANES>;
+
 var<private> y: u32;
 var<private> averages: Pairs;
 var<private> average_end: u32;
@@ -52,14 +53,29 @@ var<private> block_start: u32;
 var<private> pending: u32;
 var<private> raw_end: u32;
 
-// A cell's first value is coded as its difference from the same one of the tile before.
-fn load_values(block: Block) -> Row {
-    var pairs = select(vec4(0u), blocks[block.row + y], lane < tile_count);
-    if y == 0u && block.index == 0u && lane > 0u && lane < tile_count {
-        let before = blocks[block.row - (1u << (area_log(block.plane) - 3u))].x;
-        pairs.x = (pairs.x & 0xffff0000u) | ((pairs.x - before) & 0xffffu);
+fn load_row(block: Block) -> vec4<u32> {
+    return select(vec4(0u), blocks[block.row + y], lane < tile_count);
+}
+
+fn earlier_mean_at(block: Block) -> u32 {
+    return (2u * block.plane + block.cell) * LANES + lane;
+}
+
+fn keep_earlier_mean(block: Block) {
+    if y == 0u && block.index == 0u {
+        let follows = lane > 0u && lane < tile_count;
+        let row = block.row - select(0u, 1u << (area_log(block.plane) - 3u), follows);
+        earlier_means[earlier_mean_at(block)] = select(0u, blocks[row].x, follows);
     }
-    return unpack_row(pairs);
+}
+
+// A cell's first value is coded as its difference from the same one of the tile before.
+fn values_of(block: Block, pairs: vec4<u32>) -> Row {
+    var values = unpack_row(pairs);
+    if y == 0u && block.index == 0u {
+        values.left.x = unpack_one(pairs.x - earlier_means[earlier_mean_at(block)], 0u);
+    }
+    return values;
 }
 
 fn tokenise(values: Row) -> Row {
@@ -70,7 +86,10 @@ fn tokenise(values: Row) -> Row {
 fn place_raw_bits() {
     var own = 0u;
     for (var number = 0u; number < params.band.tile_blocks; number++) {
-        own += row_bits(tokenise(load_values(block_of(number))));
+        let block = block_of(number);
+        let pairs = load_row(block);
+        keep_earlier_mean(block);
+        own += row_bits(tokenise(values_of(block, pairs)));
     }
     atomicAdd(&tile_bits[lane], own);
     workgroupBarrier();
@@ -83,7 +102,7 @@ fn place_raw_bits() {
         atomicStore(&raw[packet * params.raw_words + word], 0u);
     }
     if thread == 0u {
-        lengths[packet] = total;
+        atomicStore(&raw[(packet + 1u) * params.raw_words - 1u], total);
     }
     storageBarrier();
 }
@@ -114,8 +133,6 @@ fn exchange_rows(tokens: Row) -> u32 {
     row_tokens[thread + 2u * LANES] = pack_tokens(pairs_of(tokens));
     row_averages[thread + LANES] = pack_averages(averages);
     row_summaries[thread] = (row_bits(tokens) << 4u) | u32(max(max(ends.x, ends.y), max(ends.z, ends.w)));
-    // The neighbouring tile has loaded this one's first value by now, so that may be overwritten.
-    storageBarrier();
     workgroupBarrier();
     var end = 0u;
     for (var row = 0u; row < SIDE; row++) { // unroll
@@ -143,8 +160,8 @@ fn symbols_of(tokens: Row, kind: u32, end: u32) -> Row {
 }
 
 // Rows past a block's end are left as they are. A tile with no value but 0 is left out, and so gets idle symbols.
-fn list_block(block: Block, lossless: bool, is_present: bool) {
-    let values = load_values(block);
+fn list_block(block: Block, pairs: vec4<u32>, lossless: bool, is_present: bool) {
+    let values = values_of(block, pairs);
     let tokens = tokenise(values);
     let end = exchange_rows(tokens);
     let is_sized = has_sizes() && !lossless;
@@ -185,7 +202,14 @@ fn main(group: u32) {
     workgroupBarrier();
     place_raw_bits();
     let is_present = atomicLoad(&tile_bits[lane]) > 0u;
+    // Each row is loaded a block ahead.
+    var next_block = block_of(0u);
+    var next = load_row(next_block);
     for (var number = 0u; number < params.band.tile_blocks; number++) {
-        list_block(block_of(number), round.after == LOSSLESS, is_present);
+        let block = next_block;
+        let pairs = next;
+        next_block = block_of(min(number + 1u, params.band.tile_blocks - 1u));
+        next = load_row(next_block);
+        list_block(block, pairs, round.after == LOSSLESS, is_present);
     }
 }

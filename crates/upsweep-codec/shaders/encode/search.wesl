@@ -1,7 +1,8 @@
 // Rate control. One workgroup picks the step of a round: the first from the survey's histograms alone, and any later
 // one also from the sizes so far. `search.rs` and `survey.rs` are its twins, and explain the method.
 //
-// A thread for each bin makes an estimate one reduction. All threads take the same decisions, and the first stores them.
+// A thread for each bin makes an estimate one reduction. All threads take the same decisions, and the first stores
+// them.
 
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
@@ -31,7 +32,7 @@ struct Params {
     count_shift: u32,
 }
 
-const ROUNDS = 6u;
+const ROUNDS = 5u;
 const TOO_FINE = 3u;
 const FITTING = 6u;
 const LENGTHS = 9u;
@@ -80,11 +81,12 @@ fn size_log(words: u32) -> i32 {
 }
 
 fn aim() -> i32 {
-    let doublings = select(0u, max(params.number, 1u) - 1u, fitting.x == i32(EMPTY));
+    let doublings = select(0u, params.number * (params.number - 1u) / 2u, fitting.x == i32(EMPTY));
     return size_log(params.cap - ((params.cap / 40u) << doublings));
 }
 
-// The finest step within the bracket whose estimate is at most `wanted`, or else the coarsest. Every thread must call it.
+// The finest step within the bracket whose estimate is at most `wanted`, or else the coarsest. Every thread must call
+// it.
 fn step_for(wanted: i32) -> i32 {
     var low = min(too_fine.x + 1, fitting.x - 1);
     var high = fitting.x - 1;

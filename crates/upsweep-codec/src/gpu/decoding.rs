@@ -39,17 +39,29 @@ enum Synthesis {
     Best(expand::Kernel, synthesise::Kernel),
 }
 
-/// The tables as `read.wesl` searches them.
+/// The tables as `read.wesl` searches them. Lanes that want the same quarter of different tables use different banks.
 fn table_entries(tune: Tune) -> Vec<u32> {
-    let tables: Vec<_> = (0..TABLES).map(|table| ranges(tune, table)).collect();
-    let entry = |table: usize, symbol: usize| {
-        let ((start, frequency), is_token) = (tables[table][symbol], table < IDLE_TABLE);
-        let raw_bits = if is_token { u32::from(RAW_BITS[symbol]) } else { 0 };
-        start << read::START_SHIFT | raw_bits << read::BITS_SHIFT | frequency
-    };
-    let parts = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11], [12, 13, 14, 15], [4, 8, 12, 0]];
-    let vectors = parts.into_iter().flat_map(|part| (0..TABLES).map(move |table| (part, table)));
-    vectors.flat_map(|(part, table)| part.map(|symbol| entry(table, symbol))).collect()
+    let mut vectors = vec![[0; 4]; 5 * TABLES];
+    for table in 0..TABLES {
+        let ranges = ranges(tune, table);
+        // The last symbols may have no slots. The one before them stands in, so that they are never found.
+        let last = ranges.iter().rposition(|&(_, frequency)| frequency > 0).unwrap_or(0);
+        let top = |symbol: usize| ranges[symbol].0.wrapping_neg() << read::SLOT_SHIFT;
+        let entry = |symbol: usize| {
+            let bits = if table < IDLE_TABLE { u32::from(RAW_BITS[symbol].min(15)) } else { 0 };
+            let frequency = ranges[symbol].1 - 1;
+            top(symbol)
+                | frequency << read::FREQUENCY_SHIFT
+                | bits << read::BITS_SHIFT
+                | symbol as u32
+        };
+        for quarter in 0..4 {
+            let (index, found) = (|quarter| (1 + quarter) * TABLES + table, quarter.min(last / 4));
+            vectors[table][quarter] = top(4 * found) | index(found) as u32;
+            vectors[index(quarter)] = [0, 1, 2, 3].map(|at| entry(last.min(4 * quarter + at)));
+        }
+    }
+    vectors.into_flattened()
 }
 
 /// What one call reads and writes.

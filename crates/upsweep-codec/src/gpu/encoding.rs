@@ -31,12 +31,12 @@ fn round_of(step: u32) -> Round {
 
 /// The space in which a packet is put together, as `staging.wesl` lays it out.
 fn staging_words(geometry: &Geometry) -> usize {
-    (staging::STAGED_LENGTHS + staging::HEAD_HALVES) as usize + geometry.most_rans_halves()
+    (staging::STAGED_LENGTHS + staging::HEAD_HALVES) as usize + geometry.most_rans_halves() + LANES
 }
 
-/// One more than the bits need, since the word at which they end is cleared.
+/// Two more than the bits need: the word at which they end is cleared, and another holds their number.
 fn raw_words(geometry: &Geometry) -> usize {
-    geometry.most_raw_halves() / 2 + 1
+    geometry.most_raw_halves() / 2 + 2
 }
 
 #[derive(Debug)]
@@ -91,7 +91,8 @@ impl Encoding {
     /// For `band`, and for any lower one.
     pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
         let (geometry, packets) = (&band.geometry, band.geometry.packets());
-        let staged = Scratch::new(gpu, "the packets' staging", packets * staging_words(geometry))?;
+        let warps = band.warp_groups() * WARPS.workgroup as usize / LANES;
+        let staged = Scratch::new(gpu, "the packets' staging", warps * staging_words(geometry))?;
         let ranges = (0..TABLES).flat_map(|table| ranges(band.stream.tune(), table));
         let tables: Vec<_> = ranges.map(|(start, frequency)| start << 16 | frequency).collect();
         Ok(Self {
@@ -176,18 +177,8 @@ impl Encoding {
             [blocks, sizes, kinds, &self.search_state, &self.heads, &self.raw, &self.lengths]
                 .map(Scratch::span);
         let raw_words = raw_words(&of.geometry) as u32;
-        let args = list_symbols::Args {
-            blocks,
-            sizes,
-            kinds,
-            search,
-            heads,
-            raw,
-            lengths,
-            band,
-            round,
-            raw_words,
-        };
+        let args =
+            list_symbols::Args { blocks, sizes, kinds, search, heads, raw, band, round, raw_words };
         steps.dispatch(&self.list_symbols, of.geometry.packets(), args);
         let args = code_symbols::Args {
             blocks,

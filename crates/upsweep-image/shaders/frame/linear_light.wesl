@@ -45,8 +45,8 @@ fn colour_of_floats(floats: vec3<u32>) -> Colour {
     return Colour(vec3<i32>(select(mantissas, vec3(0u), floats == vec3(0u))), vec3<i32>(floats >> vec3(23u)) - 140);
 }
 
-// One channel in the other primaries, as the bits of a float. The terms are aligned to the largest that counts, so a dim
-// channel beside a bright one keeps its precision wherever the matrix does not mix them.
+// One channel in the other primaries, as the bits of a float. The terms are aligned to the largest that counts, so a
+// dim channel beside a bright one keeps its precision wherever the matrix does not mix them.
 fn mixed(colour: Colour, channel: u32) -> u32 {
     let row = vec3(table[3u * channel], table[3u * channel + 1u], table[3u * channel + 2u]);
     let terms = bitcast<vec3<i32>>(row) * colour.mantissas;
