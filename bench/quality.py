@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
-"""Codes pictures with upsweep and with ffmpeg's mjpeg, ProRes and x264, and compares their sizes.
+"""Codes pictures with upsweep, libjpeg-turbo and x264, and compares their sizes at equal quality.
 
-Each picture becomes 8-bit 4:2:2. The BD-rate against mjpeg is taken where mjpeg spends 0.5 to 4
-bits a pixel, for each picture, and then averaged. Needs ffmpeg, NumPy, SciPy and Matplotlib.
+Each picture is cut to 1920x1080 at most, and becomes 8-bit 4:2:0. A BD-rate is taken where both
+curves lie between 0.25 and 3 bits a pixel, for each picture, and then averaged. It needs ffmpeg,
+libjxl's `ssimulacra2`, and `pip install matplotlib pillow psnr_hvsm scipy`.
 """
 
 import argparse
+import functools
+import io
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,15 +19,21 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
+from psnr_hvsm import psnr_hvs_hvsm
 from scipy.interpolate import PchipInterpolator
 
 HERE = Path(__file__).resolve().parent
-LUMA = np.array([1.0, 0.0, 0.0])
-SIX_ONE_ONE = np.array([6.0, 1.0, 1.0]) / 8
+MEASURES = ["PSNR-HVS-M", "SSIMULACRA2", "luma PSNR", "chroma PSNR"]
+RATES = (0.25, 3.0)
 GENERATIONS = 10
+JPEG, FIRST = "libjpeg-turbo", "fast, psnr"
 
-# A row for each setting: bits a pixel, then the PSNR of Y, Cb and Cr.
+# A row for each setting: bits a pixel, and then the measures.
 Curve = NDArray[np.float64]
+Plane = NDArray[np.uint8]
+# The bytes that a setting took, and the planes that came back.
+Coded = tuple[int, bytes]
 
 
 def run(*command: str | Path, given: bytes = b"") -> bytes:
@@ -34,61 +44,66 @@ def ffmpeg(*arguments: str | Path, given: bytes = b"") -> bytes:
     return run("ffmpeg", "-v", "error", *arguments, "-", given=given)
 
 
-@dataclass
+def psnr(given: Plane, found: Plane) -> float:
+    return float(10 * np.log10(255**2 / max(np.mean((given - found.astype(float)) ** 2), 1e-6)))
+
+
 class Picture:
-    """Its planes are full-range. No codec is told so, and none converts them."""
+    """Its planes are full-range, as JPEG's are, and no codec converts them."""
 
-    path: Path
-    width: int
-    height: int
-    planes: bytes
+    def __init__(self, path: Path) -> None:
+        whole = Image.open(path).convert("RGB")
+        width, height = min(whole.width, 1920) // 8 * 8, min(whole.height, 1080) // 8 * 8
+        self.path, self.rgb = path, whole.crop((0, 0, width, height))
+        self.size = f"{width}x{height}"
+        luma, *chroma = self.rgb.convert("YCbCr").split()
+        self.planes = luma.tobytes() + b"".join(plane.reduce(2).tobytes() for plane in chroma)
 
-    @classmethod
-    def load(cls, path: Path) -> "Picture":
-        even = "crop=trunc(iw/2)*2:ih"
-        clip = ffmpeg("-i", path, "-vf", even, "-pix_fmt", "yuvj422p", "-f", "yuv4mpegpipe")
-        header, _, planes = clip.split(b"\n", 2)
-        width, height = (int(word[1:]) for word in header.split()[1:3])
-        return cls(path, width, height, planes)
+    def split(self, planes: bytes) -> list[Plane]:
+        width, height = self.rgb.size
+        luma, chroma = np.split(np.frombuffer(planes, np.uint8), [width * height])
+        return [luma.reshape(height, width), *chroma.reshape(2, height // 2, width // 2)]
 
-    @property
-    def size(self) -> str:
-        return f"{self.width}x{self.height}"
+    def merged(self, planes: bytes, upsampling: Image.Resampling) -> Image.Image:
+        bands = [
+            Image.fromarray(own).resize(self.rgb.size, upsampling) for own in self.split(planes)
+        ]
+        return Image.merge("YCbCr", bands)
 
-    def point(self, coded_bytes: int, decoded: bytes) -> list[float]:
-        errors = np.frombuffer(decoded, np.uint8).astype(float) - np.frombuffer(
-            self.planes, np.uint8
-        )
-        pixels = self.width * self.height
-        planes = np.split(errors, [pixels, pixels * 3 // 2])
-        psnrs = [float(10 * np.log10(255**2 / max(np.mean(plane**2), 1e-6))) for plane in planes]
-        return [8 * coded_bytes / pixels, *psnrs]
+    def ssimulacra2(self, planes: bytes) -> float:
+        """It is measured against the RGB picture, so it also sees what 4:2:0 loses."""
+        found = self.merged(planes, Image.Resampling.BILINEAR).convert("RGB")
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, name) for name in ("given.ppm", "found.ppm")]
+            self.rgb.save(paths[0])
+            found.save(paths[1])
+            return float(run("ssimulacra2", *paths))
 
-
-def through_ffmpeg(picture: Picture, samples: str, container: str, *options: str) -> list[float]:
-    raw = ["-f", "rawvideo", "-pix_fmt", samples]
-    coded = ffmpeg(
-        *raw, "-s", picture.size, "-i", "-", *options, "-f", container, given=picture.planes
-    )
-    # The packet alone, without its container.
-    packet = ffmpeg("-i", "-", "-map", "0", "-c", "copy", "-f", "data", given=coded)
-    return picture.point(len(packet), ffmpeg("-i", "-", "-sws_dither", "none", *raw, given=coded))
-
-
-def mjpeg(picture: Picture, quality: int) -> list[float]:
-    options = ["-c:v", "mjpeg", "-huffman", "optimal", "-qmin", "1", "-q:v", str(quality)]
-    return through_ffmpeg(picture, "yuvj422p", "nut", *options)
+    def point(self, size: int, planes: bytes) -> list[float]:
+        given, found = self.split(self.planes), self.split(planes)
+        luma, *chroma = map(psnr, given, found)
+        # It divides by the variance of flat blocks, and then discards the result.
+        with np.errstate(invalid="ignore"):
+            _, masked = psnr_hvs_hvsm(given[0] / 255, found[0] / 255)
+        perceptual = [float(masked), self.ssimulacra2(planes)]
+        return [8 * size / given[0].size, *perceptual, luma, float(np.mean(chroma))]
 
 
-def prores(picture: Picture, quality: int) -> list[float]:
-    options = ["-c:v", "prores_ks", "-profile:v", "hq", "-q:v", str(quality)]
-    return through_ffmpeg(picture, "yuv422p", "matroska", *options)
+def jpeg(picture: Picture, quality: int) -> Coded:
+    """Chroma that is repeated comes out of the library's downsampling as it was."""
+    file = io.BytesIO()
+    whole = picture.merged(picture.planes, Image.Resampling.NEAREST)
+    whole.save(file, "JPEG", quality=quality, optimize=True, subsampling="4:2:0")
+    return file.tell(), ffmpeg("-i", "-", "-f", "rawvideo", given=file.getvalue())
 
 
-def x264(picture: Picture, quality: int) -> list[float]:
+def x264(picture: Picture, quality: int) -> Coded:
+    raw = ["-f", "rawvideo", "-pix_fmt", "yuv420p"]
     options = ["-c:v", "libx264", "-preset", "medium", "-tune", "psnr", "-qp", str(quality)]
-    without_its_banner = ["-bsf:v", "filter_units=remove_types=6"]
-    return through_ffmpeg(picture, "yuv422p", "h264", *options, *without_its_banner)
+    without_its_banner = ["-bsf:v", "filter_units=remove_types=6", "-f", "h264"]
+    source = [*raw, "-s", picture.size, "-i", "-"]
+    coded = ffmpeg(*source, *options, *without_its_banner, given=picture.planes)
+    return len(coded), ffmpeg("-i", "-", *raw, given=coded)
 
 
 @dataclass
@@ -97,55 +112,60 @@ class Upsweep:
 
     program: str
     preset: str
+    tune: str
 
-    def round_trip(self, picture: Picture, planes: bytes, quality: int) -> tuple[int, bytes]:
-        raw = ["--size", picture.size, "--layout", "i422"]
-        options = ["--preset", self.preset, "--quality", str(quality)]
+    def round_trip(self, picture: Picture, planes: bytes, *rate: str) -> Coded:
+        raw = ["--size", picture.size, "--layout", "i420"]
+        options = ["--preset", self.preset, "--tune", self.tune, *rate]
         coded = run(self.program, "encode", "-", "-o", "-", *raw, *options, given=planes)
-        return len(coded), run(self.program, "decode", "-", "-o", "-", given=coded).split(b"\n", 2)[
-            2
-        ]
+        clip = run(self.program, "decode", "-", "-o", "-", given=coded)
+        return len(coded), clip.split(b"\n", 2)[2]
 
-    def __call__(self, picture: Picture, quality: int) -> list[float]:
-        return picture.point(*self.round_trip(picture, picture.planes, quality))
+    def __call__(self, picture: Picture, hundredths: int) -> Coded:
+        return self.round_trip(picture, picture.planes, "--bpp", str(hundredths / 100))
 
-    def generation_loss(self, picture: Picture, quality: int) -> float:
-        """The luma PSNR lost from the first generation to the last."""
+    def generation_loss(self, picture: Picture) -> float:
+        """The luma PSNR lost from the first generation to the last, at the default quality."""
         planes, psnrs = picture.planes, []
         for _ in range(GENERATIONS):
-            size, planes = self.round_trip(picture, planes, quality)
-            psnrs.append(picture.point(size, planes)[1])
+            _, planes = self.round_trip(picture, planes)
+            psnrs.append(psnr(picture.split(picture.planes)[0], picture.split(planes)[0]))
         return psnrs[0] - psnrs[-1]
 
     def lossless_share(self, picture: Picture) -> float:
-        coded = run(
-            self.program, "encode", picture.path, "-o", "-", "--lossless", "--preset", self.preset
-        )
+        options = ["--lossless", "--preset", self.preset]
+        coded = run(self.program, "encode", picture.path, "-o", "-", *options)
         return len(coded) / picture.path.stat().st_size
 
 
-def log_rate(curve: Curve, weights: Curve, psnrs: Curve) -> Curve:
-    own, order = np.unique(curve[:, 1:] @ weights, return_index=True)
-    return np.asarray(PchipInterpolator(own, np.log(curve[order, 0]))(psnrs))
-
-
-def bd_rate(reference: Curve, curve: Curve, weights: Curve) -> float:
-    rising, own = reference[np.argsort(reference[:, 0])], curve[:, 1:] @ weights
-    low, high = np.interp(np.log([0.5, 4]), np.log(rising[:, 0]), rising[:, 1:] @ weights)
-    psnrs = np.linspace(max(low, own.min()), min(high, own.max()), 100)
-    gaps = log_rate(curve, weights, psnrs) - log_rate(reference, weights, psnrs)
-    return float(np.exp(gaps.mean()) - 1)
+def bd_rate(anchor: Curve, curve: Curve, measure: int) -> float:
+    curves = [own[np.argsort(own[:, 1 + measure])] for own in (anchor, curve)]
+    ends = [np.interp(np.log(RATES), np.log(own[:, 0]), own[:, 1 + measure]) for own in curves]
+    scores = np.linspace(max(low for low, _ in ends), min(high for _, high in ends), 100)
+    logs = [PchipInterpolator(own[:, 1 + measure], np.log(own[:, 0]))(scores) for own in curves]
+    return float(np.exp(np.mean(logs[1] - logs[0])) - 1)
 
 
 def plot(curves: dict[str, list[Curve]], path: Path) -> None:
-    figure, axes = plt.subplots(figsize=(7, 4.5), layout="constrained")
-    for name, each in curves.items():
-        mean = np.mean(each, axis=0)
-        axes.plot(mean[:, 0], mean[:, 1], ".-" if "upsweep" in name else ".--", label=name)
-    axes.set(xlim=(0.25, 4), ylim=(28, 48), xlabel="bits a pixel", ylabel="luma PSNR, dB")
-    axes.grid(alpha=0.3)
-    axes.legend()
+    figure, panels = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+    rates = np.geomspace(*RATES, 40)
+    for measure, axes in enumerate(panels):
+        for name, each in curves.items():
+            logs = [(np.log(own[:, 0]), own[:, 1 + measure]) for own in each]
+            mean = np.mean([PchipInterpolator(*own)(np.log(rates)) for own in logs], axis=0)
+            axes.plot(rates, mean, "-" if "," in name else "--", label=name)
+        axes.set(xlabel="bits a pixel", ylabel=MEASURES[measure], xscale="log")
+        axes.set_xticks([0.25, 0.5, 1, 2, 3], ["0.25", "0.5", "1", "2", "3"])
+        axes.minorticks_off()
+        axes.grid(alpha=0.3)
+    panels[0].legend()
     figure.savefig(path, dpi=100)
+
+
+def curve_of(
+    codec: Callable[[Picture, int], Coded], settings: Sequence[int], picture: Picture
+) -> Curve:
+    return np.array([picture.point(*codec(picture, setting)) for setting in settings])
 
 
 def main() -> None:
@@ -154,35 +174,38 @@ def main() -> None:
     parser.add_argument("--upsweep", default=str(HERE.parent / "target/release/upsweep"))
     parser.add_argument("--plot", type=Path, help="draw the mean curves into this file")
     arguments = parser.parse_args()
-    pictures = [Picture.load(path) for path in arguments.pictures]
-    ours = {f"upsweep {preset}": Upsweep(arguments.upsweep, preset) for preset in ("fast", "best")}
-    codecs: dict[str, tuple[Callable[[Picture, int], list[float]], Sequence[int]]] = {
-        "mjpeg": (mjpeg, [1, 2, 3, 4, 6, 9, 13, 20, 31]),
-        "ProRes": (prores, [2, 4, 7, 12, 20, 32, 64]),
-        "x264 medium": (x264, [12, 17, 22, 27, 32, 37, 43]),
-        **{name: (codec, [94, 89, 83, 75, 65, 52, 30]) for name, codec in ours.items()},
+    pictures = [Picture(path) for path in arguments.pictures]
+    ours = {
+        f"{preset}, {tune}": Upsweep(arguments.upsweep, preset, tune)
+        for tune in ("psnr", "visual")
+        for preset in ("fast", "best")
     }
-
-    def curve_of(name: str) -> Callable[[Picture], Curve]:
-        codec, qualities = codecs[name]
-        return lambda picture: np.array([codec(picture, quality) for quality in qualities])
-
+    codecs: dict[str, tuple[Callable[[Picture, int], Coded], Sequence[int]]] = {
+        JPEG: (jpeg, [5, 12, 30, 60, 85, 95, 99]),
+        "x264 medium": (x264, [45, 37, 29, 22, 16, 10, 5]),
+        **{name: (codec, [25, 45, 85, 160, 310]) for name, codec in ours.items()},
+    }
     with ThreadPoolExecutor() as pool:
-        curves = {name: list(pool.map(curve_of(name), pictures)) for name in codecs}
-    print("| against mjpeg | luma | 6:1:1 | loss in ten generations | lossless against the file |")
-    print("|---|--:|--:|--:|--:|")
+        curves = {
+            name: list(pool.map(functools.partial(curve_of, *codec), pictures))
+            for name, codec in codecs.items()
+        }
+
+    def mean_rate(anchor: str, name: str, measure: int) -> str:
+        pairs = zip(curves[anchor], curves[name], strict=True)
+        return f"{np.mean([bd_rate(*pair, measure) for pair in pairs]):+.1%}"
+
+    print(f"| against {JPEG} | {' | '.join(MEASURES)} | {MEASURES[0]} against {FIRST} |")
+    print("|---|" + "--:|" * (len(MEASURES) + 1))
     for name in list(codecs)[1:]:
-        pairs = list(zip(curves["mjpeg"], curves[name], strict=True))
-        rates = [
-            np.mean([bd_rate(*pair, weights) for pair in pairs]) for weights in (LUMA, SIX_ONE_ONE)
-        ]
-        loss = share = ""
-        if codec := ours.get(name):
-            losses = [codec.generation_loss(each, q) for each in pictures for q in (60, 80, 90)]
-            loss = f"at most {max(losses):.2f} dB"
-            shares = [codec.lossless_share(each) for each in pictures]
-            share = f"{np.mean(shares):.0%}, at most {max(shares):.0%}"
-        print(f"| {name} | {rates[0]:+.1%} | {rates[1]:+.1%} | {loss} | {share} |")
+        rates = [mean_rate(JPEG, name, measure) for measure in range(len(MEASURES))]
+        print(f"| {name} | {' | '.join(rates)} | {mean_rate(FIRST, name, 0)} |")
+    for name, codec in ours.items():
+        loss = max(map(codec.generation_loss, pictures))
+        share = np.mean([codec.lossless_share(picture) for picture in pictures])
+        print(
+            f"{name}: {loss:.2f} dB lost in ten generations; lossless is {share:.0%} of the files"
+        )
     if arguments.plot:
         plot(curves, arguments.plot)
 

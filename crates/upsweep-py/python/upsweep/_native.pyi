@@ -64,7 +64,13 @@ class Registrar:
 @final
 class ClipEncoder:
     def __new__(
-        cls, device: Device, quality: int | None, bpp: float | None, lossless: bool, preset: str, tune: str | None
+        cls,
+        device: Device,
+        quality: int | None,
+        bpp: float | None,
+        lossless: bool,
+        preset: str,
+        tune: str | None,
     ) -> Self: ...
     def write(self, frame: _Array, depth: int) -> None: ...
     def finish(self) -> bytes: ...
