@@ -35,12 +35,13 @@ section { position: absolute; overflow: hidden; background: white; border-radius
 
 
 def page(name: str) -> str:
-    return markdown.markdown((ROOT / name).read_text(), extensions=["tables", "fenced_code"])
+    text = (ROOT / name).read_text()
+    return str(markdown.markdown(text, extensions=["tables", "fenced_code"]))
 
 
 def code(name: str, style: str) -> str:
     formatter = HtmlFormatter(style=style, noclasses=True, linenos="inline")
-    return highlight((ROOT / "crates" / name).read_text(), RustLexer(), formatter)
+    return str(highlight((ROOT / "crates" / name).read_text(), RustLexer(), formatter))
 
 
 def window(x: int, y: int, width: int, height: int, content: str) -> str:

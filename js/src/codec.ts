@@ -35,8 +35,15 @@ export interface DecodeOptions extends EncodeOptions {
   concealment?: "interpolate" | "keep";
 }
 
-/** A quality from 1 to 100, a cap on the frame's size, or no loss. The default is a quality of 80. */
-export type Rate = { quality: number } | { maxBytes: number } | { lossless: true };
+/** A quality from 1 to 100, a cap on the frame's size, both, or no loss. The default is a quality of 80. */
+export type Rate = { quality: number; maxBytes?: number } | { maxBytes: number } | { lossless: true };
+
+/** What a receiver lacked of a frame. */
+export interface Loss {
+  number: number;
+  /** As `Stream.lostPackets` gives them. */
+  packets: number[];
+}
 
 /** A texture is copied, which cannot happen within a pass. */
 type TexturePlan<Arguments> = Plan<Arguments & { texture: GPUTexture }, GPUCommandEncoder>;
@@ -46,6 +53,10 @@ export type Encode = TexturePlan<{
   rate?: Rate;
   /** Number the frames in turn, so that a decoder can tell their packets apart. */
   number: number;
+  /** With a `refresh`, this frame mends all that these have spoilt. One from over 16 frames before takes a key frame. */
+  losses?: Loss[];
+  /** With a `refresh`, whether to code this frame by itself, as for a receiver that has just joined. */
+  keyFrame?: boolean;
   /** It gets the coded frame, and needs the stream's `maxCodedLen` bytes, or those of a cap. */
   output: Binding;
   /** It gets the coded frame's length in words of 4 bytes. */
@@ -55,7 +66,7 @@ export type Encode = TexturePlan<{
 /** The texture needs the usage `COPY_DST`. */
 export type Decode = TexturePlan<{
   coded: Binding;
-  /** It gets a `u32` for each packet: 1 if that was missing or damaged, and otherwise 0. */
+  /** It gets a `u32` for each packet: 1 if that was lost, 2 if it is predicted from anything lost, or else 0. */
   lost: Binding;
 }>;
 
@@ -137,7 +148,7 @@ export class Codec {
         }
         checkTexture(texture, stream, format);
         checkTextureUsage("texture", texture, name === "encode" ? "COPY_SRC" : "COPY_DST");
-        const [play, size] = [player.prepare(encoder, args), [stream.width, stream.height]];
+        const [play, size] = [player.prepare(encoder, name === "encode" ? withFlatLosses(args) : args), [stream.width, stream.height]];
         if (name === "encode") {
           encoder.copyTextureToBuffer({ texture }, player.rows, size);
           play();
@@ -148,6 +159,14 @@ export class Codec {
       },
     };
   }
+}
+
+/** The planner takes a frame's number and then a packet's, for each packet. */
+function withFlatLosses({ losses = [], ...args }: { losses?: Loss[] }): object {
+  if (!Array.isArray(losses) || !losses.every((loss) => Array.isArray(loss?.packets))) {
+    throw new TypeError("`losses` must be an array, and each must have a `number` and an array of `packets`");
+  }
+  return { ...args, lost: losses.flatMap(({ number, packets }) => packets.flatMap((packet) => [number, packet])) };
 }
 
 function checkTexture(texture: GPUTexture, stream: Stream, format: GPUTextureFormat): void {

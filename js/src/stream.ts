@@ -31,6 +31,11 @@ export interface StreamOptions {
   preset?: "fast" | "best";
   /** What the bits are spent on. The default is `visual`. `psnr` gives the least squared error. */
   tune?: "visual" | "psnr";
+  /**
+   * Every tile is coded afresh at least once in so many frames. The default is 1. With more, frames are predicted from
+   * the ones before, and must be coded and decoded in order.
+   */
+  refresh?: number;
   /** The version of the format. The default is 2. Every release reads 1, whose tune is `psnr`. */
   format?: 1 | 2;
   /** Whether frames are in BT.2020 and PQ. The default depth is then 10. */
@@ -50,8 +55,11 @@ export interface Stream extends Readonly<Required<StreamOptions>> {
   /** The most bytes that a coded frame can have. */
   readonly maxCodedLen: number;
 
-  /** The packets of a coded frame, each of which can be sent and decoded alone. They are views of `coded`. */
+  /** The packets of a coded frame, to send one by one. They are views of `coded`. An empty one need not be sent. */
   packets(coded: Uint8Array): Uint8Array[];
+
+  /** The packets of a coded frame that are missing or damaged, for the encoder's `losses`. */
+  lostPackets(coded: Uint8Array): number[];
 
   /** It waits for up to `window` frames at once, and by default for two. */
   assembler(window?: number): Assembler;
@@ -94,12 +102,13 @@ function copied(frames: Module.Assembled[]): Assembled[] {
 /** @internal */
 export function streamOf(module: typeof Module, bytes: Uint8Array): Stream {
   return {
-    ...(JSON.parse(module.describeStream(bytes)) as Omit<Stream, "bytes" | "packets" | "assembler">),
+    ...(JSON.parse(module.describeStream(bytes)) as Omit<Stream, "bytes" | "packets" | "lostPackets" | "assembler">),
     bytes,
     packets(coded: Uint8Array): Uint8Array[] {
       const ends = module.packetRanges(bytes, checkedBytes("coded", coded));
       return Array.from({ length: ends.length / 2 }, (_, at) => coded.subarray(ends[2 * at], ends[2 * at + 1]));
     },
+    lostPackets: (coded) => [...module.lostPackets(bytes, checkedBytes("coded", coded))],
     assembler(window = 2): Assembler {
       const assembler = new module.Assembler(bytes, window);
       return {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::Stream;
+use crate::extension::{global_motion, skipped_around};
+use crate::index::{FrameHead, head_bytes, join_into, joined_len};
 use crate::packet::{self, INDEX_BITS};
 
 const NUMBERS: u64 = packet::NUMBERS as u64;
@@ -20,14 +22,47 @@ const LONGEST_DELAY: u64 = 64;
 pub struct Assembler {
     stream_crc: u32,
     packets: usize,
+    is_inter: bool,
     longest: usize,
     window: usize,
-    waiting: BTreeMap<u64, BTreeMap<usize, Vec<u8>>>,
+    waiting: BTreeMap<u64, Arrivals>,
     /// The last frame that came out, and the latest that a packet was of.
     released: Option<u64>,
     latest: Option<u64>,
     /// The late packets since the last that was in time, which may be those of a sender that has started again.
-    late: BTreeMap<u64, BTreeMap<usize, Vec<u8>>>,
+    late: BTreeMap<u64, Arrivals>,
+}
+
+/// The packets of one frame that have come.
+#[derive(Debug, Default)]
+struct Arrivals {
+    packets: BTreeMap<usize, Vec<u8>>,
+    /// How many those are, with the skipped ones that follow each.
+    covered: usize,
+}
+
+impl Arrivals {
+    fn add(&mut self, index: usize, packet: &[u8], is_inter: bool) {
+        self.packets.entry(index).or_insert_with(|| {
+            self.covered = self
+                .covered
+                .saturating_add(1 + if is_inter { skipped_around(packet)[1] } else { 0 });
+            packet.to_vec()
+        });
+    }
+
+    /// Each packet of an inter stream counts the skipped ones on both sides, so one loss leaves only itself unknown.
+    fn skipped(&self, count: usize) -> Vec<bool> {
+        let (mut skipped, mut gap_start, mut after_last) = (vec![false; count], 0, 0);
+        let came = self.packets.iter().map(|(&index, packet)| (index, skipped_around(packet)));
+        for (index, [before, after]) in came.chain([(count, [0; 2])]) {
+            for at in gap_start..index {
+                skipped[at] = at < gap_start + after_last || at + before >= index;
+            }
+            (gap_start, after_last) = (index + 1, after);
+        }
+        skipped
+    }
 }
 
 /// A frame as an [`Assembler`] gives it.
@@ -38,7 +73,7 @@ pub struct Assembled {
     pub number: u32,
     /// What to give a decoder.
     pub coded: Vec<u8>,
-    /// How many of its packets did not come.
+    /// How many of its packets did not come. [`Stream::lost_packets`] names them.
     pub missing: usize,
 }
 
@@ -50,6 +85,7 @@ impl Assembler {
         Self {
             stream_crc: stream.crc(),
             packets,
+            is_inter: stream.refresh() > 1,
             longest,
             window: 2,
             waiting,
@@ -81,8 +117,8 @@ impl Assembler {
         self.late.clear();
         self.latest = self.latest.max(Some(number));
         let frame = self.waiting.entry(number).or_default();
-        frame.entry(index).or_insert_with(|| packet.to_vec());
-        let due = match frame.len() == self.packets {
+        frame.add(index, packet, self.is_inter);
+        let due = match frame.covered == self.packets {
             true => {
                 // Stragglers from before a new start look far ahead, and would narrow the window for good.
                 self.waiting
@@ -104,19 +140,22 @@ impl Assembler {
     ) -> Vec<Assembled> {
         const FRAMES_KEPT: u64 = 4;
         self.late.retain(|other, _| other.abs_diff(number) < FRAMES_KEPT);
-        self.late.entry(number).or_default().entry(index).or_insert_with(|| packet.to_vec());
+        self.late.entry(number).or_default().add(index, packet, self.is_inter);
         // Repeats of recent frames must not pass for a new start. Its frame 0 may be lost, so 1 counts too.
         let is_start = self.late.keys().next().is_some_and(|&first| {
             let delay = released - first;
             delay > LONGEST_DELAY || first % NUMBERS <= 1 && delay >= self.window as u64
         });
-        let has_whole_frame = self.late.values().any(|frame| frame.len() == self.packets);
+        let has_whole_frame = self.late.values().any(|frame| frame.covered == self.packets);
         if !is_start || self.late.len() + usize::from(has_whole_frame) < 3 {
             return Vec::new();
         }
         let mut frames = self.flush();
         (self.released, self.latest) = (None, None);
-        for packet in std::mem::take(&mut self.late).into_values().flat_map(BTreeMap::into_values) {
+        for packet in std::mem::take(&mut self.late)
+            .into_values()
+            .flat_map(|frame| frame.packets.into_values())
+        {
             frames.extend(self.push(&packet));
         }
         frames
@@ -137,16 +176,24 @@ impl Assembler {
         let oldest = std::iter::from_fn(|| self.waiting.pop_first()).take(frames);
         let assembled = oldest.map(|(number, came)| {
             self.released = Some(number);
-            let all: Vec<_> = (0..self.packets)
-                .map(|index| came.get(&index).map_or(&[][..], Vec::as_slice))
-                .collect();
-            let mut coded = Vec::with_capacity(all.iter().map(|packet| 4 + packet.len()).sum());
-            packet::join_into(&all, &mut coded);
-            Assembled {
-                number: (number % NUMBERS) as u32,
-                coded,
-                missing: self.packets - came.len(),
+            let (number, mut head) = ((number % NUMBERS) as u32, Vec::new());
+            let mut skipped = vec![false; self.packets];
+            if let Some(any) = came.packets.values().next().filter(|_| self.is_inter) {
+                skipped = came.skipped(self.packets);
+                let is_sent = skipped.iter().map(|&is_skipped| !is_skipped);
+                head = head_bytes(
+                    FrameHead { number, global: global_motion(any) },
+                    is_sent,
+                    self.stream_crc,
+                );
             }
+            let sent: Vec<_> = (0..self.packets)
+                .filter(|&index| !skipped[index])
+                .map(|index| came.packets.get(&index).map_or(&[][..], Vec::as_slice))
+                .collect();
+            let mut coded = Vec::with_capacity(joined_len(&head, &sent));
+            join_into(&head, &sent, &mut coded);
+            Assembled { number, coded, missing: sent.len() - came.packets.len() }
         });
         assembled.collect()
     }

@@ -15,13 +15,14 @@ use crate::{Decoder, Device, Encoder, Format, Layout, Preset, Rate, Result, Stre
 /// ```
 #[inline]
 pub fn check(device: &Device) -> Result<CheckReport> {
-    let cases: [Case; 4] = [
+    let cases: [Case; 5] = [
         ("codec, fast", |device| codes(device, Layout::Yuv420, Preset::Fast, Rate::default())),
         ("codec, best", |device| codes(device, Layout::Rgb, Preset::Best, Rate::default())),
         ("codec, capped", |device| {
             codes(device, Layout::Yuv420, Preset::Fast, Rate::MaxBytes(6000))
         }),
         ("codec, lossless", |device| codes(device, Layout::Yuv420, Preset::Fast, Rate::Lossless)),
+        ("codec, screens and motion", codes_a_clip),
     ];
     let report = check_more(upsweep_image::check(device)?, &cases);
     #[cfg(feature = "gpu")]
@@ -48,6 +49,28 @@ fn codes(device: &Device, layout: Layout, preset: Preset, rate: Rate) -> Result<
         decoded.frame.bytes().iter().zip(frame.bytes()).map(|(a, b)| usize::from(a.abs_diff(*b)));
     let allowed = if rate == Rate::Lossless { 0 } else { 20 * frame.bytes().len() };
     Ok(found == coded && decoded == decode(&cpu)? && errors.sum::<usize>() <= allowed)
+}
+
+/// A picture with lines of strokes on it scrolls, and has to be mended once.
+fn codes_a_clip(device: &Device) -> Result<bool> {
+    let stream = stream(Layout::Yuv420, Preset::Fast)?.with_refresh(30)?;
+    let (mut frame, width) = (test_frame(stream.format())?, stream.format().width as usize);
+    for (at, luma) in frame.bytes_mut()[..48 * width].iter_mut().enumerate() {
+        *luma = if at / width % 12 < 8 && at % width * 5 % 13 < 4 { 30 } else { 230 };
+    }
+    let run = |device| -> Result<Vec<_>> {
+        let (mut encoder, mut decoder) =
+            (Encoder::new(device, &stream), Decoder::new(device, &stream));
+        let (mut frame, mut results) = (frame.clone(), Vec::new());
+        for number in 0..3 {
+            let coded = encoder.encode(&frame, Rate::MaxBytes(4000))?;
+            results.push((decoder.decode(&coded)?, coded));
+            encoder.report_loss(number, &[1]);
+            frame.bytes_mut().rotate_left(3 * width + number as usize);
+        }
+        Ok(results)
+    };
+    Ok(run(device)? == run(&Device::cpu())?)
 }
 
 /// The CPU's packets are decoded into a texture, and that is coded again.

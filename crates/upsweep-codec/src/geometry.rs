@@ -9,8 +9,9 @@ use std::ops::Range;
 use upsweep::compress::ans::LANES;
 use upsweep_image::Format;
 
-use crate::Area;
-use crate::packet;
+use crate::extension::{INTER_WORDS, MOST_OTHER_WORDS};
+use crate::index::BITMAP_START;
+use crate::{Area, packet};
 
 pub(crate) const STRIP_ROWS: usize = 8;
 pub(crate) const BLOCK_LEN: usize = 64;
@@ -23,6 +24,10 @@ pub(crate) struct Geometry {
     pub per_packet: usize,
     pub across: usize,
     pub down: usize,
+    /// Whether packets may have an [extension](crate::extension), as they may from version 2.
+    pub has_extensions: bool,
+    /// Whether tiles may be predicted from the frame before. Every packet then has an extension.
+    pub is_inter: bool,
 }
 
 /// One square of one plane of a tile.
@@ -65,7 +70,43 @@ impl Geometry {
     pub fn new(format: Format, tile_log: u32, per_packet: usize) -> Self {
         let [across, down] =
             [format.width, format.height].map(|side| side.div_ceil(1 << tile_log) as usize);
-        Self { format, tile_log, per_packet, across, down }
+        Self { format, tile_log, per_packet, across, down, has_extensions: false, is_inter: false }
+    }
+
+    /// The same for frames of another size.
+    pub fn resized(&self, format: Format) -> Self {
+        let Self { across, down, .. } = Self::new(format, self.tile_log, self.per_packet);
+        Self { format, across, down, ..*self }
+    }
+
+    /// The same for frames that are padded to whole tiles.
+    pub fn padded(&self) -> Self {
+        let mut format = self.format;
+        [format.width, format.height] =
+            [self.across, self.down].map(|tiles| (tiles as u32) << self.tile_log);
+        self.resized(format)
+    }
+
+    pub fn tiles(&self) -> usize {
+        self.across * self.down
+    }
+
+    /// The width and height of a tile's part of a plane.
+    #[inline(always)]
+    pub fn tile_size(&self, plane: usize) -> [usize; 2] {
+        self.format.layout.subsampling(plane).map(|halved| 1 << (self.tile_log - halved))
+    }
+
+    /// Where that part starts.
+    #[inline(always)]
+    pub fn corner(&self, tile: usize, plane: usize) -> [i32; 2] {
+        let [width, height] = self.tile_size(plane);
+        [(tile % self.across * width) as i32, (tile / self.across * height) as i32]
+    }
+
+    /// The component that motion is found in, which in RGB is green.
+    pub fn luma(&self) -> usize {
+        self.format.layout.is_rgb().into()
     }
 
     pub fn has_sizes(&self) -> bool {
@@ -116,6 +157,10 @@ impl Geometry {
         self.down / STRIP_ROWS * self.packets_per_strip() + rest.div_ceil(self.per_packet)
     }
 
+    pub fn packets_of_strip(&self, strip: usize) -> Range<usize> {
+        strip * self.packets_per_strip()..self.packets().min((strip + 1) * self.packets_per_strip())
+    }
+
     pub fn tiles_of(&self, packet: usize) -> Range<usize> {
         let (per_strip, packets) = (STRIP_ROWS * self.across, self.packets_per_strip());
         let (strip, within) = (packet / packets, packet % packets);
@@ -128,9 +173,9 @@ impl Geometry {
         tile / per_strip * self.packets_per_strip() + tile % per_strip / self.per_packet
     }
 
-    /// A rectangle for each row of tiles that a packet has a part of.
-    pub fn areas_of(&self, packet: usize) -> impl Iterator<Item = Area> + use<> {
-        let (Self { format, tile_log, across, .. }, tiles) = (*self, self.tiles_of(packet));
+    /// A rectangle for each row that a run of tiles has a part of.
+    pub fn areas_of(&self, tiles: Range<usize>) -> impl Iterator<Item = Area> + use<> {
+        let Self { format, tile_log, across, .. } = *self;
         (tiles.start / across..tiles.end.div_ceil(across)).map(move |row| {
             let [x, right] = [tiles.start, tiles.end].map(|tile| {
                 ((tile.saturating_sub(row * across) as u32) << tile_log).min(format.width)
@@ -150,21 +195,46 @@ impl Geometry {
         self.per_packet * self.tile_len()
     }
 
-    pub fn most_packet_words(&self) -> usize {
-        let head = packet::states_start(LANES) + 2 * self.per_packet;
-        (head + self.most_raw_halves() + self.most_rans_halves()).div_ceil(2) + 1
+    /// An encoder makes no screen tile of more bytes. It is less than the tile's transform could take.
+    pub fn most_screen_bytes(&self) -> usize {
+        self.tile_len() * 7 / 4
     }
 
-    /// Of a packet whose tiles are all left out: its head, its checksum and its entry of the index.
+    pub fn most_packet_words(&self) -> usize {
+        let head = packet::states_start(LANES) + 2 * self.per_packet;
+        let of_extension = if self.has_extensions { MOST_OTHER_WORDS } else { 0 };
+        (head + self.most_raw_halves() + self.most_rans_halves()).div_ceil(2) + 1 + of_extension
+    }
+
+    /// The words of an index before its entries.
+    pub fn head_words(&self) -> usize {
+        if self.is_inter { BITMAP_START + self.packets().div_ceil(32) + 1 } else { 0 }
+    }
+
+    /// The fewest that an index has in all.
+    pub fn index_words(&self) -> usize {
+        if self.is_inter { self.head_words() } else { self.packets() }
+    }
+
+    /// Of a packet whose tiles are all left out: its head, its checksum and its entry of the index. An inter stream
+    /// skips all such but the first.
     pub fn least_words(&self, packet: usize) -> usize {
-        packet::states_start(self.tiles_of(packet).len()).div_ceil(2) + 2
+        match (self.is_inter, packet) {
+            (false, _) => packet::states_start(self.tiles_of(packet).len()).div_ceil(2) + 2,
+            (true, 0) => INTER_WORDS + 6,
+            (true, _) => 0,
+        }
     }
 
     pub fn least_len(&self) -> usize {
-        4 * (0..self.packets()).map(|packet| self.least_words(packet)).sum::<usize>()
+        4 * (0..self.packets())
+            .map(|packet| self.least_words(packet))
+            .fold(self.head_words(), |a, b| a + b)
     }
 
     pub fn most_len(&self) -> usize {
-        self.packets().saturating_mul(4 * (self.most_packet_words() + 1))
+        self.packets()
+            .saturating_mul(4 * (self.most_packet_words() + 1))
+            .saturating_add(4 * self.head_words())
     }
 }

@@ -30,18 +30,26 @@
 
 mod assembler;
 mod basis;
+mod bits;
 mod check;
 mod clip;
 mod coder;
 mod cpu;
+mod extension;
 mod geometry;
 #[cfg(feature = "_planning")]
 mod gpu;
+mod index;
+mod losses;
 mod mastering;
 mod model;
+mod modes;
+mod motion;
 mod packet;
 mod quantiser;
 mod rate;
+mod refresh;
+mod screen_tables;
 mod search;
 mod stream;
 mod survey;
@@ -58,6 +66,7 @@ pub mod planning {
     pub use crate::gpu::decoding::{Arguments as DecodeArguments, Decoding};
     pub use crate::gpu::encoding::{Arguments as EncodeArguments, Encoding};
     pub use crate::gpu::programs::Band;
+    pub use crate::losses::Losses;
 }
 
 pub use assembler::{Assembled, Assembler};

@@ -1,11 +1,11 @@
-//! A coded frame is an index and its packets. This takes them apart and puts them together.
+//! What a packet starts and ends with, and what can be told of a coded frame from those.
 
 use std::borrow::Cow;
 
 use upsweep::Result;
-use upsweep::runtime::memory::reserve;
 
 use crate::Stream;
+use crate::index::{Index, join};
 
 /// The bits of a packet's first word that hold its place. The others hold its frame's number.
 pub(crate) const INDEX_BITS: u32 = 20;
@@ -34,30 +34,6 @@ pub(crate) fn checked(packet: &[u8], stream_crc: u32) -> Option<(u32, &[u8])> {
         .then_some((word(body, 0)?, body))
 }
 
-/// One packet of a frame of `count`. It is empty if it is missing, or the index makes no sense.
-pub(crate) fn find(coded: &[u8], count: usize, packet: usize) -> &[u8] {
-    let end_of = |packet| (word(coded, packet)? as usize).checked_mul(4);
-    let start = packet.checked_sub(1).map_or(Some(4 * count), end_of);
-    start.zip(end_of(packet)).and_then(|(start, end)| coded.get(start..end)).unwrap_or_default()
-}
-
-/// A coded frame of these packets.
-pub(crate) fn join(packets: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
-    let mut coded = Vec::new();
-    reserve(&mut coded, packets.iter().map(|packet| 4 + packet.as_ref().len()).sum())?;
-    join_into(packets, &mut coded);
-    Ok(coded)
-}
-
-pub(crate) fn join_into(packets: &[impl AsRef<[u8]>], coded: &mut Vec<u8>) {
-    let mut end = packets.len();
-    for packet in packets {
-        end += packet.as_ref().len() / 4;
-        coded.extend((end as u32).to_le_bytes());
-    }
-    packets.iter().for_each(|packet| coded.extend(packet.as_ref()));
-}
-
 impl Stream {
     /// The frame number of a packet that is intact and in its place.
     fn number_of(&self, packet: &[u8], index: usize) -> Option<u32> {
@@ -70,7 +46,10 @@ impl Stream {
     pub(crate) fn without_stale<'a>(&self, coded: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         let mut claimed =
             self.packets(coded).filter_map(|packet| Some(word(packet, 0)? >> INDEX_BITS));
-        if claimed.next().is_none_or(|first| claimed.all(|other| other == first)) {
+        // An inter stream's index says which frame it is.
+        if self.refresh() > 1
+            || claimed.next().is_none_or(|first| claimed.all(|other| other == first))
+        {
             return Ok(coded.into());
         }
         let numbers: Vec<_> = self
@@ -87,13 +66,13 @@ impl Stream {
         let current = self.packets(coded).zip(&numbers).map(|(packet, number)| {
             if number.is_some() && number.as_ref() == newest { packet } else { &[] }
         });
-        join(&current.collect::<Vec<_>>()).map(Cow::Owned)
+        join(&[], &current.collect::<Vec<_>>()).map(Cow::Owned)
     }
 
     /// Refuses a coded frame that is not worth allocating a frame for: one of more than 2^24 pixels, of whose
     /// packets under a sixteenth are intact. A few bytes could otherwise ask for gigabytes, and a minute to conceal them.
     ///
-    /// [`crate::Decoder::decode`] checks this. Call it before making a frame for [`crate::Decoder::decode_into`].
+    /// [`crate::Decoder::decode`] checks this, for an inter stream only until it has decoded a frame. Call it before making a frame for [`crate::Decoder::decode_into`].
     pub fn check_enough_of(&self, coded: &[u8]) -> Result<()> {
         let (format, least) = (self.format(), self.packet_count().div_ceil(16));
         let intact = self
@@ -111,12 +90,22 @@ impl Stream {
         checked(packet, self.crc()).is_some()
     }
 
-    /// The packets of a coded frame, to send one by one. One that is missing is empty.
+    /// The packets of a coded frame that are missing or damaged, for [`crate::Encoder::report_loss`].
+    pub fn lost_packets(&self, coded: &[u8]) -> Vec<usize> {
+        let (index, stream_crc) = (Index::new(self, coded), self.crc());
+        let is_lost = |&packet: &usize| {
+            index.find(packet).is_some_and(|own| checked(own, stream_crc).is_none())
+        };
+        (0..self.packet_count()).filter(is_lost).collect()
+    }
+
+    /// The packets of a coded frame, to send one by one. One that is missing is empty. So is one that an inter stream
+    /// has skipped, which need not be sent.
     pub fn packets<'a>(
         &self,
         coded: &'a [u8],
     ) -> impl ExactSizeIterator<Item = &'a [u8]> + use<'a> {
-        let count = self.packet_count();
-        (0..count).map(move |packet| find(coded, count, packet))
+        let index = Index::new(self, coded);
+        (0..self.packet_count()).map(move |packet| index.find(packet).unwrap_or_default())
     }
 }

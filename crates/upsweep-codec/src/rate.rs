@@ -2,6 +2,7 @@
 
 use upsweep::{Error, Result};
 
+use crate::modes::exact_step;
 use crate::quantiser::VISUAL_STEPS;
 use crate::{Stream, Tune};
 
@@ -20,7 +21,16 @@ pub enum Rate {
     /// Constant quality, from 1 to 100. The default is 80.
     Quality(u32),
     /// At most this many bytes, and within 5% of it where the content allows.
+    ///
+    /// In an inter stream, a still picture then sharpens from frame to frame until it is lossless.
     MaxBytes(usize),
+    /// The same, but never better than a quality.
+    Capped {
+        /// From 1 to 100.
+        quality: u32,
+        /// The most bytes.
+        max_bytes: usize,
+    },
     /// Every sample comes back as it was. Only this takes more than 12 bits.
     Lossless,
 }
@@ -41,11 +51,13 @@ pub(crate) struct Steps {
     pub after: u32,
     /// The best preset chooses its transforms for this one. A search keeps its first, so that a GPU chooses only once.
     pub choosing: u32,
+    /// Up to this step, screen tiles are lossless, and every tile that stands still becomes one.
+    pub exact: u32,
 }
 
 impl Steps {
     pub fn all(step: u32) -> Self {
-        Self { before: step, split: 0, after: step, choosing: step }
+        Self { before: step, split: 0, after: step, choosing: step, exact: LOSSLESS }
     }
 
     pub fn of_tile(&self, tile: usize) -> u32 {
@@ -53,12 +65,20 @@ impl Steps {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Cap {
+    pub words: u32,
+    /// No finer step is tried.
+    pub finest: u32,
+    /// As in [`Steps`].
+    pub exact: u32,
+}
+
 /// A checked [`Rate`].
 #[derive(Clone, Copy)]
 pub(crate) enum Goal {
     Steps(Steps),
-    /// In words.
-    Cap(u32),
+    Cap(Cap),
 }
 
 impl Goal {
@@ -69,23 +89,13 @@ impl Goal {
             _ if depth > DEEPEST_LOSSY => {
                 Err(Error::invalid("depth", format!("{depth} bits can only be coded losslessly")))
             }
-            Rate::Quality(quality @ 1..=100) => {
-                let loss = 100 - quality;
-                let unit = if stream.tune() == Tune::Visual { VISUAL_STEPS } else { 1 };
-                Ok(Self::at(FINEST + unit * (4 * loss + loss.pow(2) / 12 + loss.pow(3) / 1000)))
+            Rate::Quality(quality) => step_of(stream, quality).map(Self::at),
+            Rate::MaxBytes(bytes) if stream.refresh() > 1 => {
+                Self::capped(stream, bytes, FINEST, exact_step(stream))
             }
-            Rate::Quality(quality) => {
-                Err(Error::invalid("quality", format!("{quality} is outside 1 to 100")))
-            }
-            Rate::MaxBytes(bytes) => {
-                let least = stream.min_coded_len();
-                if bytes < least {
-                    return Err(Error::invalid(
-                        "size cap",
-                        format!("{bytes} bytes are below the {least} that any frame takes"),
-                    ));
-                }
-                Ok(Self::Cap((bytes.min(stream.max_coded_len()) / 4) as u32))
+            Rate::MaxBytes(bytes) => Self::capped(stream, bytes, FINEST, LOSSLESS),
+            Rate::Capped { quality, max_bytes } => {
+                Self::capped(stream, max_bytes, step_of(stream, quality)?, LOSSLESS)
             }
         }
     }
@@ -93,4 +103,29 @@ impl Goal {
     fn at(step: u32) -> Self {
         Self::Steps(Steps::all(step))
     }
+
+    fn capped(stream: &Stream, bytes: usize, finest: u32, exact: u32) -> Result<Self> {
+        let least = stream.min_coded_len();
+        if bytes < least {
+            return Err(Error::invalid(
+                "size cap",
+                format!("{bytes} bytes are below the {least} that any frame takes"),
+            ));
+        }
+        Ok(Self::Cap(Cap { words: (bytes.min(stream.max_coded_len()) / 4) as u32, finest, exact }))
+    }
+
+    /// Under a cap there is none until the frame has been coded.
+    pub fn fixed_step(&self) -> Option<u32> {
+        if let Self::Steps(steps) = self { Some(steps.after) } else { None }
+    }
+}
+
+fn step_of(stream: &Stream, quality: u32) -> Result<u32> {
+    if !(1..=100).contains(&quality) {
+        return Err(Error::invalid("quality", format!("{quality} is outside 1 to 100")));
+    }
+    let (loss, unit) =
+        (100 - quality, if stream.tune() == Tune::Visual { VISUAL_STEPS } else { 1 });
+    Ok(FINEST + unit * (4 * loss + loss.pow(2) / 12 + loss.pow(3) / 1000))
 }

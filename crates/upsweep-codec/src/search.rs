@@ -10,17 +10,26 @@
 use upsweep::Result;
 
 use crate::Stream;
-use crate::rate::{EMPTY, FINEST, Steps};
+use crate::rate::{Cap, EMPTY, Steps};
 use crate::survey::{Histograms, estimate, log2};
 
 /// The most times that a frame is coded. A GPU is given all the rounds, and an idle one still costs 10 µs.
 pub(crate) const ROUNDS: u32 = 5;
 
-/// Has `code` code a frame until that is just under `cap` words.
+/// What the last search of an inter stream found, since its frames are much alike. An intra frame starts afresh.
+#[derive(Debug, Default)]
+pub(crate) struct Experience {
+    pub step: u32,
+    /// By how much the logarithm of the size was above its estimate.
+    error: i32,
+}
+
+/// Has `code` code a frame until that is just under its cap.
 pub(crate) async fn meet_cap(
     stream: &Stream,
     histograms: &Histograms,
-    cap: u32,
+    Cap { words: cap, finest, exact }: Cap,
+    experience: &mut Experience,
     mut code: impl AsyncFnMut(Steps) -> Result<Vec<u8>>,
 ) -> Result<Vec<u8>> {
     let geometry = stream.geometry();
@@ -29,16 +38,18 @@ pub(crate) async fn meet_cap(
         stream,
         histograms,
         cap,
-        least: empty.iter().sum(),
-        too_fine: End { step: FINEST - 1, logs: None, lengths: Vec::new() },
+        least: (geometry.least_len() / 4) as u32,
+        too_fine: End { step: finest - 1, logs: None, lengths: Vec::new() },
         fitting: End { step: EMPTY, logs: None, lengths: empty },
     };
-    let choosing = search.step_for(search.aim(0));
+    let choosing = search.step_for(search.aim(0) - experience.error);
     let mut step = choosing;
     for next_round in 1..ROUNDS {
-        let coded = code(Steps { choosing, ..Steps::all(step) }).await?;
+        let coded = code(Steps { choosing, exact, ..Steps::all(step) }).await?;
         let words = (coded.len() / 4) as u32;
-        if words <= cap && (words >= cap - cap / 21 || step == FINEST) {
+        let error = search.size_log(words) - estimate(stream, histograms, step);
+        *experience = Experience { step, error: error.clamp(-2048, 2048) };
+        if words <= cap && (words >= cap - cap / 21 || step == finest) {
             return Ok(coded);
         }
         let wanted = search.narrow(next_round, step, &coded);
@@ -47,7 +58,7 @@ pub(crate) async fn meet_cap(
         }
         step = search.step_for(wanted);
     }
-    code(Steps { choosing, ..search.mixture() }).await
+    code(Steps { choosing, exact, ..search.mixture() }).await
 }
 
 /// One end of the bracket.
@@ -75,11 +86,15 @@ impl Search<'_> {
     }
 
     /// The middle of the sizes that will do. While nothing has fitted, each later round aims further below the
-    /// cap, since the last resort would otherwise leave tiles out.
+    /// cap, since the last resort would otherwise leave tiles out. If all has fitted, the round before the last resort
+    /// aims above the cap, so that there are two steps to mix.
     fn aim(&self, round: u32) -> i32 {
+        if round + 2 == ROUNDS && self.too_fine.logs.is_none() {
+            return self.size_log(self.cap + self.cap / 8);
+        }
         let doublings =
             if self.fitting.step == EMPTY { round * round.saturating_sub(1) / 2 } else { 0 };
-        self.size_log(self.cap - ((self.cap / 40) << doublings))
+        self.size_log(self.cap.saturating_sub((self.cap / 40) << doublings))
     }
 
     /// The finest step within the bracket whose estimate is at most `wanted`, or else the coarsest.
@@ -100,8 +115,8 @@ impl Search<'_> {
     fn narrow(&mut self, round: u32, step: u32, coded: &[u8]) -> i32 {
         let words = (coded.len() / 4) as u32;
         let [expected, size] = [estimate(self.stream, self.histograms, step), self.size_log(words)];
-        let lengths =
-            self.stream.packets(coded).map(|packet| packet.len() as u32 / 4 + 1).collect();
+        let with_entry = |packet: &[u8]| packet.len() as u32 / 4 + u32::from(!packet.is_empty());
+        let lengths = self.stream.packets(coded).map(with_entry).collect();
         let (own, opposite) = match words <= self.cap {
             true => (&mut self.fitting, &self.too_fine),
             false => (&mut self.too_fine, &self.fitting),
@@ -121,7 +136,8 @@ impl Search<'_> {
     /// Gives the finer step to as many packets as the cap allows, if it has been tried.
     fn mixture(&self) -> Steps {
         let (fine, coarse, mut split) = (&self.too_fine.lengths, &self.fitting.lengths, 0);
-        let words = |split: usize| fine[..split].iter().chain(&coarse[split..]).sum::<u32>();
+        let head = self.stream.geometry().head_words() as u32;
+        let words = |split: usize| head + fine[..split].iter().chain(&coarse[split..]).sum::<u32>();
         for bit in (0..=coarse.len().ilog2()).rev() {
             if split + (1 << bit) < fine.len() && words(split + (1 << bit)) <= self.cap {
                 split += 1 << bit;

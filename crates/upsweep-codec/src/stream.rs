@@ -11,8 +11,10 @@ use crate::geometry::Geometry;
 
 const MAGIC: [u8; 8] = *b"\x89UPS\r\n\x1a\n";
 const NEWEST_VERSION: u16 = 2;
-/// The byte that says whether a [`Mastering`] follows.
-const HAS_MASTERING: usize = 26;
+/// The byte whose lowest bit is the tune, and whose next says that a [`Mastering`] follows.
+const FLAGS: usize = 25;
+/// A packet counts the skipped ones around it in 16 bits.
+const MOST_INTER_PACKETS: usize = 1 << 16;
 
 /// The stored code of each is its place here.
 const LAYOUTS: [Layout; 11] = [
@@ -82,6 +84,7 @@ pub struct Stream {
     preset: Preset,
     tune: Tune,
     mastering: Option<Mastering>,
+    refresh: u32,
     frame_rate: Ratio,
     tiles_per_packet: usize,
     /// Chroma's step, in sixteenths of luma's.
@@ -91,6 +94,8 @@ pub struct Stream {
 impl Stream {
     /// The length of [`Stream::to_bytes`].
     pub const LEN: usize = 48;
+    /// The longest period of [`Stream::with_refresh`].
+    pub const MAX_REFRESH: u32 = 2000;
 
     /// With 32 tiles in a packet, and an unknown frame rate.
     ///
@@ -103,6 +108,7 @@ impl Stream {
             preset,
             tune: Tune::Psnr,
             mastering: None,
+            refresh: 1,
             frame_rate: Ratio::default(),
             tiles_per_packet: LANES,
             chroma_scale: 18,
@@ -121,6 +127,35 @@ impl Stream {
         Self { version: 2, mastering: Some(mastering), ..self }
     }
 
+    /// The same with every tile coded afresh at least once in so many frames. The default is 1.
+    ///
+    /// With more it is an *inter* stream, of version 2, whose tiles may be skipped or predicted from the frame before.
+    /// Its frames must be coded and decoded in order. A loss is gone after `frames` more, and a decoder that starts
+    /// anywhere has the whole picture once it has decoded so many.
+    pub fn with_refresh(self, frames: u32) -> Result<Self> {
+        if !(1..=Self::MAX_REFRESH).contains(&frames) {
+            return Err(Error::invalid(
+                "refresh",
+                format!("{frames} is outside 1 to {}", Self::MAX_REFRESH),
+            ));
+        }
+        Self { version: if frames > 1 { 2 } else { self.version }, refresh: frames, ..self }
+            .checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.refresh > 1 && self.packet_count() > MOST_INTER_PACKETS {
+            return Err(Error::invalid(
+                "tiles per packet",
+                format!(
+                    "a frame would have {} packets, and with a refresh may have {MOST_INTER_PACKETS}",
+                    self.packet_count()
+                ),
+            ));
+        }
+        Ok(self)
+    }
+
     /// The same with this many frames in a second.
     #[must_use]
     pub fn with_frame_rate(self, frame_rate: Ratio) -> Self {
@@ -137,7 +172,7 @@ impl Stream {
                 format!("{tiles_per_packet} is outside 1 to {LANES}"),
             ));
         }
-        Ok(Self { tiles_per_packet, ..self })
+        Self { tiles_per_packet, ..self }.checked()
     }
 
     /// The version of the format that it is stored in.
@@ -175,6 +210,11 @@ impl Stream {
         self.mastering
     }
 
+    /// The most frames from one coding afresh of a tile to the next.
+    pub fn refresh(&self) -> u32 {
+        self.refresh
+    }
+
     /// Frames in a second, or 0:0 if that is unknown.
     pub fn frame_rate(&self) -> Ratio {
         self.frame_rate
@@ -192,8 +232,9 @@ impl Stream {
 
     /// The pixels that a packet holds. There are none past the last packet.
     pub fn areas_of(&self, packet: usize) -> Vec<Area> {
-        let packet = Some(packet).filter(|&packet| packet < self.packet_count());
-        packet.into_iter().flat_map(|packet| self.geometry().areas_of(packet)).collect()
+        let (geometry, packet) =
+            (self.geometry(), Some(packet).filter(|&packet| packet < self.packet_count()));
+        packet.into_iter().flat_map(|packet| geometry.areas_of(geometry.tiles_of(packet))).collect()
     }
 
     /// The fewest bytes that a coded frame can have, and so the lowest cap.
@@ -232,11 +273,11 @@ impl Stream {
             colour.primaries.0,
             code(&SITINGS, colour.siting),
             code(&INTERLACINGS, interlacing),
-            code(&TUNES, self.tune),
-            self.mastering.is_some().into(),
+            code(&TUNES, self.tune) | u8::from(self.mastering.is_some()) << 1,
         ];
         let ratios = [aspect.0, aspect.1, rate.0, rate.1].map(u32::to_le_bytes);
-        let body = [&MAGIC, sides.as_flattened(), &codes, &[0], ratios.as_flattened()].concat();
+        let refresh = (self.refresh as u16 - 1).to_le_bytes();
+        let body = [&MAGIC, sides.as_flattened(), &codes, &refresh, ratios.as_flattened()].concat();
         let whole = [&body[..], &crc32fast::hash(&body).to_le_bytes()].concat();
         std::array::from_fn(|at| whole[at])
     }
@@ -270,7 +311,7 @@ impl Stream {
 
     /// How many more bytes the stored form has that starts with these [`Stream::LEN`].
     pub(crate) fn bytes_after(start: &[u8]) -> usize {
-        if start.get(HAS_MASTERING) == Some(&1) { Mastering::LEN } else { 0 }
+        if start.get(FLAGS).is_some_and(|flags| flags >> 1 == 1) { Mastering::LEN } else { 0 }
     }
 
     /// Whether `bytes` start as a stored stream does, and so as a file of this codec.
@@ -296,8 +337,8 @@ impl Stream {
             .with_tiles_per_packet(code(17))
             .ok()?;
         if half(8) == 2 {
-            stream = stream.with_tune(*TUNES.get(code(25))?);
-            stream.mastering = (bytes[HAS_MASTERING] == 1).then(Mastering::default);
+            stream = stream.with_tune(TUNES[code(FLAGS) % 2]).with_refresh(half(26) + 1).ok()?;
+            stream.mastering = (bytes[FLAGS] >> 1 == 1).then(Mastering::default);
         }
         (16..=64)
             .contains(&bytes[18])
@@ -306,7 +347,8 @@ impl Stream {
 
     pub(crate) fn geometry(&self) -> Geometry {
         let tile_log = if self.preset == Preset::Best { 5 } else { 4 };
-        Geometry::new(self.format, tile_log, self.tiles_per_packet)
+        let geometry = Geometry::new(self.format, tile_log, self.tiles_per_packet);
+        Geometry { has_extensions: self.version > 1, is_inter: self.refresh > 1, ..geometry }
     }
 
     pub(crate) fn chroma_scale(&self) -> u32 {

@@ -50,6 +50,12 @@ pub fn packet_ranges(stream: &[u8], coded: &[u8]) -> Result<Vec<usize>, JsError>
     Ok(ranges.collect())
 }
 
+/// The packets of a coded frame that are missing or damaged.
+#[wasm_bindgen(js_name = lostPackets)]
+pub fn lost_packets(stream: &[u8], coded: &[u8]) -> Result<Vec<usize>, JsError> {
+    Ok(upsweep_codec::Stream::from_bytes(stream)?.lost_packets(coded))
+}
+
 /// See [`upsweep_codec::Assembler`].
 #[wasm_bindgen]
 pub struct Assembler(upsweep_codec::Assembler);

@@ -1,4 +1,4 @@
-//! Arrays to and from the files of the intra codec.
+//! Arrays to and from the files of the codec.
 
 use std::io::{self, Cursor, Write};
 
@@ -36,7 +36,9 @@ pub struct ClipEncoder {
     preset: Preset,
     /// Version 1 has none.
     tune: Option<Tune>,
-    rate: Rate,
+    refresh: u32,
+    quality: Option<u32>,
+    lossless: bool,
     bpp: Option<f64>,
     /// The first frame gives the format.
     started: Option<(Encoder, ClipWriter<File>)>,
@@ -49,7 +51,10 @@ impl ClipEncoder {
             Some(started) => started,
             empty => {
                 let stream = Stream::new(format, self.preset)?;
-                let stream = self.tune.map_or(stream, |tune| stream.with_tune(tune));
+                let stream = self
+                    .tune
+                    .map_or(stream, |tune| stream.with_tune(tune))
+                    .with_refresh(self.refresh)?;
                 overhead += ClipWriter::FILE_OVERHEAD;
                 empty.insert((
                     Encoder::new(&self.device, &stream),
@@ -58,8 +63,14 @@ impl ClipEncoder {
             }
         };
         let pixels = f64::from(format.width) * f64::from(format.height);
-        let cap = |bpp| Rate::MaxBytes(((bpp * pixels / 8.0) as usize).saturating_sub(overhead));
-        clip.write(&encoder.encode(frame, self.bpp.map_or(self.rate, cap))?)
+        let cap = self.bpp.map(|bpp| ((bpp * pixels / 8.0) as usize).saturating_sub(overhead));
+        let rate = match (self.quality, cap) {
+            _ if self.lossless => Rate::Lossless,
+            (Some(quality), Some(max_bytes)) => Rate::Capped { quality, max_bytes },
+            (None, Some(max_bytes)) => Rate::MaxBytes(max_bytes),
+            (quality, None) => quality.map(Rate::Quality).unwrap_or_default(),
+        };
+        clip.write(&encoder.encode(frame, rate)?)
     }
 }
 
@@ -73,17 +84,16 @@ impl ClipEncoder {
         lossless: bool,
         preset: &str,
         tune: Option<&str>,
+        refresh: u32,
     ) -> PyResult<Self> {
         let tunes = [("visual", Tune::Visual), ("psnr", Tune::Psnr)];
         Ok(Self {
             device: device.inner.clone(),
             preset: choice("preset", preset, &[("fast", Preset::Fast), ("best", Preset::Best)])?,
             tune: tune.map(|tune| choice("tune", tune, &tunes)).transpose()?,
-            rate: if lossless {
-                Rate::Lossless
-            } else {
-                quality.map(Rate::Quality).unwrap_or_default()
-            },
+            refresh,
+            quality,
+            lossless,
             bpp,
             started: None,
         })
@@ -124,7 +134,7 @@ impl ClipDecoder {
                 empty.insert(Frame::zeroed(format)?)
             }
         };
-        let lost = self.decoder.decode_into(&stored.coded, frame, concealment)?;
+        self.decoder.decode_into(&stored.coded, frame, concealment)?;
         let mut shown = format.with_layout(LAYOUTS[format.layout.components() - 1]);
         shown.colour.range = Range::Full;
         Ok(Some((
@@ -133,7 +143,7 @@ impl ClipDecoder {
             } else {
                 frame.convert(shown)?
             },
-            lost.is_empty(),
+            self.decoder.in_doubt().is_empty(),
         )))
     }
 }

@@ -16,9 +16,11 @@ pub(crate) fn evaluate<'a>(tokens: &[&'a str], look_up: LookUp<'_, 'a>) -> Optio
     binary(&mut cursor, 0, 0, look_up).filter(|_| cursor.peek().is_none())
 }
 
-/// The value of a literal such as `4u` or `true`.
+/// The value of a literal such as `4u`, `0xffu` or `true`.
 pub(crate) fn literal(token: &str) -> Option<u32> {
-    token.parse().map(|flag: bool| flag.into()).or(token.trim_end_matches('u').parse()).ok()
+    let number = token.trim_end_matches('u');
+    let (digits, radix) = number.strip_prefix("0x").map_or((number, 10), |digits| (digits, 16));
+    token.parse().map(|flag: bool| flag.into()).or(u32::from_str_radix(digits, radix)).ok()
 }
 
 fn binary<'a>(

@@ -1,5 +1,6 @@
 //! The codec's cases.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -8,13 +9,14 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use image::RgbImage;
 use rayon::prelude::*;
-use upsweep::wgpu::CommandEncoder;
+use upsweep::wgpu::{Buffer, CommandEncoder};
 use upsweep::{Device, Gpu, Slice};
 use upsweep_codec::{
     Concealment, Decode, Decoder, Encode, Encoder, Format, Frame, Layout, Preset, Rate, Stream,
     Tune,
 };
 use upsweep_gpu::plan::Scratch;
+use upsweep_gpu::submission::submit;
 
 use super::cases::hash;
 use super::on_cpu::repeat;
@@ -24,11 +26,23 @@ use super::on_gpu::{Ballast, WARM_UP, time_warm};
 enum Work {
     /// At the default quality.
     Encode,
-    /// At 1.5 bits a pixel.
+    /// At 1.5 bits a pixel, or a quarter of a bit where the picture moves.
     EncodeCapped,
     /// Of a frame that was capped so.
     Decode,
 }
+
+/// How the picture moves, in a stream with a refresh of 60.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Motion {
+    /// Around a circle by fractions of a pixel, with new grain in each frame.
+    Pan,
+    /// Down and up again, by whole rows.
+    Scroll,
+}
+
+/// The frames after which a motion repeats.
+const CYCLE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameCase {
@@ -36,6 +50,7 @@ pub struct FrameCase {
     sides: (u32, u32),
     preset: Preset,
     work: Work,
+    motion: Option<Motion>,
 }
 
 impl ValueEnum for FrameCase {
@@ -44,17 +59,28 @@ impl ValueEnum for FrameCase {
             let mut cases = Vec::new();
             for (preset, suffix) in [(Preset::Fast, ""), (Preset::Best, "-best")] {
                 for (sides, size) in [((3840, 2160), "4k"), ((1920, 1080), "1080p")] {
-                    let names = [
-                        (Work::Encode, format!("encode-{size}{suffix}")),
-                        (Work::EncodeCapped, format!("encode-{size}-capped{suffix}")),
-                        (Work::Decode, format!("decode-{size}{suffix}")),
+                    let mut names = vec![
+                        (Work::Encode, None, format!("encode-{size}{suffix}")),
+                        (Work::EncodeCapped, None, format!("encode-{size}-capped{suffix}")),
+                        (Work::Decode, None, format!("decode-{size}{suffix}")),
                     ];
-                    cases.extend(names.map(|(work, name)| FrameCase {
+                    let motions = [(Motion::Pan, "pan"), (Motion::Scroll, "scroll")];
+                    for (motion, name) in motions.into_iter().filter(|_| preset == Preset::Fast) {
+                        names.push((
+                            Work::EncodeCapped,
+                            Some(motion),
+                            format!("encode-{size}-{name}"),
+                        ));
+                        names.push((Work::Decode, Some(motion), format!("decode-{size}-{name}")));
+                    }
+                    let case = |(work, motion, name): (_, _, String)| FrameCase {
                         name: name.leak(),
                         sides,
                         preset,
                         work,
-                    }));
+                        motion,
+                    };
+                    cases.extend(names.into_iter().map(case));
                 }
             }
             cases
@@ -80,7 +106,11 @@ impl FrameCase {
 
     fn rate(self, frame: &Frame) -> Rate {
         let pixels = (frame.format().width * frame.format().height) as usize;
-        if self.work == Work::Encode { Rate::default() } else { Rate::MaxBytes(pixels * 3 / 16) }
+        match (self.work, self.motion) {
+            (Work::Encode, _) => Rate::default(),
+            (_, None) => Rate::MaxBytes(pixels * 3 / 16),
+            (_, Some(_)) => Rate::MaxBytes(pixels / 32),
+        }
     }
 
     /// A picture of 8-bit RGB, mirrored or cut to the case's size, or else a made-up one. The sides are halved until
@@ -111,61 +141,112 @@ impl FrameCase {
     pub fn measure(self, gpu: Option<&Gpu>, frame: &Frame) -> Result<Measured> {
         let (cpu, rate) = (Device::cpu(), self.rate(frame));
         let stream = Stream::new(frame.format(), self.preset)?.with_tune(Tune::Visual);
+        let (stream, frames) = match self.motion {
+            Some(motion) => (
+                stream.with_refresh(60)?,
+                (0..CYCLE).map(|at| moved(frame, motion, at)).collect::<Result<_>>()?,
+            ),
+            None => (stream, vec![frame.clone()]),
+        };
         let (mut encoder, mut decoder) = (Encoder::new(&cpu, &stream), Decoder::new(&cpu, &stream));
-        let coded = encoder.encode(frame, rate)?;
-        let mut decoded = decoder.decode(&coded)?.frame;
-        let errors = frame
-            .bytes()
-            .iter()
-            .zip(decoded.bytes())
-            .map(|(&a, &b)| u64::from(a.abs_diff(b)).pow(2));
-        ensure!(errors.sum::<u64>() < 100 * frame.bytes().len() as u64, "the result is wrong");
+        let (mut coded, mut decoded) = (Vec::new(), frame.clone());
+        for frame in &frames {
+            coded.push(encoder.encode(frame, rate)?);
+            decoder.decode_into(&coded[coded.len() - 1], &mut decoded, Concealment::Keep)?;
+        }
+        let pairs = frames[frames.len() - 1].bytes().iter().zip(decoded.bytes());
+        let errors = pairs.map(|(&a, &b)| u64::from(a.abs_diff(b)).pow(2));
+        ensure!(errors.sum::<u64>() < 200 * frame.bytes().len() as u64, "the result is wrong");
+        let mut turns = (0..frames.len()).cycle();
+        let mut next = || turns.next().unwrap_or(0);
         let (times, scratch_bytes) = match gpu {
-            Some(gpu) => self.time_on(gpu, &stream, frame, &coded, &decoded)?,
+            Some(gpu) => self.time_on(gpu, &stream, &frames, &coded, &decoded)?,
             None if self.decodes() => (
-                repeat(|| (), |()| decoder.decode_into(&coded, &mut decoded, Concealment::Keep))?.0,
+                repeat(
+                    || (),
+                    |()| decoder.decode_into(&coded[next()], &mut decoded, Concealment::Keep),
+                )?
+                .0,
                 None,
             ),
-            None => (repeat(|| (), |()| encoder.encode(frame, rate))?.0, None),
+            None => (repeat(|| (), |()| encoder.encode(&frames[next()], rate))?.0, None),
         };
-        Ok(Measured { times, scratch_bytes, coded_bytes: coded.len() })
+        Ok(Measured { times, scratch_bytes, coded_bytes: coded[coded.len() - 1].len() })
     }
 
+    /// The frames go round once for the check, and then again and again for the times.
     fn time_on(
         self,
         gpu: &Gpu,
         stream: &Stream,
-        frame: &Frame,
-        coded: &[u8],
+        frames: &[Frame],
+        coded: &[Vec<u8>],
         decoded: &Frame,
     ) -> Result<(Vec<Duration>, Option<u64>)> {
-        let (given, expected) =
-            if self.decodes() { (coded, decoded.bytes()) } else { (frame.bytes(), coded) };
-        let (given, ballast) = (gpu.upload(given)?, Ballast::new(gpu)?);
+        let (given, expected): (Vec<_>, _) = match self.decodes() {
+            true => (coded.iter().map(Vec::as_slice).collect(), decoded.bytes()),
+            false => (frames.iter().map(Frame::bytes).collect(), &coded[coded.len() - 1][..]),
+        };
+        let given =
+            given.into_iter().map(|bytes| gpu.upload(bytes)).collect::<Result<Vec<_>, _>>()?;
         let results = [
             Scratch::new(gpu, "result", stream.max_coded_len() / 4)?,
             Scratch::new(gpu, "report", stream.packet_count())?,
         ];
         let [result, report] = results.each_ref().map(Scratch::buffer);
-        let time = |work: &dyn Fn(&mut CommandEncoder) -> upsweep::Result<()>| {
-            time_warm(gpu, ballast.as_ref(), WARM_UP, |_| (), work)
+        let time = |record: &dyn Fn(&mut CommandEncoder, &Buffer, u32) -> upsweep::Result<()>| {
+            let next = Cell::new(0);
+            let work = |encoder: &mut CommandEncoder| {
+                let number = next.replace(next.get() + 1);
+                record(encoder, &given[number as usize % given.len()], number)
+            };
+            given.iter().try_for_each(|_| submit(gpu, work))?;
+            let found = gpu.download::<u8>(Slice::new(result).range(..expected.len()))?;
+            ensure!(found == expected, "the result is wrong");
+            time_warm(gpu, Ballast::new(gpu)?.as_ref(), WARM_UP, |_| (), work)
+                .map_err(anyhow::Error::from)
         };
-        let (times, scratch_bytes) = if self.decodes() {
+        if self.decodes() {
             let plan = Decode::builder(stream).build(gpu)?;
-            (time(&|encoder| plan.record(encoder, &given, result, report))?, plan.scratch_bytes())
+            Ok((
+                time(&|encoder, coded, _| plan.record(encoder, coded, result, report))?,
+                Some(plan.scratch_bytes()),
+            ))
         } else {
-            let plan = Encode::builder(stream).build(gpu)?;
-            (
-                time(&|encoder| plan.record(encoder, &given, self.rate(frame), 0, result, report))?,
-                plan.scratch_bytes(),
-            )
-        };
-        ensure!(
-            gpu.download::<u8>(Slice::new(result).range(..expected.len()))? == expected,
-            "the result is wrong"
-        );
-        Ok((times, Some(scratch_bytes)))
+            let (plan, rate) = (Encode::builder(stream).build(gpu)?, self.rate(&frames[0]));
+            let times = time(&|encoder, frame, number| {
+                plan.record(encoder, frame, rate, number, result, report)
+            })?;
+            Ok((times, Some(plan.scratch_bytes())))
+        }
     }
+}
+
+/// Frame `number` of a motion. The picture wraps around at its edges.
+fn moved(frame: &Frame, motion: Motion, number: usize) -> Result<Frame> {
+    let (sine, cosine) = (number as f64 * std::f64::consts::TAU / CYCLE as f64).sin_cos();
+    // These are in sixteenths of a pixel.
+    let (offset, grain) = match motion {
+        Motion::Pan => ([cosine, sine].map(|part| (400.0 * (1.0 + part)) as usize), 5),
+        Motion::Scroll => ([0, 16 * 14 * number.min(CYCLE - number)], 1),
+    };
+    let planes = frame.format().planes().enumerate().map(|(component, plane)| {
+        let [across, down] = offset.map(|part| part >> component.min(1));
+        let sample = |at: usize| {
+            let (x, y) = (at % plane.width + across / 16, at / plane.width + down / 16);
+            let one = |x: usize, y: usize| {
+                usize::from(frame.bytes()[plane.index(x % plane.width, y % plane.height)])
+            };
+            let mix = |a: usize, b: usize, sixteenths: usize| {
+                a * (16 - sixteenths % 16) + b * (sixteenths % 16)
+            };
+            let row = |y| mix(one(x, y), one(x + 1, y), across);
+            let noise = hash((at * CYCLE + number) as u32) % grain;
+            (((mix(row(y), row(y + 1), down) + 128) / 256) as u8).saturating_add(noise as u8)
+        };
+        (0..plane.width * plane.height).into_par_iter().map(sample).collect::<Vec<_>>()
+    });
+    Ok(Frame::new(frame.format(), planes.collect::<Vec<_>>().concat())?)
 }
 
 /// One component of the made-up picture.

@@ -1,4 +1,4 @@
-//! `upsweep decode`: from the intra codec to a picture or a clip.
+//! `upsweep decode`: from the codec to a picture or a clip.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use upsweep::Device;
-use upsweep_codec::{ClipReader, Concealment, Decoder, Frame};
+use upsweep_codec::{ClipReader, Concealment, Decoder, Frame, Stream};
 
 use super::devices::DeviceName;
 use super::{refuse_terminal, write_from};
@@ -83,7 +83,7 @@ pub fn run(device: &DeviceName, args: &DecodeArgs) -> Result<()> {
             let mut clip = ClipReader::new(
                 progress::bytes("decoding", None).wrap_read(File::open(&args.input)?),
             )?;
-            clip.seek(start)?;
+            clip.seek(first_needed(clip.stream(), start))?;
             anyhow::Ok(clip)
         };
         let clip = open().with_context(|| input_name(&args.input))?;
@@ -99,6 +99,11 @@ pub fn run(device: &DeviceName, args: &DecodeArgs) -> Result<()> {
     };
     warnings.iter().for_each(|warning| crate::messages::warn(&args.input, warning));
     Ok(())
+}
+
+/// A frame of an inter stream depends on some before it.
+fn first_needed(stream: &Stream, start: u32) -> u32 {
+    start.saturating_sub(stream.refresh() - 1)
 }
 
 /// Gives what there is to warn of.
@@ -121,7 +126,7 @@ fn decode(
     let mut skipped = None;
     while frames != Some(count) {
         let Some(next) = clip.read()? else { break };
-        if next.number < start {
+        if next.number < first_needed(&stream, start) {
             continue;
         }
         ensure!(
@@ -133,12 +138,17 @@ fn decode(
             None => match stream.check_enough_of(&next.coded) {
                 Ok(()) => (Frame::zeroed(format)?, Concealment::Interpolate),
                 Err(refusal) => {
-                    skipped = Some((next.number, refusal));
+                    skipped = Some((next.number, refusal)).filter(|_| next.number >= start);
                     continue;
                 }
             },
         };
-        let lost = decoder.decode_into(&next.coded, &mut frame, concealment)?;
+        decoder.decode_into(&next.coded, &mut frame, concealment)?;
+        if next.number < start {
+            last = Some(frame);
+            continue;
+        }
+        let lost = decoder.in_doubt();
         damaged += u64::from(!lost.is_empty());
         first_damage = first_damage.or(lost.first().map(|&area| (next.number, area)));
         writer.write(&frame)?;

@@ -1,4 +1,4 @@
-//! `upsweep encode`: pictures and clips through the intra codec.
+//! `upsweep encode`: pictures and clips through the codec.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -29,14 +29,14 @@ pub struct EncodeArgs {
     /// The .ups file to write, or `-`
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Constant quality, from 1 to 100 [default: 80]
-    #[arg(long, value_name = "Q", group = "rate", value_parser = 1..=100)]
+    /// Constant quality, from 1 to 100; with --bpp, the most [default: 80]
+    #[arg(long, value_name = "Q", value_parser = 1..=100)]
     quality: Option<i64>,
     /// The most bits that each frame may take for a pixel, with all that the file adds
-    #[arg(long, value_name = "B", group = "rate", value_parser = positive)]
+    #[arg(long, value_name = "B", value_parser = positive)]
     bpp: Option<f64>,
     /// Keep every sample as it is; only this takes 16 bits
-    #[arg(long, group = "rate")]
+    #[arg(long, conflicts_with_all = ["quality", "bpp"])]
     lossless: bool,
     /// The trade of time against size
     #[arg(long, default_value = "fast")]
@@ -44,6 +44,9 @@ pub struct EncodeArgs {
     /// What to spend the bits on [default: visual, or psnr with --lossless or --format 1]
     #[arg(long)]
     tune: Option<TuneName>,
+    /// Predict from the frame before, and code every block afresh at least once in N frames
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = 1..=i64::from(Stream::MAX_REFRESH))]
+    refresh: i64,
     /// The version of the format to write. Every release reads 1
     #[arg(long, value_name = "1|2", default_value_t = 2, value_parser = 1..=2)]
     format: i64,
@@ -157,6 +160,7 @@ impl EncodeArgs {
             None if !self.lossless => stream.with_tune(Tune::Visual),
             _ => stream.with_tune(Tune::Psnr),
         };
+        let stream = stream.with_refresh(self.refresh as u32)?;
         Ok(self.mastering.given().map_or(stream, |mastering| stream.with_mastering(mastering)))
     }
 
@@ -176,15 +180,21 @@ impl EncodeArgs {
             cap >= least,
             "--bpp {bpp} is too low: a frame of this size takes at least {least_bpp}"
         );
-        Ok(Rate::MaxBytes(cap - overhead))
+        let max_bytes = cap - overhead;
+        Ok(self.quality.map_or(Rate::MaxBytes(max_bytes), |quality| Rate::Capped {
+            quality: quality as u32,
+            max_bytes,
+        }))
     }
 }
 
 pub fn run(device: &DeviceName, args: &EncodeArgs) -> Result<()> {
     ensure!(
         args.format > 1
-            || !matches!(args.tune, Some(TuneName::Visual)) && args.mastering.given().is_none(),
-        "--format 1 has no --tune visual, --master-display or --max-cll"
+            || !matches!(args.tune, Some(TuneName::Visual))
+                && args.mastering.given().is_none()
+                && args.refresh == 1,
+        "--format 1 has no --tune visual, --refresh, --master-display or --max-cll"
     );
     refuse_terminal(&args.output)?;
     files::names::check(&args.output, "ups", &[files::names::MEDIA], ".ups")?;

@@ -63,7 +63,7 @@ fn of_clip(path: &Path, reader: impl Read) -> Result<Value> {
     while let Some(frame) = clip.read()? {
         (frames, bytes, largest) =
             (frames + 1, bytes + frame.coded.len() as u64, largest.max(frame.coded.len()));
-        damaged += stream.packets(&frame.coded).filter(|packet| !stream.is_intact(packet)).count();
+        damaged += stream.lost_packets(&frame.coded).len();
     }
     super::decode::trailing_zeros(&clip).inspect(|warning| crate::messages::warn(path, warning));
     let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
@@ -86,6 +86,7 @@ fn of_clip(path: &Path, reader: impl Read) -> Result<Value> {
         "frame_rate": ratio(stream.frame_rate()),
         "preset": word(&stream.preset()),
         "tune": word(&stream.tune()),
+        "refresh": stream.refresh(),
         "frames": frames,
         "complete": clip.is_complete(),
         "coded_bytes": bytes,

@@ -15,9 +15,8 @@ struct Band {
     halved: u32,
     // The blocks in a tile, over all planes.
     tile_blocks: u32,
-    // The tiles in a row, in a column and in all.
+    // The tiles in a row, and in all.
     across: u32,
-    down: u32,
     tiles: u32,
     // The tiles in a packet, and the packets in a strip and in all.
     per_packet: u32,
@@ -33,6 +32,8 @@ struct Band {
     chroma_scale: u32,
     // 1 for the visual tune, and otherwise 0.
     is_visual: u32,
+    // The most frames from one coding afresh of a tile to the next, or 0 in version 1.
+    refresh: u32,
 }
 
 // The base-2 logarithm of a tile's side: 4 in the fast preset, and 5 in the best.
@@ -43,6 +44,8 @@ const STRIP_ROWS = 8u;
 const CLASSES_START = 3u;
 // The bits of a packet's first word that hold its number. The frame's number is above them.
 const INDEX_BITS = 20u;
+// The words of an inter stream's index that come before its bitmap.
+const BITMAP_START = 3u;
 // Lossy samples are scaled up to this many bits before they are transformed.
 const WORKING_DEPTH = 14u;
 
@@ -57,6 +60,27 @@ const EMPTY = 65535u;
 // These two stand in for a step: for a packet that is missing or damaged, and for a search that has ended.
 const LOST = 65536u;
 const DONE = 65536u;
+
+fn has_extensions() -> bool {
+    return params.band.refresh > 0u;
+}
+
+fn is_inter() -> bool {
+    return params.band.refresh > 1u;
+}
+
+fn bitmap_words() -> u32 {
+    return (params.band.packets + 31u) / 32u;
+}
+
+// The words of an index before its entries.
+fn head_words() -> u32 {
+    return select(0u, BITMAP_START + bitmap_words() + 1u, is_inter());
+}
+
+fn tiles_down() -> u32 {
+    return params.band.tiles / params.band.across;
+}
 
 fn halved(plane: u32) -> vec2<u32> {
     return select(vec2(0u), vec2(params.band.halved & 1u, params.band.halved >> 1u), plane - 1u < 2u);
@@ -109,6 +133,20 @@ fn tiles_of(packet: u32) -> vec2<u32> {
 fn packet_at(column: u32, row: u32) -> u32 {
     return row / STRIP_ROWS * params.band.strip_packets
         + (row % STRIP_ROWS * params.band.across + column) / params.band.per_packet;
+}
+
+// A tile's column and row.
+fn place_of_tile(tile: u32) -> vec2<u32> {
+    return vec2(tile % params.band.across, tile / params.band.across);
+}
+
+// Where its part of a plane starts.
+fn corner_of(plane: u32, tile: u32) -> vec2<u32> {
+    return place_of_tile(tile) << tile_logs(plane);
+}
+
+fn packet_of(tile: u32) -> u32 {
+    return packet_at(place_of_tile(tile).x, place_of_tile(tile).y);
 }
 
 // The column and row of a block of a cell. Blocks are in Z order.

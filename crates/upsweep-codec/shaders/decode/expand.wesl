@@ -2,7 +2,7 @@
 
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::{Band, packet_at, plane_of, tile_of};
+import package::coding::geometry::{Band, packet_of, plane_of, tile_of};
 import package::coding::tokens::pack_row;
 import package::decode::values::values_of;
 
@@ -20,6 +20,6 @@ fn main(group: u32) {
     let plane = plane_of(8u * row);
     let tile = tile_of(plane, 8u * row);
     if plane < params.band.components && tile < params.band.tiles {
-        blocks[row] = pack_row(values_of(row, packet_at(tile % params.band.across, tile / params.band.across), tile));
+        blocks[row] = pack_row(values_of(row, packet_of(tile), tile));
     }
 }

@@ -23,6 +23,7 @@ import package::decode::raw_bits::{
     CARRIED, STRING_WORDS, TILE_STARTS, carried_count, half_at, packet_halves, packet_start, raw_start, string,
     values_at,
 };
+import package::decode::sections::{TOKENS_HALVES, TOKENS_START, UNCHAINED, of_packet};
 
 @group(0) @binding(0) var<storage, read_write> coded: array<u32>;
 @group(0) @binding(1) var<storage, read_write> steps: array<u32>;
@@ -217,19 +218,20 @@ fn store_string(first_bit: u32, present: u32) {
     storageBarrier();
 }
 
-// Each cell's first value is coded as a difference from the tile before, so this gives it the sum of those differences.
-fn sum_means(first_bit: u32) {
+// Each cell's first value is coded as a difference from the intra tile before, so this gives it the sum of those
+// differences.
+fn sum_means(first_bit: u32, is_chained: bool) {
     for (var number = 0u;
          number < params.band.tile_blocks;
          number += 1u << (2u * tile_logs(plane_of_block(number)).x - 6u)) {
         let row = block_of(number).row;
         var first = 0;
-        if is_present {
+        if is_present && is_chained {
             first = values_at(first_bit + blocks[row].y, blocks[row].x % 16u).values.x;
         }
         let before = warp_sums(u32(first)).x;
         if lane < tile_count {
-            blocks[row].z = before;
+            blocks[row].z = select(0u, before, is_chained);
         }
     }
 }
@@ -242,23 +244,24 @@ fn main(group: u32) {
             entries[at] = tables[at];
         }
     }
-    let step = select(LOST, steps[min(packet, params.band.packets - 1u)], tile_count > 0u);
+    let own = min(packet, params.band.packets - 1u);
+    let step = select(LOST, steps[own], tile_count > 0u);
     packet_start = params.coded_offset;
     if step != LOST {
-        let start = select(coded[params.coded_offset + max(packet, 1u) - 1u], params.band.packets, packet == 0u);
-        packet_start += start;
-        packet_halves = 2u * (coded[params.coded_offset + packet] - start - 1u);
+        packet_start += steps[of_packet(TOKENS_START, own)];
+        packet_halves = steps[of_packet(TOKENS_HALVES, own)];
     }
     end = packet_halves;
-    read_states(step != LOST);
+    read_states(packet_halves > 0u);
     read_tokens(step);
     let bits = warp_sums(raw_bits);
 
     let present = warp_ballot(is_present);
     store_string(bits.x, present);
-    sum_means(bits.x);
+    sum_means(bits.x, ((steps[of_packet(UNCHAINED, own)] >> lane) & 1u) == 0u);
     let stored = max((bits.y + 15u) / 16u, carried_count) - carried_count;
-    let damaged_lanes = warp_ballot(is_damaged || state - LOWEST_STATE > 0xffffu || end - raw_start - stored > 1u);
+    let has_gap = packet_halves > 0u && end - raw_start - stored > 1u;
+    let damaged_lanes = warp_ballot(is_damaged || state - LOWEST_STATE > 0xffffu || has_gap);
     if lane == 0u && tile_count > 0u {
         steps[packet] = select(step, LOST, damaged_lanes != 0u);
         lost[params.lost_offset + packet] = u32(step == LOST || damaged_lanes != 0u);

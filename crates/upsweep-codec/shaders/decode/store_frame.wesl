@@ -1,5 +1,5 @@
-// The last step of decoding: it writes the frame in its own layout from the working samples, and conceals lost packets.
-// `cpu/pixels.rs` and `cpu/conceal.rs` are its twins.
+// The last step of decoding an intra stream: it writes the frame in its own layout from the working samples, and
+// conceals lost packets. `cpu/pixels.rs` and `cpu/conceal.rs` are its twins.
 //
 // A lost tile either keeps what the output held, or is interpolated between the nearest good rows above and below it in
 // its strip.
@@ -7,8 +7,9 @@
 import upsweep_gpu::util::dispatch::params;
 import upsweep_image::frame::planes::Frame;
 import upsweep_image::frame::writer::write_frame;
+import package::coding::colour::{is_decorrelated, recorrelated, uncentred};
 import package::coding::geometry::{
-    LOSSLESS, LOST, STRIP_ROWS, WORKING_DEPTH, Band, packet_at, plane_start, tile_logs, unpack_one, wrapped,
+    LOSSLESS, LOST, STRIP_ROWS, Band, packet_at, plane_start, tile_logs, tiles_down, unpack_one,
 };
 
 @group(0) @binding(0) var<storage, read_write> steps: array<u32>;
@@ -23,8 +24,6 @@ struct Params {
     // Whether lost tiles keep what the output held.
     keeps: u32,
 }
-
-const IS_RGB: bool = constants::IS_RGB;
 
 // A row of a plane that samples are taken from, within the column of tiles that has the word being written.
 struct Source {
@@ -54,7 +53,7 @@ fn open_word(component: u32, place: vec2<u32>) -> bool {
         return true;
     }
     let first = tile.y - tile.y % STRIP_ROWS;
-    for (var row = first; row < min(first + STRIP_ROWS, params.band.down); row++) {
+    for (var row = first; row < min(first + STRIP_ROWS, tiles_down()); row++) {
         let step = steps[packet_at(tile.x, row)];
         if step != LOST && row < tile.y {
             above = source_at(logs, tile.x, ((row + 1u) << logs.y) - 1u, step);
@@ -65,28 +64,19 @@ fn open_word(component: u32, place: vec2<u32>) -> bool {
     return params.keeps == 0u;
 }
 
-fn working(plane: u32, place: u32) -> i32 {
+fn working(plane: u32, place: u32) -> vec4<i32> {
     let at = plane_start(plane) + place;
-    return unpack_one(samples[at / 2u], at);
+    return vec4(unpack_one(samples[at / 2u], at));
 }
 
 fn decoded(component: u32, x: u32, source: Source) -> u32 {
     let place = source.origin + x;
     let lossless = source.step == LOSSLESS;
-    var value: i32;
-    if IS_RGB && component < 3u {
-        let y = working(0u, place);
-        let u = working(1u, place);
-        let v = working(2u, place);
-        let red = wrapped(vec4(y + u), params.band.depth).x;
-        let blue = wrapped(vec4(v + ((red + y) >> 1u)), params.band.depth).x;
-        value = select(vec3(y + u - v, y + v, y - u - v), vec3(red, y, blue), lossless)[component];
-    } else {
-        value = working(component, place);
+    var value = working(component, place);
+    if is_decorrelated(component) {
+        value = recorrelated(component, working(0u, place), working(1u, place), working(2u, place), lossless);
     }
-    let scale = select(WORKING_DEPTH - params.band.depth, 0u, lossless);
-    let middle = 1 << (params.band.depth - 1u);
-    return u32(clamp(((value + ((1 << scale) >> 1u)) >> scale) + middle, 0, 2 * middle - 1));
+    return u32(uncentred(value, lossless).x);
 }
 
 fn sample_out(component: u32, place: vec2<u32>) -> u32 {

@@ -5,7 +5,7 @@
 
 import upsweep_gpu::block::thread::{TILE, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::{ADAPTATION_SHIFT, Band, pack_four, packet_at, tile_of, unpack_four};
+import package::coding::geometry::{ADAPTATION_SHIFT, Band, pack_four, packet_of, tile_of, unpack_four};
 import package::coding::quantiser::{PLAIN_GAIN, gain_of, low_step, matrix_of, steps_of};
 import package::coding::transform::{
     block_of_samples, coefficients, frequency_index, haar, locate, own_coefficients, plane, side_log, side_log_of,
@@ -46,7 +46,7 @@ fn main(group: u32) {
     locate(group);
     let at = group * TILE + 4u * thread;
     let tile = min(tile_of(plane, at), params.band.tiles - 1u);
-    let step = steps[packet_at(tile % params.band.across, tile / params.band.across)];
+    let step = steps[packet_of(tile)];
     load_blocks(at, step);
     let own_log = log_of(block_of_samples(group));
     for (var log = side_log_of(group); log > 2u; log--) {

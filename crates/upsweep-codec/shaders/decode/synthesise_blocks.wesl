@@ -6,7 +6,7 @@
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import package::coding::geometry::{
-    ADAPTATION_SHIFT, LOSSLESS, Band, mixed_means, packet_at, plane_of, tile_logs, tile_of,
+    ADAPTATION_SHIFT, LOSSLESS, Band, mixed_means, packet_of, plane_of, tile_logs, tile_of,
 };
 import package::coding::quantiser::{PLAIN_GAIN, gain_of, low_step, matrix_of, steps_of};
 import package::coding::tokens::{Row, pack_row, unpack_row};
@@ -32,7 +32,8 @@ fn coefficients_of(levels: Row, block: u32, plane: u32, step: u32, adaptation: u
     let matrix = matrix_of(plane);
     let gain = gain_of(matrix, adaptation);
     let left = steps_of(step, matrix, 2u * y);
-    var row = Row(levels.left * vec4<i32>(gain * left), levels.right * vec4<i32>(gain * steps_of(step, matrix, 2u * y + 1u)));
+    let right = steps_of(step, matrix, 2u * y + 1u);
+    var row = Row(levels.left * vec4<i32>(gain * left), levels.right * vec4<i32>(gain * right));
     let first = levels.left.x * i32(PLAIN_GAIN * low_step(left.x, matrix));
     let mean = select(first, mixed_means(four_means(first))[block % 4u], tile_logs(plane).x == 4u);
     row.left.x = select(row.left.x, mean, y == 0u);
@@ -48,7 +49,7 @@ fn main(group: u32) {
     var step = LOSSLESS;
     var adaptation = 0u;
     if is_inside {
-        let packet = packet_at(tile % params.band.across, tile / params.band.across);
+        let packet = packet_of(tile);
         step = steps[packet];
         adaptation = sizes[row / 8u] >> ADAPTATION_SHIFT;
         pairs = pack_row(values_of(row, packet, tile));

@@ -3,7 +3,7 @@
 
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::{LOSSLESS, Band, packet_at, tile_logs, tile_start, unpack_one, wrapped};
+import package::coding::geometry::{LOSSLESS, Band, packet_of, tile_logs, tile_start, unpack_one, wrapped};
 import package::coding::median::{in_blocks, prediction};
 
 @group(0) @binding(0) var<storage, read_write> steps: array<u32>;
@@ -43,7 +43,7 @@ fn main(group: u32) {
     let cell = index / params.band.tiles % 2u;
     let logs = tile_logs(plane);
     if plane < params.band.components && cell <= logs.y - logs.x
-        && steps[packet_at(tile % params.band.across, tile / params.band.across)] == LOSSLESS {
+        && steps[packet_of(tile)] == LOSSLESS {
         restore(tile_start(plane, tile) + (cell << (2u * logs.x)), 1u << logs.x);
     }
 }

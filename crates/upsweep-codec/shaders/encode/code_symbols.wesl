@@ -12,6 +12,7 @@ import package::coding::packet_warp::{
 };
 import package::coding::tokens::unpack_row;
 import package::encode::rate_control::{Round, open_round};
+import package::encode::sections::MAY_SKIP;
 import package::encode::staging::{HEAD_HALVES, STAGED_LENGTHS};
 
 @group(0) @binding(0) var<storage, read_write> blocks: array<vec4<u32>>;
@@ -22,7 +23,7 @@ import package::encode::staging::{HEAD_HALVES, STAGED_LENGTHS};
 @group(0) @binding(4) var<storage, read_write> search: array<u32>;
 @group(0) @binding(5) var<storage, read_write> staged: array<u32>;
 @group(0) @binding(6) var<storage, read_write> raw: array<u32>;
-// The words that each packet will have.
+// The words that each packet will have, or 0 if it is skipped.
 @group(0) @binding(7) var<storage, read_write> lengths: array<u32>;
 
 struct Params {
@@ -165,12 +166,15 @@ fn main(group: u32) {
         encode_symbol(select(IDLE, ADAPTATION_TABLE * SYMBOLS + adaptations[tile], is_present));
     }
 
-    let head_halves = store_head(step);
+    // After an extension, a packet with no tile present ends at its step.
+    let extension = raw[min(packet + 1u, params.band.packets) * params.raw_words - 2u];
+    let head_halves = select(store_head(step), CLASSES_START, extension != 0u && present == 0u);
     let stored = raw_halves - min(raw_halves, countOneBits(present));
     if lane < STAGED_LENGTHS && tile_count > 0u {
         staged[packet * params.staging_words + lane] = vec4(head_halves, countOneBits(present), stored, halves)[lane];
     }
     if lane == 0u && tile_count > 0u {
-        lengths[packet] = (head_halves + stored + halves + 1u) / 2u + 1u;
+        let words = extension % MAY_SKIP + (head_halves + stored + halves + 1u) / 2u + 1u;
+        lengths[packet] = select(words, 0u, extension >= MAY_SKIP && present == 0u);
     }
 }

@@ -17,6 +17,7 @@ import package::coding::geometry::{DONE, LOSSLESS, Band, area_log, has_sizes, un
 import package::coding::packet_warp::{SIDE, Block, block_of, join_packet, lane, packet, tile_count};
 import package::coding::tokens::{Row, bases_of, bits_of, in_row, pack_row, row_bits, row_of, tokens_of, unpack_row};
 import package::encode::rate_control::{Round, open_round};
+import package::encode::sections::{DROPPED_TILES, UNCHAINED_TILES};
 
 @group(0) @binding(0) var<storage, read_write> blocks: array<vec4<u32>>;
 @group(0) @binding(1) var<storage, read_write> sizes: array<u32>;
@@ -24,14 +25,18 @@ import package::encode::rate_control::{Round, open_round};
 @group(0) @binding(3) var<storage, read_write> search: array<u32>;
 // For each block, the symbol of its size above that of its end.
 @group(0) @binding(4) var<storage, read_write> heads: array<u32>;
-// The raw bits of each packet, in an area of `params.raw_words`. The last word of that gets their number.
+// The raw bits of each packet, in an area of `params.raw_words`. The last word of that gets their number. The one
+// before it gets the first word of the packet's area of `extensions`, for which `code_symbols.wesl` has no binding
+// left.
 @group(0) @binding(5) var<storage, read_write> raw: array<atomic<u32>>;
+@group(0) @binding(6) var<storage, read_write> extensions: array<u32>;
 
 struct Params {
     band: Band,
     round: Round,
     groups: u32,
     raw_words: u32,
+    extension_words: u32,
 }
 
 var<workgroup> tile_bits: array<atomic<u32>, LANES>;
@@ -41,10 +46,13 @@ var<workgroup> row_tokens: array<u32, WORKGROUP + 2u * LANES>;
 var<workgroup> row_averages: array<vec2<u32>, WORKGROUP + 2u * LANES>;
 var<workgroup> row_summaries: array<u32, WORKGROUP>;
 
-// For each cell of each tile, the first value of the tile before. The second pass overwrites that one.
+// For each cell of each tile, the first value of the intra tile before. The second pass overwrites that one.
 var<workgroup> earlier_means: array<u32, 8u * LANES>;
 
 var<private> y: u32;
+// Whether this thread has a tile that keeps its levels, and how many lanes back the intra tile before an intra one is.
+var<private> is_kept: bool;
+var<private> chain_gap: u32;
 var<private> averages: Pairs;
 var<private> average_end: u32;
 // The bit at which the raw bits of this tile's next block start.
@@ -54,7 +62,7 @@ var<private> pending: u32;
 var<private> raw_end: u32;
 
 fn load_row(block: Block) -> vec4<u32> {
-    return select(vec4(0u), blocks[block.row + y], lane < tile_count);
+    return select(vec4(0u), blocks[block.row + y], is_kept);
 }
 
 fn earlier_mean_at(block: Block) -> u32 {
@@ -63,13 +71,12 @@ fn earlier_mean_at(block: Block) -> u32 {
 
 fn keep_earlier_mean(block: Block) {
     if y == 0u && block.index == 0u {
-        let follows = lane > 0u && lane < tile_count;
-        let row = block.row - select(0u, 1u << (area_log(block.plane) - 3u), follows);
-        earlier_means[earlier_mean_at(block)] = select(0u, blocks[row].x, follows);
+        let row = block.row - (chain_gap << (area_log(block.plane) - 3u));
+        earlier_means[earlier_mean_at(block)] = select(0u, blocks[row].x, chain_gap > 0u);
     }
 }
 
-// A cell's first value is coded as its difference from the same one of the tile before.
+// The first value of an intra tile's cell is coded as its difference from the same one of the intra tile before.
 fn values_of(block: Block, pairs: vec4<u32>) -> Row {
     var values = unpack_row(pairs);
     if y == 0u && block.index == 0u {
@@ -103,6 +110,7 @@ fn place_raw_bits() {
     }
     if thread == 0u {
         atomicStore(&raw[(packet + 1u) * params.raw_words - 1u], total);
+        atomicStore(&raw[(packet + 1u) * params.raw_words - 2u], extensions[packet * params.extension_words]);
     }
     storageBarrier();
 }
@@ -187,12 +195,21 @@ fn list_block(block: Block, pairs: vec4<u32>, lossless: bool, is_present: bool) 
     average_end = blend(vec4(average_end), vec4(end), block).x;
 }
 
+fn load_masks() {
+    let area = packet * params.extension_words;
+    is_kept = lane < tile_count && ((extensions[area + DROPPED_TILES] >> lane) & 1u) == 0u;
+    // This thread's bit is the highest.
+    let chained = ~extensions[area + UNCHAINED_TILES] << (31u - lane);
+    chain_gap = select(0u, 32u - firstLeadingBit(chained << 1u), is_kept && chained > 0x80000000u);
+}
+
 fn main(group: u32) {
     let round = open_round();
     if round.after == DONE {
         return;
     }
     join_packet(group);
+    load_masks();
     y = thread / LANES;
     if y < 2u {
         atomicStore(&tile_bits[lane], 0u);

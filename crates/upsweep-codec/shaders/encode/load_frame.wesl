@@ -6,7 +6,8 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_image::frame::planes::Frame;
 import upsweep_image::frame::reader::four_samples_in;
-import package::coding::geometry::{WORKING_DEPTH, Band, pack_four, plane_of, tile_logs, tile_of, wrapped};
+import package::coding::colour::{centred, decorrelated, is_decorrelated};
+import package::coding::geometry::{Band, corner_of, pack_four, plane_of, tile_logs, tile_of};
 import package::encode::rate_control::BINS;
 
 @group(0) @binding(0) var<storage, read_write> input: array<u32>;
@@ -22,27 +23,15 @@ struct Params {
     is_lossless: u32,
 }
 
-const IS_RGB: bool = constants::IS_RGB;
-
-fn centred(component: u32, place: vec2<u32>) -> vec4<i32> {
-    let four = four_samples_in(component, place);
-    let scale = select(WORKING_DEPTH - params.band.depth, 0u, params.is_lossless != 0u);
-    return (vec4<i32>(four) - (1 << (params.band.depth - 1u))) << vec4(scale);
+fn centred_four(component: u32, place: vec2<u32>) -> vec4<i32> {
+    return centred(vec4<i32>(four_samples_in(component, place)), params.is_lossless != 0u);
 }
 
 fn working(plane: u32, place: vec2<u32>) -> vec4<i32> {
-    if !IS_RGB || plane == 3u {
-        return centred(plane, place);
+    if !is_decorrelated(plane) {
+        return centred_four(plane, place);
     }
-    let r = centred(0u, place);
-    let g = centred(1u, place);
-    let b = centred(2u, place);
-    if params.is_lossless != 0u {
-        return wrapped(
-            select(select(b - ((r + g) >> vec4(1u)), r - g, plane == 1u), g, plane == 0u), params.band.depth,
-        );
-    }
-    return select(select(2 * g - r - b, 2 * (r - b), plane == 1u), r + 2 * g + b, plane == 0u) >> vec4(2u);
+    return decorrelated(plane, centred_four(0u, place), centred_four(1u, place), centred_four(2u, place), params.is_lossless != 0u);
 }
 
 fn main(group: u32) {
@@ -57,7 +46,6 @@ fn main(group: u32) {
         return;
     }
     let logs = tile_logs(plane);
-    let corner = vec2(tile % params.band.across, tile / params.band.across) << logs;
-    let place = corner + (vec2(at, at >> logs.x) & ((vec2(1u) << logs) - 1u));
+    let place = corner_of(plane, tile) + (vec2(at, at >> logs.x) & ((vec2(1u) << logs) - 1u));
     samples[at / 8u] = vec4(pack_four(working(plane, place)), pack_four(working(plane, place + vec2(4u, 0u))));
 }

@@ -17,6 +17,11 @@ struct Round {
 // In `params.round`, it says that the steps are the search's.
 const SEARCHED = 65537u;
 
+// After those steps, `search` has what an inter stream's last search found: its last step, and by how much the
+// logarithm of the size was then above its estimate.
+const LAST_STEP = 3u;
+const LAST_ERROR = 4u;
+
 // The bins in each of the survey's two histograms, and the step at which it measures.
 const BINS = 192u;
 const REFERENCE_STEP = 512u;

@@ -7,16 +7,17 @@
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::{DONE, EMPTY, FINEST, Band, states_start, tiles_of};
+import package::coding::geometry::{DONE, EMPTY, Band, head_words, is_inter, states_start, tiles_of};
 import package::coding::quantiser::scale_of;
-import package::encode::rate_control::{BINS, REFERENCE_STEP, Round, logarithm, open_round};
+import package::encode::rate_control::{BINS, LAST_ERROR, LAST_STEP, REFERENCE_STEP, Round, logarithm, open_round};
 @publish import upsweep_gpu::block::sum::{Value, identity, combine};
 
 @group(0) @binding(0) var<storage, read_write> histograms: array<u32>;
 // Three slopes for each histogram, and then what a block costs.
 @group(0) @binding(1) var<storage, read_write> slopes: array<u32>;
 @group(0) @binding(2) var<storage, read_write> lengths: array<u32>;
-// The next round; the two ends of the bracket; and from LENGTHS on, the words of each packet at each end.
+// What `rate_control.wesl` describes; the two ends of the bracket; and from LENGTHS on, the words of each packet at
+// each end.
 @group(0) @binding(3) var<storage, read_write> search: array<u32>;
 
 struct Params {
@@ -28,14 +29,18 @@ struct Params {
     // The most words that the frame may have, and the fewest that it can.
     cap: u32,
     least: u32,
+    // No finer step is tried.
+    finest: u32,
     // The bits that are taken off each count.
     count_shift: u32,
 }
 
 const ROUNDS = 5u;
-const TOO_FINE = 3u;
-const FITTING = 6u;
-const LENGTHS = 9u;
+const TOO_FINE = 5u;
+const FITTING = 8u;
+const LENGTHS = 11u;
+// The words of an inter stream's first packet, if it has nothing.
+const EMPTY_FIRST_PACKET = 8u;
 
 var<workgroup> shared_value: u32;
 
@@ -82,7 +87,8 @@ fn size_log(words: u32) -> i32 {
 
 fn aim() -> i32 {
     let doublings = select(0u, params.number * (params.number - 1u) / 2u, fitting.x == i32(EMPTY));
-    return size_log(params.cap - ((params.cap / 40u) << doublings));
+    let overshoots = params.number + 2u == ROUNDS && !is_tried(too_fine);
+    return size_log(select(params.cap - ((params.cap / 40u) << doublings), params.cap + params.cap / 8u, overshoots));
 }
 
 // The finest step within the bracket whose estimate is at most `wanted`, or else the coarsest. Every thread must call
@@ -104,7 +110,7 @@ fn load_end(at: u32) -> vec3<i32> {
 }
 
 fn is_tried(end: vec3<i32>) -> bool {
-    return end.x >= i32(FINEST) && end.x < i32(EMPTY);
+    return end.x >= i32(params.finest) && end.x < i32(EMPTY);
 }
 
 // Narrows the bracket by the last round, and returns the estimate that the next one should have.
@@ -125,24 +131,29 @@ fn narrow(step: i32, words: u32) -> i32 {
     return latest.y + clamp((aim() - latest.z) * slope.x / slope.y, -4096, 4096);
 }
 
+// A packet that is skipped has no entry in the index.
+fn with_entry(words: u32) -> u32 {
+    return words + min(words, 1u);
+}
+
 // The words of the frame as it was last coded. Every thread must call it.
 fn add_up_packets() -> u32 {
     var words = 0u;
     for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
-        words += lengths[packet] + 1u;
+        words += with_entry(lengths[packet]);
     }
-    return share(block_reduce(words));
+    return share(head_words() + block_reduce(words));
 }
 
 // The words of the frame if the packets before `split` take the finer step. Every thread must call it.
 fn words_of_mixture(split: u32) -> u32 {
     var words = 0u;
     for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
-        let empty = (states_start(tiles_of(packet).y) + 1u) / 2u + 1u;
+        let empty = select((states_start(tiles_of(packet).y) + 1u) / 2u + 1u, EMPTY_FIRST_PACKET * u32(packet == 0u), is_inter());
         let known = search[LENGTHS + 2u * packet + u32(packet >= split)];
-        words += select(empty, known, packet < split || is_tried(fitting)) + 1u;
+        words += with_entry(select(empty, known, packet < split || is_tried(fitting)));
     }
-    return block_reduce(words);
+    return head_words() + block_reduce(words);
 }
 
 // Gives the finer step to as many packets as the cap allows, if it has been tried. Every thread must call it.
@@ -157,11 +168,12 @@ fn mixture() -> Round {
 
 // Every thread must call it.
 fn next_round(step: u32, words: u32) -> Round {
-    load_survey();
-    too_fine = vec3(i32(FINEST) - 1, 0, 0);
+    too_fine = vec3(i32(params.finest) - 1, 0, 0);
     fitting = vec3(i32(EMPTY), 0, 0);
-    var wanted = aim();
-    if params.number > 0u {
+    var wanted: i32;
+    if params.number == 0u {
+        wanted = aim() - i32(search[LAST_ERROR]);
+    } else {
         too_fine = load_end(TOO_FINE);
         fitting = load_end(FITTING);
         wanted = narrow(i32(step), words);
@@ -179,12 +191,21 @@ fn main(group: u32) {
     if last.after == DONE {
         return;
     }
+    load_survey();
     var words = 0u;
     if params.number > 0u {
         words = add_up_packets();
     }
     // Only a mixture has two steps, and it is final.
-    let is_enough = words >= params.cap - params.cap / 21u || last.after == FINEST || last.before != last.after;
+    let is_mixture = last.before != last.after;
+    if is_inter() && params.number > 0u && !is_mixture {
+        let error = size_log(words) - estimate(i32(last.after));
+        if thread == 0u {
+            search[LAST_STEP] = last.after;
+            search[LAST_ERROR] = u32(clamp(error, -2048, 2048));
+        }
+    }
+    let is_enough = words >= params.cap - params.cap / 21u || last.after == params.finest || is_mixture;
     var next = Round(DONE, 0u, DONE);
     if params.number == 0u || words > params.cap || !is_enough {
         next = next_round(last.after, words);

@@ -65,8 +65,8 @@ impl<R: Read> ClipReader<R> {
             let start = self.position;
             self.ahead = self.find_head(u64::MAX)?;
             // Each frame that a jump in the numbers stands for must have had space in the file.
-            let most_frames =
-                (self.position - start) / (HEAD_LEN + 4 * self.stream.packet_count()) as u64;
+            let most_frames = (self.position - start)
+                / (HEAD_LEN + 4 * self.stream.geometry().index_words()) as u64;
             if self.ahead.is_some_and(|head| {
                 head.number.checked_sub(self.number).is_none_or(|gap| u64::from(gap) > most_frames)
             }) {
@@ -147,6 +147,8 @@ impl<R: Read> ClipReader<R> {
 impl<R: Read + Seek> ClipReader<R> {
     /// Makes frame `number` the next to be read. Past the last, that gives `None`. It reads about a
     /// frame for each doubling of the clip's length.
+    ///
+    /// To decode a frame of an inter stream, start [`Stream::refresh`] − 1 frames before it.
     pub fn seek(&mut self, number: u32) -> Result<()> {
         let origin = self.reader.stream_position().map_err(Error::reading)? - self.position;
         let end =

@@ -28,7 +28,7 @@ impl<W: Write> ClipWriter<W> {
         Ok(Self {
             writer,
             stream_crc: stream.crc(),
-            lengths: 4 * stream.packet_count()..=stream.max_coded_len(),
+            lengths: 4 * stream.geometry().index_words()..=stream.max_coded_len(),
             frames: 0,
         })
     }

@@ -5,33 +5,39 @@ mod adapt;
 mod analysis;
 mod conceal;
 mod contexts;
+pub(crate) mod inter;
 mod lanes;
 mod levels;
+mod modes;
+mod picture;
 mod pixels;
 mod predict;
 mod raw_bits;
 mod read;
+mod screen;
+mod source;
 mod survey;
 mod synthesis;
 mod transform;
 mod uniform;
+mod unpack;
 mod write;
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use upsweep::compress::ans::LANES;
-use upsweep::runtime::blocking::checkpoint;
 use upsweep::runtime::cpu::Cpu;
-use upsweep::runtime::memory::check_available;
 use upsweep_image::Frame;
 
 use self::lanes::Lanes;
 use self::pixels::Strip;
+pub(crate) use self::source::Source;
+use self::unpack::Unpacker;
 use crate::geometry::{BLOCK_LEN, Geometry};
+use crate::index::Index;
 use crate::quantiser::Quantiser;
-use crate::rate::{LOSSLESS, Steps};
-use crate::survey::{BINS, Histograms, REFERENCE_STEP};
-use crate::{Concealment, Stream, Tune, packet};
+use crate::rate::LOSSLESS;
+use crate::{Concealment, Stream};
 
 /// A packet's tiles, in blocks: of samples, or in their place of what stands for them.
 struct Tiles {
@@ -41,6 +47,10 @@ struct Tiles {
     /// Which of the [`crate::quantiser::GAINS`] each tile has.
     adaptations: Lanes,
     count: usize,
+    /// A bit for each tile whose levels are to be written, and for each whose means are coded as differences from
+    /// the last such tile's.
+    kept: u32,
+    chained: u32,
 }
 
 impl Tiles {
@@ -51,8 +61,27 @@ impl Tiles {
             sizes: vec![Lanes([3; LANES]); len / BLOCK_LEN],
             adaptations: Lanes::ZERO,
             count: 0,
+            kept: 0,
+            chained: 0,
         }
     }
+
+    /// Starts a packet of so many intra tiles.
+    fn start(&mut self, count: usize) {
+        let all = u32::MAX >> (LANES - count);
+        (self.count, self.kept, self.chained) = (count, all, all);
+    }
+
+    /// Makes them tiles that were left out.
+    fn clear(&mut self) {
+        self.values.fill(Lanes::ZERO);
+        self.sizes.fill(Lanes([3; LANES]));
+    }
+}
+
+/// The tiles that a mask has.
+fn lanes_of(mask: u32) -> impl DoubleEndedIterator<Item = usize> {
+    (0..LANES).filter(move |lane| mask >> lane & 1 == 1)
 }
 
 /// The transforms are chosen for the step `choosing`.
@@ -63,9 +92,6 @@ fn to_levels(
     [step, choosing]: [u32; 2],
     tiles: &mut Tiles,
 ) {
-    if stream.tune() == Tune::Visual && step != LOSSLESS {
-        dispatch!(cpu.level, simd => adapt::adapt(simd, geometry, tiles));
-    }
     for cell in geometry.cells() {
         if step == LOSSLESS {
             dispatch!(cpu.level, simd => predict::subtract(simd, geometry, &cell, tiles));
@@ -96,57 +122,7 @@ fn to_samples(cpu: Cpu, stream: &Stream, geometry: &Geometry, step: u32, tiles: 
     }
 }
 
-/// The histograms that a frame's size is estimated from.
-pub(crate) fn survey(cpu: Cpu, stream: &Stream, frame: &Frame<&[u8]>) -> Histograms {
-    // Whole packets keep each even tile beside the next, whatever the stream's packets are.
-    let geometry = Geometry { per_packet: LANES, ..stream.geometry() };
-    let cells: Vec<_> = geometry
-        .cells()
-        .map(|cell| (cell, Quantiser::new(stream, REFERENCE_STEP, &cell)))
-        .collect();
-    let workspace = || (Tiles::new(&geometry), survey::Counters::new());
-    let indices = (0..geometry.packets()).into_par_iter().with_min_len(16);
-    let parts = indices.fold(workspace, |(mut tiles, mut counters), index| {
-        checkpoint();
-        pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), false, &mut tiles);
-        if stream.tune() == Tune::Visual {
-            dispatch!(cpu.level, simd => adapt::adapt(simd, &geometry, &mut tiles));
-        }
-        dispatch!(cpu.level, simd => counters.count(simd, &cells, &tiles));
-        (tiles, counters)
-    });
-    parts.map(|(_, counters)| counters.total()).reduce(|| [[0; BINS]; 2], crate::survey::sum)
-}
-
-/// The packets of a frame.
-pub(crate) fn encode(
-    cpu: Cpu,
-    stream: &Stream,
-    frame: &Frame<&[u8]>,
-    steps: Steps,
-    number: u32,
-) -> upsweep::Result<Vec<Vec<u8>>> {
-    // The packets are many and small, and together seldom larger than the frame.
-    if frame.bytes().len() > 1 << 20 {
-        check_available(frame.bytes().len() * 3 / 2)?;
-    }
-    let (geometry, stream_crc) = (stream.geometry(), stream.crc());
-    let workspace = || (Tiles::new(&geometry), write::Workspace::new(&geometry, stream.tune()));
-    let indices = (0..geometry.packets()).into_par_iter().with_min_len(4);
-    let packets = indices.map_init(workspace, |(tiles, workspace), index| {
-        checkpoint();
-        let step = steps.of_tile(geometry.tiles_of(index).start);
-        pixels::load(cpu, &geometry, frame, geometry.tiles_of(index), step == LOSSLESS, tiles);
-        to_levels(cpu, stream, &geometry, [step, steps.choosing], tiles);
-        let first_word = packet::first_word(number, index);
-        let mut bytes = write::packet(cpu, &geometry, first_word, step, tiles, workspace);
-        bytes.extend((crc32fast::hash(&bytes) ^ stream_crc).to_le_bytes());
-        bytes
-    });
-    Ok(packets.collect())
-}
-
-/// Fills `frame`, and says of each packet whether it was lost.
+/// Fills `frame` from one of an intra stream, and says of each packet whether it was lost.
 pub(crate) fn decode(
     cpu: Cpu,
     stream: &Stream,
@@ -154,31 +130,19 @@ pub(crate) fn decode(
     concealment: Concealment,
     frame: &mut Frame,
 ) -> Vec<bool> {
-    let (geometry, stream_crc) = (stream.geometry(), stream.crc());
-    let (count, per_strip) = (geometry.packets(), geometry.packets_per_strip());
-    let mut lost = vec![true; count];
-    let strips = Strip::split(&geometry, frame).into_par_iter().zip(lost.par_chunks_mut(per_strip));
-    let workspace = || (Tiles::new(&geometry), read::Workspace::new(stream.tune()));
-    strips.enumerate().for_each_init(
-        workspace,
-        |(tiles, workspace), (number, (mut strip, lost))| {
-            for (index, lost) in (number * per_strip..).zip(&mut *lost) {
-                checkpoint();
-                tiles.count = geometry.tiles_of(index).len();
-                let body = packet::checked(packet::find(coded, count, index), stream_crc);
-                let read = |(_, body)| read::packet(cpu, &geometry, index, body, tiles, workspace);
-                let Some(step) = body.and_then(read) else {
-                    continue;
-                };
-                to_samples(cpu, stream, &geometry, step, tiles);
-                let places = geometry.tiles_of(index);
-                pixels::store(cpu, &geometry, tiles, step == LOSSLESS, places, &mut strip);
-                *lost = false;
-            }
-            if concealment == Concealment::Interpolate {
-                conceal::interpolate(&geometry, lost, &mut strip);
-            }
-        },
-    );
+    let (geometry, index) = (stream.geometry(), Index::new(stream, coded));
+    let mut lost = vec![true; geometry.packets()];
+    let strips = Strip::split(&geometry, frame).into_par_iter();
+    let strips = strips.zip(lost.par_chunks_mut(geometry.packets_per_strip())).enumerate();
+    let unpacker = || Unpacker::new(cpu, stream, geometry);
+    strips.for_each_init(unpacker, |unpacker, (number, (mut strip, lost))| {
+        for (packet, lost) in geometry.packets_of_strip(number).zip(&mut *lost) {
+            let bytes = index.find(packet).unwrap_or_default();
+            *lost = unpacker.unpack(None, packet, bytes, &mut strip).is_none();
+        }
+        if concealment == Concealment::Interpolate {
+            conceal::interpolate(&geometry, lost, &mut strip);
+        }
+    });
     lost
 }

@@ -60,6 +60,40 @@ impl<'a> Strip<'a> {
         let bytes = &mut self.parts[part][plane.index(x, y) * self.sample_len..][..self.sample_len];
         bytes.copy_from_slice(&sample.to_le_bytes()[..self.sample_len]);
     }
+
+    /// The samples of a row from `x` on.
+    #[inline(always)]
+    pub fn row(&self, component: usize, [x, y]: [usize; 2]) -> impl Iterator<Item = i32> {
+        let ((part, plane), is_deep) = (self.planes[component], self.sample_len > 1);
+        let bytes = &self.parts[part][plane.index(x, y) * self.sample_len..];
+        let sample = move |bytes: &[u8]| {
+            i32::from(bytes[0]) | if is_deep { i32::from(bytes[1]) << 8 } else { 0 }
+        };
+        bytes.chunks(plane.step * self.sample_len).map(sample)
+    }
+
+    /// Writes a row from `x` on, as far as it lies within the frame.
+    #[inline(always)]
+    pub fn put(&mut self, component: usize, [x, y]: [usize; 2], row: impl Iterator<Item = i32>) {
+        let (part, plane) = self.planes[component];
+        if y >= plane.height {
+            return;
+        }
+        let (first, len) = (plane.index(x, y) * self.sample_len, plane.width - x);
+        let bytes = &mut self.parts[part][first..];
+        if plane.step * self.sample_len == 1 {
+            return bytes[..len]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(byte, sample)| *byte = sample as u8);
+        }
+        for (bytes, sample) in bytes.chunks_mut(plane.step * self.sample_len).zip(row.take(len)) {
+            bytes[0] = sample as u8;
+            if self.sample_len > 1 {
+                bytes[1] = (sample >> 8) as u8;
+            }
+        }
+    }
 }
 
 /// One row of a cell of each tile of a packet, side by side.
@@ -86,7 +120,7 @@ pub(super) fn load(
     lossless: bool,
     tiles: &mut Tiles,
 ) {
-    tiles.count = range.len();
+    tiles.start(range.len());
     let (planes, mut line) = (geometry.format.planes().collect::<Vec<_>>(), [0; _]);
     for cell in geometry.cells() {
         let (plane, runs) = (planes[cell.plane], runs(geometry, &cell, range.clone()));

@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 use upsweep::compress::ans::LANES;
 
 use super::lanes::{Lanes, entries, shifted_down, shifted_up};
+use crate::bits::{BitString, peek};
 use crate::model::RAW_BITS;
 
 /// Each token's least magnitude. Magnitudes to 3 are their own token. Then there are two for each doubling
@@ -53,40 +54,6 @@ fn lanes_of(mut mask: u64, first: usize) -> impl Iterator<Item = usize> {
         mask &= mask.wrapping_sub(1);
         lane
     })
-}
-
-/// A string of bits, the first in the lowest place of the first half.
-#[derive(Default)]
-pub(super) struct BitString {
-    pub halves: Vec<u16>,
-    /// The bits of the last half that are free.
-    free: u32,
-}
-
-impl BitString {
-    pub fn clear(&mut self) {
-        self.halves.clear();
-        self.free = 0;
-    }
-
-    /// `count` is at most 16.
-    pub fn push(&mut self, bits: u32, count: u32) {
-        if let Some(last) = self.halves.last_mut() {
-            *last |= (bits << 16 >> self.free) as u16;
-        }
-        if count > self.free {
-            self.halves.push((bits >> self.free) as u16);
-            self.free += 16;
-        }
-        self.free -= count;
-    }
-}
-
-/// 16 bits of a string from `bit` on, with zeros past its end.
-#[inline(always)]
-pub(super) fn peek(halves: &[u16], bit: usize) -> u32 {
-    let half = |at| halves.get(at).copied().map_or(0, u32::from);
-    (half(bit / 16) | half(bit / 16 + 1) << 16) >> (bit % 16) & 0xffff
 }
 
 /// Each lane's raw bits, gathered in vectors and let out a half at a time.

@@ -8,17 +8,18 @@ use upsweep::compress::ans::step::{pop, refill};
 use upsweep::compress::ans::{LANES, LOWEST_STATE, SLOTS};
 use upsweep::runtime::cpu::Cpu;
 
-use super::Tiles;
 use super::contexts::{
     Contexts, PADDED_TABLES, Ranges, SYMBOL_SHIFT, continues, ranges_of, size_table,
 };
 use super::lanes::{Lanes, vectors};
-use super::raw_bits::{Readers, bits_of, peek};
+use super::raw_bits::{Readers, bits_of};
+use super::{Tiles, lanes_of};
 use crate::Tune;
+use crate::bits::peek;
 use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::model::{ADAPTATION_TABLE, IDLE_TABLE, Kind, TABLES, ranges};
-use crate::packet::{CLASSES_START, INDEX_BITS, states_start};
-use crate::rate::{DEEPEST_LOSSY, FINEST, LOSSLESS};
+use crate::packet::{CLASSES_START, states_start};
+use crate::rate::LOSSLESS;
 
 /// Padding on both sides of a packet's words, for all that one block can read.
 const MARGIN: usize = (BLOCK_LEN + 3) * LANES;
@@ -66,27 +67,22 @@ struct Coder {
     end: usize,
 }
 
-/// Fills the blocks from a packet without its checksum. Gives its step, or `None` if it makes no sense.
+/// Fills the blocks from a packet without its checksum. Gives `None` if it makes no sense.
 pub(super) fn packet(
     cpu: Cpu,
     geometry: &Geometry,
-    index: usize,
+    step: u32,
     body: &[u8],
     tiles: &mut Tiles,
     workspace: &mut Workspace,
-) -> Option<u32> {
+) -> Option<()> {
     let mut bit = 16 * states_start(tiles.count);
-    if body.len() < bit / 8 || body.len() / 4 >= geometry.most_packet_words() {
+    if body.len() < bit / 8 {
         return None;
     }
     workspace.halves.clear();
     workspace.halves.extend(body.as_chunks().0.iter().map(|&half| u16::from_le_bytes(half)));
     let halves = &workspace.halves;
-    let (first_word, step) = (peek(halves, 0) | peek(halves, 16) << 16, peek(halves, 32));
-    let has_step = step == LOSSLESS || step >= FINEST && geometry.format.depth <= DEEPEST_LOSSY;
-    if first_word as usize % (1 << INDEX_BITS) != index || !has_step {
-        return None;
-    }
 
     let mut present = Lanes::ZERO;
     workspace.coder.states = [LOWEST_STATE; LANES];
@@ -118,10 +114,13 @@ pub(super) fn packet(
     dispatch!(cpu.level, simd => read_values(simd, Readers::new(&workspace.raw, &lengths), &workspace.last_ends, tiles));
 
     for cell in geometry.cells() {
-        let means = &mut tiles.values[cell.start].0;
-        (1..tiles.count).for_each(|lane| means[lane] = means[lane].wrapping_add(means[lane - 1]));
+        let (means, mut last) = (&mut tiles.values[cell.start].0, 0);
+        for lane in lanes_of(tiles.chained) {
+            last = means[lane].wrapping_add(last);
+            means[lane] = last;
+        }
     }
-    Some(step)
+    Some(())
 }
 
 impl Coder {

@@ -1,4 +1,4 @@
-//! From blocks to a packet. `write.wesl` and `pack.wesl` are its twins.
+//! From blocks to a packet. `list_symbols.wesl`, `code_symbols.wesl` and `pack.wesl` are its twins.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -6,11 +6,12 @@ use upsweep::compress::ans::step::push_all;
 use upsweep::compress::ans::{LANES, LOWEST_STATE, MOST_VECTORS};
 use upsweep::runtime::cpu::Cpu;
 
-use super::Tiles;
 use super::contexts::{Contexts, Ranges, continues, ranges_of, size_table};
 use super::lanes::{Lanes, vectors};
-use super::raw_bits::{BitString, Writers, token_of};
+use super::raw_bits::{Writers, token_of};
+use super::{Tiles, lanes_of};
 use crate::Tune;
+use crate::bits::BitString;
 use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::model::{ADAPTATION_TABLE, IDLE_TABLE, Kind, SYMBOLS};
 use crate::rate::LOSSLESS;
@@ -40,22 +41,31 @@ impl Workspace {
     }
 }
 
-/// A packet without its checksum.
+/// Appends all of a packet from its step to its checksum. After an extension, that is only the step if no tile is
+/// present, and it then gives `false`.
 pub(super) fn packet(
     cpu: Cpu,
     geometry: &Geometry,
-    first_word: u32,
     step: u32,
+    is_extended: bool,
     tiles: &mut Tiles,
     workspace: &mut Workspace,
-) -> Vec<u8> {
-    for cell in geometry.cells() {
-        let means = &mut tiles.values[cell.start].0;
-        (1..tiles.count)
-            .rev()
-            .for_each(|lane| means[lane] = means[lane].wrapping_sub(means[lane - 1]));
+    bytes: &mut Vec<u8>,
+) -> bool {
+    let mut present = Lanes::ZERO;
+    if tiles.kept != 0 {
+        for cell in geometry.cells() {
+            let (means, mut last) = (&mut tiles.values[cell.start].0, 0);
+            for lane in lanes_of(tiles.chained & tiles.kept) {
+                (last, means[lane]) = (means[lane], means[lane].wrapping_sub(last));
+            }
+        }
+        present = dispatch!(cpu.level, simd => list_steps(simd, geometry, step == LOSSLESS, tiles, workspace));
     }
-    let present = dispatch!(cpu.level, simd => list_steps(simd, geometry, step == LOSSLESS, tiles, workspace));
+    if is_extended && present.0 == [0; LANES] {
+        bytes.extend(step.to_le_bytes());
+        return false;
+    }
     workspace.raw.clear();
     workspace.writers.drain(&mut workspace.raw);
 
@@ -68,7 +78,7 @@ pub(super) fn packet(
     let used = dispatch!(cpu.level, simd => code(simd, ranges, &workspace.steps, &mut states, &mut workspace.words));
 
     let mut head = BitString::default();
-    [first_word & 0xffff, first_word >> 16, step].into_iter().for_each(|half| head.push(half, 16));
+    head.push(step, 16);
     let class =
         |lane: usize| if present.0[lane] == 0 { 0 } else { states[lane].ilog2().max(16) - 15 };
     (0..tiles.count.next_multiple_of(4)).for_each(|lane| head.push(class(lane), 4));
@@ -80,10 +90,10 @@ pub(super) fn packet(
     let mut halves = head.halves;
     halves.extend(raw);
     halves.resize(halves.len() + (halves.len() + used) % 2, 0);
-    let mut bytes = Vec::with_capacity(2 * (halves.len() + used) + 4);
+    bytes.reserve(2 * (halves.len() + used) + 4);
     bytes.extend(halves.into_iter().flat_map(u16::to_le_bytes));
     bytes.extend(workspace.words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
-    bytes
+    true
 }
 
 /// Lists the symbols and gathers the raw bits. Returns, as a mask, the tiles that hold more than zeros.
@@ -100,7 +110,7 @@ fn list_steps<S: Simd>(
     let mut present = Lanes::ZERO;
     for lane in vectors::<S>() {
         let (is_tile, mut any) =
-            (S::i16s::from_fn(simd, |at| -i16::from(lane + at < tiles.count)), zero);
+            (S::i16s::from_fn(simd, |at| -((tiles.kept >> (lane + at) & 1) as i16)), zero);
         for value in &mut tiles.values {
             value.set::<S>(lane, value.get(simd, lane) & is_tile);
             any |= value.get(simd, lane);

@@ -6,20 +6,21 @@ use upsweep_gpu::same_constants;
 use upsweep_image::gpu::{Storage, frame_params};
 
 use super::programs::{Band, CELLS, ROWS, Working};
-use crate::Tune;
 use crate::geometry::BLOCK_LEN;
+use crate::modes::SHARP_EDGE;
 use crate::quantiser::{
     COST_OF_ANY, COST_OF_DOUBLING, COST_OF_SPLIT, LOW_ROUNDING, MEAN_ROUNDING, PLAIN_ROUNDING,
     VISIBLE_TEXTURE,
 };
 use crate::rate::LOSSLESS;
 use crate::shaders::encode::rate_control::Round;
+use crate::shaders::encode::sections::{GLOBAL_MOTION, LOOKS};
 use crate::shaders::encode::{
     adapt, analyse, analyse_blocks, block_transform, divisors, load_frame, predict, survey,
 };
 use crate::survey::BINS;
 
-same_constants!(adapt: VISIBLE_TEXTURE = VISIBLE_TEXTURE);
+same_constants!(adapt: VISIBLE_TEXTURE = VISIBLE_TEXTURE, SHARP_EDGE = SHARP_EDGE);
 same_constants!(divisors:
     PLAIN_ROUNDING = PLAIN_ROUNDING,
     LOW_ROUNDING = LOW_ROUNDING,
@@ -40,12 +41,13 @@ enum Transform {
 #[derive(Debug)]
 pub(super) struct Analysis {
     load_frame: load_frame::Kernel,
-    /// Only the visual tune adapts.
+    /// Version 1 has no use for it.
     adapt: Option<adapt::Kernel>,
     survey: survey::Kernel,
     transform: Transform,
     predict: predict::Kernel,
-    pub adaptations: Scratch,
+    /// What `sections.wesl` describes, which starts with the tiles' adaptations.
+    pub tiles: Scratch,
     pub histograms: Scratch,
 }
 
@@ -57,50 +59,49 @@ fn block_groups(of: &Band) -> usize {
 impl Analysis {
     pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
         let (geometry, rows) = (&band.geometry, band.program(gpu, ROWS));
-        let is_rgb = load_frame::Constants { is_rgb: geometry.format.layout.is_rgb() };
-        let reader = Storage::of(&geometry.format).reader();
+        let sections = if geometry.is_inter { GLOBAL_MOTION } else { LOOKS + 1 } as usize;
         Ok(Self {
-            load_frame: rows.clone().with(reader).with(is_rgb).compile()?,
-            adapt: (band.stream.tune() == Tune::Visual).then(|| rows.compile()).transpose()?,
+            load_frame: band
+                .converter(gpu, ROWS)
+                .with(Storage::of(&geometry.format).reader())
+                .compile()?,
+            adapt: geometry.has_extensions.then(|| rows.compile()).transpose()?,
             survey: rows.compile()?,
             transform: match geometry.has_sizes() {
                 false => Transform::Fast(rows.compile()?),
                 true => Transform::Best(band.program(gpu, CELLS).compile()?),
             },
             predict: rows.compile()?,
-            adaptations: Scratch::new(gpu, "adaptations", geometry.across * geometry.down)?,
+            tiles: Scratch::new(gpu, "the tiles' plans", sections * geometry.tiles() + 2)?,
             histograms: Scratch::new(gpu, "the survey", 2 * BINS)?,
         })
     }
 
-    /// Makes working samples of a frame, and finds each tile's adaptation.
+    /// Makes working samples of a frame, and finds each tile's adaptation and its looks.
     pub fn add_samples<'a>(
         &'a self,
         steps: &mut Steps<'a>,
-        working: &'a Working,
         of: &Band,
-        input: Span<'a>,
+        [input, samples]: [Span<'a>; 2],
         lossless: bool,
     ) {
-        let (samples, histograms, band) =
-            (working.samples.span(), self.histograms.span(), of.params());
+        let (histograms, band) = (self.histograms.span(), of.params());
         let (source, is_lossless) = (frame_params(&of.geometry.format), lossless.into());
         let args = load_frame::Args { input, samples, histograms, band, source, is_lossless };
         steps.dispatch(&self.load_frame, of.values().div_ceil(ROWS.tile()), args);
-        if let Some(kernel) = self.adapt.as_ref().filter(|_| !lossless) {
+        if let Some(kernel) = &self.adapt {
             let groups = (band.luma_len as usize / BLOCK_LEN).div_ceil(ROWS.workgroup as usize);
             steps.dispatch(
                 kernel,
                 groups,
-                adapt::Args { samples, adaptations: self.adaptations.span(), band },
+                adapt::Args { samples, tiles: self.tiles.span(), band, is_lossless },
             );
         }
     }
 
     pub fn add_survey<'a>(&'a self, steps: &mut Steps<'a>, working: &'a Working, of: &Band) {
         let [samples, matrices, adaptations, histograms] =
-            [&working.samples, &working.matrices, &self.adaptations, &self.histograms]
-                .map(Scratch::span);
+            [&working.samples, &working.matrices, &self.tiles, &self.histograms].map(Scratch::span);
         let args = survey::Args { samples, matrices, adaptations, histograms, band: of.params() };
         steps.dispatch(&self.survey, block_groups(of), args);
     }
@@ -118,7 +119,7 @@ impl Analysis {
         let (Working { samples, blocks, sizes, basis, matrices, .. }, band) =
             (working, of.params());
         let [samples, blocks, sizes, basis, matrices, adaptations] =
-            [samples, blocks, sizes, basis, matrices, &self.adaptations].map(Scratch::span);
+            [samples, blocks, sizes, basis, matrices, &self.tiles].map(Scratch::span);
         match &self.transform {
             _ if round.after == LOSSLESS => {
                 let groups = of.values().div_ceil(ROWS.tile());
@@ -157,6 +158,6 @@ impl Analysis {
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.adaptations.bytes() + self.histograms.bytes()
+        self.tiles.bytes() + self.histograms.bytes()
     }
 }

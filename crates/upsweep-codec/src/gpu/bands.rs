@@ -13,10 +13,11 @@ use super::decoding::{self, Decoding};
 use super::encoding::{self, Encoding};
 use super::programs::Band;
 use crate::geometry::{Geometry, STRIP_ROWS};
+use crate::index::{Index, head_bytes, join};
 use crate::rate::Goal;
-use crate::search::meet_cap;
+use crate::search::{Experience, meet_cap};
 use crate::survey::{BINS, Histograms, sum};
-use crate::{Concealment, Stream, packet};
+use crate::{Concealment, Stream};
 
 /// The most bytes of a band's largest buffer. A 4K frame of any layout is one band.
 const LARGEST_BUFFER: u64 = 128 << 20;
@@ -26,11 +27,13 @@ const LARGEST_BUFFER: u64 = 128 << 20;
 pub(crate) struct OnGpu<T> {
     coder: Option<T>,
     workload: Workload,
+    /// Whether an inter stream has had its first frame.
+    has_chosen: bool,
 }
 
 impl<T> Default for OnGpu<T> {
     fn default() -> Self {
-        Self { coder: None, workload: Workload::default() }
+        Self { coder: None, workload: Workload::default(), has_chosen: false }
     }
 }
 
@@ -43,6 +46,20 @@ impl<T> OnGpu<T> {
         make: fn(&Gpu, &Stream) -> Result<T>,
     ) -> Result<Option<&T>> {
         let samples = stream.format().frame_len() / stream.format().sample_len();
+        if stream.refresh() > 1 {
+            // The reference stays where it is, and is not cut into bands.
+            if !self.has_chosen {
+                let work = samples.saturating_mul(stream.refresh() as usize);
+                let gpu = self.workload.gpu_for(device, Job::CODEC, work).await?;
+                if let Some(gpu) =
+                    gpu.filter(|gpu| strips_in_band(gpu, stream) >= stream.geometry().strips())
+                {
+                    self.coder = device.recover(make(gpu, stream))?;
+                }
+                self.has_chosen = true;
+            }
+            return Ok(self.coder.as_ref());
+        }
         match self.workload.gpu_for(device, Job::CODEC, samples).await? {
             Some(gpu) if self.coder.is_none() => self.coder = device.recover(make(gpu, stream))?,
             Some(_) => {}
@@ -50,6 +67,18 @@ impl<T> OnGpu<T> {
         }
         Ok(self.coder.as_ref())
     }
+
+    /// After a failure. An inter stream then stays on the CPU, since the GPU's reference is out of date.
+    pub fn give_up(&mut self) {
+        self.coder = None;
+    }
+}
+
+fn strips_in_band(gpu: &Gpu, stream: &Stream) -> usize {
+    let geometry = stream.geometry();
+    let strip_len = geometry.packets_per_strip() * (4 * geometry.most_packet_words() + 512);
+    let largest = if geometry.is_inter { u64::MAX } else { LARGEST_BUFFER };
+    (gpu.profile().max_bytes.min(largest) as usize / strip_len).max(1)
 }
 
 /// The bands of a stream's frames, and the buffers that each passes through.
@@ -65,10 +94,8 @@ struct Bands {
 impl Bands {
     fn new(gpu: &Gpu, stream: &Stream) -> Result<Self> {
         let whole = Band::whole(stream);
-        let Geometry { format, tile_log, per_packet, .. } = whole.geometry;
-        let strip_len =
-            whole.geometry.packets_per_strip() * (4 * whole.geometry.most_packet_words() + 512);
-        let strips = (gpu.profile().max_bytes.min(LARGEST_BUFFER) as usize / strip_len).max(1);
+        let Geometry { format, tile_log, .. } = whole.geometry;
+        let strips = strips_in_band(gpu, stream);
         let band = |first_strip: usize| {
             let (top, mut own) = ((first_strip * STRIP_ROWS) << tile_log, format);
             own.height =
@@ -84,10 +111,7 @@ impl Bands {
                 );
             }
             let first_packet = first_strip * whole.geometry.packets_per_strip();
-            (
-                Band { geometry: Geometry::new(own, tile_log, per_packet), first_packet, ..whole },
-                parts,
-            )
+            (Band { geometry: whole.geometry.resized(own), first_packet, ..whole }, parts)
         };
         let bands: Vec<_> = (0..whole.geometry.strips()).step_by(strips).map(band).collect();
         let largest = bands[0].0.geometry;
@@ -129,28 +153,42 @@ impl BandEncoder {
         })
     }
 
-    pub async fn encode(&self, frame: &Frame<&[u8]>, goal: Goal, number: u32) -> Result<Vec<u8>> {
-        let (band, parts) = &self.bands.bands[0];
+    pub async fn encode(
+        &self,
+        frame: &Frame<&[u8]>,
+        goal: Goal,
+        number: u32,
+        losses: &[Vec<Range<usize>>],
+    ) -> Result<Vec<u8>> {
+        let first = &self.bands.bands[0];
         if self.bands.bands.len() == 1 {
-            return self.encode_band(band, parts, frame, goal, number).await;
+            return self.encode_band(first, frame, goal, number, losses).await;
         }
         let code = async |steps| {
             let mut packets = Vec::new();
-            for (band, parts) in &self.bands.bands {
-                let (own, count) = (
-                    self.encode_band(band, parts, frame, Goal::Steps(steps), number).await?,
-                    band.geometry.packets(),
-                );
-                for index in 0..count {
-                    packets.push(collect(packet::find(&own, count, index).iter().copied())?);
+            for band in &self.bands.bands {
+                let own = self.encode_band(band, frame, Goal::Steps(steps), number, &[]).await?;
+                let (count, index) =
+                    (band.0.geometry.packets(), Index::plain(&own, band.0.geometry.packets()));
+                for packet in (0..count).filter_map(|packet| index.find(packet)) {
+                    packets.push(collect(packet.iter().copied())?);
                 }
             }
-            packet::join(&packets)
+            join(&[], &packets)
         };
         match goal {
             Goal::Steps(steps) => code(steps).await,
             // A cap is the whole frame's, so here the host searches.
-            Goal::Cap(cap) => meet_cap(&band.stream, &self.survey(frame).await?, cap, code).await,
+            Goal::Cap(cap) => {
+                meet_cap(
+                    &first.0.stream,
+                    &self.survey(frame).await?,
+                    cap,
+                    &mut Experience::default(),
+                    code,
+                )
+                .await
+            }
         }
     }
 
@@ -170,11 +208,11 @@ impl BandEncoder {
 
     async fn encode_band(
         &self,
-        band: &Band,
-        parts: &[Range<usize>],
+        (band, parts): &(Band, Vec<Range<usize>>),
         frame: &Frame<&[u8]>,
         goal: Goal,
         number: u32,
+        losses: &[Vec<Range<usize>>],
     ) -> Result<Vec<u8>> {
         let (Bands { gpu, frame: on_gpu, coded, .. }, mut steps) = (&self.bands, Steps::default());
         self.bands.upload(frame, parts).await?;
@@ -183,7 +221,7 @@ impl BandEncoder {
         self.encoding.add(
             &mut steps,
             band,
-            encoding::Arguments { frame, goal, number, output, total },
+            encoding::Arguments { frame, goal, number, losses: losses.to_vec(), output, total },
         );
         steps.submit(gpu)?;
         let words = gpu.download_async::<u32>(self.total.buffer()).await?[0] as usize;
@@ -196,41 +234,45 @@ pub(crate) struct BandDecoder {
     bands: Bands,
     decoding: Decoding,
     lost: Scratch,
-    packets: usize,
+    stream: Stream,
 }
 
 impl BandDecoder {
     pub fn new(gpu: &Gpu, stream: &Stream) -> Result<Self> {
         let bands = Bands::new(gpu, stream)?;
         let lost = Scratch::new(gpu, "lost packets", bands.bands[0].0.geometry.packets())?;
-        Ok(Self {
-            decoding: Decoding::new(gpu, &bands.bands[0].0)?,
-            bands,
-            lost,
-            packets: stream.packet_count(),
-        })
+        Ok(Self { decoding: Decoding::new(gpu, &bands.bands[0].0)?, bands, lost, stream: *stream })
     }
 
-    /// Says of each packet whether it was lost.
+    /// A coded frame of the band's packets alone, but for any that is longer than a packet can be.
+    fn part_of(&self, coded: &[u8], band: &Band) -> Result<Vec<u8>> {
+        let (index, longest) =
+            (Index::new(&self.stream, coded), 4 * band.geometry.most_packet_words());
+        let packets = band.first_packet..band.first_packet + band.geometry.packets();
+        let found: Vec<_> = packets.map(|packet| index.find(packet)).collect();
+        let head = index
+            .head
+            .map(|head| head_bytes(head, found.iter().map(Option::is_some), self.stream.crc()));
+        let sent = found
+            .into_iter()
+            .flatten()
+            .map(|packet| if packet.len() > longest { &[] } else { packet });
+        join(&head.unwrap_or_default(), &sent.collect::<Vec<_>>())
+    }
+
+    /// Says of each packet whether it was lost, and in an inter stream of each tile whether it is in doubt.
     pub async fn decode(
         &self,
         coded: &[u8],
         frame: &mut Frame,
         concealment: Concealment,
-    ) -> Result<Vec<bool>> {
+    ) -> Result<[Vec<bool>; 2]> {
         let (Bands { gpu, frame: on_gpu, coded: coded_on_gpu, .. }, mut all_lost) =
             (&self.bands, Vec::new());
         for (band, parts) in &self.bands.bands {
-            let (count, longest) = (band.geometry.packets(), 4 * band.geometry.most_packet_words());
-            let packets = (0..count)
-                .map(|index| packet::find(coded, self.packets, band.first_packet + index));
-            let own = packet::join(
-                &packets
-                    .map(|packet| if packet.len() > longest { &[] } else { packet })
-                    .collect::<Vec<_>>(),
-            )?;
+            let (count, own) = (band.geometry.packets(), self.part_of(coded, band)?);
             transfer::write(gpu, coded_on_gpu.buffer(), &own).await?;
-            if concealment == Concealment::Keep {
+            if concealment == Concealment::Keep && !band.geometry.is_inter {
                 self.bands.upload(&frame.view(), parts).await?;
             }
             let (coded, lost, mut steps) =
@@ -251,8 +293,16 @@ impl BandDecoder {
             }
             let lost =
                 gpu.download_async::<u32>(Slice::new(self.lost.buffer()).range(..count)).await?;
-            all_lost.extend(lost.into_iter().map(|flag| flag != 0));
+            all_lost.extend(lost.into_iter().map(|flag| flag == 1));
         }
-        Ok(all_lost)
+        let geometry = self.stream.geometry();
+        Ok([
+            all_lost,
+            if geometry.is_inter {
+                self.decoding.in_doubt(gpu, geometry.tiles()).await?
+            } else {
+                Vec::new()
+            },
+        ])
     }
 }

@@ -84,6 +84,9 @@ impl Decode {
     ///
     /// `lost` gets a word for each packet: 1 if it was missing or damaged, and otherwise 0. A packet that an earlier
     /// frame left in `coded` counts as missing. Its frame number gives it away, so number the frames in turn.
+    ///
+    /// The plan of an inter stream keeps the last frame that the GPU decoded. A packet then gets 2 if it came, but
+    /// some of its area is [in doubt](crate::Decoder::in_doubt).
     #[labelled]
     pub fn record<'a>(
         &self,

@@ -7,29 +7,44 @@ use upsweep_gpu::plan::{Player, Scratch, Span, Steps, check_disjoint};
 use upsweep_gpu::same_constants;
 use upsweep_image::gpu::{Storage, frame_params, writer_groups};
 
-use super::programs::{Band, CELLS, ROWS, WARPS, Working};
+use super::programs::{Band, CELLS, PACKETS, ROWS, WARPS, Working};
+use crate::losses::REMEMBERED_FRAMES;
 use crate::model::{IDLE_TABLE, RAW_BITS, TABLES, ranges};
 use crate::rate::DEEPEST_LOSSY;
 use crate::shaders::decode::{
-    drop_stale, expand, raw_bits, read, store_frame, synthesise, synthesise_blocks, unpredict,
-    verify,
+    drop_stale, expand, raw_bits, read, sections, store_frame, synthesise, synthesise_blocks,
+    unpredict, verify,
 };
+use crate::shaders::inter::{open_frame, reconstruct, store_reference, track_ages};
+use crate::shaders::screen::read_screen;
 use crate::{Concealment, Stream, Tune};
 
 same_constants!(verify: DEEPEST_LOSSY = DEEPEST_LOSSY);
+same_constants!(sections: REMEMBERED_FRAMES = REMEMBERED_FRAMES);
 
 #[derive(Debug)]
 pub struct Decoding {
     verify: verify::Kernel,
-    drop_stale: drop_stale::Kernel,
     read: read::Kernel,
     synthesis: Synthesis,
     unpredict: unpredict::Kernel,
-    store_frame: store_frame::Kernel,
+    /// Version 1 has no screen tiles.
+    read_screen: Option<read_screen::Kernel>,
+    frames: Frames,
     working: Working,
     tables: Scratch,
     steps: Scratch,
     strings: Scratch,
+    modes: Scratch,
+    /// An intra stream has none.
+    references: Scratch,
+}
+
+/// The kernels that work on whole frames, before and after their packets.
+#[derive(Debug)]
+enum Frames {
+    Intra(drop_stale::Kernel, store_frame::Kernel),
+    Inter(open_frame::Kernel, reconstruct::Kernel, track_ages::Kernel, store_reference::Kernel),
 }
 
 /// The kernels that make samples of tokens.
@@ -90,11 +105,14 @@ impl Decoding {
     /// For `band`, and for any lower one.
     pub fn new(gpu: &dyn Player, band: &Band) -> Result<Self> {
         let (working, format) = (Working::new(gpu, band)?, band.geometry.format);
-        let (rows, is_rgb) = (band.program(gpu, ROWS), format.layout.is_rgb());
+        let (rows, geometry) = (band.program(gpu, ROWS), &band.geometry);
+        let writer = band.converter(gpu, ROWS).with(Storage::of(&format).writer());
+        let screen = band.converter(gpu, PACKETS).rolled_for_fxc().fully_checked();
+        let tile_sections =
+            sections::MODES as usize + if geometry.is_inter { REMEMBERED_FRAMES } else { 1 };
         // Those that see the coded words keep all checks. The loops of the others depend on no data.
         Ok(Self {
             verify: band.program(gpu, CRC_SHAPE).fully_checked().compile()?,
-            drop_stale: rows.compile()?,
             read: band.entropy_coder(gpu, WARPS).fully_checked().compile()?,
             synthesis: match (band.geometry.has_sizes(), rows.clone().fully_checked()) {
                 (false, checked) => Synthesis::Fast(checked.compile()?),
@@ -103,10 +121,16 @@ impl Decoding {
                 }
             },
             unpredict: rows.compile()?,
-            store_frame: rows
-                .with(Storage::of(&format).writer())
-                .with(store_frame::Constants { is_rgb })
-                .compile()?,
+            read_screen: geometry.has_extensions.then(|| screen.compile()).transpose()?,
+            frames: match geometry.is_inter {
+                false => Frames::Intra(rows.compile()?, writer.compile()?),
+                true => Frames::Inter(
+                    band.program(gpu, CRC_SHAPE).fully_checked().compile()?,
+                    band.converter(gpu, ROWS).rolled_for_fxc().compile()?,
+                    rows.compile()?,
+                    writer.compile()?,
+                ),
+            },
             working,
             tables: Scratch::with_words(gpu, "tables", &table_entries(band.stream.tune()))?,
             strings: Scratch::new(
@@ -114,14 +138,111 @@ impl Decoding {
                 "the packets' raw bits",
                 band.geometry.packets() * raw_bits::STRING_WORDS as usize,
             )?,
-            steps: Scratch::new(gpu, "the packets' steps", band.geometry.packets())?,
+            steps: Scratch::new(
+                gpu,
+                "the packets' steps",
+                sections::PACKET_SECTIONS as usize * geometry.packets(),
+            )?,
+            modes: Scratch::new(
+                gpu,
+                "the tiles' modes",
+                sections::FRAME_WORDS as usize + tile_sections * geometry.tiles(),
+            )?,
+            references: Scratch::new(
+                gpu,
+                "the reference frames",
+                if geometry.is_inter { band.values() } else { 1 },
+            )?,
         })
     }
 
     pub fn add<'a>(&'a self, list: &mut Steps<'a>, of: &Band, arguments: Arguments<'a>) {
-        let Arguments { coded, concealment, frame, lost } = arguments;
-        let (geometry, working, format, band) =
-            (&of.geometry, &self.working, &of.geometry.format, of.params());
+        let Arguments { coded, concealment, frame: output, lost } = arguments;
+        let (band, destination) = (of.params(), frame_params(&of.geometry.format));
+        let groups = writer_groups(&of.geometry.format, ROWS);
+        self.add_reference(list, of, coded, lost);
+        match &self.frames {
+            Frames::Intra(_, kernel) => {
+                let (steps, samples) = (self.steps.span(), self.working.samples.span());
+                let keeps = (concealment == Concealment::Keep).into();
+                list.dispatch(
+                    kernel,
+                    groups,
+                    store_frame::Args { steps, samples, output, band, destination, keeps },
+                );
+            }
+            Frames::Inter(.., kernel) => {
+                let (modes, references) = (self.modes(), self.references());
+                list.dispatch(
+                    kernel,
+                    groups,
+                    store_reference::Args { modes, references, output, band, destination },
+                );
+            }
+        }
+    }
+
+    /// All but the last step. It leaves an inter stream's next reference, or an intra stream's working samples.
+    pub(super) fn add_reference<'a>(
+        &'a self,
+        list: &mut Steps<'a>,
+        of: &Band,
+        coded: Span<'a>,
+        lost: Span<'a>,
+    ) {
+        let (band, steps, modes) = (of.params(), self.steps.span(), self.modes());
+        let (coded_words, stream_crc) = (coded.len() as u32, of.stream.crc());
+        let crc_constants = self.working.crc_constants.span();
+        if let Frames::Inter(kernel, ..) = &self.frames {
+            list.dispatch(
+                kernel,
+                1,
+                open_frame::Args {
+                    coded,
+                    crc_constants,
+                    steps,
+                    modes,
+                    band,
+                    coded_words,
+                    stream_crc,
+                },
+            );
+        }
+        let most_words = of.geometry.most_packet_words() as u32;
+        let args = verify::Args {
+            coded,
+            crc_constants,
+            steps,
+            modes,
+            band,
+            coded_words,
+            most_words,
+            stream_crc,
+        };
+        list.dispatch(&self.verify, of.geometry.packets(), args);
+        if let Frames::Intra(kernel, _) = &self.frames {
+            list.dispatch(kernel, 1, drop_stale::Args { steps, band });
+        }
+        self.add_packets(list, of, coded, lost);
+        if let Frames::Inter(_, reconstruct, track_ages, _) = &self.frames {
+            let (working, references) = (self.working.samples.span(), self.references());
+            let groups = of.values().div_ceil(16 * ROWS.workgroup as usize);
+            list.dispatch(
+                reconstruct,
+                groups,
+                reconstruct::Args { steps, modes, working, references, band },
+            );
+            list.dispatch(
+                track_ages,
+                of.tile_groups(),
+                track_ages::Args { steps, modes, lost, band },
+            );
+        }
+    }
+
+    /// From packets that have been verified to working samples.
+    fn add_packets<'a>(&'a self, list: &mut Steps<'a>, of: &Band, coded: Span<'a>, lost: Span<'a>) {
+        let (geometry, working, band) = (&of.geometry, &self.working, of.params());
         let [samples, blocks, sizes, basis, kinds, matrices] = [
             &working.samples,
             &working.blocks,
@@ -133,19 +254,8 @@ impl Decoding {
         .map(Scratch::span);
         let [tables, steps, strings] =
             [&self.tables, &self.steps, &self.strings].map(Scratch::span);
-        let cells = 2 * format.layout.components() * geometry.across * geometry.down;
+        let cells = 2 * geometry.format.layout.components() * geometry.tiles();
 
-        let args = verify::Args {
-            coded,
-            crc_constants: working.crc_constants.span(),
-            steps,
-            band,
-            coded_words: coded.len() as u32,
-            most_words: geometry.most_packet_words() as u32,
-            stream_crc: of.stream.crc(),
-        };
-        list.dispatch(&self.verify, geometry.packets(), args);
-        list.dispatch(&self.drop_stale, 1, drop_stale::Args { steps, band });
         let args = read::Args { coded, steps, kinds, tables, blocks, sizes, strings, lost, band };
         list.dispatch(&self.read, of.warp_groups(), args);
         let rows = of.values().div_ceil(ROWS.tile());
@@ -164,13 +274,36 @@ impl Decoding {
         }
         let args = unpredict::Args { steps, blocks, samples, band };
         list.dispatch(&self.unpredict, cells.div_ceil(ROWS.workgroup as usize), args);
-        let (destination, keeps) =
-            (frame_params(format), (concealment == Concealment::Keep).into());
-        let args = store_frame::Args { steps, samples, output: frame, band, destination, keeps };
-        list.dispatch(&self.store_frame, writer_groups(format, ROWS), args);
+        if let Some(kernel) = &self.read_screen {
+            let (modes, probabilities) = (self.modes(), working.probabilities.span());
+            let args =
+                read_screen::Args { coded, steps, modes, probabilities, blocks, samples, band };
+            list.dispatch(kernel, geometry.packets(), args);
+        }
+    }
+
+    pub(super) fn modes(&self) -> Span<'_> {
+        self.modes.span()
+    }
+
+    pub(super) fn references(&self) -> Span<'_> {
+        self.references.span()
+    }
+
+    /// For each tile of an inter stream's last frame, whether it is in doubt.
+    #[cfg(feature = "gpu")]
+    pub(super) async fn in_doubt(&self, gpu: &upsweep::Gpu, tiles: usize) -> Result<Vec<bool>> {
+        let first = sections::FRAME_WORDS as usize + sections::AGES as usize * tiles;
+        let words = upsweep::Slice::new(self.modes.buffer()).range(..first + 2 * tiles);
+        let words = gpu.download_async::<u32>(words).await?;
+        let ages =
+            &words[first + words[sections::FRAME_COUNT as usize] as usize % 2 * tiles..][..tiles];
+        Ok(ages.iter().map(|&inverted| !inverted == sections::IN_DOUBT).collect())
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.working.bytes() + self.tables.bytes() + self.steps.bytes() + self.strings.bytes()
+        let Self { tables, steps, strings, modes, references, .. } = self;
+        self.working.bytes()
+            + [tables, steps, strings, modes, references].map(Scratch::bytes).iter().sum::<u64>()
     }
 }

@@ -1,3 +1,5 @@
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
 use upsweep::wgpu::{CommandEncoder, Texture, TextureFormat};
@@ -8,6 +10,7 @@ use upsweep_image::gpu::{LinearLight, Texels};
 use super::encoding::{Arguments, Encoding};
 use super::programs::Band;
 
+use crate::losses::Losses;
 use crate::{Primaries, Rate, Stream};
 
 /// A plan that codes frames which are on the GPU, with no trip to the host.
@@ -38,6 +41,7 @@ pub struct Encode {
     stream: Stream,
     encoding: Encoding,
     texels: Option<Texels>,
+    losses: Mutex<Losses>,
 }
 
 /// The settings of an [`Encode`].
@@ -81,6 +85,7 @@ impl EncodeBuilder {
             stream,
             encoding: Encoding::new(gpu, &Band::whole(&stream))?,
             texels,
+            losses: Mutex::default(),
         })
     }
 }
@@ -95,6 +100,9 @@ impl Encode {
     ///
     /// The coded frame goes to `output`, and its length in words to the first element of `words`.
     /// `output` needs [`Stream::max_coded_len`] bytes, or those of a cap.
+    ///
+    /// The plan of an inter stream keeps the last frame that the GPU coded. One whose `number` does not follow that
+    /// one's is coded by itself.
     #[labelled]
     pub fn record<'a>(
         &self,
@@ -133,6 +141,16 @@ impl Encode {
         Ok(steps.record(&self.gpu, encoder)?)
     }
 
+    /// As [`crate::Encoder::report_loss`], for the next frame that is recorded.
+    pub fn report_loss(&self, number: u32, packets: &[usize]) {
+        self.losses().add(number, packets, self.stream.packet_count());
+    }
+
+    /// As [`crate::Encoder::request_key_frame`], for the next frame that is recorded.
+    pub fn request_key_frame(&self) {
+        self.losses().request_key_frame();
+    }
+
     /// The device memory that the plan holds.
     pub fn scratch_bytes(&self) -> u64 {
         self.encoding.scratch_bytes() + self.texels.as_ref().map_or(0, Texels::scratch_bytes)
@@ -147,7 +165,11 @@ impl Encode {
         words: Slice<'a, u32>,
     ) -> Result<Arguments<'a>> {
         let outputs = [Span::new("output", output)?, Span::new("words", words)?];
-        Arguments::checked(&self.stream, frame, rate, number, outputs)
+        Arguments::checked(&self.stream, frame, rate, number, &mut self.losses(), outputs)
+    }
+
+    fn losses(&self) -> MutexGuard<'_, Losses> {
+        self.losses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

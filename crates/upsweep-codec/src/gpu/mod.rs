@@ -1,12 +1,4 @@
-//! The codec on a GPU. Its kernels are in `shaders/encode` and `shaders/decode`.
-//!
-//! | encoding | decoding |
-//! |---|---|
-//! | `load_frame` makes working samples of a frame | `store_frame` makes a frame of them, and conceals |
-//! | under a cap, `survey` counts the coefficients, and `search` picks each round's step | |
-//! | `adapt`, and then `analyse_blocks`, `analyse` or `predict`, make levels | `synthesise_blocks`, `synthesise` and `unpredict` undo that |
-//! | `list_symbols` finds their contexts, and `code_symbols` codes each packet | `read` decodes each packet's tokens |
-//! | a scan and `pack` join the packets | `verify` checks each |
+//! The codec on a GPU. `docs/architecture.md` lists its kernels in their order.
 
 mod analysis;
 #[cfg(feature = "gpu")]
@@ -19,6 +11,7 @@ pub(crate) mod decoding;
 mod encode;
 #[doc(hidden)]
 pub(crate) mod encoding;
+mod prediction;
 #[doc(hidden)]
 pub(crate) mod programs;
 

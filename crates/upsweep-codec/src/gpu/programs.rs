@@ -6,15 +6,20 @@ use upsweep_gpu::plan::{Player, Program, Scratch, Shape};
 use upsweep_gpu::same_constants;
 
 use crate::basis::basis;
+use crate::extension::{EXACT_MARKER, INTER_WORDS, MARKER};
 use crate::geometry::{BLOCK_LEN, Geometry, STRIP_ROWS};
+use crate::index::BITMAP_START;
 use crate::model::{
     ADAPTATION_TABLE, END_GROUPS, END_TABLES, FIRST_TOKEN_TABLES, IDLE_TABLE, Kind, SIZE_TABLES,
     SYMBOLS, weights,
 };
+use crate::modes::HASH_FACTOR;
 use crate::packet::{CLASSES_START, INDEX_BITS};
 use crate::quantiser::{WORKING_DEPTH, matrices};
 use crate::rate::{EMPTY, FINEST, LOSSLESS};
-use crate::shaders::coding::{contexts, geometry};
+use crate::screen_tables as screen;
+use crate::shaders::coding::{colour, contexts, geometry, hash, modes};
+use crate::shaders::screen::{model, probabilities};
 use crate::{Stream, Tune};
 
 /// Four values for each thread make the largest cell.
@@ -23,11 +28,28 @@ pub(super) const CELLS: Shape = Shape::new(256, 4);
 pub(super) const ROWS: Shape = Shape::new(256, 8);
 /// A warp for each of two packets, which fill a subgroup of 64.
 pub(super) const WARPS: Shape = Shape::new(2 * LANES as u32, 4);
+/// Four threads for each tile of a packet.
+pub(super) const PACKETS: Shape = Shape::new(4 * LANES as u32, 1);
 
+same_constants!(hash: HASH_FACTOR = HASH_FACTOR);
+same_constants!(modes: MARKER = MARKER, EXACT_MARKER = EXACT_MARKER, INTER_WORDS = INTER_WORDS);
+same_constants!(probabilities: PROBABILITY_WORDS = screen::PROBABILITIES.len().div_ceil(4));
+same_constants!(model:
+    GROUP_CONTEXTS = screen::GROUP_CONTEXTS,
+    COLUMN_CONTEXTS = screen::COLUMN_CONTEXTS,
+    ZERO_CONTEXTS = screen::ZERO_CONTEXTS,
+    SAME_CONTEXTS = screen::SAME_CONTEXTS,
+    NEGATIVE_CONTEXTS = screen::NEGATIVE_CONTEXTS,
+    SPLIT_CONTEXTS = screen::SPLIT_CONTEXTS,
+    FAINT_CONTEXTS = screen::FAINT_CONTEXTS,
+    EVEN_CONTEXT = screen::EVEN_CONTEXT,
+    FAINT_SPAN = screen::FAINT_SPAN,
+);
 same_constants!(geometry:
     STRIP_ROWS = STRIP_ROWS,
     CLASSES_START = CLASSES_START,
     INDEX_BITS = INDEX_BITS,
+    BITMAP_START = BITMAP_START,
     WORKING_DEPTH = WORKING_DEPTH,
     LOSSLESS = LOSSLESS,
     FINEST = FINEST,
@@ -73,6 +95,11 @@ impl Band {
         (self.geometry.packets() * LANES).div_ceil(WARPS.workgroup as usize)
     }
 
+    /// The workgroups of [`ROWS`] that give each tile a thread.
+    pub fn tile_groups(&self) -> usize {
+        self.geometry.tiles().div_ceil(ROWS.workgroup as usize)
+    }
+
     pub fn params(&self) -> geometry::Band {
         let (geometry, format) = (self.geometry, self.geometry.format);
         let [across, down] = format.layout.subsampling(1);
@@ -82,7 +109,6 @@ impl Band {
             halved: across | down << 1,
             tile_blocks: (geometry.tile_len() / BLOCK_LEN) as u32,
             across: geometry.across as u32,
-            down: geometry.down as u32,
             tiles: (geometry.across * geometry.down) as u32,
             per_packet: geometry.per_packet as u32,
             strip_packets: geometry.packets_per_strip() as u32,
@@ -93,6 +119,7 @@ impl Band {
             values: self.values() as u32,
             chroma_scale: self.stream.chroma_scale(),
             is_visual: (self.stream.tune() == Tune::Visual).into(),
+            refresh: if geometry.has_extensions { self.stream.refresh() } else { 0 },
         }
     }
 
@@ -102,6 +129,12 @@ impl Band {
         // from what the encoder wrote itself. The kernels that read packets are made `fully_checked`.
         unsafe { Program::trusted(gpu, shape) }
             .with(geometry::Constants { tile_log: self.geometry.tile_log })
+    }
+
+    /// Starts a kernel that goes between components and working values.
+    pub fn converter<'a>(&self, gpu: &'a dyn Player, shape: Shape) -> Program<'a> {
+        self.program(gpu, shape)
+            .with(colour::Constants { is_rgb: self.geometry.format.layout.is_rgb() })
     }
 
     /// Starts a kernel that works on symbols.
@@ -127,6 +160,8 @@ pub(super) struct Working {
     pub matrices: Scratch,
     /// For each kind, three sets of weights and its group of end tables, padded to vectors.
     pub kinds: Scratch,
+    /// Those of screen tiles, a byte each.
+    pub probabilities: Scratch,
     pub crc_constants: Scratch,
 }
 
@@ -146,7 +181,14 @@ impl Working {
             let parts = sets.iter().map(|set| &set[..]).chain([&group[..]]);
             parts.flat_map(|part| part.iter().map(|&number| number as u32).chain([0]))
         });
+        let probabilities =
+            screen::PROBABILITIES.as_chunks().0.iter().copied().map(u32::from_le_bytes);
         Ok(Self {
+            probabilities: Scratch::with_words(
+                gpu,
+                "probabilities",
+                &probabilities.collect::<Vec<_>>(),
+            )?,
             samples: Scratch::new(gpu, "the frame's samples", band.values() / 2)?,
             blocks: Scratch::new(gpu, "the frame's blocks", band.values() / 2)?,
             sizes: Scratch::new(gpu, "transform sizes", band.values() / BLOCK_LEN)?,
@@ -158,8 +200,9 @@ impl Working {
     }
 
     pub fn bytes(&self) -> u64 {
-        let Self { samples, blocks, sizes, basis, matrices, kinds, crc_constants } = self;
-        [samples, blocks, sizes, basis, matrices, kinds, crc_constants]
+        let Self { samples, blocks, sizes, basis, matrices, kinds, probabilities, crc_constants } =
+            self;
+        [samples, blocks, sizes, basis, matrices, kinds, probabilities, crc_constants]
             .map(Scratch::bytes)
             .iter()
             .sum()

@@ -12,13 +12,19 @@ mod faults;
 mod harness;
 #[cfg(feature = "gpu")]
 mod hdr;
+mod inter;
 mod network;
 mod pictures;
 #[cfg(feature = "gpu")]
 mod plans;
 mod quality;
 mod reference;
+mod reference_screen;
 mod round_trips;
+#[expect(dead_code, reason = "the plain decoder takes only the probabilities")]
+#[path = "../../src/screen_tables.rs"]
+mod screen_tables;
+mod screens;
 #[path = "../../src/tables.rs"]
 mod tables;
 #[cfg(feature = "gpu")]

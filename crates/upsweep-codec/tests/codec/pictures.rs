@@ -61,6 +61,48 @@ pub fn patchwork(format: Format) -> Frame {
     })
 }
 
+/// A pixel of a page of smoothed glyphs that repeat, in two inks, with a rule and a dithered margin.
+pub fn page(component: usize, x: usize, y: usize) -> u16 {
+    let (line, letter) = (y / 13, x / 7);
+    if x % 230 >= 190 {
+        return (30_000 + 9 * y + 40 * component + [0, 128, 192, 64][x % 2 + y % 2 * 2]) as u16;
+    }
+    let glyph = hash(line * 500 + letter) as usize % 9;
+    let stroke = hash(glyph * 100 + x % 7 * 13 + y % 13 / 3) as usize;
+    let is_inked = glyph > 0 && x % 7 < 5 && y % 13 < 9 && stroke % 5 < 3;
+    let cover = if line % 5 == 4 && y % 13 == 11 {
+        4
+    } else if is_inked {
+        1 + stroke / 5 % 4
+    } else {
+        0
+    };
+    let ink = if letter % 11 < 3 { [2000, 25_000, 65_535, 0][component] } else { 3000 * component };
+    ((56_000 * (4 - cover) + ink * cover) / 4) as u16
+}
+
+/// `pixel` takes the component and a place in whole pixels, which chroma may have fewer of.
+pub fn draw_pixels(format: Format, pixel: impl Fn(usize, usize, usize) -> u16) -> Frame {
+    draw(format, |component, x, y| {
+        let [across, down] = format.layout.subsampling(component);
+        pixel(component, x << across, y << down)
+    })
+}
+
+pub fn screen(format: Format) -> Frame {
+    draw_pixels(format, page)
+}
+
+/// Smooth enough to be moved by fractions of a pixel.
+pub fn landscape(component: usize, x: f64, y: f64) -> u16 {
+    let wave = |number: usize| {
+        let [across, down] =
+            [0, 1].map(|axis| f64::from(hash(2 * number + axis) % 2001) / 1000.0 - 1.0);
+        ((across * x + down * y) * 0.12 * number as f64 + component as f64).sin()
+    };
+    (32_768.0 + (1..9).map(wave).sum::<f64>() * 3500.0) as u16
+}
+
 /// One component's samples, in rows.
 pub fn samples(frame: &Frame, component: usize) -> Vec<i32> {
     let plane = frame.format().planes().nth(component).unwrap();

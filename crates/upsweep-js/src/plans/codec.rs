@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use upsweep::planning::{FileDecoding, check_disjoint, resolve_spans};
 use upsweep::{Error, Result};
-use upsweep_codec::planning::{Band, DecodeArguments, Decoding, EncodeArguments, Encoding};
+use upsweep_codec::planning::{Band, DecodeArguments, Decoding, EncodeArguments, Encoding, Losses};
 use upsweep_codec::{
     Concealment, Format, Layout, Mastering, Matrix, Preset, Primaries, Rate, Stream, Transfer, Tune,
 };
@@ -86,8 +86,9 @@ pub fn new_stream(options: &str) -> Result<Stream> {
     }
     let stream = Stream::new(format, options.choice("preset", &PRESETS)?.unwrap_or_default())?;
     let (tune, given) = (options.choice("tune", &TUNES)?, options.object("mastering")?);
+    let refresh = options.count("refresh")?.unwrap_or(1) as u32;
     let stream = match (options.count("format")?.unwrap_or(2), given) {
-        (1, None) if tune != Some(Tune::Visual) => stream,
+        (1, None) if tune != Some(Tune::Visual) && refresh == 1 => stream,
         (2, None) => stream.with_tune(tune.unwrap_or_default()),
         (2, Some(given)) => {
             stream.with_tune(tune.unwrap_or_default()).with_mastering(mastering(given)?)
@@ -95,13 +96,13 @@ pub fn new_stream(options: &str) -> Result<Stream> {
         _ => {
             return Err(Error::invalid(
                 "format",
-                "it must be 2, or 1 with no visual tune and no mastering",
+                "it must be 2, or 1 with no visual tune, no refresh and no mastering",
             ));
         }
     };
     let tiles = options.count("tilesPerPacket")?.unwrap_or(stream.tiles_per_packet());
     options.check_all_used()?;
-    stream.with_tiles_per_packet(tiles)
+    stream.with_tiles_per_packet(tiles)?.with_refresh(refresh)
 }
 
 /// What JavaScript shows of a stream.
@@ -114,6 +115,7 @@ pub fn describe(stream: &Stream) -> Value {
         "layout": LAYOUTS.iter().find(|(_, layout)| *layout == format.layout).map(|(name, _)| name),
         "preset": PRESETS.iter().find(|(_, preset)| *preset == stream.preset()).map(|(name, _)| name),
         "tune": TUNES.iter().find(|(_, tune)| *tune == stream.tune()).map(|(name, _)| name),
+        "refresh": stream.refresh(),
         "format": stream.version(),
         "hdr": format.colour.transfer == Transfer::PQ,
         "mastering": stream.mastering().map(|own| json!({
@@ -164,11 +166,27 @@ fn rate(given: &Fields) -> Result<Rate> {
     match (rate.count("quality")?, rate.count("maxBytes")?, rate.flag("lossless")?) {
         (Some(quality), None, false) => Ok(Rate::Quality(quality as u32)),
         (None, Some(bytes), false) => Ok(Rate::MaxBytes(bytes)),
-        (None, None, true) => Ok(Rate::Lossless),
-        _ => {
-            Err(Error::invalid("rate", "it must have one of `quality`, `maxBytes` and `lossless`"))
+        (Some(quality), Some(max_bytes), false) => {
+            Ok(Rate::Capped { quality: quality as u32, max_bytes })
         }
+        (None, None, true) => Ok(Rate::Lossless),
+        _ => Err(Error::invalid(
+            "rate",
+            "it must have `quality`, `maxBytes` or both, or else `lossless`",
+        )),
     }
+}
+
+/// `lost` has the number of a frame and then of a packet, for each packet that a receiver has reported.
+fn losses(given: &Fields, stream: &Stream) -> Result<Losses> {
+    let (mut losses, lost) = (Losses::default(), given.numbers::<u32>("lost", "a whole number")?);
+    for &[number, packet] in lost.unwrap_or_default().as_chunks().0 {
+        losses.add(number, &[packet as usize], stream.packet_count());
+    }
+    if given.flag("keyFrame")? {
+        losses.request_key_frame();
+    }
+    Ok(losses)
 }
 
 impl AnyPlan for Encode {
@@ -182,6 +200,7 @@ impl AnyPlan for Encode {
             self.conversion.frame(),
             rate(given)?,
             number,
+            &mut losses(given, &self.stream)?,
             outputs,
         )?;
         self.conversion.add(steps);

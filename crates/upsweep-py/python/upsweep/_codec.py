@@ -1,4 +1,4 @@
-"""Pictures and clips to and from the `.ups` files of the intra codec."""
+"""Pictures and clips to and from the `.ups` files of the codec."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -33,9 +33,10 @@ def encode(
 ) -> bytes:
     """The file for a picture of uint8 or uint16: grey or RGB, with or without alpha.
 
-    Give one of `quality`, from 1 to 100; `bpp`, a cap in bits per pixel; and `lossless`. `depth` is
-    the number of bits in use, if not all. `tune` spends the bits on what the eye sees, which is the
-    default, or on the least squared error. Every release reads `format=1`, which has only the latter.
+    `quality` is from 1 to 100, and `bpp` is a cap in bits per pixel. Give either, both, or
+    `lossless`. `depth` is the number of bits in use, if not all. `tune` spends the bits on what the
+    eye sees, which is the default, or on the least squared error. Every release reads `format=1`,
+    which has only the latter.
     """
     return encode_clip(
         [image],
@@ -58,13 +59,18 @@ def encode_clip(
     lossless: bool = False,
     preset: Preset = "fast",
     tune: Tune | None = None,
+    refresh: int = 1,
     format: Literal[1, 2] = 2,
     depth: int | None = None,
     device: str = "auto",
 ) -> bytes:
-    """As `encode`, for frames of one shape and dtype, which are taken one at a time."""
-    if (quality is not None) + (bpp is not None) + bool(lossless) > 1:
-        raise ValueError("give only one of quality, bpp and lossless")
+    """As `encode`, for frames of one shape and dtype, which are taken one at a time.
+
+    With a `refresh` above 1, frames are predicted from the ones before, and every block is coded
+    afresh at least once in so many.
+    """
+    if lossless and (quality is not None or bpp is not None):
+        raise ValueError("lossless takes no quality and no bpp")
     if bpp is not None and not 0 < bpp < math.inf:
         raise ValueError(f"bpp must be a number above 0, not {bpp}")
     quality = None if quality is None else count("quality", quality, 2**32 - 1)
@@ -72,8 +78,11 @@ def encode_clip(
         raise ValueError(f"format must be 1 or 2, not {format!r}")
     if format == 1 and tune not in (None, "psnr"):
         raise ValueError(f"format 1 has no tune {tune!r}")
+    refresh = count("refresh", refresh, 2**32 - 1)
+    if format == 1 and refresh > 1:
+        raise ValueError("format 1 has no refresh")
     tuned = None if format == 1 else tune or ("psnr" if lossless else "visual")
-    encoder = _native.ClipEncoder(open_device(device), quality, bpp, lossless, preset, tuned)
+    encoder = _native.ClipEncoder(open_device(device), quality, bpp, lossless, preset, tuned, refresh)
     for frame in frames:
         encoder.write(*frame_of(frame, depth))
     return encoder.finish()

@@ -111,7 +111,9 @@ fn of_frames(gpu: &Gpu) -> Result<()> {
         let format = Format::new(8, 8, layout).with_depth(depth);
         Resize::builder(format).pyramid(1).filter(Filter::Area).build(gpu)?;
         Equalize::builder(format).build(gpu)?;
-        let stream = Stream::new(format, Preset::Best)?;
+        // Only the last step of decoding an inter stream is compiled for its layout.
+        let refresh = if matches!(layout, Rgba | Yuv420) { 2 } else { 1 };
+        let stream = Stream::new(format, Preset::Best)?.with_refresh(refresh)?;
         let texture = [Bgra8Unorm, Rgb10a2Unorm, Rgba16Uint][layout.components() % 3];
         Encode::builder(&stream).texture(texture).build(gpu)?;
         Decode::builder(&stream).texture(texture).build(gpu)?;
