@@ -45,10 +45,7 @@ fn assemble(stream: &Stream, stream_crc: u32, mut bytes: &[u8]) {
         frames.extend(assembler.push(&packet));
     }
     for frame in frames.into_iter().chain(assembler.flush()) {
-        assert_eq!(
-            stream.packets(&frame.coded).filter(|packet| packet.is_empty()).count(),
-            frame.missing
-        );
+        assert_eq!(stream.lost_packets(&frame.coded).len(), frame.missing);
         assert!(frame.coded.len() <= stream.max_coded_len());
     }
 }

@@ -34,6 +34,17 @@ def coded_clips() -> Iterator[bytes]:
     for clip in y4m_clips():
         for flags in ["--lossless", "--quality 40", "--preset best", "--format 1", "--max-cll 9,4"]:
             yield upsweep(clip, "encode", *flags.split())
+    rows, columns = np.mgrid[:40, :96]
+    page = np.where((rows % 9 < 6) & (columns * 5 % 13 < 4), 20 + columns % 3 * 40, 235).astype(
+        "u1"
+    )
+    frames = (
+        b"FRAME\n" + page[top : top + 32].tobytes() + 2 * page[:16, :48].tobytes()
+        for top in (0, 3, 3)
+    )
+    scrolling = b"YUV4MPEG2 W96 H32 C420jpeg\n" + b"".join(frames)
+    for flags in ["--tune psnr", "--lossless --refresh 9", "--refresh 4 --tiles-per-packet 3"]:
+        yield upsweep(scrolling, "encode", *flags.split())
 
 
 def compressed_files() -> Iterator[bytes]:

@@ -84,7 +84,7 @@ pub enum Command {
     /// Restore a compressed file
     #[command(after_help = examples(&["decompress samples.upz -o restored.raw"]))]
     Decompress(Streams),
-    /// Encode a picture or a clip with the intra codec
+    /// Encode a picture or a clip with the codec
     #[command(after_help = examples(&["encode photo.jpg --quality 85 -o photo.ups", "encode clip.y4m --bpp 1.5 --preset best -o clip.ups"]))]
     Encode(EncodeArgs),
     /// Decode to a picture or a clip

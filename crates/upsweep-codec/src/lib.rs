@@ -1,4 +1,4 @@
-//! An intra video codec that runs whole on any GPU, and gives the same bytes and pixels on a CPU.
+//! A video codec that runs whole on any GPU, and gives the same bytes and pixels on a CPU.
 //!
 //! # Frames in host memory
 //!
@@ -22,6 +22,7 @@
 //! |---|---|
 //! | frames that are on the GPU | the plans `Encode` and `Decode` |
 //! | a network | [`Stream::packets`] and [`Assembler`] |
+//! | screens and other frames that repeat | [`Stream::with_refresh`] |
 //! | files and pipes | [`ClipWriter`] and [`ClipReader`] |
 //!
 //! # Features

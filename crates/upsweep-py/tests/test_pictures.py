@@ -108,6 +108,19 @@ def test_the_tune_and_the_format_are_the_callers_to_choose():
         upsweep.encode(image, format=1, tune="visual")
 
 
+def test_frames_that_repeat_cost_little_with_a_refresh():
+    page = textured((160, 96))
+    frames = [page[2 * top : 2 * top + 128] for top in range(8)]
+    alone, predicted = (upsweep.encode_clip(frames, lossless=True, refresh=n) for n in (1, 60))
+    assert len(predicted) < len(alone) / 2
+    assert_same(tuple(upsweep.decode_clip(predicted)), tuple(frames))
+    capped, both = (upsweep.encode_clip(frames, bpp=3, quality=q, refresh=60) for q in (None, 50))
+    assert len(both) < len(capped) <= 3 * 8 * 128 * 96 / 8
+    for wrong, cause in (({"refresh": 0}, "outside 1 to"), ({"refresh": 9, "format": 1}, "has no")):
+        with pytest.raises(ValueError, match=cause):
+            upsweep.encode_clip(frames, **wrong)
+
+
 def test_clips_and_their_damage():
     frames = [textured((32, 48), seed, np.uint16) >> 6 for seed in range(3)]
     file = upsweep.encode_clip(iter(frames), lossless=True, depth=10)

@@ -28,10 +28,10 @@ async function bothWays(codec, tools, stream, format) {
     codec.decode({ stream: codec.stream(stream.bytes), texture: format }),
   ]);
   return [
-    async (pixels, rate, number) => {
+    async (pixels, rate, number, requests) => {
       const [output, words] = [stream.maxCodedLen, 4].map((bytes) => tools.buffer(new Uint8Array(bytes)));
       const texture = tools.texture(format, SIZE, pixels);
-      tools.submit((encoder) => encode.record(encoder, { texture, rate, number, output, words }));
+      tools.submit((encoder) => encode.record(encoder, { texture, rate, number, output, words, ...requests }));
       return (await tools.read(output, Uint8Array)).slice(0, 4 * (await tools.read(words, Uint32Array))[0]);
     },
     async (coded) => {
@@ -66,6 +66,29 @@ export default {
       lost,
       lost.map((_, index) => index === 2),
     );
+  },
+
+  async "a still texture costs little with a refresh, and its losses are mended"(upsweep, tools) {
+    const [codec, pixels] = [await Codec.create(upsweep), picture()];
+    const stream = codec.stream({ width: SIZE[0], height: SIZE[1], refresh: 600, tilesPerPacket: 8 });
+    const [encode, decode] = await bothWays(codec, tools, stream, "rgba8unorm");
+    const [assembler, rate] = [stream.assembler(), { quality: 90, maxBytes: 9000 }];
+
+    const first = await encode(pixels, rate, 0);
+    stream.packets(first).forEach((packet, index) => index !== 2 && assembler.push(packet));
+    const [{ coded }] = assembler.flush();
+    const packets = stream.lostPackets(coded);
+    expectSame(packets, [2]);
+    expectSame((await decode(coded)).lost, [0, 0, 1, 0, 0]);
+
+    const still = await encode(pixels, rate, 1);
+    expect(still.length === stream.minCodedLen, `${still.length} bytes for a still frame`);
+    expectSame((await decode(still)).lost, [0, 0, 2, 0, 0]);
+
+    const mended = await encode(pixels, rate, 2, { losses: [{ number: 0, packets }] });
+    expectSame((await decode(mended)).lost, [0, 0, 0, 0, 0]);
+    const key = await encode(pixels, rate, 3, { keyFrame: true });
+    expect(key.length === first.length && mended.length < first.length / 2, `${key.length} and ${mended.length} bytes`);
   },
 
   async "linear light comes back through HDR10, with its metadata"(upsweep, tools) {

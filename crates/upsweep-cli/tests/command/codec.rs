@@ -350,6 +350,32 @@ fn new_files_are_visual_and_version_1_can_still_be_written() {
 }
 
 #[test]
+fn a_clip_with_a_refresh_is_smaller_and_any_frame_of_it_decodes_alone() {
+    let (sandbox, picture) = (Sandbox::new(), image::imageops::grayscale(&photograph()));
+    let frame = |top: usize| [b"FRAME\n", &picture.as_raw()[150 * top..][..150 * 64]].concat();
+    let (head, frames) = (b"YUV4MPEG2 W150 H64 F25:1 Cmono\n", (0..20).flat_map(frame));
+    std::fs::write(sandbox.path("in.y4m"), Vec::from_iter(head.iter().copied().chain(frames)))
+        .unwrap();
+    sandbox.run("encode in.y4m -o alone.ups --quality 90");
+    sandbox.run("encode in.y4m -o clip.ups --quality 90 --bpp 4 --refresh 8 --tiles-per-packet 5");
+    let fields = info(&sandbox, "clip.ups");
+    assert_eq!([&fields["refresh"], &fields["frames"], &fields["damaged_packets"]], [8, 20, 0]);
+    assert!(sandbox.read("clip.ups").len() < sandbox.read("alone.ups").len());
+
+    sandbox.run("decode clip.ups -o all.y4m");
+    let (all, len) = (sandbox.read("all.y4m"), frame(0).len());
+    for start in [1, 7, 8, 13, 19] {
+        sandbox.run(&format!("decode clip.ups --start {start} -o rest.y4m"));
+        assert!(
+            sandbox.read("rest.y4m").ends_with(&all[all.len() - (20 - start) * len..]),
+            "{start}"
+        );
+    }
+    sandbox.fails("encode in.y4m -o no.ups --refresh 8 --format 1", &["--format 1 has no"]);
+    sandbox.fails("encode in.y4m -o no.ups --refresh 0", &["1..=2000"]);
+}
+
+#[test]
 fn the_metadata_of_hdr10_is_kept_and_counts_towards_a_cap() {
     let sandbox = Sandbox::new();
     photograph().save(sandbox.path("in.png")).unwrap();

@@ -102,7 +102,8 @@ fn read_extension(packet: u32, start: u32, words: u32) -> Extension {
     }
     steps[of_packet(UNCHAINED, packet)] = unchained;
     for (var pair = 0u; pair < 2u; pair++) {
-        let depths = select(vec2(0u), vec2(params.band.depth), 2u * pair + vec2(0u, 1u) < vec2(params.band.components * min(screen, 1u)));
+        let is_given = 2u * pair + vec2(0u, 1u) < vec2(select(0u, params.band.components, screen != 0u));
+        let depths = select(vec2(0u), vec2(params.band.depth), is_given);
         let low = take_bits(depths.x);
         steps[of_packet(BACKGROUND + pair, packet)] = low | (take_bits(depths.y) << 16u);
     }

@@ -73,7 +73,9 @@ fn open_packet(packet: u32, start: u32, words: u32) {
             steps[packet] = step | select((numbers >> INDEX_BITS) << INDEX_BITS, 0u, is_inter());
             steps[of_packet(TOKENS_START, packet)] = start + passed;
             steps[of_packet(TOKENS_HALVES, packet)] = halves;
-            steps[of_packet(SCREEN_STEP, packet)] = select(0u, screen_step(step, marker == EXACT_MARKER), extension.has_screen);
+            if extension.has_screen {
+                steps[of_packet(SCREEN_STEP, packet)] = screen_step(step, marker == EXACT_MARKER);
+            }
         }
     }
 }

@@ -68,7 +68,8 @@ fn count_quads(block: u32) -> vec3<i32> {
     for (var pair = 0u; pair < 4u; pair++) { // unroll
         let upper = rows[2u * pair];
         let lower = rows[2u * pair + 1u];
-        let has_even_rows = (((upper ^ (upper >> vec4(16u))) | (lower ^ (lower >> vec4(16u)))) << vec4(16u)) == vec4(0u);
+        let across = (upper ^ (upper >> vec4(16u))) | (lower ^ (lower >> vec4(16u)));
+        let has_even_rows = (across << vec4(16u)) == vec4(0u);
         let rise = (vec4<i32>(upper << vec4(16u)) >> extra_bits) - (vec4<i32>(lower) >> extra_bits);
         counts.x += count_true(has_even_rows & (upper == lower));
         counts.y += count_true((has_even_rows | (upper == lower)) & (abs(rise) >= vec4(i32(SHARP_EDGE))));

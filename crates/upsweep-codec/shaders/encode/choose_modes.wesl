@@ -1,5 +1,5 @@
 // Chooses the mode of each tile of a packet once its levels are known, and writes the packet's extension. A workgroup
-// takes a packet, with four threads for each tile. `cpu/modes.rs` and `cpu/source.rs` are its twins.
+// takes a packet, with two threads for each tile. `cpu/modes.rs` and `cpu/source.rs` are its twins.
 //
 // A predicted tile drops a residual that is not worth its bits. In a packet that looks like a screen's, tiles are tried
 // as screen tiles. The packets of an intra photograph need neither, and return at once.
@@ -13,13 +13,13 @@ import package::coding::packet_warp::{SIDE, block_of, join_packet, lane, packet,
 import package::coding::tokens::{tokens_of, unpack_row};
 import package::encode::rate_control::{Round, open_round};
 import package::encode::sections::{
-    DEFERRED, DROPPED_TILES, GLOBAL_MOTION, LOOKS, MAY_SKIP, PLANNED_MODE, PLANNED_STATE, STATE, STILL, UNCHAINED_TILES, UNSETTLED,
-    in_tiles, is_settled,
+    DEFERRED, DROPPED_TILES, GLOBAL_MOTION, LOOKS, MAY_SKIP, PLANNED_MODE, PLANNED_STATE, STATE, STILL,
+    UNCHAINED_TILES, UNSETTLED, in_tiles, is_settled,
 };
 import package::encode::write_extension::write_extension;
 import package::screen::write_screen::write_screen;
 @publish import package::screen::range_encoder::code_bit;
-@publish import package::screen::write_screen::wanted_level;
+@publish import package::screen::write_screen::wanted_levels;
 
 @group(0) @binding(0) var<storage, read_write> working: array<vec2<u32>>;
 @group(0) @binding(1) var<storage, read_write> blocks: array<vec4<u32>>;
@@ -64,7 +64,8 @@ fn count_levels(counts_first: bool) {
     var total = 0;
     for (var number = 0u; number < params.band.tile_blocks; number++) {
         let block = block_of(number);
-        for (var y = thread / LANES; y < SIDE; y += WORKGROUP / LANES) {
+        for (var turn = 0u; turn < SIDE * LANES / WORKGROUP; turn++) { // unroll
+            let y = (turn * WORKGROUP + thread) / LANES;
             var row = unpack_row(blocks[block.row + y]);
             row.left.x = select(0, row.left.x, counts_first || y > 0u || block.index > 0u);
             let left = tokens_of(row.left);
@@ -77,7 +78,8 @@ fn count_levels(counts_first: bool) {
 
 // What the transform of this thread's tile costs, in bits.
 fn transform_cost(total: u32, step: u32) -> u32 {
-    let of_level = select(select(PSNR_LEVEL_COST, VISUAL_LEVEL_COST, params.band.is_visual != 0u), LOSSLESS_LEVEL_COST, step == LOSSLESS);
+    let if_lossy = select(PSNR_LEVEL_COST, VISUAL_LEVEL_COST, params.band.is_visual != 0u);
+    let of_level = select(if_lossy, LOSSLESS_LEVEL_COST, step == LOSSLESS);
     return (TILE_COST + of_level * (total & 0xffffu) + TOKEN_COST * (total >> 16u)) / 4u;
 }
 
@@ -137,7 +139,8 @@ fn choose(step: u32, is_screen: bool) {
     let words = write_extension(mode, usual, global, screen != 0u, is_exact);
     // The first packet is always sent, so that a receiver hears of every frame.
     let may_skip = select(0u, MAY_SKIP, atomicLoad(&unusual_tiles) == 0u && packet > 0u);
-    store_summary(select(0u, words | may_skip, is_inter() || screen != 0u), atomicLoad(&dropped_tiles), atomicLoad(&unchained_tiles));
+    let first = select(0u, words | may_skip, is_inter() || screen != 0u);
+    store_summary(first, atomicLoad(&dropped_tiles), atomicLoad(&unchained_tiles));
     if is_inter() && thread < tile_count {
         tiles[in_tiles(STATE, tile)] = next_state(state, mode, step, is_exact);
     }

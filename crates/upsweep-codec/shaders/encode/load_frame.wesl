@@ -31,7 +31,8 @@ fn working(plane: u32, place: vec2<u32>) -> vec4<i32> {
     if !is_decorrelated(plane) {
         return centred_four(plane, place);
     }
-    return decorrelated(plane, centred_four(0u, place), centred_four(1u, place), centred_four(2u, place), params.is_lossless != 0u);
+    let red = centred_four(0u, place);
+    return decorrelated(plane, red, centred_four(1u, place), centred_four(2u, place), params.is_lossless != 0u);
 }
 
 fn main(group: u32) {

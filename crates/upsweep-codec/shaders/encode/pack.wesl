@@ -58,7 +58,8 @@ fn half_of_packet(half: u32) -> u32 {
 
 fn checked_word(kind: u32, index: u32) -> u32 {
     if index - 1u < extension_len {
-        return select(extensions[packet * params.extension_words + EXTENSION + index - 1u], skipped, is_inter() && index == 2u);
+        let word = extensions[packet * params.extension_words + EXTENSION + index - 1u];
+        return select(word, skipped, is_inter() && index == 2u);
     }
     let at = index - min(index, extension_len);
     return half_of_packet(2u * at) | (half_of_packet(2u * at + 1u) << 16u);

@@ -149,7 +149,8 @@ fn add_up_packets() -> u32 {
 fn words_of_mixture(split: u32) -> u32 {
     var words = 0u;
     for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
-        let empty = select((states_start(tiles_of(packet).y) + 1u) / 2u + 1u, EMPTY_FIRST_PACKET * u32(packet == 0u), is_inter());
+        let if_intra = (states_start(tiles_of(packet).y) + 1u) / 2u + 1u;
+        let empty = select(if_intra, EMPTY_FIRST_PACKET * u32(packet == 0u), is_inter());
         let known = search[LENGTHS + 2u * packet + u32(packet >= split)];
         words += with_entry(select(empty, known, packet < split || is_tried(fitting)));
     }

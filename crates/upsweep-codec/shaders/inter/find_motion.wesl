@@ -6,7 +6,7 @@
 // at a quarter of the size, and 8×8 around the best at full size. A quadratic through the distances around the best of
 // those gives the fraction, with no interpolation.
 //
-// A distance is a sum of squares, since that is three dot products for each four bytes.
+// A distance is a sum of squares, since that is two dot products for each four bytes.
 
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
@@ -44,6 +44,7 @@ var<workgroup> window: array<u32, (SIDE + 8u) * WINDOW_WORDS>;
 var<workgroup> distances: array<u32, 64u>;
 // The least key of each stage, which has a cost above a place.
 var<workgroup> bests: array<atomic<u32>, 3u>;
+var<workgroup> block_squares: array<atomic<u32>, 3u>;
 
 var<private> last_frame: u32;
 var<private> corner: vec2<u32>;
@@ -57,34 +58,47 @@ fn scroll_of(turn: u32) -> i32 {
     return select(-i32(turn / 2u), i32(turn + 1u) >> 1u, turn % 2u == 1u);
 }
 
-fn is_scrolled_by(rows: i32) -> bool {
+// Whether hash `at` of the tile is that of the last frame so many rows away.
+fn has_same_hash(at: u32, rows: i32) -> bool {
     let top = u32(i32(corner.y) + rows);
-    var is_same = top <= luma_size().y - SIDE;
-    for (var at = 0u; is_same && at < SIDE * SIDE / 16u; at++) {
-        let column = corner.x / 16u + at / SIDE;
-        is_same = summaries[hash_at(last_frame + 1u, column, corner.y + at % SIDE)] == summaries[hash_at(last_frame, column, top + at % SIDE)];
-    }
-    return is_same;
+    let column = corner.x / 16u + at / SIDE;
+    let before = summaries[hash_at(last_frame, column, min(top, luma_size().y - SIDE) + at % SIDE)];
+    return top <= luma_size().y - SIDE && before == summaries[hash_at(last_frame + 1u, column, corner.y + at % SIDE)];
 }
 
-// Between the block, which has `side` rows, and the window from `place` on.
-fn distance_at(place: vec2<u32>, side: u32) -> u32 {
-    let shift = place.x % 4u * 8u;
-    var squares = 0u;
-    var products = 0u;
-    for (var y = 0u; y < side; y++) {
-        let row = (place.y + y) * WINDOW_WORDS + place.x / 4u;
-        var first = window[row];
-        for (var x = 0u; x < side / 4u; x++) {
-            let second = window[row + x + 1u];
-            let found = (first >> shift) | ((second << 1u) << (31u - shift));
-            let wanted = block[y * (side / 4u) + x];
-            squares += dot4U8Packed(wanted, wanted) + dot4U8Packed(found, found);
-            products += dot4U8Packed(wanted, found);
-            first = second;
+// Leaves the first turn whose scroll makes the tile what the last frame had. Most scrolls fail at their first hash, so
+// a thread tests that of all its own at once.
+fn search_scrolls() {
+    var hopeful = 0u;
+    for (var own = 0u; own < 2u * SCROLL_REACH / WORKGROUP; own++) { // unroll
+        hopeful |= u32(has_same_hash(0u, scroll_of(own * WORKGROUP + thread))) << own;
+    }
+    for (; hopeful != 0u; hopeful &= hopeful - 1u) {
+        let turn = firstTrailingBit(hopeful) * WORKGROUP + thread;
+        var is_same = turn < atomicLoad(&bests[0]);
+        for (var at = 1u; is_same && at < SIDE * SIDE / 16u; at++) {
+            is_same = has_same_hash(at, scroll_of(turn));
+        }
+        if is_same {
+            atomicMin(&bests[0], turn);
         }
     }
-    return squares - 2u * products;
+}
+
+// The bytes from `shift` bits into the first word on.
+fn unaligned(first: u32, second: u32, shift: u32) -> u32 {
+    return (first >> shift) | ((second << 1u) << (31u - shift));
+}
+
+// What four bytes of the window add to a distance. The block's own squares are the same everywhere, and are added once.
+fn part_of_distance(wanted: u32, found: u32) -> vec2<u32> {
+    return vec2(dot4U8Packed(found, found), dot4U8Packed(wanted, found));
+}
+
+// Puts word `at` of the block in place, for a stage of the search.
+fn load_block(stage: u32, at: u32, bytes: u32) {
+    block[at] = bytes;
+    atomicAdd(&block_squares[stage], dot4U8Packed(bytes, bytes));
 }
 
 // Four of a frame's means. Past an edge, the nearest repeats.
@@ -112,16 +126,26 @@ fn search_coarsely() -> vec2<i32> {
     let centre = clamp((last + 8) >> vec2(4u), vec2(-i32(FARTHEST_CENTRE)), vec2(i32(FARTHEST_CENTRE)));
     let first = vec2<i32>((corner + SIDE / 2u) / 4u) - 4;
     if thread < 16u {
-        block[thread] = four_means(last_frame + 1u, first + place_of_word(thread, 2u));
+        load_block(1u, thread, four_means(last_frame + 1u, first + place_of_word(thread, 2u)));
     }
     for (var at = thread; at < 23u * 6u; at += WORKGROUP) {
         window[at / 6u * WINDOW_WORDS + at % 6u] = four_means(last_frame, first + centre - 8 + place_of_word(at, 6u));
     }
     workgroupBarrier();
+    // A thread takes four places in a row, which share their words.
+    let squares = vec2(atomicLoad(&block_squares[1]), 0u);
+    var sums = array(squares, squares, squares, squares);
+    for (var y = 0u; y < 8u; y++) {
+        let row = (thread / 4u + y) * WINDOW_WORDS + thread % 4u;
+        for (var x = 0u; x < 4u; x++) { // unroll
+            sums[x] += part_of_distance(block[2u * y], unaligned(window[row], window[row + 1u], 8u * x))
+                + part_of_distance(block[2u * y + 1u], unaligned(window[row + 1u], window[row + 2u], 8u * x));
+        }
+    }
     var best = NONE;
-    for (var at = thread; at < 256u; at += WORKGROUP) {
-        let place = vec2(at % 16u, at / 16u);
-        best = min(best, ((distance_at(place, 8u) + 4u * steps_from(place, 8)) << 8u) | at);
+    for (var x = 0u; x < 4u; x++) { // unroll
+        let at = 4u * thread + x;
+        best = min(best, ((sums[x].x - 2u * sums[x].y + 4u * steps_from(vec2(at % 16u, at / 16u), 8)) << 8u) | at);
     }
     atomicMin(&bests[1], best);
     best = workgroupUniformLoad(&bests[1]);
@@ -131,17 +155,25 @@ fn search_coarsely() -> vec2<i32> {
 // Leaves the distances of the 8×8 offsets from `first` on, and returns the best inner one. Every thread must call it.
 fn search_finely(first: vec2<i32>) -> u32 {
     for (var at = thread; at < SIDE * SIDE / 4u; at += WORKGROUP) {
-        block[at] = luma_bytes(corner + vec2<u32>(place_of_word(at, SIDE / 4u)));
+        load_block(2u, at, luma_bytes(corner + vec2<u32>(place_of_word(at, SIDE / 4u))));
     }
     let words = SIDE / 4u + 2u;
     for (var at = thread; at < (SIDE + 8u) * words; at += WORKGROUP) {
-        let place = clamp(vec2<i32>(corner) + first + place_of_word(at, words), vec2(0), vec2<i32>(luma_size()) - vec2(4, 1));
-        let word = word_at(last_frame, luma_plane(), vec2<u32>(place));
+        let place = max(vec2<i32>(corner) + first + place_of_word(at, words), vec2(0));
+        let word = word_at(last_frame, luma_plane(), min(vec2<u32>(place), luma_size() - vec2(4u, 1u)));
         window[at / words * WINDOW_WORDS + at % words] = top_bytes(split_pairs(sources[word], sources[word + 1u]));
     }
     workgroupBarrier();
     let place = vec2(thread % 8u, thread / 8u);
-    let own = distance_at(place, SIDE);
+    var sums = vec2(atomicLoad(&block_squares[2]), 0u);
+    for (var y = 0u; y < SIDE; y++) {
+        let row = (place.y + y) * WINDOW_WORDS + place.x / 4u;
+        for (var x = 0u; x < SIDE / 4u; x++) {
+            let found = unaligned(window[row + x], window[row + x + 1u], place.x % 4u * 8u);
+            sums += part_of_distance(block[y * (SIDE / 4u) + x], found);
+        }
+    }
+    let own = sums.x - 2u * sums.y;
     distances[thread] = own;
     if all(place - 1u < vec2(6u)) {
         atomicMin(&bests[2], ((own / 2u + 2u * steps_from(place, 4)) << 6u) | thread);
@@ -175,13 +207,10 @@ fn main(group: u32) {
     corner = corner_of(0u, group);
     if thread < 3u {
         atomicStore(&bests[thread], NONE);
+        atomicStore(&block_squares[thread], 0u);
     }
     workgroupBarrier();
-    for (var turn = thread; turn < min(2u * SCROLL_REACH, atomicLoad(&bests[0])); turn += WORKGROUP) {
-        if is_scrolled_by(scroll_of(turn)) {
-            atomicMin(&bests[0], turn);
-        }
-    }
+    search_scrolls();
     let scroll = workgroupUniformLoad(&bests[0]);
     var vector = vec2(0, 4 * scroll_of(scroll));
     if scroll == NONE {

@@ -5,7 +5,9 @@ import upsweep::crc::crc_of;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import package::coding::geometry::{INDEX_BITS, Band, head_words};
-import package::decode::sections::{ENTRIES, ENTRY, FOLLOWS, FRAME_COUNT, GLOBAL, NEXT_NUMBER, SKIPPED, UNKNOWN, of_packet};
+import package::decode::sections::{
+    ENTRIES, ENTRY, FOLLOWS, FRAME_COUNT, GLOBAL, NEXT_NUMBER, SKIPPED, UNKNOWN, of_packet,
+};
 import package::inter::bitmap::{entry_of, is_sent, rank_bitmap};
 @publish import upsweep::crc::{Value, combine, identity};
 

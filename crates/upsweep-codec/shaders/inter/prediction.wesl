@@ -39,7 +39,8 @@ struct Rows {
 fn square_of(plane: u32, tile: u32, number: u32) -> Square {
     let across_log = tile_logs(plane).x - 2u;
     let within = 4u * vec2(number - ((number >> across_log) << across_log), number >> across_log);
-    return Square(plane, corner_of(plane, tile) + within, tile_start(plane, tile) + (within.y << tile_logs(plane).x) + within.x);
+    let first = tile_start(plane, tile) + (within.y << tile_logs(plane).x) + within.x;
+    return Square(plane, corner_of(plane, tile) + within, first);
 }
 
 fn padded_size(plane: u32) -> vec2<u32> {
@@ -60,9 +61,13 @@ fn split_pairs(first: u32, second: u32) -> vec4<i32> {
     return vec4<i32>(vec4(first & 0xffffu, first >> 16u, second & 0xffffu, second >> 16u));
 }
 
-// Word `at` of a row that starts at word `row`, and ends at its word `last`. Past an end, the nearest sample repeats.
-fn pair_in_row(picture: u32, row: u32, at: i32, last: i32) -> u32 {
-    let word = picture_word(picture, row + u32(clamp(at, 0, last)));
+// Word `at` of a row that starts at word `row`, and ends at its word `last`, or else the nearest.
+fn word_in_row(picture: u32, row: u32, at: i32, last: i32) -> u32 {
+    return picture_word(picture, row + u32(clamp(at, 0, last)));
+}
+
+// Past an end of a row, only the nearest sample of that word repeats.
+fn at_edge(word: u32, at: i32, last: i32) -> u32 {
     return select(select(word, (word >> 16u) * 0x10001u, at > last), (word & 0xffffu) * 0x10001u, at < 0);
 }
 
@@ -84,7 +89,8 @@ fn moved_square(picture: u32, frame: u32, square: Square, vector: vec2<i32>) -> 
         let row = row_at(frame, square.plane, place.y + i32(y));
         var words: array<u32, 3u>;
         for (var at = 0u; at < 3u; at++) { // unroll
-            words[at] = pair_in_row(picture, row, (place.x >> 1u) + i32(at), last);
+            let word = (place.x >> 1u) + i32(at);
+            words[at] = at_edge(word_in_row(picture, row, word, last), word, last);
         }
         rows.each[y] = split_pairs(aligned(place.x, words[0], words[1]), aligned(place.x, words[1], words[2]));
     }
@@ -102,7 +108,12 @@ fn taps_of(eighths: i32) -> Taps {
 fn filter_row(row: u32, x: i32, last: i32, taps: Taps) -> vec4<i32> {
     var words: array<u32, 5u>;
     for (var at = 0u; at < 5u; at++) { // unroll
-        words[at] = pair_in_row(REFERENCE, row, (x >> 1u) + i32(at), last);
+        words[at] = word_in_row(REFERENCE, row, (x >> 1u) + i32(at), last);
+    }
+    if x < 0 || (x >> 1u) + 4 > last {
+        for (var at = 0u; at < 5u; at++) { // unroll
+            words[at] = at_edge(words[at], (x >> 1u) + i32(at), last);
+        }
     }
     let a = split_pairs(aligned(x, words[0], words[1]), aligned(x, words[1], words[2]));
     let b = split_pairs(aligned(x, words[2], words[3]), aligned(x, words[3], words[4]));

@@ -20,7 +20,8 @@ fn reach_of(vector: vec2<i32>) -> vec4<i32> {
 // The column and row of the first tile that is read, and of the last.
 fn tiles_read(tile: u32, vector: vec2<i32>) -> vec4<u32> {
     let ends = vec4<i32>(corner_of(0u, tile).xyxy) + reach_of(vector) + vec4(0, 0, 1, 1) * ((1 << TILE_LOG) - 1);
-    return vec4<u32>(clamp(ends >> vec4(TILE_LOG), vec4(0), vec2<i32>(vec2(params.band.across, tiles_down())).xyxy - 1));
+    let last = vec2(params.band.across, tiles_down()) - 1u;
+    return min(vec4<u32>(max(ends, vec4(0))) >> vec4(TILE_LOG), last.xyxy);
 }
 
 fn count_read(read: vec4<u32>) -> u32 {

@@ -38,7 +38,8 @@ fn main(group: u32) {
     let square = square_of(plane, tile, (at - tile_start(plane, tile)) / 16u);
     let frame = modes[FRAME_COUNT];
     let step = steps[packet_of(tile)];
-    let mode = select(modes[mode_at(frame, tile)], default_mode(vec2(modes[GLOBAL], modes[GLOBAL + 1u]), tile), step == LOST);
+    let global = vec2(modes[GLOBAL], modes[GLOBAL + 1u]);
+    let mode = select(modes[mode_at(frame, tile)], default_mode(global, tile), step == LOST);
     let has_residual = step != LOST && steps[of_packet(TOKENS_HALVES, packet_of(tile))] > 0u;
     var prediction = Rows();
     if is_predicted(mode) {

@@ -17,5 +17,6 @@ fn refresh_allows(since: u32, age: u32, reads_upwards: bool, is_unchanged: bool,
     let period = params.band.refresh;
     let next = select(period, period / 2u, since < period / 2u);
     let may_pass = is_unchanged && !reads_upwards;
-    return since > 0u && age < period - (next - since) && (may_pass || !is_second_wave(since)) && !(is_deferred && reads_upwards);
+    let lasts = since > 0u && age < period - (next - since);
+    return lasts && (may_pass || !is_second_wave(since)) && !(is_deferred && reads_upwards);
 }

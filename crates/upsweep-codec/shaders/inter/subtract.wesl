@@ -19,7 +19,9 @@ import package::encode::rate_control::{LAST_STEP, SEARCHED};
 import package::encode::sections::{
     DEFERRED, FOUND, GLOBAL_MOTION, PLANNED_MODE, PLANNED_STATE, STATE, STILL, UNSETTLED, in_tiles, is_settled,
 };
-import package::inter::prediction::{REFERENCE, SOURCE, Rows, Square, flipped, moved_square, predict, square_of, word_at};
+import package::inter::prediction::{
+    REFERENCE, SOURCE, Rows, Square, flipped, moved_square, predict, square_of, word_at,
+};
 import package::inter::reach::{count_read, reach_of, tile_read, tiles_read};
 import package::inter::refresh::{is_second_wave, refresh_allows, since_first_wave};
 import package::inter::summary::luma_plane;
@@ -50,10 +52,11 @@ const CHANGES = 0u;
 const OLDEST = 2u;
 const COARSEST = 4u;
 const ERRORS = 6u;
-// The deviation of the luma within its squares, and the flags below.
+// The deviation of the luma within its squares, the absolute error of the chosen candidate, and the flags below.
 const DEVIATION = 8u;
-const FLAGS = 9u;
-const TALLIES = 10u;
+const CHOSEN_ERROR = 9u;
+const FLAGS = 10u;
+const TALLIES = 11u;
 var<workgroup> tallies: array<atomic<u32>, WORKGROUP / TILE_THREADS * TALLIES>;
 
 const HAS_CHANGED = 1u;
@@ -118,13 +121,14 @@ fn inspect(candidate: u32, square: Square, luma: Rows, vector: vec2<i32>) {
 
 fn is_allowed(candidate: u32, vector: vec2<i32>, since: u32, state: u32) -> bool {
     let reads_upwards = reach_of(vector).y < 0;
-    return refresh_allows(since, tally(OLDEST + candidate), reads_upwards, tally(CHANGES + candidate) == 0u, state >= DEFERRED);
+    let is_unchanged = tally(CHANGES + candidate) == 0u;
+    return refresh_allows(since, tally(OLDEST + candidate), reads_upwards, is_unchanged, state >= DEFERRED);
 }
 
 // 0 if the luma is unchanged, and otherwise one more than its absolute error.
 fn cost_of(candidate: u32, is_possible: bool) -> u32 {
-    let cost = select(0u, 1u + (tally(ERRORS + candidate) >> (params.band.depth - 8u)), tally(CHANGES + candidate) != 0u);
-    return select(FORBIDDEN, cost, is_possible);
+    let error = tally(ERRORS + candidate) >> (params.band.depth - 8u);
+    return select(FORBIDDEN, select(0u, 1u + error, tally(CHANGES + candidate) != 0u), is_possible);
 }
 
 // A tile's squares are numbered through all its planes.
@@ -148,10 +152,14 @@ fn subtract_square(square: Square, vector: vec2<i32>, predicts: bool) {
         for (var y = 0u; y < 4u; y++) { // unroll
             let residual = rows.each[y] - prediction.each[y];
             flags |= select(0u, HAS_RESIDUAL, any(residual != vec4(0)));
-            flags |= select(0u, OVERFLOWS, any(((residual + middle_sample()) >> vec4(params.band.depth)) != vec4(0)));
-            blocks[(square.first + (y << tile_logs(square.plane).x)) / 4u] = pack_four(residual);
+            let clamped = clamp(residual, vec4(-middle_sample()), vec4(middle_sample() - 1));
+            flags |= select(0u, OVERFLOWS, any(residual != clamped));
+            blocks[(square.first + (y << tile_logs(square.plane).x)) / 4u] = pack_four(clamped);
         }
         atomicOr(&tallies[tally_at(FLAGS)], flags);
+        if square.plane == luma_plane() {
+            atomicAdd(&tallies[tally_at(CHOSEN_ERROR)], absolute_error(rows, prediction));
+        }
     }
 }
 
@@ -165,13 +173,15 @@ fn store_square(square: Square, predicts: bool, is_dropped: bool) {
         let place = at - plane_start(square.plane);
         var four = scaled_residual(square.plane, place);
         if is_decorrelated(square.plane) {
-            four = decorrelated(square.plane, scaled_residual(0u, place), scaled_residual(1u, place), scaled_residual(2u, place), params.step == LOSSLESS);
+            let red = scaled_residual(0u, place);
+            let green = scaled_residual(1u, place);
+            four = decorrelated(square.plane, red, green, scaled_residual(2u, place), params.step == LOSSLESS);
         }
         samples[at / 4u] = select(working[at / 4u], select(pack_four(four), vec2(0u), is_dropped), predicts);
     }
 }
 
-// Returns the better candidate, and its cost. Every thread must call it.
+// Returns the better candidate, and its cost as far as that is known. Every thread must call it.
 fn choose_candidate(candidates: vec2<u32>, since: u32, step: u32) -> vec2<u32> {
     let square = square_of(luma_plane(), tile, thread % TILE_THREADS);
     let luma = load_square(square);
@@ -183,13 +193,15 @@ fn choose_candidate(candidates: vec2<u32>, since: u32, step: u32) -> vec2<u32> {
     }
     workgroupBarrier();
     let state = tiles[in_tiles(STATE, tile)];
-    let allowed = vec2(is_allowed(0u, vector_of(candidates.x), since, state), count > 1u && is_allowed(1u, vector_of(candidates.y), since, state));
-    let is_decided = any(allowed & (vec2(tally(CHANGES), tally(CHANGES + 1u)) == vec2(0u)));
-    for (var candidate = 0u; candidate < select(count, 0u, is_decided); candidate++) {
-        if allowed[candidate] {
-            let error = absolute_error(luma, predict(last_frame, square, vector_of(candidates[candidate])));
-            atomicAdd(&tallies[tally_at(ERRORS + candidate)], error);
-        }
+    let allowed = vec2(
+        is_allowed(0u, vector_of(candidates.x), since, state),
+        count > 1u && is_allowed(1u, vector_of(candidates.y), since, state),
+    );
+    // Errors are needed only to choose between two that have both changed.
+    let is_open = all(allowed) && tally(CHANGES) != 0u && tally(CHANGES + 1u) != 0u;
+    for (var candidate = 0u; candidate < select(0u, 2u, is_open); candidate++) {
+        let error = absolute_error(luma, predict(last_frame, square, vector_of(candidates[candidate])));
+        atomicAdd(&tallies[tally_at(ERRORS + candidate)], error);
     }
     workgroupBarrier();
     let costs = vec2(cost_of(0u, allowed.x), cost_of(1u, allowed.y));
@@ -211,20 +223,24 @@ fn main(group: u32) {
     let candidates = vec2(default_mode(global, tile), tiles[in_tiles(FOUND, tile)]);
     let chosen = choose_candidate(candidates, since, step);
 
-    var predicts = chosen.y <= (tally(DEVIATION) >> (params.band.depth - 8u)) + 16u * TILE_THREADS;
     let squares = select(0u, 4u * params.band.tile_blocks, is_inside);
     for (var number = thread % TILE_THREADS; number < squares; number += TILE_THREADS) {
-        subtract_square(square_in_tile(number), vector_of(candidates[chosen.x]), predicts);
+        subtract_square(square_in_tile(number), vector_of(candidates[chosen.x]), chosen.y != FORBIDDEN);
     }
     storageBarrier();
     workgroupBarrier();
 
     let flags = tally(FLAGS);
-    predicts = predicts && (flags & OVERFLOWS) == 0u;
+    let sums = vec2(tally(CHOSEN_ERROR), tally(DEVIATION)) >> vec2(params.band.depth - 8u);
+    let beats_intra = chosen.y == 0u || (chosen.y != FORBIDDEN && sums.x < sums.y + 16u * TILE_THREADS);
+    // A picture that stands still would not get any better by being coded again and again, so it takes what fits.
+    let may_clamp = (flags & HAS_CHANGED) == 0u && params.step != LOSSLESS;
+    let predicts = beats_intra && ((flags & OVERFLOWS) == 0u || may_clamp);
     let coarsest = max(tally(COARSEST + chosen.x), 1u);
     let settled = select(0u, select(coarsest, UNSETTLED, (flags & HAS_CHANGED) != 0u), (flags & HAS_RESIDUAL) != 0u);
     // A scroll by an odd number of rows changes subsampled chroma. Luma that is settled then needs no residual.
-    let keeps_luma = chosen.y == 0u && settled == UNSETTLED && params.band.halved != 0u && is_settled(coarsest, step, step == LOSSLESS);
+    let has_only_new_chroma = chosen.y == 0u && settled == UNSETTLED && params.band.halved != 0u;
+    let keeps_luma = has_only_new_chroma && is_settled(coarsest, step, step == LOSSLESS);
     for (var number = thread % TILE_THREADS; number < squares; number += TILE_THREADS) {
         store_square(square_in_tile(number), predicts, keeps_luma && number < TILE_THREADS);
     }

@@ -20,7 +20,7 @@ const VOTE_BITS = 10u;
 const BINS = 1u << VOTE_BITS;
 const NONE = 0xffffffffu;
 // A thread loads so many tiles before it looks at any, so that it waits once for them all.
-const BATCH = 8u;
+const BATCH = 16u;
 
 var<workgroup> votes: array<atomic<u32>, BINS>;
 var<workgroup> first_tiles: array<atomic<u32>, BINS>;
@@ -90,6 +90,7 @@ fn main(group: u32) {
     workgroupBarrier();
     if thread < 2u {
         let rectangle = (atomicLoad(&edges[thread]) << 12u) | (~atomicLoad(&edges[thread + 2u]) << 22u);
-        tiles[in_tiles(GLOBAL_MOTION, thread)] = select(0u, (u32(vector_of(mode)[thread]) & 0xfffu) | rectangle, best >= BINS);
+        let part = u32(vector_of(mode)[thread]) & 0xfffu;
+        tiles[in_tiles(GLOBAL_MOTION, thread)] = select(0u, part | rectangle, best >= BINS);
     }
 }

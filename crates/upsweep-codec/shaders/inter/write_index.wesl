@@ -45,7 +45,8 @@ fn main(group: u32) {
     write_bitmap();
     if thread < BITMAP_START {
         let global = tiles[in_tiles(GLOBAL_MOTION, max(thread, 1u) - 1u)];
-        output[params.output_offset + thread] = select(global, (params.frame_number << INDEX_BITS) >> INDEX_BITS, thread == 0u);
+        let number = (params.frame_number << INDEX_BITS) >> INDEX_BITS;
+        output[params.output_offset + thread] = select(global, number, thread == 0u);
     }
     storageBarrier();
     let crc = crc_of(0u, head_words() - 1u);

@@ -26,11 +26,16 @@ fn bands_in(group: u32) -> u32 {
     return 1u << (tile_logs(group).y - 3u);
 }
 
+// Which of its tile's columns a packet's column is.
+fn within_tile(group: u32, x: u32) -> u32 {
+    return x - ((x >> width_log(group)) << width_log(group));
+}
+
 // Where one plane of a column lies, in a buffer of working values that is bound as vectors. `x` counts from the first
 // tile of its packet.
 fn column_at(group: u32, at: u32, first_tile: u32, band: u32, x: u32) -> u32 {
     let tile = first_tile + (x >> width_log(group));
-    return tile_start(plane_in(group, at), tile) / 8u + (band << width_log(group)) + x - ((x >> width_log(group)) << width_log(group));
+    return tile_start(plane_in(group, at), tile) / 8u + (band << width_log(group)) + within_tile(group, x);
 }
 
 // The upper or lower four of a column's samples.

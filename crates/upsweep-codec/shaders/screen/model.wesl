@@ -2,11 +2,15 @@
 // its twin, and explains the model.
 //
 // Both directions run this same code. The kernel supplies `code_bit(context, bit)`, which codes that bit or else reads
-// one, and returns it. An encoder's `wanted_level(at)` gives the levels of the column at hand.
+// one, and returns it. An encoder's `wanted_levels(plane)` gives those of the column at hand.
+//
+// No array here is indexed by a variable. One that was would leave the registers, and every thread would then start by
+// clearing it in memory, even in a packet that has no screen tiles.
 
 import upsweep_gpu::util::dispatch::params;
+import package::coding::tokens::Row;
 import package::screen::groups::planes_in;
-import kernel::{code_bit, wanted_level};
+import kernel::{code_bit, wanted_levels};
 
 // Where each kind of decision's contexts start.
 const GROUP_CONTEXTS = 0u;
@@ -43,15 +47,58 @@ struct Ramp {
 var<private> own_group: u32;
 var<private> ramps: array<Ramp, 4u>;
 var<private> is_blank: bool;
-// Eight for each plane: of the last column, and of the one before that.
-var<private> levels: array<i32, 32u>;
-var<private> far_west: array<i32, 32u>;
+// For each plane, the levels of the last column from the top.
+var<private> levels: array<Row, 4u>;
+// For each faint plane, those of the last column and of the one before, a nibble each.
+var<private> faint_west: vec4<u32>;
+var<private> faint_far_west: vec4<u32>;
 // The rows of the band in which the first plane has had more than background.
 var<private> inked_rows: u32;
 var<private> last_mode: u32;
 var<private> run: u32;
 // How far to the left the last copy was from.
 var<private> copy_distance: u32;
+
+fn ramp_of(plane: u32) -> Ramp {
+    var ramp = ramps[0];
+    for (var at = 1u; at < 4u; at++) { // unroll
+        if at == plane {
+            ramp = ramps[at];
+        }
+    }
+    return ramp;
+}
+
+fn set_ramp(plane: u32, ramp: Ramp) {
+    for (var at = 0u; at < 4u; at++) { // unroll
+        if at == plane {
+            ramps[at] = ramp;
+        }
+    }
+}
+
+fn levels_of(plane: u32) -> Row {
+    var column = levels[0];
+    for (var at = 1u; at < 4u; at++) { // unroll
+        if at == plane {
+            column = levels[at];
+        }
+    }
+    return column;
+}
+
+fn set_levels(plane: u32, column: Row) {
+    for (var at = 0u; at < 4u; at++) { // unroll
+        if at == plane {
+            levels[at] = column;
+        }
+    }
+}
+
+// Moves a column up by a row, so that the row at hand is always its first.
+fn moved_up(column: Row, last: i32) -> Row {
+    return Row(vec4(column.left.yzw, column.right.x), vec4(column.right.yzw, last));
+}
 
 fn code_number(bits: u32, number: u32) -> u32 {
     var coded = 0u;
@@ -76,12 +123,12 @@ fn start_group(group: u32, usual: vec4<i32>, step: u32) {
     let context = GROUP_CONTEXTS + 4u * group;
     var differs = false;
     for (var at = 0u; at < planes_in(group); at++) {
-        differs = differs || ramps[at].background != usual[at];
+        differs = differs || ramp_of(at).background != usual[at];
     }
     let has_own = code_bit(context, differs);
     is_blank = true;
     for (var at = 0u; at < planes_in(group); at++) {
-        let wanted = ramps[at];
+        let wanted = ramp_of(at);
         var ramp = Ramp(usual[at], 0, 0, 0, 0);
         if has_own {
             ramp.background = i32(code_number(params.band.depth, u32(wanted.background)));
@@ -94,26 +141,24 @@ fn start_group(group: u32, usual: vec4<i32>, step: u32) {
             is_blank = false;
             ramp.spacing = i32(u32(256 * abs(ramp.span) + (ramp.top >> 1u)) / u32(ramp.top));
             if code_bit(context + 3u, wanted.bottom < 0) {
-                ramp.bottom = -min(ramp.top, i32(code_number(firstLeadingBit(u32(ramp.top)) + 1u, u32(-wanted.bottom))));
+                let below = code_number(firstLeadingBit(u32(ramp.top)) + 1u, u32(-wanted.bottom));
+                ramp.bottom = -min(ramp.top, i32(below));
             }
         }
-        ramps[at] = ramp;
+        set_ramp(at, ramp);
     }
 }
 
 // Moves on by a column of zeros.
 fn shift_in_zeros() {
-    for (var at = 0u; at < planes_in(own_group); at++) {
-        for (var y = 0u; y < 8u; y++) { // unroll
-            far_west[8u * at + y] = levels[8u * at + y];
-            levels[8u * at + y] = 0;
-        }
-    }
+    levels = array(Row(), Row(), Row(), Row());
+    faint_far_west = faint_west;
+    faint_west = vec4(0u);
 }
 
 fn start_band() {
     shift_in_zeros();
-    shift_in_zeros();
+    faint_far_west = vec4(0u);
     inked_rows = 0u;
     last_mode = NO_MODE;
     run = 0u;
@@ -156,8 +201,10 @@ fn code_by_halving(ramp: Ramp, near: vec3<i32>, is_guided: bool, wanted: i32) ->
         for (var half = 0u; half < 2u; half++) { // unroll
             if bounds.x < bounds.y {
                 let middle = (bounds.x + bounds.y) >> 1u;
-                let sides = vec3<u32>(near >= vec3(bounds.x)) + vec3<u32>(near > vec3(middle)) + vec3<u32>(near > vec3(bounds.y));
-                let last = select(sides.z, 4u + u32(abs(near.x - middle) > 1) + u32(abs(near.x - middle) > 8), is_guided);
+                let sides = vec3<u32>(near >= vec3(bounds.x)) + vec3<u32>(near > vec3(middle))
+                    + vec3<u32>(near > vec3(bounds.y));
+                let miss = abs(near.x - middle);
+                let last = select(sides.z, 4u + u32(miss > 1) + u32(miss > 8), is_guided);
                 let context = SPLIT_CONTEXTS + ((last * 4u + halvings) * 4u + sides.x) * 4u + sides.y;
                 bounds = select(vec2(bounds.x, middle), vec2(middle + 1, bounds.y), code_bit(context, wanted > middle));
                 halvings = min(halvings + 1u, 3u);
@@ -167,24 +214,23 @@ fn code_by_halving(ramp: Ramp, near: vec3<i32>, is_guided: bool, wanted: i32) ->
     return bounds.x;
 }
 
-fn south_west_of(at: u32) -> i32 {
-    return select(0, levels[min(at + 1u, 31u)], at % 8u < 7u);
-}
-
 // The first plane that is not flat is predicted from its neighbours, and each later one from the `guide` before it.
 fn code_levels(plane: u32, guide: u32) {
-    let ramp = ramps[plane];
+    let ramp = ramp_of(plane);
     let size = count_of(vec3(ramp.top) > vec3(3, 12, 60));
-    let guide_top = max(ramps[guide % 4u].top, 1);
+    let guide_top = max(ramp_of(guide).top, 1);
     let ratio = i32(u32(4096 * ramp.top + (guide_top >> 1u)) / u32(guide_top));
+    // The last column leaves `column` at the top as this one enters it at the bottom.
+    var column = levels_of(plane);
+    var given = levels_of(guide);
+    var wanted = wanted_levels(plane);
     var north = 0;
     var far_north = 0;
     var north_west = 0;
     var guessed_right = false;
     for (var y = 0u; y < 8u; y++) {
-        let at = 8u * plane + y;
-        let west = levels[at];
-        let near = vec4(north, north_west, west, south_west_of(at));
+        let west = column.left.x;
+        let near = vec4(north, north_west, west, select(0, column.left.y, y < 7u));
         let shades = vec4<u32>(near != vec4(0)) + vec4<u32>(2 * near > vec4(ramp.top));
         var guess = clamp(north + west - north_west, ramp.bottom, ramp.top);
         var likeliest = north;
@@ -193,69 +239,77 @@ fn code_levels(plane: u32, guide: u32) {
         let alike = vec4<u32>(vec4(west, west, north, north) == vec4(north_west, 0, far_north, ramp.top));
         var same_context = 32u * size + dot(alike, vec4(16u, 8u, 4u, 2u)) + u32(north == west);
         if guide != NO_GUIDE {
-            let given = levels[8u * guide + y];
-            guess = clamp((given * ratio + 2048) >> 12u, ramp.bottom, ramp.top);
+            guess = clamp((given.left.x * ratio + 2048) >> 12u, ramp.bottom, ramp.top);
             likeliest = guess;
-            zero_context = 180u + (count_of(vec3(given != 0, guess != 0, abs(guess) > 2)) * 3u + shades.z) * 3u + shades.x;
+            let sureness = count_of(vec3(given.left.x != 0, guess != 0, abs(guess) > 2));
+            zero_context = 180u + (sureness * 3u + shades.z) * 3u + shades.x;
             same_context = 128u + 4u * size + 2u * own_group + u32(guessed_right);
+            given = moved_up(given, 0);
         }
-        let wanted = wanted_level(at);
         var level = 0;
-        if code_bit(ZERO_CONTEXTS + zero_context, wanted != 0) {
+        if code_bit(ZERO_CONTEXTS + zero_context, wanted.left.x != 0) {
             if likeliest != 0 && ramp.top - ramp.bottom > 1 {
-                level = select(0, likeliest, code_bit(SAME_CONTEXTS + same_context, wanted == likeliest));
+                level = select(0, likeliest, code_bit(SAME_CONTEXTS + same_context, wanted.left.x == likeliest));
             }
             if level == 0 {
-                level = code_by_halving(ramp, vec3(guess, north, west), guide != NO_GUIDE, wanted);
+                level = code_by_halving(ramp, vec3(guess, north, west), guide != NO_GUIDE, wanted.left.x);
             }
         }
-        far_west[at] = west;
-        levels[at] = level;
+        column = moved_up(column, level);
+        wanted = moved_up(wanted, 0);
         inked_rows |= u32(level != 0 && guide == NO_GUIDE) << y;
         guessed_right = level == guess;
         far_north = north;
         north = level;
         north_west = west;
     }
+    set_levels(plane, column);
+}
+
+// Four levels of a faint column. Those outside it are 0.
+fn faint_levels(nibbles: vec4<u32>, rows: vec4<u32>) -> vec4<i32> {
+    return select(vec4(0), vec4<i32>(nibbles << (28u - rows % 8u * 4u)) >> vec4(28u), rows < vec4(8u));
 }
 
 // A dither's samples are like those two places away, and unlike the next.
 fn code_faint_levels(plane: u32, guide: u32) {
-    let ramp = ramps[plane];
-    let polarity = select(sign(ramp.span * ramps[guide % 4u].span), 0, guide == NO_GUIDE);
-    // Each pair has the row above, and the one above that.
-    var north = vec2(0);
-    var far_north_west = vec2(0);
-    var north_west = 0;
+    let ramp = ramp_of(plane);
+    let polarity = select(sign(ramp.span * ramp_of(guide).span), 0, guide == NO_GUIDE);
+    let wests = vec2(faint_west[plane], faint_far_west[plane]);
+    var own = 0u;
+    var column = Row();
+    var given = levels_of(guide);
+    var wanted = wanted_levels(plane);
     for (var y = 0u; y < 8u; y++) {
-        let at = 8u * plane + y;
-        let west = levels[at];
-        let far = far_west[at];
-        let far_corners = far_north_west.y + select(0, far_west[min(at + 2u, 31u)], y < 6u);
-        let signs = sign(vec4(north.y + far, far_corners, north_west + south_west_of(at), north.x + west));
-        let given = sign(levels[8u * (guide % 4u) + y]) * polarity;
-        let wanted = wanted_level(at);
+        // These are two places up, two to the left, one up and one to the left; and the far and the near corners.
+        let sides = faint_levels(vec4(own, wests.y, own, wests.x), y - vec4(2u, 0u, 1u, 0u));
+        let corners = faint_levels(wests.yyxx, y + vec4(0u, 4u, 1u, 3u) - 2u);
+        let signs = sign(vec4(sides.x + sides.y, corners.xz + corners.yw, sides.z + sides.w));
+        let hint = sign(given.left.x) * polarity;
         var level = 0;
-        if code_bit(FAINT_CONTEXTS + u32(dot(signs, vec4(81, 27, 9, 3)) + given + 121), wanted != 0) {
+        if code_bit(FAINT_CONTEXTS + u32(dot(signs, vec4(81, 27, 9, 3)) + hint + 121), wanted.left.x != 0) {
             var is_negative = false;
             if ramp.bottom < 0 {
-                is_negative = code_bit(FAINT_CONTEXTS + u32(248 + dot(signs, vec4(1)) + given), wanted < 0);
+                is_negative = code_bit(FAINT_CONTEXTS + u32(248 + dot(signs, vec4(1)) + hint), wanted.left.x < 0);
             }
             level = 1;
             for (var less = 1u; less < FAINT_SPAN; less++) { // unroll
                 if level == i32(less) && level < select(ramp.top, -ramp.bottom, is_negative) {
-                    let higher = dot(vec4<u32>(abs(vec4(north, far, west)) > vec4(level)), vec4(1u));
-                    level += i32(code_bit(FAINT_CONTEXTS + 254u + higher, abs(wanted) > level));
+                    let higher = dot(vec4<u32>(abs(sides) > vec4(level)), vec4(1u));
+                    level += i32(code_bit(FAINT_CONTEXTS + 254u + higher, abs(wanted.left.x) > level));
                 }
             }
             level = select(level, -level, is_negative);
         }
-        far_west[at] = west;
-        levels[at] = level;
-        north = vec2(level, north.x);
-        far_north_west = vec2(far, far_north_west.x);
-        north_west = west;
+        own |= (u32(level) & 15u) << (4u * y);
+        column = moved_up(column, level);
+        given = moved_up(given, 0);
+        wanted = moved_up(wanted, 0);
     }
+    set_levels(plane, column);
+    let is_own = vec4(0u, 1u, 2u, 3u) == vec4(plane);
+    faint_far_west = select(faint_far_west, faint_west, is_own);
+    faint_west = select(faint_west, vec4(own), is_own);
 }
 
 // Codes column `x` of the packet, and returns its mode. It leaves its `levels`, which for a copy are zeros.
@@ -269,7 +323,7 @@ fn code_column(x: u32, wanted: u32, distance: u32) -> u32 {
     if mode == CODED {
         var guide = NO_GUIDE;
         for (var plane = 0u; plane < planes_in(own_group); plane++) {
-            let span = u32(abs(ramps[plane].span));
+            let span = u32(abs(ramp_of(plane).span));
             if span > FAINT_SPAN {
                 code_levels(plane, guide);
             } else if span > 0u {

@@ -13,11 +13,15 @@ import package::coding::modes::SCREEN;
 import package::decode::sections::{
     BACKGROUND, FRAME_COUNT, SCREEN_LEN, SCREEN_START, SCREEN_STEP, mode_at, of_packet, of_tile,
 };
-import package::screen::groups::{bands_in, column_at, four_of, group_count, plane_in, planes_in, width_log};
-import package::screen::model::{CODED, COPY, code_column, copy_distance, levels, ramps, samples_of, start_band, start_group};
+import package::screen::groups::{
+    bands_in, column_at, four_of, group_count, plane_in, planes_in, width_log, within_tile,
+};
+import package::screen::model::{
+    CODED, COPY, code_column, copy_distance, levels_of, ramp_of, samples_of, start_band, start_group,
+};
 import package::screen::probabilities::load_probabilities;
 import package::screen::range_decoder::start_reading;
-@publish import package::screen::range_decoder::{code_bit, wanted_level};
+@publish import package::screen::range_decoder::{code_bit, wanted_levels};
 
 @group(0) @binding(0) var<storage, read_write> coded: array<u32>;
 @group(0) @binding(1) var<storage, read_write> steps: array<u32>;
@@ -44,9 +48,8 @@ fn copies_at(group: u32, band: u32, lane: u32) -> u32 {
 }
 
 fn decoded_column(at: u32) -> vec4<u32> {
-    let upper = vec4(levels[8u * at], levels[8u * at + 1u], levels[8u * at + 2u], levels[8u * at + 3u]);
-    let lower = vec4(levels[8u * at + 4u], levels[8u * at + 5u], levels[8u * at + 6u], levels[8u * at + 7u]);
-    return vec4(pack_four(samples_of(ramps[at], upper)), pack_four(samples_of(ramps[at], lower)));
+    let column = levels_of(at);
+    return vec4(pack_four(samples_of(ramp_of(at), column.left)), pack_four(samples_of(ramp_of(at), column.right)));
 }
 
 // A copy of a copy within the tile takes that one's source, so that a chain has a link for each tile at most.
@@ -90,7 +93,7 @@ fn source_of(group: u32, band: u32, x: u32) -> u32 {
     var source = x;
     for (var link = 0u; link < LANES; link++) {
         let lane = source >> width_log(group);
-        if is_screen[lane] == 0u || ((copies[copies_at(group, band, lane)] >> (source - (lane << width_log(group)))) & 1u) == 0u {
+        if is_screen[lane] == 0u || ((copies[copies_at(group, band, lane)] >> within_tile(group, source)) & 1u) == 0u {
             break;
         }
         source = blocks[column_at(group, 0u, first_tile, band, source)].x;
@@ -119,8 +122,9 @@ fn store_pair(group: u32, band: u32, x: u32, lossless: bool) {
     let lane = x >> width_log(group);
     for (var turn = 0u; turn < 2u * planes_in(group); turn++) {
         let left = working_four(group, turn / 2u, band, sources.x, turn % 2u, lossless);
-        let words = (left & vec4(0xffffu)) | (working_four(group, turn / 2u, band, sources.y, turn % 2u, lossless) << vec4(16u));
-        let first = tile_start(plane_in(group, turn / 2u), first_tile + lane) + x - (lane << width_log(group));
+        let right = working_four(group, turn / 2u, band, sources.y, turn % 2u, lossless);
+        let words = (left & vec4(0xffffu)) | (right << vec4(16u));
+        let first = tile_start(plane_in(group, turn / 2u), first_tile + lane) + within_tile(group, x);
         for (var y = 0u; y < 4u; y++) { // unroll
             samples[(first + ((8u * band + turn % 2u * 4u + y) << width_log(group))) / 2u] = words[y];
         }

@@ -11,7 +11,7 @@ import package::coding::components::component_four;
 import package::coding::geometry::{area_log, tiles_of};
 import package::coding::hash::{mix_word, mix_words};
 import package::coding::packet_warp::packet;
-import package::screen::groups::{bands_in, column_at, plane_in, planes_in, width_log};
+import package::screen::groups::{bands_in, column_at, plane_in, planes_in, width_log, within_tile};
 import kernel::{columns, staged};
 
 const HASH_BITS = 11u;
@@ -28,7 +28,7 @@ fn area_of(lane: u32) -> u32 {
 fn distance_at(group: u32, band: u32, x: u32) -> u32 {
     let lane = x >> width_log(group);
     let before = select(0u, bands_in(0u) << width_log(0u), group == 1u) + (band << width_log(group));
-    return area_of(lane) + params.band.tile_blocks * 40u + before + x - (lane << width_log(group));
+    return area_of(lane) + params.band.tile_blocks * 40u + before + within_tile(group, x);
 }
 
 fn is_among(tiles: u32, group: u32, x: u32) -> bool {
@@ -46,7 +46,8 @@ fn load_column(group: u32, band: u32, x: u32, lossless: bool) -> u32 {
         for (var y = 0u; y < 8u; y++) { // unroll
             eight[y] = u32(component_four(plane_in(group, at), top + (y << width_log(group)), lossless)[x % 4u]);
         }
-        let column = vec4(eight[0], eight[2], eight[4], eight[6]) | (vec4(eight[1], eight[3], eight[5], eight[7]) << vec4(16u));
+        let odd = vec4(eight[1], eight[3], eight[5], eight[7]);
+        let column = vec4(eight[0], eight[2], eight[4], eight[6]) | (odd << vec4(16u));
         columns[column_at(group, at, first_tile, band, x)] = column;
         hash = mix_words(hash, column);
     }

@@ -7,9 +7,11 @@ import upsweep_gpu::block::thread::thread;
 import upsweep_gpu::util::dispatch::params;
 import package::coding::geometry::tiles_of;
 import package::coding::packet_warp::{lane, packet};
+import package::coding::tokens::Row;
 import package::screen::groups::{bands_in, column_at, four_of, group_count, planes_in, width_log};
 import package::screen::model::{
-    CODED, COPY, FLAT, Ramp, code_column, copy_distance, last_mode, ramps, samples_of, start_band, start_group, top_of,
+    CODED, COPY, FLAT, Ramp, code_column, copy_distance, last_mode, ramp_of, samples_of, set_ramp, start_band,
+    start_group, top_of,
 };
 import package::screen::probabilities::load_probabilities;
 import package::screen::range_encoder::{finish_writing, is_too_long, start_writing};
@@ -22,9 +24,10 @@ var<workgroup> backgrounds: array<vec4<i32>, LANES>;
 var<workgroup> trials: array<vec3<u32>, LANES>;
 
 var<private> first_tile: u32;
-var<private> wanted_levels: array<i32, 32u>;
+// Where the column at hand is in `columns`, in each plane.
+var<private> column_places: vec4<u32>;
 // For each plane, in 65,536ths.
-var<private> levels_per_sample: array<u32, 4u>;
+var<private> levels_per_sample: vec4<u32>;
 // The squared error in levels of 8 bits, and a bit for each tile that is copied from.
 var<private> squared_error: u32;
 var<private> source_tiles: u32;
@@ -32,12 +35,19 @@ var<private> source_tiles: u32;
 // The background of the packet, in each component. Every thread has it.
 var<private> usual_background: vec4<i32>;
 
-fn wanted_level(at: u32) -> i32 {
-    return wanted_levels[at];
-}
-
 fn magnitudes(differences: vec4<i32>, at: u32) -> vec4<i32> {
     return vec4<i32>((vec4<u32>(abs(differences)) * levels_per_sample[at] + 0x8000u) >> vec4(16u));
+}
+
+fn quantise(column: vec4<u32>, at: u32) -> Row {
+    let ramp = ramp_of(at);
+    let upper = (four_of(column, 0u) - ramp.background) * sign(ramp.span);
+    let lower = (four_of(column, 1u) - ramp.background) * sign(ramp.span);
+    return Row(magnitudes(upper, at) * sign(upper), magnitudes(lower, at) * sign(lower));
+}
+
+fn wanted_levels(at: u32) -> Row {
+    return quantise(columns[column_places[at]], at);
 }
 
 // The background is found by the majority vote of Boyer and Moore, weighted so that a quarter of the samples can win.
@@ -60,8 +70,9 @@ fn find_ramp(group: u32, at: u32, step: u32) {
     // What is under three eighths of a step is not worth a level.
     let span = select(farther, 0, 128u * u32(abs(farther)) < 3u * step);
     let top = top_of(span, step);
-    levels_per_sample[at] = (u32(top) << 16u) / max(u32(abs(span)), 1u);
-    ramps[at] = Ramp(background, span, top, -magnitudes(vec4(min(reaches.x, reaches.y)), at).x, 0);
+    let per_sample = (u32(top) << 16u) / max(u32(abs(span)), 1u);
+    levels_per_sample = select(levels_per_sample, vec4(per_sample), vec4(0u, 1u, 2u, 3u) == vec4(at));
+    set_ramp(at, Ramp(background, span, top, -magnitudes(vec4(min(reaches.x, reaches.y)), at).x, 0));
 }
 
 // The background that most of the tiles have.
@@ -81,22 +92,19 @@ fn count_alike(tried: u32) -> u32 {
     return alike;
 }
 
-// Sets the wanted levels, and returns whether all are 0.
-fn quantise_column(group: u32, band: u32, x: u32) -> bool {
+// Adds up the column's error, and returns whether all its levels are 0.
+fn open_column(group: u32, band: u32, x: u32) -> bool {
     var any_level = vec4(0);
     for (var at = 0u; at < planes_in(group); at++) {
-        let column = columns[column_at(group, at, first_tile, band, x)];
-        let ramp = ramps[at];
-        for (var half = 0u; half < 2u; half++) { // unroll
-            let differences = (four_of(column, half) - ramp.background) * sign(ramp.span);
-            let four = magnitudes(differences, at) * sign(differences);
-            let errors = vec4<u32>(abs(four_of(column, half) - samples_of(ramp, four))) >> vec4(params.band.depth - 8u);
-            squared_error += dot(errors, errors);
-            any_level |= four;
-            for (var y = 0u; y < 4u; y++) { // unroll
-                wanted_levels[8u * at + 4u * half + y] = four[y];
-            }
-        }
+        let place = column_at(group, at, first_tile, band, x);
+        column_places = select(column_places, vec4(place), vec4(0u, 1u, 2u, 3u) == vec4(at));
+        let column = columns[place];
+        let own = quantise(column, at);
+        let extra_bits = vec4(params.band.depth - 8u);
+        let upper = vec4<u32>(abs(four_of(column, 0u) - samples_of(ramp_of(at), own.left))) >> extra_bits;
+        let lower = vec4<u32>(abs(four_of(column, 1u) - samples_of(ramp_of(at), own.right))) >> extra_bits;
+        squared_error += dot(upper, upper) + dot(lower, lower);
+        any_level |= own.left | own.right;
     }
     return all(any_level == vec4(0));
 }
@@ -115,7 +123,7 @@ fn write_band(group: u32, band: u32, tried: u32) {
     for (var number = 0u; number < 1u << width_log(group); number++) {
         let x = (lane << width_log(group)) + number;
         let found = staged[distance_at(group, band, x)];
-        let is_flat = quantise_column(group, band, x);
+        let is_flat = open_column(group, band, x);
         // A copy goes on through the gaps between glyphs.
         let goes_on = (last_mode == COPY || !is_flat) && is_repeat(group, band, x, copy_distance, tried);
         let is_copy = goes_on || (!is_flat && is_repeat(group, band, x, found, tried));
@@ -137,7 +145,7 @@ fn write_group(group: u32, tried: u32, step: u32, lossless: bool) {
         for (var at = 0u; at < planes_in(group); at++) {
             find_ramp(group, at, step);
         }
-        let own = vec4(ramps[0].background, ramps[1].background, ramps[2].background, ramps[3].background);
+        let own = vec4(ramp_of(0u).background, ramp_of(1u).background, ramp_of(2u).background, ramp_of(3u).background);
         backgrounds[lane] = select(vec4(0), own, vec4(0u, 1u, 2u, 3u) < vec4(planes_in(group)));
     }
     workgroupBarrier();

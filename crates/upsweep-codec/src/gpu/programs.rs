@@ -28,8 +28,9 @@ pub(super) const CELLS: Shape = Shape::new(256, 4);
 pub(super) const ROWS: Shape = Shape::new(256, 8);
 /// A warp for each of two packets, which fill a subgroup of 64.
 pub(super) const WARPS: Shape = Shape::new(2 * LANES as u32, 4);
-/// Four threads for each tile of a packet.
-pub(super) const PACKETS: Shape = Shape::new(4 * LANES as u32, 1);
+/// Two threads for each tile of a packet. Screen tiles take many registers, and with more threads a 4K frame's packets
+/// could not all run at once.
+pub(super) const PACKETS: Shape = Shape::new(2 * LANES as u32, 1);
 
 same_constants!(hash: HASH_FACTOR = HASH_FACTOR);
 same_constants!(modes: MARKER = MARKER, EXACT_MARKER = EXACT_MARKER, INTER_WORDS = INTER_WORDS);

@@ -161,6 +161,49 @@ fn files_of_version_1_decode_as_they_always_did() {
     }
 }
 
+/// One is an intra frame with mastering metadata. The other has screen tiles, vectors and skipped packets.
+#[test]
+fn files_of_version_2_decode_as_they_always_did() {
+    let files: [(&[u8], u32); 2] = [
+        (include_bytes!("../data/v2-best.ups"), 1_306_146_717),
+        (include_bytes!("../data/v2-inter.ups"), 184_194_028),
+    ];
+    for (file, checksum) in files {
+        let (stream, (frames, complete)) =
+            (Stream::from_bytes(file).unwrap(), read_all(file).unwrap());
+        let decoded = crate::harness::agreed(stream, |device| {
+            let mut decoder = upsweep_codec::Decoder::new(device, &stream);
+            Vec::from_iter(frames.iter().map(|coded| decoder.decode(coded).unwrap().frame))
+        });
+        let mut reference = crate::reference::Decoder::new(file);
+        assert!(
+            complete
+                && frames
+                    .iter()
+                    .zip(&decoded)
+                    .all(|(coded, own)| reference.decode(coded)[0] == samples(own, 0))
+        );
+        assert_eq!(
+            crc32fast::hash(&Vec::from_iter(decoded.iter().map(|own| own.bytes())).concat()),
+            checksum
+        );
+    }
+}
+
+#[test]
+fn the_tables_of_version_2_are_unchanged() {
+    use crate::visual_tables::{ADAPTATIONS, ENDS, FIRST_TOKENS, QUANTISATION_MATRICES, WEIGHTS};
+    let tables = (
+        QUANTISATION_MATRICES,
+        WEIGHTS,
+        FIRST_TOKENS,
+        ENDS,
+        ADAPTATIONS,
+        crate::screen_tables::PROBABILITIES,
+    );
+    assert_eq!(crc32fast::hash(format!("{tables:?}").as_bytes()), 3_940_795_889);
+}
+
 /// The stored files meet only some entries.
 #[test]
 fn the_tables_of_version_1_are_unchanged() {

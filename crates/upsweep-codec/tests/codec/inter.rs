@@ -19,7 +19,7 @@ fn pan(format: Format, number: usize, [across, down]: [f64; 2]) -> Frame {
 }
 
 /// A page that scrolls both ways and rests, beside a landscape that drifts, under a square that moves.
-pub fn desktop(format: Format, number: usize) -> Frame {
+fn desktop(format: Format, number: usize) -> Frame {
     let top = 40 + [0, 6, 13, 13, 13, 4, 0][number % 7];
     draw_pixels(format, |component, x, y| match x < format.width as usize * 3 / 5 {
         _ if x.abs_diff(20 + 9 * number) < 4 && y.abs_diff(30) < 5 => 65_535,
@@ -134,9 +134,9 @@ fn what_repeats_costs_little() {
 #[test]
 fn a_still_picture_sharpens_under_a_cap_and_then_costs_only_its_refresh() {
     let format = Format::new(192, 128, Layout::Yuv420);
-    let (frames, max_bytes) = (vec![desktop(format, 0); 40], 1800);
+    let (frames, max_bytes) = (vec![desktop(format, 0); 60], 2400);
     for (preset, tune) in PRESETS.into_iter().zip([Tune::Visual, Tune::Psnr]) {
-        let stream = inter(format, preset, 1000).with_tune(tune).with_tiles_per_packet(2).unwrap();
+        let stream = inter(format, preset, 1000).with_tune(tune).with_tiles_per_packet(4).unwrap();
         let asked =
             psnr(&decode(&stream, &encode(&stream, &frames[0], Rate::Quality(85))), &frames[0]);
         for (rate, least) in [
@@ -150,9 +150,9 @@ fn a_still_picture_sharpens_under_a_cap_and_then_costs_only_its_refresh() {
                     .map(|own| psnr(&own.frame, &frames[0])),
             );
             assert!(coded.iter().all(|coded| coded.len() <= max_bytes));
-            assert!(psnrs[0] < asked - 5.0 && psnrs[39] >= least, "{rate:?}: {psnrs:?}");
+            assert!(psnrs[0] < asked - 5.0 && psnrs[59] >= least, "{rate:?}: {psnrs:?}");
             assert_eq!(
-                coded[35..].iter().map(Vec::len).min(),
+                coded[55..].iter().map(Vec::len).min(),
                 Some(stream.min_coded_len()),
                 "{rate:?}"
             );

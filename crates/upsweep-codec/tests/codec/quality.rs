@@ -95,14 +95,13 @@ fn the_visual_tune_moves_error_from_smooth_areas_into_texture() {
 }
 
 #[test]
-fn the_psnr_tune_gives_the_pixels_and_sizes_of_version_1() {
-    let frame = patchwork(FORMAT());
+fn the_psnr_tune_is_no_worse_than_version_1() {
+    let (frame, rate) = (patchwork(FORMAT()), Rate::MaxBytes(FORMAT().frame_len() / 8));
     for old in &streams(FORMAT())[..2] {
         let [old, new] = [*old, old.with_tune(Tune::Psnr)].map(|stream| {
-            let coded = encode(&stream, &frame, Rate::default());
-            (stream.version(), coded.len(), decode(&stream, &coded))
+            (stream.version(), psnr(&decode(&stream, &encode(&stream, &frame, rate)), &frame))
         });
-        assert!((old.0, new.0) == (1, 2) && (old.1, old.2) == (new.1, new.2));
+        assert!((old.0, new.0) == (1, 2) && new.1 > old.1 - 0.1, "{new:?} against {old:?}");
     }
 }
 

@@ -82,7 +82,9 @@ def encode_clip(
     if format == 1 and refresh > 1:
         raise ValueError("format 1 has no refresh")
     tuned = None if format == 1 else tune or ("psnr" if lossless else "visual")
-    encoder = _native.ClipEncoder(open_device(device), quality, bpp, lossless, preset, tuned, refresh)
+    encoder = _native.ClipEncoder(
+        open_device(device), quality, bpp, lossless, preset, tuned, refresh
+    )
     for frame in frames:
         encoder.write(*frame_of(frame, depth))
     return encoder.finish()

@@ -21,7 +21,7 @@ use crate::geometry::{Geometry, STRIP_ROWS};
 use crate::losses::REMEMBERED_FRAMES;
 use crate::modes::vector_cost;
 use crate::motion::{IN_DOUBT, Vector};
-use crate::rate::Goal;
+use crate::rate::{Goal, LOSSLESS};
 use crate::refresh::Turn;
 use crate::search::{Experience, meet_cap};
 
@@ -98,6 +98,7 @@ impl History {
             settled: &self.settled,
             is_deferred: &self.is_deferred,
             step,
+            is_lossless: goal.fixed_step() == Some(LOSSLESS),
             vector_cost: vector_cost(step, stream.tune()),
         };
         let mut plans = vec![TilePlan::INTRA; geometry.tiles()];

@@ -53,6 +53,7 @@ pub(super) struct Subtraction<'a> {
     pub is_deferred: &'a [bool],
     /// The frame's step, or under a cap the last one's.
     pub step: u32,
+    pub is_lossless: bool,
     pub vector_cost: u32,
 }
 
@@ -198,14 +199,18 @@ impl Subtraction<'_> {
                 any |= *sample - prediction;
                 *sample += middle - prediction;
                 all_bits |= *sample;
+                *sample = (*sample).clamp(0, 2 * middle - 1);
             }
             self.store(tile, plane, samples, strip);
         }
-        (all_bits >> geometry.format.depth == 0).then(|| match (any, is_unchanged) {
-            (0, _) => 0,
-            (_, true) => vector.highest_read(geometry, tile, self.settled).max(1),
-            (_, false) => UNSETTLED,
-        })
+        // A picture that stands still would not get any better by being coded again and again, so it takes what fits.
+        (all_bits >> geometry.format.depth == 0 || is_unchanged && !self.is_lossless).then(
+            || match (any, is_unchanged) {
+                (0, _) => 0,
+                (_, true) => vector.highest_read(geometry, tile, self.settled).max(1),
+                (_, false) => UNSETTLED,
+            },
+        )
     }
 
     #[inline(always)]
