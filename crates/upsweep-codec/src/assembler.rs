@@ -56,8 +56,8 @@ impl Arrivals {
         let (mut skipped, mut gap_start, mut after_last) = (vec![false; count], 0, 0);
         let came = self.packets.iter().map(|(&index, packet)| (index, skipped_around(packet)));
         for (index, [before, after]) in came.chain([(count, [0; 2])]) {
-            for at in gap_start..index {
-                skipped[at] = at < gap_start + after_last || at + before >= index;
+            for (at, is_skipped) in (gap_start..).zip(&mut skipped[gap_start..index]) {
+                *is_skipped = at < gap_start + after_last || at + before >= index;
             }
             (gap_start, after_last) = (index + 1, after);
         }

@@ -38,9 +38,9 @@ fn index_of(place: vec2<u32>) -> u32 {
     return (place.y << side_log) + place.x;
 }
 
-// This thread's place within its square, whose side is 2^log.
+// This thread's place within its square, whose side is 2^log. The mask is in a form that FXC does not miscompile.
 fn within(log: u32) -> vec2<u32> {
-    return own & vec2((1u << log) - 1u);
+    return own & vec2(0xffffffffu >> (32u - log));
 }
 
 // The block that has this thread's samples, numbered through all planes.

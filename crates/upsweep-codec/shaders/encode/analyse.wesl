@@ -168,7 +168,7 @@ fn quantise(values: vec4<i32>, log: u32) -> vec4<i32> {
 fn store_blocks(at: u32) {
     let log = logs[node(8u * own_block())];
     var levels: vec4<i32>;
-    for (var item = 0u; item < 4u; item++) {
+    for (var item = 0u; item < 4u; item++) { // unroll
         levels[item] = coefficients[frequency_index(log, item)];
     }
     let pairs = pack_four(levels);
@@ -206,7 +206,7 @@ fn main(group: u32) {
         return;
     }
     prepare_divisors(round);
-    for (var turn = 0u; turn < min(TURNS, params.band.values / TILE - group * TURNS); turn++) {
-        analyse(group * TURNS + turn);
+    for (var part = group * TURNS; part < min((group + 1u) * TURNS, params.band.values / TILE); part++) {
+        analyse(part);
     }
 }

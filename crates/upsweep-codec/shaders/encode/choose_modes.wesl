@@ -36,6 +36,7 @@ struct Params {
     groups: u32,
     staging_words: u32,
     extension_words: u32,
+    column_len: u32,
     // Up to this step, screen tiles are lossless, and every tile that stands still becomes one.
     exact: u32,
 }

@@ -105,6 +105,11 @@ fn step_for(wanted: i32) -> i32 {
     return low;
 }
 
+// Every thread takes as many turns over the packets, or FXC would refuse the barriers that follow.
+fn own_packet(first: u32) -> u32 {
+    return min(first + thread, params.band.packets - 1u);
+}
+
 fn load_end(at: u32) -> vec3<i32> {
     return vec3<i32>(vec3(search[at], search[at + 1u], search[at + 2u]));
 }
@@ -117,8 +122,10 @@ fn is_tried(end: vec3<i32>) -> bool {
 fn narrow(step: i32, words: u32) -> i32 {
     let latest = vec3(step, estimate(step), size_log(words));
     let fits = words <= params.cap;
-    for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
-        search[LENGTHS + 2u * packet + u32(fits)] = lengths[packet];
+    for (var first = 0u; first < params.band.packets; first += WORKGROUP) {
+        if first + thread < params.band.packets {
+            search[LENGTHS + 2u * own_packet(first) + u32(fits)] = lengths[own_packet(first)];
+        }
     }
     let before = select(too_fine, fitting, fits);
     let opposite = select(fitting, too_fine, fits);
@@ -139,8 +146,8 @@ fn with_entry(words: u32) -> u32 {
 // The words of the frame as it was last coded. Every thread must call it.
 fn add_up_packets() -> u32 {
     var words = 0u;
-    for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
-        words += with_entry(lengths[packet]);
+    for (var first = 0u; first < params.band.packets; first += WORKGROUP) {
+        words += select(0u, with_entry(lengths[own_packet(first)]), first + thread < params.band.packets);
     }
     return share(head_words() + block_reduce(words));
 }
@@ -148,11 +155,13 @@ fn add_up_packets() -> u32 {
 // The words of the frame if the packets before `split` take the finer step. Every thread must call it.
 fn words_of_mixture(split: u32) -> u32 {
     var words = 0u;
-    for (var packet = thread; packet < params.band.packets; packet += WORKGROUP) {
+    for (var first = 0u; first < params.band.packets; first += WORKGROUP) {
+        let packet = own_packet(first);
         let if_intra = (states_start(tiles_of(packet).y) + 1u) / 2u + 1u;
         let empty = select(if_intra, EMPTY_FIRST_PACKET * u32(packet == 0u), is_inter());
         let known = search[LENGTHS + 2u * packet + u32(packet >= split)];
-        words += with_entry(select(empty, known, packet < split || is_tried(fitting)));
+        let own = with_entry(select(empty, known, packet < split || is_tried(fitting)));
+        words += select(0u, own, first + thread < params.band.packets);
     }
     return head_words() + block_reduce(words);
 }

@@ -4,6 +4,9 @@
 // Both directions run this same code. The kernel supplies `code_bit(context, bit)`, which codes that bit or else reads
 // one, and returns it. An encoder's `wanted_levels(plane)` gives those of the column at hand.
 //
+// The kernel's `Params` has `column_len`, which is always 8. Compilers would unroll a loop up to a constant, and its
+// body is far too long for that.
+//
 // No array here is indexed by a variable. One that was would leave the registers, and every thread would then start by
 // clearing it in memory, even in a packet that has no screen tiles.
 
@@ -228,7 +231,7 @@ fn code_levels(plane: u32, guide: u32) {
     var far_north = 0;
     var north_west = 0;
     var guessed_right = false;
-    for (var y = 0u; y < 8u; y++) {
+    for (var y = 0u; y < params.column_len; y++) {
         let west = column.left.x;
         let near = vec4(north, north_west, west, select(0, column.left.y, y < 7u));
         let shades = vec4<u32>(near != vec4(0)) + vec4<u32>(2 * near > vec4(ramp.top));
@@ -280,7 +283,7 @@ fn code_faint_levels(plane: u32, guide: u32) {
     var column = Row();
     var given = levels_of(guide);
     var wanted = wanted_levels(plane);
-    for (var y = 0u; y < 8u; y++) {
+    for (var y = 0u; y < params.column_len; y++) {
         // These are two places up, two to the left, one up and one to the left; and the far and the near corners.
         let sides = faint_levels(vec4(own, wests.y, own, wests.x), y - vec4(2u, 0u, 1u, 0u));
         let corners = faint_levels(wests.yyxx, y + vec4(0u, 4u, 1u, 3u) - 2u);

@@ -34,6 +34,7 @@ struct Params {
     band: Band,
     groups: u32,
     coded_offset: u32,
+    column_len: u32,
 }
 
 var<workgroup> shared_step: u32;

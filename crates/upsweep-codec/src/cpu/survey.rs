@@ -69,10 +69,10 @@ impl Counters {
                                 self.means[(lane + which + 2 * at) * blocks.len() + number] = mean;
                             }
                         }
-                        for x in 0..8 {
-                            let measured = divisors[which].measure_finely(row[x], 8 * y + x, 4);
+                        for (x, value) in row.iter_mut().enumerate() {
+                            let measured = divisors[which].measure_finely(*value, 8 * y + x, 4);
                             let float = S::f32s::float_from(measured.max(1));
-                            row[x] = (float.bitcast::<S::i32s>() >> 20) - 127 * 8;
+                            *value = (float.bitcast::<S::i32s>() >> 20) - 127 * 8;
                         }
                     }
                     for x in 0..8 {

@@ -107,7 +107,7 @@ impl Decoding {
         let (working, format) = (Working::new(gpu, band)?, band.geometry.format);
         let (rows, geometry) = (band.program(gpu, ROWS), &band.geometry);
         let writer = band.converter(gpu, ROWS).with(Storage::of(&format).writer());
-        let screen = band.converter(gpu, PACKETS).rolled_for_fxc().fully_checked();
+        let screen = band.converter(gpu, PACKETS).fully_checked();
         let tile_sections =
             sections::MODES as usize + if geometry.is_inter { REMEMBERED_FRAMES } else { 1 };
         // Those that see the coded words keep all checks. The loops of the others depend on no data.
@@ -126,7 +126,7 @@ impl Decoding {
                 false => Frames::Intra(rows.compile()?, writer.compile()?),
                 true => Frames::Inter(
                     band.program(gpu, CRC_SHAPE).fully_checked().compile()?,
-                    band.converter(gpu, ROWS).rolled_for_fxc().compile()?,
+                    band.converter(gpu, ROWS).compile()?,
                     rows.compile()?,
                     writer.compile()?,
                 ),
@@ -276,8 +276,16 @@ impl Decoding {
         list.dispatch(&self.unpredict, cells.div_ceil(ROWS.workgroup as usize), args);
         if let Some(kernel) = &self.read_screen {
             let (modes, probabilities) = (self.modes(), working.probabilities.span());
-            let args =
-                read_screen::Args { coded, steps, modes, probabilities, blocks, samples, band };
+            let args = read_screen::Args {
+                coded,
+                steps,
+                modes,
+                probabilities,
+                blocks,
+                samples,
+                band,
+                column_len: 8,
+            };
             list.dispatch(kernel, geometry.packets(), args);
         }
     }

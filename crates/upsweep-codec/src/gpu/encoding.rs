@@ -140,7 +140,7 @@ impl Encoding {
         let tables: Vec<_> = ranges.map(|(start, frequency)| start << 16 | frequency).collect();
         let choose_modes = || -> Result<_> {
             let columns = Scratch::new(gpu, "the screen tiles' columns", band.values() / 2)?;
-            Ok((band.converter(gpu, PACKETS).rolled_for_fxc().compile()?, columns))
+            Ok((band.converter(gpu, PACKETS).compile()?, columns))
         };
         Ok(Self {
             prediction: geometry
@@ -266,6 +266,7 @@ impl Encoding {
             round,
             staging_words: staging_words(&of.geometry) as u32,
             extension_words: extension_words(&of.geometry) as u32,
+            column_len: 8,
             exact,
         };
         steps.dispatch(kernel, of.geometry.packets(), args);

@@ -53,7 +53,7 @@ impl Prediction {
             summarise: band.converter(gpu, ROWS).compile()?,
             find_motion: band.converter(gpu, SEARCH).compile()?,
             vote: rows.compile()?,
-            subtract: band.converter(gpu, ROWS).rolled_for_fxc().compile()?,
+            subtract: band.converter(gpu, ROWS).compile()?,
             write_index: band.program(gpu, CRC_SHAPE).compile()?,
             decoding: Decoding::new(gpu, band)?,
             original: Scratch::new(gpu, "the frame before its prediction", band.values() / 2)?,

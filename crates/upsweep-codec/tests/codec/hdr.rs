@@ -91,12 +91,10 @@ fn light_becomes_the_signals_of_st_2084_on_every_gpu() {
             let finite =
                 |at: usize| if texel[at].is_nan() { 0.0 } else { texel[at].to_f64().min(65504.0) };
             for channel in 0..4 {
-                let expected = match channel {
-                    3 => finite(3).clamp(0.0, 1.0),
+                let expected = match WIDENING.get(channel) {
+                    None => finite(3).clamp(0.0, 1.0),
                     _ if primaries == Primaries::BT709 => pq(203.0 * finite(channel)),
-                    _ => {
-                        pq(203.0 * (0..3).map(|at| WIDENING[channel][at] * finite(at)).sum::<f64>())
-                    }
+                    Some(row) => pq(203.0 * (0..3).map(|at| row[at] * finite(at)).sum::<f64>()),
                 };
                 let found = f64::from(frame.sample(4 * pixel + channel));
                 assert!(

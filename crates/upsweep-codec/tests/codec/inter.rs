@@ -135,8 +135,9 @@ fn what_repeats_costs_little() {
 fn a_still_picture_sharpens_under_a_cap_and_then_costs_only_its_refresh() {
     let format = Format::new(192, 128, Layout::Yuv420);
     let (frames, max_bytes) = (vec![desktop(format, 0); 60], 2400);
-    for (preset, tune) in PRESETS.into_iter().zip([Tune::Visual, Tune::Psnr]) {
-        let stream = inter(format, preset, 1000).with_tune(tune).with_tiles_per_packet(4).unwrap();
+    for (preset, tune, tiles) in [(Preset::Fast, Tune::Visual, 4), (Preset::Best, Tune::Psnr, 1)] {
+        let stream =
+            inter(format, preset, 40).with_tune(tune).with_tiles_per_packet(tiles).unwrap();
         let asked =
             psnr(&decode(&stream, &encode(&stream, &frames[0], Rate::Quality(85))), &frames[0]);
         for (rate, least) in [

@@ -174,8 +174,8 @@ pub(in crate::cpu) fn write(
         let columns = Columns::new(geometry, picture, first_tile, tried, group);
         let mut ramps = [[Ramp::default(); 4]; LANES];
         for lane in lanes_of(tried) {
-            for at in 0..columns.group.planes.len() {
-                ramps[lane][at] = columns.ramp(lane, at, step);
+            for (at, ramp) in ramps[lane][..columns.group.planes.len()].iter_mut().enumerate() {
+                *ramp = columns.ramp(lane, at, step);
             }
         }
         let of_lane = |lane: usize| ramps[lane].map(|ramp| ramp.background);

@@ -39,9 +39,9 @@ impl SegmentedSortKernels {
                 .with(runs.clone())
         };
         let sort_runs = of_tiles(sorting);
-        // SAFETY: whatever the offsets are, `find_windows` keeps each segment within the clamped length, and the kernel
-        // checks each key's range of slots. All other indices come from counting a tile's own keys.
         let sort_runs = if is_unchecked(gpu) {
+            // SAFETY: whatever the offsets are, `find_windows` keeps each segment within the clamped length, and the
+            // kernel checks each key's range of slots. All other indices come from counting a tile's own keys.
             unsafe { sort_runs.without_bounds_checks() }
         } else {
             sort_runs
