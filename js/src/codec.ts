@@ -148,7 +148,10 @@ export class Codec {
         }
         checkTexture(texture, stream, format);
         checkTextureUsage("texture", texture, name === "encode" ? "COPY_SRC" : "COPY_DST");
-        const [play, size] = [player.prepare(encoder, name === "encode" ? withFlatLosses(args) : args), [stream.width, stream.height]];
+        const [play, size] = [
+          player.prepare(encoder, name === "encode" ? withFlatLosses(args) : args),
+          [stream.width, stream.height],
+        ];
         if (name === "encode") {
           encoder.copyTextureToBuffer({ texture }, player.rows, size);
           play();
@@ -162,7 +165,8 @@ export class Codec {
 }
 
 /** The planner takes a frame's number and then a packet's, for each packet. */
-function withFlatLosses({ losses = [], ...args }: { losses?: Loss[] }): object {
+function withFlatLosses(given: object): object {
+  const { losses = [], ...args } = given as { losses?: Loss[] };
   if (!Array.isArray(losses) || !losses.every((loss) => Array.isArray(loss?.packets))) {
     throw new TypeError("`losses` must be an array, and each must have a `number` and an array of `packets`");
   }

@@ -98,10 +98,16 @@ export default {
     expect(kept.depth === 10 && kept.mastering.red[1] === 16000 && kept.mastering.maxContentLight === 1000, "metadata");
 
     // The bits of 8, 2, 0.5 and 1 as half floats. A step of those is about a thousandth.
-    const halves = Uint16Array.from({ length: 4 * SIZE[0] * SIZE[1] }, (_, at) => [0x4800, 0x4000, 0x3800, 0x3c00][at % 4]);
+    const halves = Uint16Array.from(
+      { length: 4 * SIZE[0] * SIZE[1] },
+      (_, at) => [0x4800, 0x4000, 0x3800, 0x3c00][at % 4],
+    );
     const [encode, decode] = await bothWays(codec, tools, stream, "rgba16float");
     const { pixels } = await decode(await encode(halves, { quality: 95 }, 0));
-    const worst = new Uint16Array(pixels.buffer).reduce((most, own, at) => Math.max(most, Math.abs(own - halves[at])), 0);
+    const worst = new Uint16Array(pixels.buffer).reduce(
+      (most, own, at) => Math.max(most, Math.abs(own - halves[at])),
+      0,
+    );
     expect(worst < 100, `off by ${worst} steps`);
   },
 

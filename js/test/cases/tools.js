@@ -98,9 +98,7 @@ export class Tools {
     const { width, height } = texture;
     const bytesPerRow = (texture.format === "rgba16float" ? 8 : 4) * width;
     const buffer = this.buffer(new Uint8Array(bytesPerRow * height), GPUBufferUsage.COPY_DST);
-    this.submit((encoder) =>
-      encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow }, [width, height]),
-    );
+    this.submit((encoder) => encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow }, [width, height]));
     return this.read(buffer, Uint8Array);
   }
 }

@@ -224,6 +224,7 @@ impl Encoding {
     }
 
     /// Loads a lossy frame, and counts its coefficients into [`Encoding::histograms`].
+    #[cfg(feature = "gpu")]
     pub(crate) fn add_survey<'a>(&'a self, steps: &mut Steps<'a>, of: &Band, frame: Span<'a>) {
         self.analysis.add_samples(steps, of, [frame, self.original()], false);
         self.analysis.add_survey(steps, &self.working, of);
