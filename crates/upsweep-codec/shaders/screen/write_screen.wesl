@@ -5,7 +5,7 @@
 import upsweep::rans::step::LANES;
 import upsweep_gpu::block::thread::thread;
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::tiles_of;
+import package::coding::geometry::{TILE_LOG, tiles_of};
 import package::coding::packet_warp::{lane, packet};
 import package::coding::tokens::Row;
 import package::screen::groups::{bands_in, column_at, four_of, group_count, planes_in, width_log};
@@ -20,7 +20,7 @@ import kernel::{columns, staged};
 
 // Each tile's background, in the group at hand.
 var<workgroup> backgrounds: array<vec4<i32>, LANES>;
-// Each tile's bytes; the tiles that it copies from; and 0 if it is too long, 2 if it beats its transform, or else 1.
+// Each tile's bytes; the tiles that it copies from; and 0 if it is ruled out, 2 if it beats its transform, or else 1.
 var<workgroup> trials: array<vec3<u32>, LANES>;
 
 var<private> first_tile: u32;
@@ -31,6 +31,9 @@ var<private> levels_per_sample: vec4<u32>;
 // The squared error in levels of 8 bits, and a bit for each tile that is copied from.
 var<private> squared_error: u32;
 var<private> source_tiles: u32;
+// The samples of the first plane that became background, but were not. Where that is half of them, the tile is
+// of a photograph, and would look posterised.
+var<private> smeared: u32;
 
 // The background of the packet, in each component. Every thread has it.
 var<private> usual_background: vec4<i32>;
@@ -104,6 +107,9 @@ fn open_column(group: u32, band: u32, x: u32) -> bool {
         let upper = vec4<u32>(abs(four_of(column, 0u) - samples_of(ramp_of(at), own.left))) >> extra_bits;
         let lower = vec4<u32>(abs(four_of(column, 1u) - samples_of(ramp_of(at), own.right))) >> extra_bits;
         squared_error += dot(upper, upper) + dot(lower, lower);
+        let is_smeared = vec4<u32>((own.left == vec4(0)) & (upper > vec4(0u)))
+            + vec4<u32>((own.right == vec4(0)) & (lower > vec4(0u)));
+        smeared += dot(is_smeared, vec4(u32(group + at == 0u)));
         any_level |= own.left | own.right;
     }
     return all(any_level == vec4(0));
@@ -164,7 +170,7 @@ fn write_group(group: u32, tried: u32, step: u32, lossless: bool) {
     workgroupBarrier();
 }
 
-// Only a screen tile can be copied from. So one that is too long rules out those that copy it, and one that is chosen
+// Only a screen tile can be copied from. So one that cannot be rules out those that copy it, and one that is chosen
 // brings in those that it copies.
 fn choose_tiles(tried: u32) -> u32 {
     var possible = 0u;
@@ -200,7 +206,8 @@ fn write_screen(tried: u32, rival: u32, step: u32, lossless: bool) -> u32 {
         let len = finish_writing();
         let levels = clamp((step >> (params.band.depth - 8u)) / 16u, 1u, 4096u);
         let cost = 8u * len + squared_error * 10u / (levels * levels);
-        trials[lane] = vec3(len, source_tiles, select(1u + u32(cost < rival), 0u, is_too_long()));
+        let is_posterised = 2u * smeared >= 1u << (2u * TILE_LOG);
+        trials[lane] = vec3(len, source_tiles, select(1u + u32(cost < rival), 0u, is_too_long() || is_posterised));
     }
     storageBarrier();
     workgroupBarrier();

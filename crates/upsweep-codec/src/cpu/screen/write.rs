@@ -99,6 +99,9 @@ struct Trial {
     coder: RangeEncoder,
     /// The squared error, in levels of 8 bits.
     error: u32,
+    /// The samples of the first plane that became background, but were not. Where that is half of them, the tile is
+    /// of a photograph, and would look posterised.
+    smeared: u32,
     /// The tiles that it copies from.
     sources: u32,
 }
@@ -127,6 +130,9 @@ impl Trial {
                         *level = magnitude(difference, factor) * difference.signum();
                         let error = sample.abs_diff(ramp.sample(*level, spacing, depth).into());
                         self.error += (error >> (depth - 8)).pow(2);
+                        let is_first = columns.group.planes[at] == 0;
+                        self.smeared +=
+                            u32::from(is_first && *level == 0 && error >> (depth - 8) > 0);
                     }
                 }
                 let repeats = |distance: usize| {
@@ -168,7 +174,7 @@ pub(in crate::cpu) fn write(
 ) -> ([u32; 4], Vec<Option<Vec<u8>>>) {
     let tried = (0..).zip(rivals).map(|(lane, rival)| u32::from(rival.is_some()) << lane).sum();
     let (depth, mut background) = (geometry.format.depth, [0; 4]);
-    let trial = |_| Trial { coder: RangeEncoder::new(), error: 0, sources: 0 };
+    let trial = |_| Trial { coder: RangeEncoder::new(), error: 0, smeared: 0, sources: 0 };
     let mut trials: Vec<_> = rivals.iter().map(trial).collect();
     for (number, group) in Group::all(geometry).into_iter().enumerate().filter(|_| tried != 0) {
         let columns = Columns::new(geometry, picture, first_tile, tried, group);
@@ -191,10 +197,16 @@ pub(in crate::cpu) fn write(
         }
     }
     let finish = |trial: Trial| {
-        (trial.coder.finish(geometry.most_screen_bytes()), trial.error, trial.sources)
+        let bytes = trial.coder.finish(geometry.most_screen_bytes());
+        let is_posterised = 2 * trial.smeared >= 1 << (2 * geometry.tile_log);
+        (
+            bytes.filter(|_| !is_posterised),
+            bits_of_error(trial.error, step >> (depth - 8)),
+            trial.sources,
+        )
     };
     let trials: Vec<_> = trials.into_iter().map(finish).collect();
-    // Only a screen tile can be copied from. So one that is too long rules out those that copy it, and one that is
+    // Only a screen tile can be copied from. So one that cannot be rules out those that copy it, and one that is
     // chosen brings in those that it copies.
     let (mut possible, mut chosen) = (0, 0);
     for lane in lanes_of(tried) {
@@ -203,8 +215,7 @@ pub(in crate::cpu) fn write(
     }
     for lane in lanes_of(possible).rev() {
         let (bytes, error, sources) = &trials[lane];
-        let cost = 8 * bytes.as_ref().map_or(0, Vec::len) as u32
-            + bits_of_error(*error, step >> (depth - 8));
+        let cost = 8 * bytes.as_ref().map_or(0, Vec::len) as u32 + error;
         if rivals[lane] > Some(cost) || chosen >> lane & 1 == 1 {
             chosen |= sources | 1 << lane;
         }
