@@ -21,8 +21,8 @@ TARGET = HERE.parent.parent / "target"
 MESA = TARGET / "wine/root/usr"
 HOT = (
     "reduce-tiles,scan-words,select-words,rle-encode,histogram-count,sort-sweep,generic_scan-scan,"
-    "compress-encode_rans,compress-decode_rans,encode-analyse,encode-write,decode-read,"
-    "correlate-product"
+    "compress-encode_rans,compress-decode_rans,encode-analyse,encode-list_symbols,"
+    "encode-code_symbols,encode-choose_modes,decode-read,screen-read_screen,correlate-product"
 )
 
 

@@ -119,6 +119,8 @@ pub struct ClipDecoder {
     decoder: Decoder,
     /// What conceals a lost area of the next frame.
     last: Option<Frame>,
+    /// Areas that a low cap has not yet reached are in doubt too, but that is no damage.
+    has_lost: bool,
 }
 
 impl ClipDecoder {
@@ -134,7 +136,7 @@ impl ClipDecoder {
                 empty.insert(Frame::zeroed(format)?)
             }
         };
-        self.decoder.decode_into(&stored.coded, frame, concealment)?;
+        self.has_lost |= !self.decoder.decode_into(&stored.coded, frame, concealment)?.is_empty();
         let mut shown = format.with_layout(LAYOUTS[format.layout.components() - 1]);
         shown.colour.range = Range::Full;
         Ok(Some((
@@ -143,7 +145,7 @@ impl ClipDecoder {
             } else {
                 frame.convert(shown)?
             },
-            self.decoder.in_doubt().is_empty(),
+            !self.has_lost || self.decoder.in_doubt().is_empty(),
         )))
     }
 }
@@ -153,7 +155,12 @@ impl ClipDecoder {
     #[new]
     fn new(device: &Device, file: PyBackedBytes) -> PyResult<Self> {
         let clip = ClipReader::new(Cursor::new(file)).map_err(exception)?;
-        Ok(Self { decoder: Decoder::new(&device.inner, clip.stream()), clip, last: None })
+        Ok(Self {
+            decoder: Decoder::new(&device.inner, clip.stream()),
+            clip,
+            last: None,
+            has_lost: false,
+        })
     }
 
     /// The next frame, and whether it was intact.

@@ -116,6 +116,8 @@ def test_frames_that_repeat_cost_little_with_a_refresh():
     assert_same(tuple(upsweep.decode_clip(predicted)), tuple(frames))
     capped, both = (upsweep.encode_clip(frames, bpp=3, quality=q, refresh=60) for q in (None, 50))
     assert len(both) < len(capped) <= 3 * 8 * 128 * 96 / 8
+    starved = upsweep.encode_clip(frames, bpp=0.09, refresh=60)
+    assert len(list(upsweep.decode_clip(starved))) == 8
     for wrong, cause in (({"refresh": 0}, "outside 1 to"), ({"refresh": 9, "format": 1}, "has no")):
         with pytest.raises(ValueError, match=cause):
             upsweep.encode_clip(frames, **wrong)

@@ -123,7 +123,7 @@ fn decode(
         FrameWriter::new(file, Settings { rate: stream.frame_rate(), ..settings }),
     );
     let (mut last, mut count, mut damaged, mut first_damage) = (None, 0, 0, None);
-    let mut skipped = None;
+    let (mut skipped, mut has_lost) = (None, false);
     while frames != Some(count) {
         let Some(next) = clip.read()? else { break };
         if next.number < first_needed(&stream, start) {
@@ -143,12 +143,13 @@ fn decode(
                 }
             },
         };
-        decoder.decode_into(&next.coded, &mut frame, concealment)?;
+        has_lost |= !decoder.decode_into(&next.coded, &mut frame, concealment)?.is_empty();
         if next.number < start {
             last = Some(frame);
             continue;
         }
-        let lost = decoder.in_doubt();
+        // Areas that a low cap has not yet reached are in doubt too, but that is no damage.
+        let lost = if has_lost { decoder.in_doubt() } else { Vec::new() };
         damaged += u64::from(!lost.is_empty());
         first_damage = first_damage.or(lost.first().map(|&area| (next.number, area)));
         writer.write(&frame)?;

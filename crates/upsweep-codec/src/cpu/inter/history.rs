@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use upsweep::Result;
 use upsweep::runtime::blocking::checkpoint;
 use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::check_available;
 use upsweep_image::Frame;
 
 use super::search::{Summary, find_motion, vote};
@@ -44,6 +45,8 @@ pub(crate) struct History {
 impl History {
     pub fn new(stream: &Stream) -> Result<Self> {
         let geometry = stream.geometry();
+        // Four frames, and two summaries with what is kept for each tile.
+        check_available(8 * geometry.padded().format.frame_len())?;
         Ok(Self {
             reference: Reference::new(stream)?,
             last_source: Frame::zeroed(geometry.format)?,
