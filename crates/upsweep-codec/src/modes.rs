@@ -3,9 +3,6 @@
 use crate::rate::{FINEST, LOSSLESS};
 use crate::{Stream, Tune};
 
-/// A packet is taken for part of a screen once its tiles have so much evidence. Photographs seldom have any, and so
-/// spend no time on screen tiles.
-pub(crate) const SCREEN_EVIDENCE: u32 = 6;
 /// An edge that counts as evidence is at least so many levels of 8 bits high.
 pub(crate) const SHARP_EDGE: i16 = 32;
 

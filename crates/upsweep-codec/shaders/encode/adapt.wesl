@@ -83,7 +83,8 @@ fn count_quads(block: u32) -> vec3<i32> {
 fn looks_of(flat_quads: i32, sharp: i32, repeated: i32) -> u32 {
     let quads = 16 << BLOCKS_LOG;
     let is_dithered = 4 * repeated >= 3 * quads && 2 * flat_quads < quads;
-    let evidence = u32(select(0, sharp, 4 * flat_quads >= quads)) + u32(is_dithered);
+    let weight = u32(4 * flat_quads >= quads) + 3u * u32(2 * flat_quads >= quads);
+    let evidence = weight * u32(sharp) + 4u * u32(is_dithered);
     return 2u * evidence + u32(is_dithered || 8 * flat_quads >= quads);
 }
 

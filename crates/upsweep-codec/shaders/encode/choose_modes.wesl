@@ -7,7 +7,7 @@
 import upsweep::rans::step::LANES;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
-import package::coding::geometry::{DONE, EMPTY, LOSSLESS, Band, is_inter};
+import package::coding::geometry::{DONE, EMPTY, LOSSLESS, TILE_LOG, Band, is_inter};
 import package::coding::modes::{INTRA, SCREEN, default_mode, is_predicted, screen_step};
 import package::coding::packet_warp::{SIDE, block_of, join_packet, lane, packet, tile, tile_count};
 import package::coding::tokens::{tokens_of, unpack_row};
@@ -41,8 +41,9 @@ struct Params {
     exact: u32,
 }
 
+// What a packet needs to be taken for part of a screen.
+const SCREEN_EVIDENCE = 1u << TILE_LOG;
 // `modes.rs` gives the reason for each.
-const SCREEN_EVIDENCE = 6u;
 const TILE_COST = 60u;
 const TOKEN_COST = 6u;
 const LOSSLESS_LEVEL_COST = 9u;

@@ -13,8 +13,7 @@ use crate::Stream;
 use crate::extension::{Extension, Mode};
 use crate::geometry::{BLOCK_LEN, Geometry};
 use crate::modes::{
-    DROPPED_TOKENS, LEAST_RIVAL, SCREEN_EVIDENCE, SHARP_EDGE, TILE_COST, TOKEN_COST, level_cost,
-    screen_step,
+    DROPPED_TOKENS, LEAST_RIVAL, SHARP_EDGE, TILE_COST, TOKEN_COST, level_cost, screen_step,
 };
 use crate::quantiser::WORKING_DEPTH;
 use crate::rate::LOSSLESS;
@@ -27,7 +26,15 @@ pub(super) struct Looks {
     has_flat: u32,
 }
 
-/// The tiles hold their samples. `classify.wesl` is its twin, and explains the measures.
+impl Looks {
+    /// One packet that is tried as a screen's takes a GPU longer than all the rest of a frame, so this asks for more
+    /// evidence than the photographs that it was set by have.
+    fn is_screen(&self, geometry: &Geometry) -> bool {
+        self.evidence >= 1 << geometry.tile_log
+    }
+}
+
+/// The tiles hold their samples. `adapt.wesl` is its twin, and explains the measures.
 #[inline(always)]
 pub(super) fn classify<S: Simd>(
     simd: S,
@@ -61,8 +68,9 @@ pub(super) fn classify<S: Simd>(
     let (quads, mut looks) = (16 * blocks.len() as i16, Looks::default());
     for lane in 0..tiles.count {
         let is_dithered = 4 * repeated.0[lane] >= 3 * quads && 2 * flat.0[lane] < quads;
-        looks.evidence += if 4 * flat.0[lane] >= quads { sharp.0[lane] as u32 } else { 0 };
-        looks.evidence += u32::from(is_dithered);
+        let weight =
+            u32::from(4 * flat.0[lane] >= quads) + 3 * u32::from(2 * flat.0[lane] >= quads);
+        looks.evidence += weight * sharp.0[lane] as u32 + 4 * u32::from(is_dithered);
         looks.has_flat |= u32::from(is_dithered || 8 * flat.0[lane] >= quads) << lane;
     }
     looks
@@ -114,7 +122,7 @@ impl Choice<'_> {
         tiles: &mut Tiles,
     ) -> Option<Extension<Vec<u8>>> {
         let Self { stream, packet, step, is_exact, plans } = *self;
-        let (geometry, is_screen) = (stream.geometry(), looks.evidence >= SCREEN_EVIDENCE);
+        let (geometry, is_screen) = (stream.geometry(), looks.is_screen(&stream.geometry()));
         let inter =
             (0..).zip(plans).map(|(lane, plan)| u32::from(plan.vector.is_some()) << lane).sum();
         if !is_screen && !geometry.is_inter {

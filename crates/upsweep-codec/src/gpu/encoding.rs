@@ -36,7 +36,6 @@ same_constants!(search: ROUNDS = ROUNDS, EMPTY_FIRST_PACKET = INTER_WORDS + 5);
 same_constants!(sections: UNSETTLED = modes::UNSETTLED);
 same_constants!(repeats: HASH_BITS = modes::HASH_BITS);
 same_constants!(choose_modes:
-    SCREEN_EVIDENCE = modes::SCREEN_EVIDENCE,
     TILE_COST = modes::TILE_COST,
     TOKEN_COST = modes::TOKEN_COST,
     LOSSLESS_LEVEL_COST = level_cost(LOSSLESS, Tune::Psnr),
