@@ -91,8 +91,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         row = ["--tuning", args.tuning or args.vendor, *more]
         subprocess.check_output([TARGET / "debug/upsweep", "kernels", folder, *row])
-        # The devices are opened without f64.
-        sources = (path for path in Path(folder).glob("*.wgsl") if "<f64>" not in path.read_text())
+        # The devices are opened without f64, and all their bindings are storage buffers.
+        unfit = re.compile("<f64>|texture_2d|var<uniform>")
+        sources = (
+            path for path in Path(folder).glob("*.wgsl") if not unfit.search(path.read_text())
+        )
         kernels = [path.with_suffix(".spv") for path in sources if name_of(path) in names]
         text = statistics(vendor, args.chip or vendor.chip, kernels, Path(folder))
 

@@ -109,7 +109,7 @@ impl FrameCase {
         match (self.work, self.motion) {
             (Work::Encode, _) => Rate::default(),
             (_, None) => Rate::MaxBytes(pixels * 3 / 16),
-            (_, Some(_)) => Rate::MaxBytes(pixels / 32),
+            (_, Some(_)) => Rate::MaxBytes(1024.max(pixels / 32)),
         }
     }
 

@@ -14,7 +14,7 @@ import package::coding::geometry::{TILE_LOG, Band, corner_of};
 import package::coding::modes::{global_vector, mode_with};
 import package::decode::sections::FRAME_COUNT;
 import package::encode::sections::{FOUND, GLOBAL_MOTION, in_tiles};
-import package::inter::prediction::{split_pairs, word_at};
+import package::inter::prediction::{SOURCE, split_pairs, word_at};
 import package::inter::summary::{hash_at, luma_bytes, luma_plane, luma_size, mean_at, top_bytes};
 
 @group(0) @binding(0) var<storage, read_write> working: array<vec2<u32>>;
@@ -161,7 +161,8 @@ fn search_finely(first: vec2<i32>) -> u32 {
     for (var at = thread; at < (SIDE + 8u) * words; at += WORKGROUP) {
         let place = max(vec2<i32>(corner) + first + place_of_word(at, words), vec2(0));
         let word = word_at(last_frame, luma_plane(), min(vec2<u32>(place), luma_size() - vec2(4u, 1u)));
-        window[at / words * WINDOW_WORDS + at % words] = top_bytes(split_pairs(sources[word], sources[word + 1u]));
+        let four = split_pairs(picture_word(SOURCE, word), picture_word(SOURCE, word + 1u));
+        window[at / words * WINDOW_WORDS + at % words] = top_bytes(four);
     }
     workgroupBarrier();
     let place = vec2(thread % 8u, thread / 8u);

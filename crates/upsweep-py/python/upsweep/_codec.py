@@ -70,7 +70,7 @@ def encode_clip(
     afresh at least once in so many.
     """
     if lossless and (quality is not None or bpp is not None):
-        raise ValueError("lossless takes no quality and no bpp")
+        raise ValueError("give only one of lossless, and a quality or bpp")
     if bpp is not None and not 0 < bpp < math.inf:
         raise ValueError(f"bpp must be a number above 0, not {bpp}")
     quality = None if quality is None else count("quality", quality, 2**32 - 1)
