@@ -90,15 +90,20 @@ fn unaligned(first: u32, second: u32, shift: u32) -> u32 {
     return (first >> shift) | ((second << 1u) << (31u - shift));
 }
 
+// naga's MSL would declare an operand twice if two of these in one function shared it.
+fn dot_bytes(a: u32, b: u32) -> u32 {
+    return dot4U8Packed(a, b);
+}
+
 // What four bytes of the window add to a distance. The block's own squares are the same everywhere, and are added once.
 fn part_of_distance(wanted: u32, found: u32) -> vec2<u32> {
-    return vec2(dot4U8Packed(found, found), dot4U8Packed(wanted, found));
+    return vec2(dot_bytes(found, found), dot_bytes(wanted, found));
 }
 
 // Puts word `at` of the block in place, for a stage of the search.
 fn load_block(stage: u32, at: u32, bytes: u32) {
     block[at] = bytes;
-    atomicAdd(&block_squares[stage], dot4U8Packed(bytes, bytes));
+    atomicAdd(&block_squares[stage], dot_bytes(bytes, bytes));
 }
 
 // Four of a frame's means. Past an edge, the nearest repeats.
