@@ -21,7 +21,7 @@ impl Tournament {
     /// It is `None` if a round would not drop at least two thirds of the keys.
     pub fn new(gpu: &dyn Player, keys: Keys, top: usize, capacity: usize) -> Result<Option<Self>> {
         let shape = tile_shape(gpu.tuning().single_tile, keys);
-        if 3 * top > shape.tile() {
+        if top > shape.tile() / 3 {
             return Ok(None);
         }
         let len = capacity.div_ceil(shape.tile()) * top;
