@@ -92,13 +92,17 @@ def print_sizes(bench: list[str], lampshade: str) -> None:
         subprocess.check_call(command)
 
 
-def against_nvcomp(bench: list[str]) -> tuple[Lines, Lines, str]:
+def nvcomp() -> str:
     wheel = importlib.util.find_spec("nvidia.libnvcomp")
     if not wheel or not wheel.origin:
         raise SystemExit("nvCOMP is missing: pip install nvidia-libnvcomp-cu13")
     root = Path(wheel.origin).parent
     flags = [f"-I{root}/include", f"-L{root}/lib64", "-l:libnvcomp.so.6"]
-    peer = cuda_peer("nvcomp.cu", *flags, "-Xlinker", f"-rpath={root}/lib64")
+    return compiled("nvcomp.cu", *flags, "-Xlinker", f"-rpath={root}/lib64")
+
+
+def against_nvcomp(bench: list[str]) -> tuple[Lines, Lines, str]:
+    peer = json_lines([nvcomp()])
     return json_lines([*bench, "--device", "gpu", "--size", "28", *ANS_CASES]), peer, "nvCOMP"
 
 
@@ -264,7 +268,8 @@ def print_table(ours: Lines, peer: Lines, peer_name: str) -> None:
         if case in IMAGE_CASES or re.search("-(4k|1080p)", case):
             continue
         ms, theirs = line["ms"], peer.get((case, n))
-        array_bytes = n if case in ANS_CASES else (8 if case.endswith(("u64", "tiles")) else 4) * n
+        is_of_bytes = case in ANS_CASES or "compress-" in case
+        array_bytes = n if is_of_bytes else (8 if case.endswith(("u64", "tiles")) else 4) * n
         input_bytes = array_bytes + (4 * n if case.startswith(CASES_WITH_VALUES) else 0)
         size = f"2^{n.bit_length() - 1}" if n.bit_count() == 1 else f"{n:,}"
         scratch = f"{line['scratch_bytes'] / input_bytes:.2%}" if "scratch_bytes" in line else ""

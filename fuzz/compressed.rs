@@ -20,7 +20,7 @@ fn file_around([coding, len @ ..]: [u8; 4], payload: &[u8]) -> Vec<u8> {
     let with_crc = |bytes: Vec<u8>| [&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat();
     let (words, len) = (payload.len() / 4, u32::from_le_bytes([len[0], len[1], len[2], 0]));
     [
-        with_crc([MAGIC, &[1, 0, 0, 0]].concat()),
+        with_crc([MAGIC, &[2, 0, 0, 0]].concat()),
         [words as u32 | u32::from(coding) << 24, len].map(u32::to_le_bytes).concat(),
         [&payload[..4 * words], &[0; 4]].concat(),
         with_crc([0, 16, u64::from(len)].map(u64::to_le_bytes).concat()),

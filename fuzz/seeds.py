@@ -49,8 +49,19 @@ def coded_clips() -> Iterator[bytes]:
 
 def compressed_files() -> Iterator[bytes]:
     skewed = RANDOM.geometric(0.3, 900).astype("u1").tobytes()
-    for data, method in [(skewed, "ans"), (bytes(9000) + b"a", "ans"), (bytes(140_000), "rle")]:
-        file = upsweep(data, "compress", "--method", method)
+    walk = RANDOM.integers(-9, 10, 1500).cumsum()
+    cases = [
+        (skewed, "--method ans"),
+        (bytes(9000) + b"a", "--method ans"),
+        (bytes(140_000), "--method rle"),
+        (walk.astype("u1").tobytes(), "--dtype u8 --channels 3"),
+        ((walk * 6).astype("i2").tobytes(), "--dtype i16 --row 50"),
+        (np.where(walk % 50, walk / 100, walk / 7).tobytes(), "--dtype f64"),
+        (np.sin(walk % 9, dtype="f4").tobytes(), "--dtype f32"),
+        (RANDOM.normal(size=1500).astype("f4").tobytes(), "--dtype f32"),
+    ]
+    for data, flags in cases:
+        file = upsweep(data, "compress", *flags.split())
         yield file
         # The coding, the length and the payload of its first block.
         yield file[19:23] + file[24:][: 4 * int.from_bytes(file[16:19], "little")]

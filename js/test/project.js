@@ -51,9 +51,10 @@ export function launch() {
   return chromium.launch({ executablePath, args: CHROMIUM_FLAGS });
 }
 
-/** The files that the Rust tests keep of format version 1, each with its content. */
+/** The files that the Rust tests keep of each format version, each with its content. */
 export function releasedFiles() {
-  const read = (name) => [...readFileSync(join(ROOT, `../crates/upsweep/tests/data/v1-${name}.upz`))];
+  const read = (name) => [...readFileSync(join(ROOT, `../crates/upsweep/tests/data/${name}.upz`))];
+  const bytes = (Type, number) => [...new Uint8Array(Type.from({ length: 3000 }, (_, at) => number(at)).buffer)];
   const block = 128 << 10;
   const trailingZeros = (number) => 31 - Math.clz32(number & -number);
   const content = Array.from(
@@ -61,7 +62,12 @@ export function releasedFiles() {
     (_, at) => 2 * trailingZeros(Math.floor(Math.max(at, block) / 44)),
   );
   return [
-    ...["ans", "rle", "rle16", "rle32"].map((name) => ({ file: read(name), content })),
-    { file: read("stored"), content: [...Buffer.from("stored\n")] },
+    ...["v1-ans", "v1-rle", "v1-rle16", "v1-rle32", "v2-ans"].map((name) => ({ file: read(name), content })),
+    { file: read("v1-stored"), content: [...Buffer.from("stored\n")] },
+    {
+      file: read("v2-u16"),
+      content: bytes(Uint16Array, (at) => (at % 100) * Math.floor(at / 100) * 3 + (at ** 2 % 7)),
+    },
+    { file: read("v2-f64"), content: bytes(Float64Array, (at) => ((at ** 2 % 20011) - 900) / (at % 97 ? 100 : 101)) },
   ];
 }

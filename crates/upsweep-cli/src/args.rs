@@ -78,8 +78,8 @@ pub enum Command {
     /// Encode runs of equal elements as values and lengths
     #[command(after_help = examples(&["rle visible.npy --values values.npy --lengths lengths.npy"]))]
     Rle(RleArgs),
-    /// Compress any file, losslessly
-    #[command(after_help = examples(&["compress samples.raw -o samples.upz", "compress samples.raw --method rle16 -o runs.upz"]))]
+    /// Compress an array of numbers, or any file, losslessly
+    #[command(after_help = examples(&["compress samples.raw -o samples.upz", "compress samples.raw --dtype u16 --row 100 -o rows.upz", "compress samples.raw --method rle16 -o runs.upz"]))]
     Compress(CompressArgs),
     /// Restore a compressed file
     #[command(after_help = examples(&["decompress samples.upz -o restored.raw"]))]
@@ -272,9 +272,22 @@ pub struct Streams {
 pub struct CompressArgs {
     #[command(flatten)]
     pub streams: Streams,
-    /// How blocks are coded; one that would not shrink is stored
-    #[arg(long, default_value = "ans")]
-    pub method: MethodName,
+    /// How blocks are coded; one that would not shrink is stored [default: numbers for a .npy file or with --dtype,
+    /// else ans]
+    #[arg(long)]
+    pub method: Option<MethodName>,
+    /// The type of the numbers, which are little-endian; a .npy file brings its own
+    #[arg(long)]
+    pub dtype: Option<Dtype>,
+    /// The numbers of each channel in a row, so that they can be predicted from the row above
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub row: Option<u32>,
+    /// The number of interleaved channels
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub channels: Option<u32>,
+    /// The version of the format; 1 has no typed numbers
+    #[arg(long, value_name = "VERSION", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..=2))]
+    pub format: u16,
     /// Leave out the blocks' checksums, so that damage may go unnoticed
     #[arg(long)]
     pub no_checksums: bool,
@@ -290,6 +303,8 @@ pub enum MethodName {
     Rle16,
     /// Runs of equal 32-bit elements
     Rle32,
+    /// Typed numbers, with a model for each block
+    Numbers,
 }
 
 #[derive(clap::Args)]

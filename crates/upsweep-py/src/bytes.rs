@@ -5,16 +5,35 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use upsweep::compress::content_len_of;
 use upsweep::runtime::memory::prefer_huge_pages;
-use upsweep::{CompressOptions, Error, Method};
+use upsweep::{CompressOptions, Error, Method, NumberType};
 
 use crate::device::{Device, choice, run};
 
-const METHODS: [(&str, Method); 4] = [
+const METHODS: [(&str, Method); 5] = [
     ("ans", Method::Ans),
     ("rle", Method::Rle),
     ("rle16", Method::Rle16),
     ("rle32", Method::Rle32),
+    ("numbers", Method::Numbers),
 ];
+
+/// NumPy's code for the kind of an array's elements, their size, whether they are big-endian, and its shape. The code `E`
+/// stands for `bfloat16`.
+#[derive(FromPyObject)]
+pub struct Elements(char, usize, bool, Vec<usize>);
+
+impl Elements {
+    fn options(&self) -> Option<CompressOptions> {
+        let Self(kind, size, big_endian, ref shape) = *self;
+        let options = CompressOptions::for_numpy(
+            kind,
+            size,
+            shape,
+            (kind == 'E').then_some(NumberType::Bf16),
+        )?;
+        Some(if big_endian { options.big_endian() } else { options })
+    }
+}
 
 #[pyfunction]
 pub fn max_compressed_len(len: usize) -> usize {
@@ -28,10 +47,17 @@ pub fn compress_into(
     data: PyReadonlyArray1<u8>,
     mut output: PyReadwriteArray1<u8>,
     method: &str,
-    checksums: bool,
+    checksums_and_version: (bool, u16),
+    elements: Elements,
 ) -> PyResult<usize> {
     let (data, output) = (data.as_slice()?, output.as_slice_mut()?);
-    let options = CompressOptions::new(choice("method", method, &METHODS)?);
+    let (checksums, version) = checksums_and_version;
+    let options = match method {
+        "auto" => elements.options().filter(|_| version > 1).unwrap_or_default(),
+        "numbers" => elements.options().unwrap_or(Method::Numbers.into()),
+        _ => choice("method", method, &METHODS)?.into(),
+    };
+    let options = options.version(version);
     let options = if checksums { options } else { options.without_checksums() };
     prefer_huge_pages(output);
     run(py, || device.inner.compress_into(data, output, options))

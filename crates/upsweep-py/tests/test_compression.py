@@ -1,6 +1,7 @@
 import array
 import json
 
+import ml_dtypes
 import numcodecs
 import numpy as np
 import pytest
@@ -13,9 +14,11 @@ import upsweep.zarr
 from support import EVERY_DTYPE, arrays, assert_same
 
 SKEWED = np.random.default_rng(0).geometric(0.2, (300, 400)).astype(np.uint8)
+# Columns that differ widely, so that only the row above predicts a number.
+COLUMNS = np.random.default_rng(0).integers(0, 100, 70) + np.arange(20)[:, None].repeat(9, axis=0)
 
 
-@given(st.binary(), st.sampled_from(["ans", "rle", "rle16", "rle32"]), st.booleans())
+@given(st.binary(), st.sampled_from(["auto", "numbers", "ans", "rle", "rle16", "rle32"]), st.booleans())
 def test_bytes_come_back(data, method, checksums):
     assert upsweep.decompress(upsweep.compress(data, method, checksums=checksums)) == data
 
@@ -85,3 +88,44 @@ def test_zarr_metadata_of_the_first_release_is_read():
     codec = upsweep.zarr.Upsweep.from_dict(json.loads(stored))
     assert codec == upsweep.zarr.Upsweep("rle16", False)
     assert codec.to_dict() == json.loads(stored)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["u1", "i2", ">u2", "f2", ml_dtypes.bfloat16, ">f4", "c8", "f8", "m8[s]"]
+)
+def test_an_array_is_compressed_by_its_type_and_shape(dtype):
+    a = COLUMNS.astype(dtype)
+    file = upsweep.compress(a)
+    assert upsweep.decompress(file) == a.tobytes()
+    assert len(file) < len(upsweep.compress(a.ravel())) / 2
+    assert upsweep.compress(a, "ans") == upsweep.compress(a.tobytes())
+
+
+@given(arrays(EVERY_DTYPE))
+def test_any_array_comes_back(a):
+    assert upsweep.decompress(upsweep.compress(a)) == a.tobytes()
+
+
+def test_format_1_takes_an_array_as_bytes():
+    assert upsweep.compress(COLUMNS, format=1)[8:11] == bytes([1, 0, 0])
+    with pytest.raises(ValueError, match="version 1"):
+        upsweep.compress(COLUMNS, "numbers", format=1)
+
+
+@pytest.mark.parametrize(("version", "order"), [(2, "C"), (2, "F"), (3, "C")])
+def test_zarr_tells_the_codec_its_chunks_type_and_shape(tmp_path, version, order):
+    codec = upsweep.zarr.Upsweep() if version == 3 else numcodecs.get_codec({"id": "upsweep"})
+    a, keywords = COLUMNS.astype("f4"), {"order": order} if version == 2 else {}
+    zarr.create_array(
+        tmp_path, data=a, chunks=a.shape, compressors=codec, zarr_format=version, **keywords
+    )
+    assert_same(zarr.open_array(tmp_path)[...], a)
+    chunk = tmp_path / ("c/0/0" if version == 3 else "0.0")
+    assert chunk.read_bytes() == upsweep.compress(a if order == "C" else a.T)
+
+
+def test_zarr_may_put_another_codec_first(tmp_path):
+    zarr.create_array(
+        tmp_path, data=COLUMNS, compressors=[zarr.codecs.Crc32cCodec(), upsweep.zarr.Upsweep()]
+    )
+    assert_same(zarr.open_array(tmp_path)[...], COLUMNS)

@@ -98,6 +98,7 @@ pub mod runtime;
 
 pub use check::{CheckReport, CheckedCase};
 pub use compress::container::{CompressOptions, CompressedInfo, Method, max_compressed_len};
+pub use compress::numbers::NumberType;
 pub use half::{bf16, f16};
 pub use primitives::generic_scan::{Operator, Prefix};
 pub use primitives::histogram::{Bins, Counts, HistogramOptions};

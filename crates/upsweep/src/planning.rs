@@ -1,6 +1,6 @@
 //! The planning of the primitives, for a player other than wgpu's. None of it is stable.
 
-pub use crate::compress::container::kernels::{FileDecoding, Report};
+pub use crate::compress::container::kernels::{Codings, FileDecoding, Report};
 pub use crate::primitives::generic_scan::kernels::{
     Arguments as ScanArguments, Bounds, ByWidth, GenericScan, Heads,
 };

@@ -111,7 +111,7 @@ export default {
     expect(worst < 100, `off by ${worst} steps`);
   },
 
-  async "files of the first release decompress, and damaged ones name their fault"(upsweep, _, __, files) {
+  async "files of each version decompress, and damaged ones name their fault"(upsweep, _, __, files) {
     const codec = await Codec.create(upsweep);
     for (const { file, content } of files) {
       expectSame(await codec.decompressBytes(Uint8Array.from(file)), content);

@@ -4,12 +4,14 @@ use std::f64::consts::TAU;
 
 use clap::ValueEnum;
 use rayon::prelude::*;
-use upsweep::Device;
+use upsweep::{CompressOptions, Device, Method, NumberType};
 
 pub const RUN_LENGTH: usize = 16;
 pub const BLOCK_SIZE: usize = 4096;
 pub const TOP: usize = 100;
 pub const FLOAT_BINS: usize = 1024;
+/// The numbers in a row of the arrays that are compressed.
+const ROW: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Case {
@@ -39,6 +41,10 @@ pub enum Case {
     RleTiledDecodeU32,
     AnsEncode,
     AnsDecode,
+    CompressU16,
+    DecompressU16,
+    CompressF32,
+    DecompressF32,
     Upload,
     Download,
 }
@@ -134,10 +140,37 @@ fn geometric(word: u32) -> u8 {
     (((f64::from(word) + 1.0) / 2_f64.powi(32)).ln() / 0.875_f64.ln()) as u8
 }
 
+/// Waves along the rows and across them, between 10,000 and 50,000.
+fn smooth(index: usize) -> f64 {
+    let (x, y) = ((index % ROW) as f64, (index / ROW) as f64);
+    30_000.0 + 20_000.0 * (x / 300.0).sin() * (y / 200.0).cos()
+}
+
 impl Case {
     /// Whether n counts bytes, and not words.
     pub fn is_of_bytes(self) -> bool {
-        matches!(self, Self::AnsEncode | Self::AnsDecode)
+        self.compresses() || self.decompresses()
+    }
+
+    pub fn compresses(self) -> bool {
+        matches!(self, Self::AnsEncode | Self::CompressU16 | Self::CompressF32)
+    }
+
+    pub fn decompresses(self) -> bool {
+        matches!(self, Self::AnsDecode | Self::DecompressU16 | Self::DecompressF32)
+    }
+
+    /// For a case that does either.
+    pub fn compress_options(self) -> CompressOptions {
+        match self {
+            Self::CompressU16 | Self::DecompressU16 => {
+                CompressOptions::numbers(NumberType::U16).row(ROW)
+            }
+            Self::CompressF32 | Self::DecompressF32 => {
+                CompressOptions::numbers(NumberType::F32).row(ROW)
+            }
+            _ => CompressOptions::new(Method::Ans).version(2),
+        }
     }
 
     pub fn sorts_segments(self) -> bool {
@@ -168,6 +201,13 @@ impl Case {
             Self::AnsEncode | Self::AnsDecode => u32::from_le_bytes(
                 [0, 1, 2, 3].map(|byte| geometric(pattern.word(4 * index + byte, n))),
             ),
+            Self::CompressU16 | Self::DecompressU16 => {
+                let number = |at| smooth(at) as u32 + (pattern.word(at, n) >> 27);
+                number(2 * index) | number(2 * index + 1) << 16
+            }
+            Self::CompressF32 | Self::DecompressF32 => {
+                (smooth(index) as f32 / 100.0).to_bits() ^ pattern.word(index, n) >> 22
+            }
             Self::ReduceByKeyU32
             | Self::RleU32
             | Self::RleDecodeU32
@@ -187,9 +227,12 @@ impl Case {
         let segments = || offsets.par_windows(2).map(|pair| pair[0] as usize..pair[1] as usize);
         match self {
             Self::Copy | Self::Upload | Self::Download | Self::RleDecodeU32 => first == input,
-            Self::RleTiledDecodeU32 | Self::AnsDecode => first == input,
+            Self::RleTiledDecodeU32
+            | Self::AnsDecode
+            | Self::DecompressU16
+            | Self::DecompressF32 => first == input,
             Self::RleTiledU32 => *outcome == tiled_runs_of(input),
-            Self::AnsEncode => Device::cpu()
+            Self::AnsEncode | Self::CompressU16 | Self::CompressF32 => Device::cpu()
                 .decompress(bytemuck::cast_slice(first))
                 .is_ok_and(|back| back == bytemuck::cast_slice::<_, u8>(input)),
             Self::ReduceU32 => {

@@ -39,7 +39,7 @@ pub struct BenchArgs {
     /// Print a line of JSON for each result
     #[arg(long)]
     json: bool,
-    /// Use 2^LOG2 words, bytes for rANS, or at most so many depths or pixels; may be repeated [default: 28 and 20, or
+    /// Use 2^LOG2 words, bytes for compression, or at most so many depths or pixels; may be repeated [default: 28 and 20, or
     /// less on a small device]
     #[arg(long = "size", value_name = "LOG2", value_parser = 4..=28)]
     sizes: Vec<i64>,
@@ -59,7 +59,7 @@ pub struct BenchArgs {
     /// For tuning: time every combination, as in "scan.workgroup=256,512 scan.items=15,23"
     #[arg(long, hide = true)]
     sweep: Vec<String>,
-    /// For the peers: also write the samples of a case's frame or pictures to this file
+    /// For the peers: also write a case's array, frame or pictures to this file
     #[arg(long, hide = true)]
     save_frame: Option<PathBuf>,
 }
@@ -300,11 +300,12 @@ fn default_sizes(gpu: Option<&Gpu>) -> Vec<usize> {
 fn run_case(args: &BenchArgs, gpu: Option<&Gpu>, device: &str, case: Case, n: usize) -> Result<()> {
     let progress = progress::spinner(case.to_string());
     let input = case.input(args.pattern, n);
+    args.save(bytemuck::cast_slice(&input))?;
     let report = |variant: &str, Measured { times, scratch_bytes, outcome }: Measured| {
         ensure!(case.is_right(&input, &outcome), "the result is wrong {variant}");
         let (name, input_bytes) =
             (format!("{case}{}", args.pattern.suffix()), size_of_val(&input[..]));
-        let compressed_bytes = (case == Case::AnsEncode).then(|| size_of_val(&outcome[0][..]));
+        let compressed_bytes = case.compresses().then(|| size_of_val(&outcome[0][..]));
         let line = Line {
             name,
             n: if case == Case::SortU64 { n / 2 } else { n },

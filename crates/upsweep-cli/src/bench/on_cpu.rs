@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use upsweep::{Bins, Counts, Device, HistogramOptions, Method, Op, Predicate, Result};
+use upsweep::{Bins, Counts, Device, HistogramOptions, Op, Predicate, Result};
 
 use super::Measured;
 use super::cases::{BLOCK_SIZE, Case, FLOAT_BINS, TOP, runs_of};
@@ -75,13 +75,15 @@ pub fn measure(case: Case, input: &[u32]) -> Result<Measured> {
             let runs = device.tiled_rle_encode(input, BLOCK_SIZE)?;
             alone(repeat(|| (), |()| device.tiled_rle_decode(&runs, ..))?)
         }
-        Case::AnsEncode => {
-            let (times, file) = repeat(|| (), |()| device.compress(bytes, Method::Ans))?;
+        Case::AnsEncode | Case::CompressU16 | Case::CompressF32 => {
+            let (times, file) =
+                repeat(|| (), |()| device.compress(bytes, case.compress_options()))?;
             alone((times, bytemuck::pod_collect_to_vec(&file)))
         }
         // Into memory that exists already, as `zstd -b` does.
-        Case::AnsDecode => {
-            let (file, mut back) = (device.compress(bytes, Method::Ans)?, vec![0; input.len()]);
+        Case::AnsDecode | Case::DecompressU16 | Case::DecompressF32 => {
+            let (file, mut back) =
+                (device.compress(bytes, case.compress_options())?, vec![0; input.len()]);
             let (times, _) = repeat(
                 || (),
                 |()| device.decompress_into(&file, bytemuck::cast_slice_mut(&mut back)),

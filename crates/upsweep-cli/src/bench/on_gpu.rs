@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use upsweep::runtime::blocking::block_on;
 use upsweep::wgpu::{Buffer, CommandEncoder, DeviceType};
 use upsweep::{
-    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Method, Op, Predicate,
-    Recording, Reduce, ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce,
+    Bins, Compress, Decompress, Device, Gpu, Histogram, Keep, Len, Op, Predicate, Recording,
+    Reduce, ReduceByKey, Result, RleDecode, RleEncode, Sample, Scan, SegmentedReduce,
     SegmentedSort, Select, Slice, Sort, TiledRleDecode, TiledRleEncode, TopK, max_compressed_len,
 };
 use upsweep_gpu::plan::{Program, Scratch, Shape, Span, Steps};
@@ -53,8 +53,11 @@ impl Buffers {
                 let [offsets, pairs] = tiled_runs_of(input);
                 [gpu.upload(&offsets)?, gpu.upload(&pairs)?]
             }
-            Case::AnsDecode => [
-                gpu.upload(&Device::cpu().compress(bytemuck::cast_slice(input), Method::Ans)?)?,
+            _ if case.decompresses() => [
+                gpu.upload(
+                    &Device::cpu()
+                        .compress(bytemuck::cast_slice(input), case.compress_options())?,
+                )?,
                 gpu.upload(&[0_u32])?,
             ],
             Case::SortPairsU32 | Case::ReduceByKeyU32 => {
@@ -71,7 +74,7 @@ impl Buffers {
                 | Case::SortPairsU32
                 | Case::ArgsortU32
         );
-        let first_len = if case == Case::AnsEncode { max_compressed_len(4 * n) / 4 } else { n };
+        let first_len = if case.compresses() { max_compressed_len(4 * n) / 4 } else { n };
         let words = |len| Scratch::new(gpu, "results", len);
         Ok(Self {
             given,
@@ -205,7 +208,8 @@ pub fn outcome(gpu: &Gpu, case: Case, n: usize, buffers: &Buffers) -> Result<Out
     let found = counts[0] as usize;
     let lengths = match case {
         Case::ReduceU32 => [1, 0],
-        Case::SelectU32 | Case::AnsEncode => [found, 0],
+        Case::SelectU32 => [found, 0],
+        _ if case.compresses() => [found, 0],
         Case::RleTiledU32 => [n.div_ceil(BLOCK_SIZE) + 1, counts.iter().sum::<u32>() as usize],
         Case::RleU32 | Case::ReduceByKeyU32 => [found, found],
         Case::Top100U32 => [TOP.min(n); 2],
@@ -257,11 +261,19 @@ fn plan<'a>(gpu: &Gpu, case: Case, n: usize, buffers: &'a Buffers) -> Result<(Wo
             let plan = TiledRleDecode::<u32>::builder(BLOCK_SIZE).build(gpu)?;
             (Box::new(move |encoder| plan.record(encoder, input, beside, first, len)), 0)
         }
-        Case::AnsEncode => {
-            planned!(Compress::builder(), 4 * n, record(input, first, count, Len::All))
+        Case::AnsEncode | Case::CompressU16 | Case::CompressF32 => {
+            planned!(
+                Compress::builder().options(case.compress_options()),
+                4 * n,
+                record(input, first, count, Len::All)
+            )
         }
-        Case::AnsDecode => {
-            planned!(Decompress::builder(), 4 * n, record(input, first, count, Len::All))
+        Case::AnsDecode | Case::DecompressU16 | Case::DecompressF32 => {
+            planned!(
+                Decompress::builder().only(case.compress_options()),
+                4 * n,
+                record(input, first, count, Len::All)
+            )
         }
         Case::HistogramU8 => histogram::<u8>(gpu, Bins::per_value(), 1, input, first)?,
         Case::HistogramRgba8 => histogram::<u8>(gpu, Bins::per_value(), 4, input, first)?,

@@ -1,42 +1,98 @@
-//! Any file, as bytes, through the compressor.
+//! Any file through the compressor, as numbers if it is known to hold them and otherwise as bytes.
 
-use std::io::Write;
+use std::io::{Cursor, Read};
 
-use anyhow::Result;
-use upsweep::{CompressOptions, Device, Method};
+use anyhow::{Context, Result, ensure};
+use upsweep::{CompressOptions, Method, NumberType};
 
 use super::devices::DeviceName;
 use super::{refuse_terminal, write_from};
 use crate::args::{CompressArgs, MethodName, Streams};
-use crate::files;
-use crate::files::frames::Reader;
+use crate::array::Dtype;
+use crate::files::npy;
 use crate::files::output::Outputs;
+use crate::{files, messages};
+
+/// Below this length, the container's own bytes say more about the ratio than the content does.
+const WORTH_ADVICE: u64 = 4096;
 
 pub fn compress(device: &DeviceName, args: &CompressArgs) -> Result<()> {
-    refuse_terminal(&args.streams.output)?;
-    files::names::check(&args.streams.output, "upz", &[files::names::ARCHIVES], ".upz")?;
-    let options = CompressOptions::new(args.method.into());
+    let Streams { input, output } = &args.streams;
+    refuse_terminal(output)?;
+    files::names::check(output, "upz", &[files::names::ARCHIVES], ".upz")?;
+    let (mut reader, mut start) = (files::open(input, "compressing")?, Vec::new());
+    let peeked = (&mut reader).take(npy::MAX_START).read_to_end(&mut start);
+    peeked.context("cannot read it").with_context(|| files::input_name(input))?;
+    let numbers = numbers_of(args, &start)?;
+    let options = numbers
+        .unwrap_or(args.method.map_or(Method::Ans, Method::from).into())
+        .version(args.format);
     let options = if args.no_checksums { options.without_checksums() } else { options };
-    stream(device, &args.streams, "compressing", |device, reader, writer| {
-        device.compress_stream(reader, writer, options)
-    })
+
+    // `Take` counts what is read.
+    let (mut reader, device) = (Cursor::new(start).chain(reader).take(u64::MAX), device.open()?);
+    let written = write_from(input, output, Outputs::with_permissions_of(input), |writer| {
+        Ok(device.compress_stream(&mut reader, writer, options)?)
+    })?;
+    let read = u64::MAX - reader.limit();
+    if numbers.is_none()
+        && args.method.is_none()
+        && args.format > 1
+        && read >= WORTH_ADVICE
+        && 2 * written > read
+    {
+        let advice = "if it holds numbers, give --dtype; if not, zstd will serve better, since it finds repeated strings";
+        messages::warn(
+            input,
+            &format!("the result is {}% of its size: {advice}", 100 * written / read),
+        );
+    }
+    Ok(())
 }
 
-pub fn decompress(device: &DeviceName, streams: &Streams) -> Result<()> {
-    stream(device, streams, "decompressing", |device, reader, writer| {
-        device.decompress_stream(reader, writer)
-    })
+/// What the flags and the start of the file say of its numbers, unless it is to be taken as bytes.
+fn numbers_of(args: &CompressArgs, start: &[u8]) -> Result<Option<CompressOptions>> {
+    let has_method = args.method.is_some_and(|method| Method::from(method) == Method::Numbers);
+    let is_asked = has_method || args.dtype.is_some() || args.row.or(args.channels).is_some();
+    if args.format == 1 || args.method.is_some() && !has_method {
+        ensure!(
+            !is_asked,
+            "--dtype, --row, --channels and --method numbers need --format 2, and no other method"
+        );
+        return Ok(None);
+    }
+    let given = args.dtype.map(NumberType::from);
+    let of_flags = is_asked.then(|| CompressOptions::numbers(given.unwrap_or_default()));
+    Ok(npy::compress_options(start, given).or(of_flags).map(|options| {
+        let options = args.row.map_or(options, |row| options.row(row as usize));
+        args.channels.map_or(options, |channels| options.channels(channels as usize))
+    }))
 }
 
-fn stream(
-    device: &DeviceName,
-    Streams { input, output }: &Streams,
-    doing: &str,
-    work: impl FnOnce(&Device, Reader, &mut (dyn Write + Send)) -> upsweep::Result<u64>,
-) -> Result<()> {
-    let (reader, device) = (files::open(input, doing)?, device.open()?);
+pub fn decompress(device: &DeviceName, Streams { input, output }: &Streams) -> Result<()> {
+    let (reader, device) = (files::open(input, "decompressing")?, device.open()?);
     let outputs = Outputs::with_permissions_of(input);
-    write_from(input, output, outputs, |writer| Ok(work(&device, reader, writer)?)).map(drop)
+    write_from(input, output, outputs, |writer| Ok(device.decompress_stream(reader, writer)?))
+        .map(drop)
+}
+
+impl From<Dtype> for NumberType {
+    fn from(dtype: Dtype) -> Self {
+        match dtype {
+            Dtype::Bool | Dtype::U8 => Self::U8,
+            Dtype::U16 => Self::U16,
+            Dtype::U32 => Self::U32,
+            Dtype::U64 => Self::U64,
+            Dtype::I8 => Self::I8,
+            Dtype::I16 => Self::I16,
+            Dtype::I32 => Self::I32,
+            Dtype::I64 => Self::I64,
+            Dtype::Bf16 => Self::Bf16,
+            Dtype::F16 => Self::F16,
+            Dtype::F32 => Self::F32,
+            Dtype::F64 => Self::F64,
+        }
+    }
 }
 
 impl From<MethodName> for Method {
@@ -46,6 +102,7 @@ impl From<MethodName> for Method {
             MethodName::Rle => Self::Rle,
             MethodName::Rle16 => Self::Rle16,
             MethodName::Rle32 => Self::Rle32,
+            MethodName::Numbers => Self::Numbers,
         }
     }
 }

@@ -47,6 +47,7 @@ fn of_compressed(reader: impl Read) -> Result<Value> {
         "kind": "compressed",
         "version": info.version,
         "method": method.get_name(),
+        "dtype": info.number_type.map(|number_type| format!("{number_type:?}").to_lowercase()),
         "checksums": info.checksums,
         "original_bytes": info.len,
         "compressed_bytes": info.compressed_len,

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use upsweep::{CompressOptions, NumberType};
 
 use super::limit::Limit;
 use super::{len_from, read_elements};
@@ -15,7 +16,7 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit. An array of numbers needs a few hundred bytes.
 const MAX_HEADER: u32 = 10_000;
 /// The most bytes before the elements.
-const MAX_START: u64 = 12 + MAX_HEADER as u64;
+pub const MAX_START: u64 = 12 + MAX_HEADER as u64;
 
 pub fn read(mut file: impl Read + Seek, limit: Limit) -> Result<Array> {
     let mut start = Vec::new();
@@ -56,6 +57,19 @@ pub fn read(mut file: impl Read + Seek, limit: Limit) -> Result<Array> {
         shape.iter().scan(1, |next, &side| Some(std::mem::replace(next, *next * side as isize)));
     let axes: Vec<_> = shape.iter().copied().zip(strides).collect();
     Array::gathered(&data, 0, &axes)
+}
+
+/// How to compress the file that starts so, if it is a `.npy` file of one type. `given` replaces that type.
+pub fn compress_options(mut start: &[u8], given: Option<NumberType>) -> Option<CompressOptions> {
+    let header = start.starts_with(MAGIC).then(|| read_header(&mut start, Limit::None))?.ok()?;
+    let DType::Plain(element) = header.dtype() else { return None };
+    let mut shape = Vec::from_iter(header.shape().iter().map(|&side| side as usize));
+    if header.order() == Order::Fortran {
+        shape.reverse();
+    }
+    let kind = element.type_char().to_str().chars().next()?;
+    let options = CompressOptions::for_numpy(kind, element.num_bytes()?, &shape, given)?;
+    Some(if element.endianness() == Endianness::Big { options.big_endian() } else { options })
 }
 
 fn read_header(start: &mut &[u8], limit: Limit) -> Result<NpyHeader> {

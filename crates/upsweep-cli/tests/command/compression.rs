@@ -1,4 +1,4 @@
-use crate::sandbox::{DEVICES, Sandbox};
+use crate::sandbox::{DEVICES, Sandbox, npy};
 
 fn with_text() -> Sandbox {
     let folder = Sandbox::new();
@@ -75,4 +75,71 @@ fn damage_names_the_file_and_leaves_no_output() {
     folder.fails("compress . -o out", &["cannot read"]);
     #[cfg(target_os = "linux")]
     folder.fails("decompress a.upz -o /dev/full", &["/dev/full", "No space"]);
+}
+
+/// Columns that differ widely, each of which rises slowly down 90 rows.
+fn columns() -> Vec<u16> {
+    (0..90 * 70_u32).map(|at| ((at % 70).pow(3) * 977 % 50_000 + at / 70) as u16).collect()
+}
+
+/// Compresses a file, checks that it comes back, and describes what was written.
+fn round_trip(folder: &Sandbox, name: &str, flags: &str) -> serde_json::Value {
+    folder.run(&format!("--device cpu compress {name} -o out.upz {flags}"));
+    assert!(folder.bytes("--device cpu decompress out.upz -o -") == folder.read(name), "{name}");
+    serde_json::from_str(&folder.run("info out.upz --json")).unwrap()
+}
+
+#[test]
+fn a_npy_file_brings_its_type_and_shape() {
+    let (folder, little) = (Sandbox::new(), columns());
+    let big = Vec::from_iter(little.iter().map(|number| number.swap_bytes()));
+    for (descr, fortran, shape, numbers, dtype) in [
+        ("<u2", false, "(90, 70)", &little, "u16"),
+        (">u2", false, "(90, 70, 1)", &big, "u16"),
+        ("<i2", true, "(70, 90)", &little, "i16"),
+        ("<M8[ns]", false, "(45, 35)", &little, "i64"),
+        ("<c8", false, "(45, 35)", &little, "f32"),
+    ] {
+        folder.write("a.npy", npy(1, descr, fortran, shape, bytemuck::cast_slice(numbers)));
+        let info = round_trip(&folder, "a.npy", "");
+        assert!(info["dtype"] == dtype && info["version"] == 2, "{descr}: {info}");
+        assert!(info["ratio"].as_f64() > Some(6.0), "{descr}: {info}");
+    }
+    assert!(folder.bytes("--device cpu compress - -o - < a.npy") == folder.read("out.upz"));
+    for (flags, version) in [("--format 1", 1), ("--method ans", 2)] {
+        let info = round_trip(&folder, "a.npy", flags);
+        assert!(info["method"] == "ans" && info["dtype"].is_null() && info["version"] == version);
+    }
+}
+
+#[test]
+fn raw_bytes_take_their_type_and_rows_from_flags() {
+    let folder = Sandbox::new();
+    folder.write("a.raw", bytemuck::cast_slice(&columns()));
+    for flags in
+        ["--dtype u16 --row 70", "--dtype u16 --row 35 --channels 2", "--dtype bf16 --channels 70"]
+    {
+        let info = round_trip(&folder, "a.raw", flags);
+        assert!(
+            info["method"] == "numbers" && info["ratio"].as_f64() > Some(10.0),
+            "{flags}: {info}"
+        );
+    }
+    folder.fails("compress a.raw -o b.upz --dtype u16 --format 1", &["--dtype", "--format 2"]);
+    folder.fails("compress a.raw -o b.upz --row 70 --method rle", &["--row", "no other method"]);
+}
+
+#[test]
+fn bytes_that_shrink_little_get_advice() {
+    let folder = Sandbox::new();
+    let names = npy(1, "|S2", false, "(6300,)", bytemuck::cast_slice(&columns()));
+    for content in [&names[128..], &names, &names[1..]] {
+        folder.write("a", content);
+        let output = folder.command("--device cpu compress a -o a.upz").output().unwrap();
+        let advice = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.success() && advice.contains("--dtype") && advice.contains("zstd"),
+            "{advice}"
+        );
+    }
 }

@@ -4,6 +4,7 @@
 // holds a whole warp, these are one instruction. Elsewhere they go through workgroup memory and workgroup barriers, so
 // every thread of the workgroup must make each call, from uniform control flow.
 
+import package::block::entry::CHECKS_UNIFORMITY;
 import package::block::thread::{WORKGROUP, lanes, thread};
 @if(SUBGROUPS && EMULATED) import package::testing::subgroups::subgroupBallot;
 
@@ -48,6 +49,24 @@ fn ballot_in_memory(vote: bool) -> u32 {
     }
     workgroupBarrier();
     return atomicLoad(&ballots[ballot]);
+}
+
+// How many turns this warp takes of a loop with ballots or barriers, if it has work for `own` and some warp for `most`.
+// Only a warp that is a subgroup need not keep in step with the others. The broadcast shows a compiler that its threads
+// stay together, without which NVIDIA's surrounds each ballot with checks that cost several times as much.
+@if(SUBGROUP_BARRIER && !CHECKS_UNIFORMITY)
+fn warp_turns(own: u32, most: u32) -> u32 {
+    return select(most, subgroupBroadcastFirst(own), lanes == 32u);
+}
+
+@if(!SUBGROUP_BARRIER || CHECKS_UNIFORMITY)
+fn warp_turns(own: u32, most: u32) -> u32 {
+    return most;
+}
+
+// Whether the warp has work in a turn, which is counted from 0.
+fn is_own_turn(turn: u32, own: u32) -> bool {
+    return (SUBGROUP_BARRIER && !CHECKS_UNIFORMITY && lanes == 32u) || turn < own;
 }
 
 // Orders workgroup memory among the threads of each warp of `width`, which is a power of two.

@@ -1,7 +1,7 @@
 //! The codec, between textures and coded frames, and the decompression of `.upz` files.
 
 use serde_json::{Value, json};
-use upsweep::planning::{FileDecoding, check_disjoint, resolve_spans};
+use upsweep::planning::{Codings, FileDecoding, check_disjoint, resolve_spans};
 use upsweep::{Error, Result};
 use upsweep_codec::planning::{Band, DecodeArguments, Decoding, EncodeArguments, Encoding, Losses};
 use upsweep_codec::{
@@ -139,7 +139,10 @@ pub fn describe(stream: &Stream) -> Value {
 pub fn build(gpu: &dyn Player, name: &str, options: &Fields) -> Result<Planned> {
     if name == "decompress" {
         let capacity = Capacity::new(gpu, options, 1)?;
-        return Ok(Box::new(Decompress(FileDecoding::new(gpu, 1, capacity.0)?, capacity)));
+        return Ok(Box::new(Decompress(
+            FileDecoding::new(gpu, 1, capacity.0, Codings::ALL)?,
+            capacity,
+        )));
     }
     let stream = Stream::from_bytes(
         &options.numbers("stream", "a byte")?.ok_or_else(|| missing("stream"))?,

@@ -13,31 +13,46 @@ from upsweep._host import Array, unmasked
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-Method = Literal["ans", "rle", "rle16", "rle32"]
+Method = Literal["auto", "numbers", "ans", "rle", "rle16", "rle32"]
 
 
-def bytes_of(data: "Buffer | Array | GpuArray") -> Array:
+def array_of(data: "Buffer | Array | GpuArray") -> Array:
     array = unmasked(data if isinstance(data, np.ndarray | GpuArray) else memoryview(data))
     if array.dtype.hasobject:
         raise TypeError(f"an array of {array.dtype} holds references, not its data")
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return array
+
+
+def bytes_of(data: "Buffer | Array | GpuArray") -> Array:
+    return np.ascontiguousarray(array_of(data)).reshape(-1).view(np.uint8)
 
 
 def compress(
     data: "Buffer | Array | GpuArray",
-    method: Method = "ans",
+    method: Method = "auto",
     *,
     checksums: bool = True,
+    format: int = 2,
     device: str = "auto",
 ) -> bytes:
-    """Compresses bytes, or an array's bytes in C order. Its shape and dtype are not stored.
+    """Compresses bytes, or an array's bytes in C order. Its shape and dtype are not given back.
 
-    "ans" suits bytes of uneven frequency, and the others runs of equal 8-, 16- or 32-bit elements.
+    "auto" takes an array of numbers as "numbers", which predicts them by their type and shape, and
+    anything else as "ans". That suits bytes of uneven frequency, and the others suit runs of equal
+    8-, 16- or 32-bit elements. Version 1 of the `format` has no "numbers".
     """
-    opened, content = open_device(device), bytes_of(data)
+    opened, array = open_device(device), array_of(data)
+    dtype, content = array.dtype, bytes_of(array)
+    kind = "E" if dtype.name == "bfloat16" else dtype.kind
+    # Bytes say nothing of what they hold, though NumPy takes them for an array of uint8.
+    if not isinstance(data, np.ndarray | GpuArray) and array.ndim == 1 and dtype == np.uint8:
+        kind = "V"
+    elements = (kind, dtype.itemsize, dtype.str.startswith(">"), array.shape)
     # A BytesIO is the one way to fill a `bytes` and then shorten it with no copy.
     file = io.BytesIO(bytes(_native.max_compressed_len(content.size)))
-    length = _native.compress_into(opened, content, bytes_of(file.getbuffer()), method, checksums)
+    length = _native.compress_into(
+        opened, content, bytes_of(file.getbuffer()), method, (checksums, format), elements
+    )
     file.truncate(length)
     return file.getvalue()
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray
 
@@ -13,13 +14,18 @@ class Upsweep(Codec):  # type: ignore[misc]  # numcodecs has no types
 
     codec_id = "upsweep"
 
-    def __init__(self, method: Method = "ans", checksums: bool = True) -> None:
+    def __init__(self, method: Method = "auto", checksums: bool = True) -> None:
         compress(b"", method, checksums=checksums, device="cpu")
         self.method = method
         self.checksums = checksums
 
     def encode(self, buf: Any) -> bytes:
-        return compress(ensure_contiguous_ndarray(buf), self.method, checksums=self.checksums)
+        # The bytes are taken in the order of memory, so a Fortran array's shape is reversed.
+        if isinstance(buf, np.ndarray) and buf.flags.forc:
+            buf = buf if buf.flags.c_contiguous else buf.T
+        else:
+            buf = ensure_contiguous_ndarray(buf).data
+        return compress(buf, self.method, checksums=self.checksums)
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         if out is None:

@@ -1,14 +1,27 @@
 """The compressor as a codec for version 3 of Zarr's format."""
 
 import asyncio
+import math
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+import numpy as np
 from zarr.abc.codec import BytesBytesCodec
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer
 
 from upsweep._compress import Method, compress, decompress
+from upsweep._host import Array
+
+
+def as_chunk(content: Array, spec: ArraySpec) -> Array | memoryview:
+    """The bytes as an array of the chunk's type and shape, unless an earlier codec resized them."""
+    # Zarr 3.0 gives NumPy's own dtype, and later versions a wrapper.
+    dtype = np.dtype(getattr(spec.dtype, "to_native_dtype", lambda: spec.dtype)())
+    if dtype.hasobject or content.nbytes != dtype.itemsize * math.prod(spec.shape):
+        return np.ascontiguousarray(content).view(np.uint8).data
+    # The serializer is little-endian unless told otherwise. A wrong guess would only cost size.
+    return np.ascontiguousarray(content).view(dtype.newbyteorder("<")).reshape(spec.shape)
 
 
 @dataclass(frozen=True)
@@ -17,7 +30,7 @@ class Upsweep(BytesBytesCodec):
 
     is_fixed_size = False
 
-    method: Method = "ans"
+    method: Method = "auto"
     checksums: bool = True
 
     def __post_init__(self) -> None:
@@ -31,7 +44,7 @@ class Upsweep(BytesBytesCodec):
         return {"name": "upsweep", "configuration": asdict(self)}
 
     async def _encode_single(self, input_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
-        content = input_data.as_numpy_array()
+        content = as_chunk(input_data.as_numpy_array(), chunk_spec)
         file = await asyncio.to_thread(compress, content, self.method, checksums=self.checksums)
         return chunk_spec.prototype.buffer.from_bytes(file)
 

@@ -1,11 +1,11 @@
-// Each workgroup decodes one block that is stored as it is, or coded as runs. Blocks of rANS are left to their own
-// kernel, which needs other workgroup memory.
+// Each workgroup decodes one block that is stored as it is, or coded as runs. Other blocks are left to their own
+// kernels, which need other workgroup memory.
 
 import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::output_bytes::store_bytes;
-import package::compress::faults::{BAD_PAYLOAD, note_damage, payload_of, report_damage};
-import package::compress::job::{FRAME_WORDS, RUNS_8, STORED, Job, load_job};
+import package::compress::faults::{BAD_PAYLOAD, note_damage, open_payload, payload, payload_words, report_damage};
+import package::compress::job::{RUNS_32, RUNS_8, STORED, Job, load_job};
 import package::rle::block_decode::{TOO_LONG, decode_runs};
 import package::rle::packed_output::{element_bytes, open_output};
 @publish import upsweep_gpu::block::sum::{Value, combine, identity};
@@ -22,9 +22,6 @@ struct Params {
     output_offset: u32,
     reports_offset: u32,
 }
-
-// The word of `coded` at which this block's payload starts.
-var<private> payload: u32;
 
 // Lengths are stored less 1. A narrow element's is in the bits above it.
 fn load_run(run: u32) -> vec2<u32> {
@@ -52,16 +49,15 @@ fn copy_stored(job: Job) {
 
 fn main(group: u32) {
     let job = load_job(group);
-    payload = payload_of(job);
+    open_payload(job);
     if job.coding == STORED {
         copy_stored(job);
-    } else if job.coding >= RUNS_8 {
+    } else if job.coding >= RUNS_8 && job.coding <= RUNS_32 {
         let run_bytes = 1u << (job.coding - RUNS_8);
         let run_words = 1u + run_bytes / 4u;
-        let words = job.words - FRAME_WORDS;
         open_output(run_bytes, job.content, job.len);
-        let exact = decode_runs(words / run_words, (job.len + run_bytes - 1u) / run_bytes);
-        note_damage(!exact || words % run_words != 0u);
+        let exact = decode_runs(payload_words / run_words, (job.len + run_bytes - 1u) / run_bytes);
+        note_damage(!exact || payload_words % run_words != 0u);
         report_damage(job, BAD_PAYLOAD);
     }
 }

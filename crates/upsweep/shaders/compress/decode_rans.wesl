@@ -4,16 +4,16 @@
 // decodes one stream, and each lane writes whole words of it. A checksum is easily forged, so nothing in the payload is
 // trusted. A stream is sound only if it ends with every state where the encoder began, and with no word left over.
 
-import upsweep_gpu::block::scan::{block_scan, temp_storage};
-import upsweep_gpu::block::thread::{WORKGROUP, thread};
-import upsweep_gpu::block::warp::{prepare_ballots, warp_ballot};
+import upsweep_gpu::block::scan::block_scan;
+import upsweep_gpu::block::thread::thread;
+import upsweep_gpu::block::warp::prepare_ballots;
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::output_bytes::store_bytes;
-import package::compress::faults::{BAD_PAYLOAD, note_damage, payload_of, report_damage};
-import package::compress::job::{ANS, FRAME_WORDS, Job, load_job};
-import package::rans::step::{
-    LANES, LOWEST_STATE, SLOTS, DecoderSymbol, decode_step, decoder_symbol, end_of, rank_in_ballot,
-};
+import package::compress::faults::{BAD_PAYLOAD, note_damage, open_payload, payload_word, payload_words, report_damage};
+import package::compress::job::{ANS, BLOCK_LEN, Job, load_job};
+import package::rans::slots::{Popped, fill_coarse_slots, fill_slots, pop_coarse_symbol, pop_symbol, set_range};
+import package::rans::step::{COARSE_UNIT, LANES, SLOTS};
+import package::rans::stream_reader::{close_stream, has_halves, open_stream, prefetch_halves, refill};
 import package::rans::streams::{
     ROW_LEN, STREAM_LEN, SYMBOLS, stream_count, stream_len, stream_start, stream_words, table_words,
 };
@@ -31,56 +31,31 @@ struct Params {
     reports_offset: u32,
 }
 
-// For each slot, a byte that names the symbol that owns it. A word for each slot would spare a look-up,
-// but then too few workgroups fit a multiprocessor.
-var<workgroup> owners: array<u32, SLOTS / 4u>;
-var<workgroup> symbols: array<DecoderSymbol, SYMBOLS>;
-
 // The rows that are decoded between one prefetch and the next.
 const ROWS_AHEAD = 8u;
 
-var<private> payload: u32;
-var<private> payload_words: u32;
+const TABLE_LEN = SLOTS / 4u;
 
-fn payload_word(at: u32) -> u32 {
-    return coded[payload + min(at, payload_words - 1u)];
-}
+// How many of the table's frequencies are not multiples of COARSE_UNIT.
+var<workgroup> fine_frequencies: u32;
 
 fn table_half(half: u32) -> u32 {
     return (payload_word(SYMBOLS / 32u + half / 2u) >> (half % 2u * 16u)) & 0xffffu;
 }
 
-// Fills `symbols`, and returns how many of them occur.
+// Sets each symbol's range of slots, and returns how many symbols occur.
 fn read_table() -> u32 {
     let is_present = (payload_word(thread / 32u) >> (thread % 32u)) & 1u;
     let ranked = block_scan(is_present);
     let frequency = table_half(ranked.exclusive) * is_present;
     let slots = block_scan(frequency);
-    symbols[thread] = decoder_symbol(slots.exclusive, frequency);
+    set_range(slots.exclusive, frequency);
+    let fine = block_scan(u32(frequency % COARSE_UNIT != 0u)).aggregate;
+    if thread == 0u {
+        fine_frequencies = fine;
+    }
     note_damage(slots.aggregate != SLOTS || (is_present != 0u && frequency - 1u >= SLOTS - 1u));
     return ranked.aggregate;
-}
-
-// A slot's owner is the last symbol that starts at or before it.
-fn owner_of(slot: u32) -> u32 {
-    var owner = 0u;
-    for (var bit = 0u; bit < 8u; bit++) { // unroll
-        let next = owner + (SYMBOLS >> (bit + 1u));
-        owner = select(owner, next, symbols[next].start <= slot);
-    }
-    return owner;
-}
-
-fn fill_owners() {
-    for (var word = thread; word < SLOTS / 4u; word += WORKGROUP) {
-        let first = owner_of(4u * word);
-        var four = first * 0x01010101u;
-        if end_of(symbols[first]) < 4u * word + 4u {
-            four = first | (owner_of(4u * word + 1u) << 8u) | (owner_of(4u * word + 2u) << 16u)
-                | (owner_of(4u * word + 3u) << 24u);
-        }
-        owners[word] = four;
-    }
 }
 
 // Where this warp's stream starts in the payload, and its number of half words.
@@ -96,46 +71,46 @@ fn find_stream(present: u32, len: u32) -> vec2<u32> {
     return own;
 }
 
-// Where the half words that are not yet taken end, in `coded`.
-var<private> end: u32;
-
-// Decodes four bytes. On NVIDIA this is bound by the one unit that does shifts, masks and comparisons, so it multiplies
-// where it can. `raised` is the word that has the wanted half, with that half moved to the top.
-fn decode_word(state: ptr<function, u32>, takes_words: bool) -> u32 {
+fn decode_word(state: ptr<function, u32>, has_row: bool, is_coarse: bool) -> u32 {
     var word = 0u;
     for (var byte = 0u; byte < 4u; byte++) { // unroll
-        let symbol = (owners[*state % SLOTS / 4u] >> (*state % 4u * 8u)) & 0xffu;
-        word += symbol << (8u * byte);
-        let popped = decode_step(*state, symbols[symbol]);
-        let low = takes_words & (popped < LOWEST_STATE);
-        let votes = warp_ballot(low);
-        end -= countOneBits(votes);
-        let half = end + rank_in_ballot(votes);
-        let raised = coded[half / 2u] * (0x10000u - 0xffffu * half + 0x1fffeu * (half / 2u));
-        *state = select(popped, popped * 0x10000u + (raised >> 16u), low);
+        var popped: Popped;
+        if is_coarse {
+            popped = pop_coarse_symbol(*state);
+        } else {
+            popped = pop_symbol(*state);
+        }
+        word |= popped.symbol << (8u * byte);
+        *state = refill(popped.state, has_row);
     }
     return word;
+}
+
+// For a coarse table, and a block that is whole and aligned. The loop then needs no tests.
+fn decode_whole_stream(job: Job, stream: vec2<u32>) {
+    var state = open_stream(stream.x, stream.y, true);
+    let first = (params.output_offset + job.content + stream_start()) / 4u + thread % LANES;
+    for (var start = 0u; start < STREAM_LEN / 4u; start += ROWS_AHEAD * LANES) {
+        prefetch_halves();
+        for (var row = 0u; row < ROWS_AHEAD; row++) { // unroll
+            atomicStore(&output[first + start + row * LANES], decode_word(&state, true, true));
+        }
+    }
+    close_stream(state);
 }
 
 fn decode_stream(job: Job, stream: vec2<u32>) {
     let len = stream_len(job.len);
     let lane = thread % LANES;
-    var state = select(LOWEST_STATE, payload_word(stream.x + lane), len > 0u);
-    note_damage(state < LOWEST_STATE || state >= 0x80000000u);
-    let first_half = 2u * (payload + min(stream.x + LANES, payload_words));
-    end = min(first_half + stream.y, 2u * (payload + payload_words));
-
+    var state = open_stream(stream.x, stream.y, len > 0u);
     let first_byte = params.output_offset + job.content + stream_start() + 4u * lane;
     let in_whole_words = select(0u, len - len % ROW_LEN, first_byte % 4u == 0u);
     var last_state = state;
-    var touched = 0u;
     for (var start = 0u; start < min(job.len, STREAM_LEN); start += ROWS_AHEAD * ROW_LEN) {
-        // WGSL has no prefetch, so this loads the next half words. The store keeps the load from being dropped.
-        temp_storage[thread] = touched;
-        touched = payload_word(end / 2u - payload - 8u * (lane + 9u));
+        prefetch_halves();
         for (var at = start; at < start + ROWS_AHEAD * ROW_LEN; at += ROW_LEN) {
-            let has_row = (at < len) & (i32(end) >= i32(first_half));
-            let word = decode_word(&state, has_row);
+            let has_row = (at < len) & has_halves();
+            let word = decode_word(&state, has_row, false);
             last_state = select(last_state, state, has_row);
             if at < in_whole_words {
                 atomicStore(&output[(first_byte + at) / 4u], word);
@@ -144,7 +119,7 @@ fn decode_stream(job: Job, stream: vec2<u32>) {
             }
         }
     }
-    note_damage(last_state != LOWEST_STATE || end != first_half);
+    close_stream(last_state);
 }
 
 fn main(group: u32) {
@@ -152,13 +127,16 @@ fn main(group: u32) {
     if job.coding != ANS {
         return;
     }
-    payload = payload_of(job);
-    payload_words = job.words - FRAME_WORDS;
+    open_payload(job);
     prepare_ballots();
-    let present = read_table();
-    workgroupBarrier();
-    fill_owners();
-    workgroupBarrier();
-    decode_stream(job, find_stream(present, job.len));
+    let stream = find_stream(read_table(), job.len);
+    let is_whole = job.len == BLOCK_LEN && (params.output_offset + job.content) % 4u == 0u;
+    if workgroupUniformLoad(&fine_frequencies) == 0u && is_whole {
+        fill_coarse_slots();
+        decode_whole_stream(job, stream);
+    } else {
+        fill_slots();
+        decode_stream(job, stream);
+    }
     report_damage(job, BAD_PAYLOAD);
 }

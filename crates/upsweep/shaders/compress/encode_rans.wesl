@@ -4,20 +4,24 @@
 // its eight warps codes one stream, from its last row to its first, since rANS decodes in the opposite order. The table
 // and the streams are staged in `coded`, for `pack.wesl` to join.
 
+import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
-import upsweep_gpu::block::warp::{prepare_ballots, warp_ballot, warp_barrier};
+import upsweep_gpu::block::warp::prepare_ballots;
+import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::input_bytes::{
     can_load_vectors, input_bytes, input_start, load_bytes, load_item, open_input_bytes,
 };
-import package::compress::job::{ANS, RUNS_8, load_job};
-import package::compress::staging::{finish_job, piece_start};
+import package::compress::job::{ANS, BLOCK_LEN, RUNS_8, UNUSED, Job, load_job};
+import package::compress::staging::{LIST_WORDS, finish_job, list_piece};
 import package::histogram::counters::{clear_counters, counters, flush_counters, increment};
-import package::rans::normalize::{SlotRange, normalize};
-import package::rans::step::{LANES, LOWEST_STATE, EncoderSymbol, encode_step, encoder_symbol, is_full, rank_in_ballot};
+import package::rans::normalize::{SlotRange, cost_of, normalize};
+import package::rans::step::{LANES, LOWEST_STATE, encoder_symbol};
+import package::rans::stream_writer::{finish_stream, flush_stream, own_count, push_symbol, stream_halves, symbols};
 import package::rans::streams::{
     ROW_LEN, STREAM_LEN, SYMBOLS, stream_count, stream_len, stream_start, stream_words, table_words,
 };
 @publish import upsweep_gpu::block::sum::{Value, combine, identity};
+@publish import package::rans::stream_writer::{CHANNELS, COPIES, COUNTERS, add_to_output};
 
 @group(0) @binding(0) var<storage, read_write> jobs: array<u32>;
 @group(0) @binding(1) var<storage, read_write> input: array<u32>;
@@ -27,23 +31,23 @@ import package::rans::streams::{
 struct Params {
     groups: u32,
     input_offset: u32,
+    // COARSE_UNIT if the table may be coarse, and otherwise 1.
+    unit: u32,
 }
 
-// The shape of the counters, for `histogram/counters.wesl`.
-const COUNTERS = SYMBOLS;
-const COPIES = 8u;
+// The most words of a table, and of a stream.
+const TABLE_WORDS = 140u;
+const STREAM_WORDS = 6688u;
 
-const CHANNELS = 1u;
-
-var<workgroup> symbols: array<EncoderSymbol, SYMBOLS>;
 // The largest count, above the inverse of its symbol. The commonest symbol pads the last row, where it costs least.
 var<workgroup> commonest: atomic<u32>;
-var<workgroup> stream_halves: array<u32, WORKGROUP / LANES>;
-var<private> own_count: u32;
 
-// There are as many counters as threads, so each thread is given the count of its own symbol.
-fn add_to_output(slot: u32, amount: u32) {
-    own_count = amount;
+fn table_start(job: Job) -> u32 {
+    return job.coded + LIST_WORDS;
+}
+
+fn staged_stream(job: Job, stream: u32) -> u32 {
+    return table_start(job) + TABLE_WORDS + stream * STREAM_WORDS;
 }
 
 fn count_symbols() {
@@ -73,16 +77,15 @@ fn count_symbols() {
     atomicMax(&commonest, (own_count << 8u) | (255u - thread));
 }
 
-// Once the symbols are counted, the counters' memory becomes a ring for each warp. Half words collect there until the
-// warp can write a whole row of them at once.
-const RING = SYMBOLS * COPIES / (WORKGROUP / LANES);
-
-fn in_ring(half: u32) -> u32 {
-    return (thread / LANES * RING) | (half % RING);
-}
-
-fn pair_in_ring(half: u32) -> u32 {
-    return (atomicLoad(&counters[in_ring(half)]) & 0xffffu) | (atomicLoad(&counters[in_ring(half) + 1u]) << 16u);
+// A coarse table decodes faster, so it is taken unless it costs over 1/64 more.
+fn choose_range(len: u32) -> SlotRange {
+    let fine = normalize(own_count, len, 1u);
+    let coarse = normalize(own_count, len, params.unit);
+    let fine_cost = block_reduce(own_count * cost_of(fine));
+    if block_reduce(own_count * cost_of(coarse)) <= fine_cost + fine_cost / 64u {
+        return coarse;
+    }
+    return fine;
 }
 
 // This thread's word of a row, filled with `padding` past the stream's end.
@@ -94,12 +97,27 @@ fn load_word(row: u32, len: u32, padding: u32) -> u32 {
     return load_bytes(stream_start() + at) | select(padding << (8u * (len - at)), 0u, at + 4u <= len);
 }
 
+// For a block that is whole and aligned. The loop then needs no tests.
+fn encode_whole_stream(start: u32) {
+    let first = (input_start + stream_start()) / 4u + thread % LANES;
+    var state = LOWEST_STATE;
+    var next = input[first + STREAM_LEN / 4u - LANES];
+    for (var rows = STREAM_LEN / ROW_LEN; rows > 0u; rows--) {
+        let word = next;
+        // The next row is loaded now, so that it arrives while this one is coded.
+        next = input[first + LANES * (max(rows, 2u) - 2u)];
+        for (var byte = 0u; byte < 4u; byte++) { // unroll
+            state = push_symbol(state, symbols[(word >> (24u - 8u * byte)) & 0xffu], true);
+        }
+        flush_stream(start);
+    }
+    finish_stream(start, state, true);
+}
+
 fn encode_stream(block_len: u32, start: u32, padding: u32) {
     let len = stream_len(block_len);
     let lane = thread % LANES;
     var state = LOWEST_STATE;
-    var halves = 0u;
-    var flushed = 0u;
     let most_rows = (min(block_len, STREAM_LEN) + ROW_LEN - 1u) / ROW_LEN;
     let whole_rows = select(0u, len / ROW_LEN, input_start % 4u == 0u);
     let first_word = (input_start + min(stream_start(), input_bytes - 1u)) / 4u + select(0u, lane, whole_rows > 0u);
@@ -112,32 +130,13 @@ fn encode_stream(block_len: u32, start: u32, padding: u32) {
         let next = input[first_word + LANES * select(0u, rows - 2u, rows - 2u < whole_rows)];
         let has_row = (rows - 1u) * ROW_LEN < len;
         for (var byte = 0u; byte < 4u; byte++) {
-            let symbol = symbols[(word >> (24u - 8u * byte)) & 0xffu];
-            let full = has_row & is_full(state, symbol);
-            let votes = warp_ballot(full);
-            // Lanes with nothing to give write to a place that has been flushed, which costs less than a branch.
-            atomicStore(&counters[in_ring(select(flushed - 1u, halves + rank_in_ballot(votes), full))], state);
-            halves += countOneBits(votes);
-            state = encode_step(select(state, state >> 16u, full), symbol);
+            state = push_symbol(state, symbols[(word >> (24u - 8u * byte)) & 0xffu], has_row);
         }
         state = select(LOWEST_STATE, state, has_row);
-        warp_barrier(LANES);
-        for (; halves - flushed >= 2u * LANES; flushed += 2u * LANES) {
-            coded[start + LANES + flushed / 2u + lane] = pair_in_ring(flushed + 2u * lane);
-        }
-        warp_barrier(LANES);
+        flush_stream(start);
         word = next;
     }
-    let half = flushed + 2u * lane;
-    if half < halves {
-        coded[start + LANES + half / 2u] = pair_in_ring(half) & select(0xffffu, 0xffffffffu, half + 1u < halves);
-    }
-    if len > 0u {
-        coded[start + lane] = state;
-    }
-    if lane == 0u {
-        stream_halves[thread / LANES] = halves;
-    }
+    finish_stream(start, state, len > 0u);
 }
 
 // The bitmap and the half words are gathered in the counters' memory, since threads share their words.
@@ -163,7 +162,7 @@ fn set_half(half: u32, value: u32) {
 
 fn main(group: u32) {
     let job = load_job(group);
-    if job.len == 0u {
+    if job.len == 0u || job.coding != UNUSED {
         return;
     }
     open_input_bytes(job.content, job.len);
@@ -173,25 +172,29 @@ fn main(group: u32) {
     // rANS cannot give a symbol every slot, so a block of one symbol becomes a single run.
     if top >> 8u == job.len {
         if thread == 0u {
-            coded[piece_start(job, 0u)] = ((job.len - 1u) << 8u) | padding;
-            finish_job(group, job, RUNS_8, 1u);
+            coded[table_start(job)] = ((job.len - 1u) << 8u) | padding;
+            list_piece(job, table_start(job), 1u);
+            finish_job(group, job, RUNS_8);
         }
         return;
     }
 
-    let range = normalize(own_count, job.len);
+    let range = choose_range(job.len);
     symbols[thread] = encoder_symbol(range.start, range.frequency);
     workgroupBarrier();
-    encode_stream(job.len, piece_start(job, 1u + thread / LANES), padding * 0x01010101u);
+    if job.len == BLOCK_LEN && (params.input_offset + job.content) % 4u == 0u {
+        encode_whole_stream(staged_stream(job, thread / LANES));
+    } else {
+        encode_stream(job.len, staged_stream(job, thread / LANES), padding * 0x01010101u);
+    }
     workgroupBarrier();
-    store_table(piece_start(job, 0u), range, job.len);
+    store_table(table_start(job), range, job.len);
 
     if thread == 0u {
-        var words = table_words(range.present, job.len);
+        list_piece(job, table_start(job), table_words(range.present, job.len));
         for (var stream = 0u; stream < stream_count(job.len); stream++) {
-            coded[job.coded + stream] = words;
-            words += stream_words(stream_halves[stream]);
+            list_piece(job, staged_stream(job, stream), stream_words(stream_halves[stream]));
         }
-        finish_job(group, job, ANS, words);
+        finish_job(group, job, ANS);
     }
 }

@@ -2,12 +2,14 @@
 //
 // It goes through the block a tile at a time with `rle/tails.wesl`, and carries the scan from one tile to the next, so
 // it needs no look-back. The runs are staged in `coded`, for `pack.wesl`.
+//
+// It also tries a block that has been coded as numbers into very few words, and replaces that if the runs are shorter.
 
 import upsweep_gpu::block::thread::thread;
-import upsweep_gpu::util::input_bytes::{ITEM_BYTES, input_bytes, open_input_bytes};
+import upsweep_gpu::util::input_bytes::{ITEM_BYTES, open_input_bytes};
 import upsweep_gpu::util::single_pass::last_tile;
-import package::compress::job::{RUNS_8, load_job};
-import package::compress::staging::{finish_job, piece_start};
+import package::compress::job::{FRAME_WORDS, NUMBERS, RUNS_8, UNUSED, load_job};
+import package::compress::staging::{FEW_WORDS, LIST_WORDS, finish_job, list_piece};
 import package::rle::tails::{find_tails, scan_tails, store_runs};
 @publish import upsweep_gpu::util::input_bytes::{can_load_vectors, load_item, load_vector};
 @publish import package::rle::tails::{Value, combine, identity};
@@ -26,10 +28,11 @@ struct Params {
 const RUN_WORDS = 1u + ITEM_BYTES / 4u;
 
 var<private> first_run: u32;
+// Runs that take this many words or more are of no use.
+var<private> limit: u32;
 
 fn store_run(slot: u32, value: u32, length: u32) {
-    // Runs that take more space than the content are dropped, since the block will be stored instead.
-    if slot * RUN_WORDS >= input_bytes / 4u {
+    if (slot + 1u) * RUN_WORDS >= limit {
         return;
     }
     if ITEM_BYTES == 4u {
@@ -42,11 +45,13 @@ fn store_run(slot: u32, value: u32, length: u32) {
 
 fn main(group: u32) {
     let job = load_job(group);
-    if job.len == 0u {
+    let is_retry = job.coding == NUMBERS && job.words - FRAME_WORDS < FEW_WORDS;
+    if job.len == 0u || (job.coding != UNUSED && !is_retry) {
         return;
     }
     open_input_bytes(job.content, job.len);
-    first_run = piece_start(job, 0u);
+    first_run = job.coded + LIST_WORDS;
+    limit = select((job.len + 3u) / 4u, job.words - FRAME_WORDS, is_retry);
     let len = (job.len + ITEM_BYTES - 1u) / ITEM_BYTES;
     var before = identity();
     for (var tile = 0u; tile <= last_tile(len); tile++) {
@@ -55,7 +60,8 @@ fn main(group: u32) {
         store_runs(tile, before);
         before = combine(before, scanned.aggregate);
     }
-    if thread == 0u {
-        finish_job(group, job, RUNS_8 + ITEM_BYTES / 2u, before.x * RUN_WORDS);
+    if thread == 0u && (!is_retry || before.x * RUN_WORDS < limit) {
+        list_piece(job, first_run, before.x * RUN_WORDS);
+        finish_job(group, job, RUNS_8 + ITEM_BYTES / 2u);
     }
 }

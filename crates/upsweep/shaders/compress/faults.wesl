@@ -2,7 +2,7 @@
 // length and then its first fault, as `report.rs` reads them.
 
 import upsweep_gpu::util::dispatch::params;
-import package::compress::job::Job;
+import package::compress::job::{FRAME_WORDS, Job};
 import kernel::{coded, reports};
 
 const FOREIGN = 1u;
@@ -14,6 +14,7 @@ const BAD_CHECKSUM = 6u;
 const BAD_PAYLOAD = 7u;
 const NEWER = 8u;
 const OUTPUT_TOO_SMALL = 9u;
+const NO_DECODER = 10u;
 
 // A thread that meets damage cannot leave, since the others need it at their barriers. It notes the damage here and
 // goes on, with every index clamped.
@@ -35,8 +36,17 @@ fn report_damage(job: Job, fault: u32) {
     }
 }
 
-fn payload_of(job: Job) -> u32 {
-    return params.coded_offset + job.coded + 2u;
+// The word of `coded` at which this block's payload starts, and its length.
+var<private> payload: u32;
+var<private> payload_words: u32;
+
+fn open_payload(job: Job) {
+    payload = params.coded_offset + job.coded + 2u;
+    payload_words = job.words - FRAME_WORDS;
+}
+
+fn payload_word(at: u32) -> u32 {
+    return coded[payload + min(at, payload_words - 1u)];
 }
 
 // These two let `crc_of` check words that are already in `coded`. Its `kind` is where they start.

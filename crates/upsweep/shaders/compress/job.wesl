@@ -19,8 +19,9 @@ const STORED = 1u;
 const ANS = 2u;
 const RUNS_8 = 3u;
 const RUNS_32 = 5u;
-const HEADER = 6u;
-const TRAILER = 7u;
+const NUMBERS = 6u;
+const HEADER = 7u;
+const TRAILER = 8u;
 
 struct Job {
     // Where the content starts in its slice, and its length, in bytes. Only a block has a length.

@@ -37,9 +37,12 @@ struct Params {
     output_len: u32,
 }
 
-// The newest version of the format, and how many methods it has.
-const VERSION = 1u;
+// The newest version of the format.
+const VERSION = 2u;
+// The methods for bytes. From version 2, a type of number may stand in their place.
 const METHODS = 4u;
+const FIRST_TYPE = 16u;
+const TYPES = 12u;
 
 struct File {
     // Where it lies in `coded`, in words.
@@ -96,12 +99,13 @@ fn fault_of(file: File) -> u32 {
             && (checked_word(start, 0u) | checked_word(start, 1u)) == 0u;
     }
     let settings = checked_word(file.start, 2u);
+    let method = (settings >> 16u) & 0xffu;
+    let has_method = method < METHODS || ((settings & 0xffffu) > 1u && method - FIRST_TYPE < TYPES);
     if checked_word(file.start, 0u) != MAGIC_LOW || checked_word(file.start, 1u) != MAGIC_HIGH {
         return FOREIGN;
     } else if (settings & 0xffffu) > VERSION {
         return NEWER;
-    } else if !has_header || (settings & 0xffffu) == 0u || ((settings >> 16u) & 0xffu) >= METHODS
-        || settings >> 24u > 1u {
+    } else if !has_header || (settings & 0xffffu) == 0u || !has_method || settings >> 24u > 1u {
         return BAD_HEADER;
     } else if !has_trailer || block_start(file, 0u) != HEADER_WORDS {
         return BAD_INDEX;

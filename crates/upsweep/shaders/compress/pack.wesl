@@ -9,9 +9,8 @@ import upsweep_gpu::util::input_bytes::{load_bytes, open_input_bytes};
 import package::compress::job::{
     ANS, FRAME_WORDS, HEADER, MAGIC_HIGH, MAGIC_LOW, STORED, TRAILER, UNUSED, Job, block_count, load_job,
 };
-import package::compress::staging::{STREAMS, piece_start};
+import package::compress::staging::PIECES;
 import package::crc::crc_of;
-import package::rans::streams::STREAM_LEN;
 @publish import package::crc::{Value, combine, identity};
 
 @group(0) @binding(0) var<storage, read_write> jobs: array<u32>;
@@ -43,35 +42,26 @@ var<private> job: Job;
 var<private> header_job: u32;
 var<private> start: u32;
 
-// Where each piece of the payload ends.
-var<workgroup> piece_ends: array<u32, STREAMS + 1u>;
-// The piece that this thread has reached, where it ends in the payload, and what to add to a word of the payload to
-// find it in `coded`.
-var<private> piece: u32;
-var<private> piece_end: u32;
-var<private> to_coded: u32;
+// The staged list: where each piece ends in the payload, and what to add to a word of the payload to find it in `coded`.
+var<workgroup> pieces: array<vec2<u32>, PIECES>;
+// How many pieces this thread has reached, and the last of them.
+var<private> reached: u32;
+var<private> piece: vec2<u32>;
 
 fn find_pieces() {
-    if thread <= STREAMS {
-        let has_next = job.coding == ANS && thread * STREAM_LEN < job.len;
-        piece_ends[thread] = 0xffffffffu;
-        if has_next {
-            piece_ends[thread] = coded[job.coded + thread];
-        }
+    if thread < PIECES {
+        pieces[thread] = vec2(coded[job.coded + 2u * thread], coded[job.coded + 2u * thread + 1u]);
     }
     workgroupBarrier();
-    piece_end = piece_ends[0];
-    to_coded = piece_start(job, 0u);
 }
 
-// A thread asks for rising words, so it only ever moves on to a later piece.
+// A thread asks for rising words, so it only ever moves on to a later piece. The last piece ends with the payload.
 fn coded_word(at: u32) -> u32 {
-    while at >= piece_end {
-        piece++;
-        to_coded = piece_start(job, piece) - piece_end;
-        piece_end = piece_ends[piece];
+    while at >= piece.x {
+        piece = pieces[reached];
+        reached++;
     }
-    return coded[to_coded + at];
+    return coded[piece.y + at];
 }
 
 fn trailer_word(index: u32) -> u32 {

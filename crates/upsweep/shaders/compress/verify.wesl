@@ -2,9 +2,11 @@
 // touches the output for a block that is known to be damaged.
 
 import upsweep_gpu::block::thread::thread;
-import package::compress::faults::{BAD_BLOCK_HEADER, BAD_CHECKSUM, report};
-import package::compress::job::{ANS, FRAME_WORDS, RUNS_32, STORED, load_job, store_job};
+import upsweep_gpu::util::dispatch::params;
+import package::compress::faults::{BAD_BLOCK_HEADER, BAD_CHECKSUM, NO_DECODER, report};
+import package::compress::job::{ANS, FRAME_WORDS, NUMBERS, STORED, load_job, store_job};
 import package::crc::crc_of;
+import package::numbers::keys::width_of_type;
 @publish import package::compress::faults::{checked_word, copy_word};
 @publish import package::crc::{Value, combine, identity};
 
@@ -17,6 +19,13 @@ struct Params {
     groups: u32,
     coded_offset: u32,
     reports_offset: u32,
+    // 1 if the plan has the decoder of narrow numbers, and of wide ones.
+    has_narrow: u32,
+    has_wide: u32,
+}
+
+fn has_decoder(model: u32) -> bool {
+    return select(params.has_narrow, params.has_wide, width_of_type(model % 256u) == 64u) != 0u;
 }
 
 fn main(group: u32) {
@@ -36,7 +45,7 @@ fn main(group: u32) {
     let stored_words = (job.len + 3u) / 4u;
     job.coding = head >> 24u;
     let fits = select(
-        job.coding - ANS <= RUNS_32 - ANS && payload_words < stored_words,
+        job.coding - ANS <= NUMBERS - ANS && payload_words < stored_words,
         payload_words == stored_words,
         job.coding == STORED,
     );
@@ -44,6 +53,8 @@ fn main(group: u32) {
         report(job.file, BAD_BLOCK_HEADER, job.number);
     } else if (crc ^ job.number) != checked_word(job.coded, job.words - 1u) {
         report(job.file, BAD_CHECKSUM, job.number);
+    } else if job.coding == NUMBERS && !has_decoder(checked_word(job.coded, 2u)) {
+        report(job.file, NO_DECODER, job.number);
     } else {
         store_job(group, job);
     }

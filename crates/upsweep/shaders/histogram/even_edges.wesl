@@ -8,7 +8,7 @@ import upsweep_gpu::util::dispatch::params;
 import package::elements::order::{FLOAT, SIGN, float_of_key};
 import package::histogram::bins::{HIGH, HIGHEST_KEY, INVERTED_LOW, TABLE_HEADER, UNREACHABLE_BINS};
 import package::histogram::samples::{KEY_BIAS, SAMPLE_KIND};
-import package::histogram::soft_float::{
+import package::soft_float::{
     LOWEST_EXPONENT, ONE, Float, negated, product_of, quotient_of, rounded, shifted_down, shifted_down_sticky, sum_of,
     wide_negation, wide_sum,
 };

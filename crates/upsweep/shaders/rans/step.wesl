@@ -10,13 +10,15 @@ import upsweep_gpu::block::thread::thread;
 const LANES = 32u;
 // The frequencies of a table add up to this.
 const SLOTS = 4096u;
+// The frequencies of a coarse table are multiples of this, which lets a decoder use less memory for it.
+const COARSE_UNIT = 4u;
 // A state is at least this, and below 2^31.
 const LOWEST_STATE = 32768u;
 
 // What `encode_step` needs of a symbol.
 struct EncoderSymbol {
     // The first slot in the low bits, and the frequency from bit 19 up. There it is also the limit of a state.
-    range: u32,
+    @align(8) range: u32,
     // A little under 1 / frequency.
     scale: f32,
 }
@@ -39,26 +41,6 @@ fn encode_step(state: u32, symbol: EncoderSymbol) -> u32 {
     let rest = i32(state - guess * frequency);
     let quotient = guess + u32((rest >> 31u) - ((i32(frequency) - 1 - rest) >> 31u));
     return state + quotient * (SLOTS - frequency) + symbol.range % SLOTS;
-}
-
-// What `decode_step` needs of a symbol.
-struct DecoderSymbol {
-    // The frequency minus SLOTS, which wraps.
-    @align(8) factor: u32,
-    start: u32,
-}
-
-fn decoder_symbol(start: u32, frequency: u32) -> DecoderSymbol {
-    return DecoderSymbol(frequency - SLOTS, start);
-}
-
-fn end_of(symbol: DecoderSymbol) -> u32 {
-    return symbol.start + symbol.factor + SLOTS;
-}
-
-// Takes from a state the symbol that owns the slot `state % SLOTS`. A result below LOWEST_STATE needs another word.
-fn decode_step(state: u32, symbol: DecoderSymbol) -> u32 {
-    return symbol.factor * (state / SLOTS) + (state - symbol.start);
 }
 
 // How many lower lanes of this thread's warp have voted, which is where its word goes among those of one step. It

@@ -8,6 +8,7 @@ use crate::{
     Bins, Condition, Device, HistogramOptions, Method, Op, Operator, Predicate, Prefix, Result,
     ScanOptions, SortOptions,
 };
+use crate::{CompressOptions, NumberType};
 
 /// Several tiles of every kernel, and part of one more.
 pub(super) const LEN: usize = 50_001;
@@ -303,13 +304,20 @@ pub(super) fn content() -> Vec<u8> {
 
 /// Every device writes the same bytes, so a file must equal the CPU's, and must give its content back.
 #[inline]
-fn compresses(device: &Device, method: Method) -> Result<bool> {
-    let (content, file) = (content(), Device::cpu().compress(&content(), method)?);
-    Ok((device.compress(&content, method)? == file) & (device.decompress(&file)? == content))
+fn compresses(device: &Device, content: &[u8], options: CompressOptions) -> Result<bool> {
+    let file = Device::cpu().compress(content, options)?;
+    Ok((device.compress(content, options)? == file) & (device.decompress(&file)? == content))
+}
+
+/// Rows of hundredths that rise with some noise, with a few numbers that are not hundredths.
+fn decimals() -> Vec<u8> {
+    let hundredths = |at: usize| (at / 100 * 9 + at % 100 * 5) as u32 + scrambled(at) % 16;
+    let number = |at| hundredths(at) as f32 / if at % 999 == 0 { 100.1 } else { 100.0 };
+    (0..BLOCK_LEN / 4 + 999).flat_map(|at| number(at).to_le_bytes()).collect()
 }
 
 #[inline]
-fn codings() -> [Case; 6] {
+fn codings() -> [Case; 7] {
     [
         ("run lengths", |device| {
             in_each_shape(device, |len| {
@@ -331,7 +339,12 @@ fn codings() -> [Case; 6] {
             Ok((device.tiled_rle_encode(&input, 1000)? == coded)
                 & (device.tiled_rle_decode::<u8>(&coded, ..)? == input))
         }),
-        ("compression by rANS", |device| compresses(device, Method::Ans)),
-        ("compression by runs", |device| compresses(device, Method::Rle)),
+        ("compression by rANS", |device| {
+            compresses(device, &content(), CompressOptions::new(Method::Ans).version(2))
+        }),
+        ("compression by runs", |device| compresses(device, &content(), Method::Rle.into())),
+        ("compression of numbers", |device| {
+            compresses(device, &decimals(), CompressOptions::numbers(NumberType::F32).row(100))
+        }),
     ]
 }

@@ -1,7 +1,8 @@
-//! The compressor, which is built on the primitives: the rANS coder, and the file format around it.
+//! The compressor, which is built on the primitives: the rANS coder, the models of numbers, and the file format around them.
 
 pub mod ans;
 pub(crate) mod container;
+pub(crate) mod numbers;
 
 pub use self::container::content_len_of;
 #[cfg(feature = "_planning")]

@@ -16,8 +16,8 @@ same_constants!(operators: SUM = Op::Sum, MIN = Op::Min, MAX = Op::Max);
 /// Starts any of this crate's kernels.
 pub(crate) fn program(gpu: &dyn Player, shape: Shape) -> Program<'_> {
     // SAFETY: each loop in this crate's kernels counts to a bound that is fixed before it starts, or halves a range.
-    // The look-back ends by computing what it does not find. Decoders, and kernels with a caller's loop, are made
-    // `fully_checked`.
+    // The look-back ends by computing what it does not find. Kernels with a caller's loop are made `fully_checked`, and so
+    // are decoders, unless they check or clamp all that their loops' bounds come from.
     unsafe { Program::trusted(gpu, shape) }
 }
 

@@ -24,7 +24,7 @@ pub fn mixed() -> Vec<u8> {
 }
 
 /// Returns the file, and the coding of each block.
-fn check(input: &[u8], options: impl Into<CompressOptions>) -> (Vec<u8>, Vec<usize>) {
+pub fn check(input: &[u8], options: impl Into<CompressOptions>) -> (Vec<u8>, Vec<usize>) {
     let options = options.into();
     let file = Device::cpu().compress(input, options).unwrap();
     let (content, codings) = format_reader::read(&file);
@@ -80,6 +80,21 @@ fn each_block_has_its_own_coding() {
     let codings = METHODS.map(|method| check(&mixed(), method).1);
     assert_eq!(codings, [[2, 3, 1, 2], [1, 3, 1, 3], [1, 4, 1, 4], [1, 5, 1, 5]]);
     check(&mixed(), CompressOptions::default().without_checksums());
+}
+
+#[test]
+fn version_2_has_coarse_tables_where_they_cost_little() {
+    let options = CompressOptions::new(Method::Ans).version(2);
+    let is_coarse = |file: &[u8]| {
+        let present: u32 = file[24..56].iter().map(|byte| byte.count_ones()).sum();
+        file[56..].iter().step_by(2).take(present as usize).all(|low| low % 4 == 0)
+    };
+    for len in [1001, 16_384, 40_000, BLOCK + 700] {
+        assert!(is_coarse(&check(&geometric(len, 0.875), options).0), "{len}");
+    }
+    let mut sparse = vec![0; BLOCK];
+    sparse[..200].copy_from_slice(&Vec::from_iter(0..200));
+    assert!(!is_coarse(&check(&sparse, options).0));
 }
 
 #[test]
@@ -218,6 +233,7 @@ fn files_of_format_version_1_still_open() {
         include_bytes!("../data/v1-rle32.upz"),
     ];
     for (file, method) in files.into_iter().zip(METHODS) {
+        assert!(Device::cpu().compress(&content, method).unwrap() == file, "{method:?}");
         let info = CompressedInfo::read(file).unwrap();
         assert_eq!((info.version, info.method, info.stored_blocks), (1, method, 0));
         for path in paths::<u8>() {

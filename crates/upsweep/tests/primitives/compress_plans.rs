@@ -6,6 +6,7 @@ use upsweep::{
 };
 
 use crate::compress::mixed;
+use crate::compress_numbers::small_arrays;
 use crate::damaged::small_files;
 use crate::harness::for_all_types;
 use crate::harness::on_gpu::gpus;
@@ -53,6 +54,46 @@ fn there_and_back_from_any_byte() {
                 );
             })
         });
+    }
+}
+
+#[test]
+fn numbers_there_and_back_from_any_byte() {
+    let (path, gpu) = gpus().next().unwrap();
+    for ((data, options), shift) in small_arrays().into_iter().zip([1, 3, 2, 0]) {
+        let compress =
+            Compress::builder().options(options).capacity(data.len()).build(gpu).unwrap();
+        let expected = words(&Device::cpu().compress(&data, options).unwrap());
+        let (input, size) = (Placed::new(gpu, shift, &data), Placed::blank(gpu, 0, 1));
+        let file = Placed::blank(gpu, 1, max_compressed_len(data.len()) / 4);
+        let builder = Decompress::builder().capacity(data.len());
+        for (decompress, can) in [
+            (builder.clone().only(Method::Ans), false),
+            (builder.clone().only(options), true),
+            (builder, true),
+        ] {
+            let (back, report) =
+                (Placed::blank(gpu, shift, data.len()), gpu.upload(&[Report::default()]).unwrap());
+            let decompress = decompress.build(gpu).unwrap();
+            submit(gpu, |encoder| {
+                compress.record(encoder, input.slice(), file.slice(), size.slice(), Len::All)?;
+                decompress.record(
+                    encoder,
+                    file.slice(),
+                    back.slice(),
+                    &report,
+                    Len::OnGpu(size.slice()),
+                )
+            });
+            file.expect(path, &expected);
+            match gpu.download::<Report>(&report).unwrap()[0].result() {
+                Ok(_) if can => back.expect(path, &data),
+                result => assert!(
+                    !can && matches!(result, Err(Error::Invalid { setting: "only", .. })),
+                    "{result:?}"
+                ),
+            }
+        }
     }
 }
 
@@ -138,7 +179,7 @@ fn every_fault_is_reported_and_touches_nothing_else() {
         flipped
     });
     let cut = (0..file.len()).map(|len| file[..len].to_vec());
-    let newer = [&file[..2], &[2], &file[3..]].concat();
+    let newer = [&file[..2], &[3], &file[3..]].concat();
     let cases: Vec<_> = flipped.chain(cut).chain([newer, file.clone(), file.clone()]).collect();
     let count = cases.len();
     let files: Vec<_> = cases
@@ -170,7 +211,7 @@ fn every_fault_is_reported_and_touches_nothing_else() {
         assert!(matches!(results.pop(), Some(Err(Error::Invalid { setting: "output", .. }))));
         assert!(matches!(
             results.pop(),
-            Some(Err(Error::Damaged { damage: Damage::Newer { version: 2, .. }, .. }))
+            Some(Err(Error::Damaged { damage: Damage::Newer { version: 3, .. }, .. }))
         ));
         assert!(
             results.iter().all(|result| matches!(result, Err(Error::Damaged { .. }))),

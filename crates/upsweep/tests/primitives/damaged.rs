@@ -5,6 +5,7 @@ use std::io::Cursor;
 use upsweep::{CompressOptions, CompressedInfo, Damage, Device, Error, Method};
 
 use crate::compress::{BLOCK, METHODS, geometric, mixed};
+use crate::compress_numbers::small_arrays;
 use crate::format_reader::crc32;
 use crate::harness::paths;
 use crate::inputs::{Pattern, hash};
@@ -13,12 +14,12 @@ use crate::inputs::{Pattern, hash};
 pub fn small_files(checksums: bool) -> Vec<(Vec<u8>, Vec<u8>)> {
     let runs: Vec<_> = (0..701).map(|index| (index / 64) as u8).collect();
     let inputs = [geometric(900, 0.3), runs.clone(), runs.clone(), runs];
-    let compress = |(input, method): (Vec<u8>, Method)| {
-        let options = CompressOptions::new(method);
+    let compress = |(input, options): (Vec<u8>, CompressOptions)| {
         let options = if checksums { options } else { options.without_checksums() };
         (Device::cpu().compress(&input, options).unwrap(), input)
     };
-    inputs.into_iter().zip(METHODS).map(compress).collect()
+    let of_bytes = inputs.into_iter().zip(METHODS.map(CompressOptions::new));
+    of_bytes.chain(small_arrays()).map(compress).collect()
 }
 
 /// The error, which is the same from every path and every way of reading.
@@ -96,8 +97,8 @@ fn foreign_newer_and_overlong_files() {
         assert_eq!(cause(foreign), (Damage::Foreign, None));
     }
     assert_eq!(cause(&file.repeat(2)), (Damage::Trailing, None));
-    file[8] = 2;
-    assert!(refusal(&file).to_string().contains("version 2, which needs a newer upsweep"));
+    file[8] = 3;
+    assert!(refusal(&file).to_string().contains("version 3, which needs a newer upsweep"));
 }
 
 #[test]
@@ -118,7 +119,7 @@ fn a_huge_stated_length_allocates_nothing() {
 fn every_path_makes_the_same_of_a_corrupt_payload() {
     for ((file, _), seed) in small_files(false).into_iter().zip(0..) {
         let mut refused = 0;
-        for turn in 0..if seed == 0 { 60 } else { 15 } {
+        for turn in 0..if (1..4).contains(&seed) { 15 } else { 60 } {
             let (mut corrupt, random) = (file.clone(), hash(seed, turn));
             let at = 24 + random as usize % (file.len() - 24 - 32);
             corrupt[at] = if turn % 3 == 0 { 0xff } else { corrupt[at] ^ 1 << (random >> 61) };

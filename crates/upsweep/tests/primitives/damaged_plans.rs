@@ -8,7 +8,7 @@ use crate::harness::on_gpu::gpus;
 use crate::inputs::hash;
 use crate::recording::submit;
 
-const SLICE_LEN: usize = 1000;
+const SLICE_LEN: usize = 4000;
 
 /// With checksums nothing wrong may come out. Without, the GPU must make of a file what the CPU does.
 #[test]

@@ -5,15 +5,15 @@ pub fn crc32(bytes: &[u8]) -> u32 {
     !bytes.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), step))
 }
 
-struct Cursor<'a>(&'a [u8], usize);
+pub struct Cursor<'a>(pub &'a [u8], pub usize);
 
 impl<'a> Cursor<'a> {
-    fn bytes(&mut self, len: usize) -> &'a [u8] {
+    pub fn bytes(&mut self, len: usize) -> &'a [u8] {
         self.1 += len;
         &self.0[self.1 - len..self.1]
     }
 
-    fn number(&mut self, bytes: usize) -> usize {
+    pub fn number(&mut self, bytes: usize) -> usize {
         self.bytes(bytes).iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
     }
 
@@ -21,7 +21,7 @@ impl<'a> Cursor<'a> {
         crc32(&self.0[start..self.1]) as usize
     }
 
-    fn align(&mut self) {
+    pub fn align(&mut self) {
         assert_eq!(self.number(self.1.wrapping_neg() % 4), 0);
     }
 }
@@ -29,7 +29,8 @@ impl<'a> Cursor<'a> {
 /// The content, and the coding of each block.
 pub fn read(file: &[u8]) -> (Vec<u8>, Vec<usize>) {
     let file = &mut Cursor(file, 0);
-    assert_eq!((file.bytes(8), file.number(2)), (&b"\x89UPZ\r\n\x1a\n"[..], 1));
+    assert_eq!(file.bytes(8), b"\x89UPZ\r\n\x1a\n");
+    assert!((1..=2).contains(&file.number(2)));
     let (_method, checksums) = (file.number(1), file.number(1));
     assert_eq!(file.crc_since(0), file.number(4));
 
@@ -49,6 +50,7 @@ pub fn read(file: &[u8]) -> (Vec<u8>, Vec<usize>) {
         let block = match coding {
             1 => payload.bytes(len).to_vec(),
             2 => rans(payload, len),
+            6 => crate::format_reader_numbers::numbers(payload, len),
             _ => runs(payload, 1 << (coding - 3)),
         };
         payload.align();

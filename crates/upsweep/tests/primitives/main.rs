@@ -2,6 +2,7 @@
 //! their compiled kernels are shared.
 
 mod format_reader;
+mod format_reader_numbers;
 #[cfg(feature = "gpu")]
 mod frames;
 mod half_keys;
@@ -17,6 +18,7 @@ mod own_keys;
 mod textures;
 
 mod compress;
+mod compress_numbers;
 mod damaged;
 mod float_scans;
 mod generic_scan;

@@ -53,6 +53,8 @@ fn of_other_types(gpu: &Gpu) -> Result<()> {
         Histogram::<f64>::builder().bins(Bins::even(9, 0.0, 1.0)),
         Compress::builder().options(Method::Rle16),
         Compress::builder().options(Method::Rle32),
+        Compress::builder().options(CompressOptions::numbers(NumberType::U8)),
+        Compress::builder().options(CompressOptions::numbers(NumberType::F64)),
         Reduce::<i64>::builder().wide_sum(),
         Reduce::<f64>::builder().argmax(),
         Scan::<u64>::builder(),

@@ -3,92 +3,19 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::planes::{SlotPlanes, are_fast};
+use super::slots::{Slots, pop_slot};
 use super::step::refill;
+use super::stream::Stream;
 use super::table::{Table, take_u16};
-use super::{LANES, LOWEST_STATE, MOST_VECTORS, PRECISION, ROW_LEN, SLOTS, STREAM_LEN};
+use super::{LANES, MOST_VECTORS, ROW_LEN, STREAM_LEN};
 use crate::runtime::cpu::Cpu;
-
-/// Padding on both sides of a stream's words, for all that one row can read.
-const MARGIN: usize = ROW_LEN;
 
 /// One stream's steps wait for each other, so this many are decoded side by side.
 const SIDE: usize = 2;
 
-/// For each slot: its symbol, from bit 8 the symbol's frequency, and from bit 20 the slot's place among
-/// the symbol's.
-struct Slots {
-    entries: [u32; SLOTS],
-    planes: SlotPlanes,
-}
-
-impl Slots {
-    #[inline(always)]
-    fn look_up<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        states: &[[S::u32s; MOST_VECTORS]; N],
-    ) -> [[S::u32s; MOST_VECTORS]; N] {
-        let mut found = [[S::u32s::splat(simd, 0); MOST_VECTORS]; N];
-        if are_fast::<S>() && N.is_multiple_of(2) {
-            for pair in 0..N / 2 {
-                let (one, other) = (2 * pair, 2 * pair + 1);
-                let four = [states[one][0], states[one][1], states[other][0], states[other][1]];
-                [found[one][0], found[one][1], found[other][0], found[other][1]] =
-                    self.planes.look_up(simd, four);
-            }
-            return found;
-        }
-        for stream in 0..N {
-            for vector in 0..LANES / S::u32s::LEN {
-                // Gathers are no faster than this, and on many machines slower.
-                let state = states[stream][vector];
-                found[stream][vector] =
-                    S::u32s::from_fn(simd, |lane| self.entries[state[lane] as usize % SLOTS]);
-            }
-        }
-        found
-    }
-}
-
-#[derive(Default)]
-struct Stream {
-    states: [u32; LANES],
-    /// Widened, between margins.
-    words: Vec<u32>,
-    len: usize,
-}
-
-impl Stream {
-    fn read(&mut self, cpu: Cpu, payload: &mut &[u8], words: usize) -> Option<()> {
-        let states = payload.split_off(..4 * LANES)?.as_chunks().0;
-        self.states = std::array::from_fn(|lane| u32::from_le_bytes(states[lane]));
-        let stored = &payload.split_off(..(2 * words).next_multiple_of(4))?.as_chunks().0[..words];
-        self.words.resize(self.words.len().max(words + 2 * MARGIN), 0);
-        self.len = words;
-        cpu.vectorized(
-            #[inline(always)]
-            || {
-                for (wide, &word) in self.words[MARGIN..].iter_mut().zip(stored) {
-                    *wide = u16::from_le_bytes(word).into();
-                }
-            },
-        );
-        self.states.iter().all(|state| (LOWEST_STATE..1 << 31).contains(state)).then_some(())
-    }
-}
-
 /// Fills `block`, or gives `None` if `payload` is not exactly the coded form of so many bytes.
 pub(crate) fn decode(cpu: Cpu, mut payload: &[u8], block: &mut [u8]) -> Option<()> {
-    let (table, mut entries) = (Table::read(&mut payload)?, [0; SLOTS]);
-    for (symbol, start, frequency) in table.ranges() {
-        for (entry, place) in entries[start as usize..].iter_mut().zip(0..frequency) {
-            *entry = place << 20 | frequency << 8 | symbol as u32;
-        }
-    }
-    let planes =
-        SlotPlanes::new(table.ranges().map(|(_, start, _)| (start, entries[start as usize])));
-    let slots = Slots { entries, planes };
+    let slots = Slots::new(cpu, &Table::read(&mut payload)?);
     let mut sizes = payload.split_off(..2 * super::stream_count(block.len()))?;
     payload.split_off(..payload.len() % 4)?;
 
@@ -100,11 +27,11 @@ pub(crate) fn decode(cpu: Cpu, mut payload: &[u8], block: &mut [u8]) -> Option<(
         }
         let mut parts = group.chunks_mut(STREAM_LEN);
         let outputs = std::array::from_fn(|_| parts.next().unwrap_or_default());
-        dispatch!(cpu.level, simd => decode_streams(simd, &slots, streams.each_ref(), outputs))?;
+        dispatch!(cpu.level, simd => decode_streams(simd, &slots, streams.each_mut(), outputs))?;
     }
     for output in rest.chunks_mut(STREAM_LEN) {
         streams[0].read(cpu, &mut payload, take_u16(&mut sizes)?)?;
-        dispatch!(cpu.level, simd => decode_streams(simd, &slots, [&streams[0]], [output]))?;
+        dispatch!(cpu.level, simd => decode_streams(simd, &slots, [&mut streams[0]], [output]))?;
     }
     payload.is_empty().then_some(())
 }
@@ -114,19 +41,16 @@ pub(crate) fn decode(cpu: Cpu, mut payload: &[u8], block: &mut [u8]) -> Option<(
 fn decode_streams<S: Simd, const N: usize>(
     simd: S,
     slots: &Slots,
-    streams: [&Stream; N],
+    streams: [&mut Stream; N],
     outputs: [&mut [u8]; N],
 ) -> Option<()> {
-    let (width, vectors, len) = (S::u32s::LEN, LANES / S::u32s::LEN, outputs[0].len());
+    let (vectors, len) = (LANES / S::u32s::LEN, outputs[0].len());
     let blank = [[S::u32s::splat(simd, 0); MOST_VECTORS]; N];
-    let mut states = blank;
-    for (states, stream) in states.iter_mut().zip(streams) {
-        for (state, lanes) in states.iter_mut().zip(stream.states.chunks_exact(width)) {
-            *state = S::u32s::from_slice(simd, lanes);
-        }
+    let (mut states, mut ends) = (blank, [0; N]);
+    for stream in 0..N {
+        (states[stream], ends[stream]) = streams[stream].position(simd);
     }
-    let words = streams.map(|stream| &stream.words[..]);
-    let mut ends = streams.map(|stream| MARGIN + stream.len);
+    let words: [&[u32]; N] = std::array::from_fn(|stream| streams[stream].words());
 
     for start in (0..len).step_by(ROW_LEN) {
         let mut rows = blank;
@@ -137,8 +61,7 @@ fn decode_streams<S: Simd, const N: usize>(
                 for vector in 0..vectors {
                     let (state, slot) = (states[stream][vector], found[stream][vector]);
                     rows[stream][vector] = rows[stream][vector] >> 8 | slot << 24;
-                    states[stream][vector] =
-                        (slot >> 8 & (SLOTS as u32 - 1)) * (state >> PRECISION) + (slot >> 20);
+                    states[stream][vector] = pop_slot::<S>(state, slot);
                 }
             }
             for stream in 0..N {
@@ -157,14 +80,13 @@ fn decode_streams<S: Simd, const N: usize>(
                     outputs[stream][start..].copy_from_slice(&last[..len - start]);
                 }
             }
-            if ends[stream] < MARGIN {
-                return None;
-            }
+            Stream::check_end(ends[stream])?;
         }
     }
-    let mut lanes =
-        states.iter().flat_map(|states| &states[..vectors]).flat_map(SimdBase::as_slice);
-    (ends == [MARGIN; N] && lanes.all(|&state| state == LOWEST_STATE)).then_some(())
+    for stream in 0..N {
+        streams[stream].move_to::<S>(&states[stream], ends[stream]);
+    }
+    streams.iter().all(|stream| stream.is_finished()).then_some(())
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@ use fearless_simd::{Bytes, Simd, SimdBase, dispatch};
 
 use super::planes::{Planes, are_fast};
 use super::step::{push_all, range};
+use super::stream::write_stream;
 use super::table::{Counts, Table, count};
 use super::{LANES, LOWEST_STATE, MOST_VECTORS, ROW_LEN, STREAM_LEN, SYMBOLS};
 use crate::runtime::cpu::Cpu;
@@ -17,7 +18,7 @@ pub(crate) enum Outcome {
 }
 
 /// Appends the coded form of a block, which is not empty, as whole words.
-pub(crate) fn encode(cpu: Cpu, block: &[u8], output: &mut Vec<u8>) -> Outcome {
+pub(crate) fn encode(cpu: Cpu, block: &[u8], may_be_coarse: bool, output: &mut Vec<u8>) -> Outcome {
     let counts = count(block);
     let commonest =
         (0..=u8::MAX).rev().max_by_key(|&symbol| counts[usize::from(symbol)]).unwrap_or(0);
@@ -27,26 +28,23 @@ pub(crate) fn encode(cpu: Cpu, block: &[u8], output: &mut Vec<u8>) -> Outcome {
     if is_flat(&counts, block.len()) {
         return Outcome::Flat;
     }
-    let table = Table::from_counts(&counts);
+    let table =
+        if may_be_coarse { Table::coarse_if_cheap(&counts) } else { Table::from_counts(&counts) };
     let mut entries = [0; SYMBOLS];
     for (symbol, start, frequency) in table.ranges() {
         entries[symbol] = range(start, frequency);
     }
     let planes = Planes::new(&entries);
-    let pad = |output: &mut Vec<u8>| output.resize(output.len().next_multiple_of(4), 0);
 
     table.write(output);
     let sizes_at = output.len();
-    output.resize(sizes_at + 2 * super::stream_count(block.len()), 0);
-    pad(output);
+    output.resize((sizes_at + 2 * super::stream_count(block.len())).next_multiple_of(4), 0);
     // A step stores whole vectors, so there is room past the most words that a stream can have.
     let mut words = vec![0; block.len().min(STREAM_LEN) + ROW_LEN + LANES];
     for (stream, size_at) in block.chunks(STREAM_LEN).zip((sizes_at..).step_by(2)) {
         let (states, used) = dispatch!(cpu.level, simd => encode_stream(simd, stream, commonest, &entries, &planes, &mut words));
         output[size_at..][..2].copy_from_slice(&(used as u16).to_le_bytes());
-        output.extend(states.map(u32::to_le_bytes).as_flattened());
-        output.extend(words[..used].iter().flat_map(|&word| (word as u16).to_le_bytes()));
-        pad(output);
+        write_stream(&states, &words[..used], output);
     }
     Outcome::Coded
 }

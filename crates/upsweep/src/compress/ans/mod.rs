@@ -7,16 +7,23 @@
 mod decode;
 mod encode;
 mod planes;
+mod slots;
 pub mod step;
+mod stream;
 mod table;
 
 pub(crate) use decode::decode;
 pub(crate) use encode::{Outcome, encode};
+pub(crate) use slots::{Slots, pop_slot};
+pub(crate) use stream::{Stream, write_stream};
+pub(crate) use table::{Counts, Table, count, log2_fixed, present_in};
 
 /// Frequencies add up to 2^PRECISION.
 pub(crate) const PRECISION: u32 = 12;
 /// The sum of a table's frequencies.
 pub const SLOTS: usize = 1 << PRECISION;
+/// The frequencies of a coarse table are multiples of this.
+pub(crate) const COARSE_UNIT: u32 = 4;
 pub(crate) const SYMBOLS: usize = 256;
 
 /// A state is at least this, and below 2^31 so that signed vector instructions can work on it.

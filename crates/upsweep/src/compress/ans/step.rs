@@ -32,6 +32,22 @@ pub fn push_all<S: Simd>(
     }
 }
 
+/// Puts the low `bits` bits of `raw`, at most 15, into each state as they are.
+#[inline(always)]
+pub(crate) fn push_raw<S: Simd>(
+    simd: S,
+    state: S::u32s,
+    raw: S::u32s,
+    bits: S::u32s,
+    words: &mut [u32],
+    used: &mut usize,
+) -> S::u32s {
+    let full = (state >> (S::u32s::splat(simd, 31) - bits)).bitcast::<S::i32s>().simd_gt(0);
+    state.compress(full).store_slice(&mut words[*used..][..S::u32s::LEN]);
+    *used += full.to_bitmask().count_ones() as usize;
+    (full.select(state >> 16, state) << bits) + (raw - (raw >> bits << bits))
+}
+
 /// Vectors divide only floats. The quotient is below 2^19, so one that is scaled down a little is
 /// either right or one short.
 #[inline(always)]

@@ -1,11 +1,11 @@
 //! From counts to frequencies, and the frequencies' stored form.
 
-use super::{SLOTS, SYMBOLS};
+use super::{COARSE_UNIT, SLOTS, SYMBOLS};
 
-pub(super) type Counts = [u32; SYMBOLS];
+pub(crate) type Counts = [u32; SYMBOLS];
 
 /// `bytes` are fewer than 2^19.
-pub(super) fn count(bytes: &[u8]) -> Counts {
+pub(crate) fn count(bytes: &[u8]) -> Counts {
     // Neighbours use different tables, so that equal ones do not wait on each other's counter.
     let mut tables = [[0_u16; SYMBOLS + 8]; 8];
     let (groups, rest) = bytes.as_chunks::<8>();
@@ -18,9 +18,20 @@ pub(super) fn count(bytes: &[u8]) -> Counts {
     std::array::from_fn(|symbol| tables.iter().map(|table| u32::from(table[symbol])).sum())
 }
 
+/// The logarithm of a number from 1 to 2^23, in 1/256 of a bit. A parabola stands for it between powers of two.
+pub(crate) fn log2_fixed(number: u32) -> u32 {
+    let fraction = (number << 8 >> number.ilog2()) - 256;
+    256 * number.ilog2() + fraction + (89 * fraction * (256 - fraction) >> 16)
+}
+
+/// The symbols whose bits are set.
+pub(crate) fn present_in(bitmap: &[u8; SYMBOLS / 8]) -> impl Iterator<Item = usize> {
+    (0..SYMBOLS).filter(|symbol| bitmap[symbol / 8] >> (symbol % 8) & 1 == 1)
+}
+
 /// Frequencies that add up to [`SLOTS`], each below it.
 #[derive(Debug, PartialEq)]
-pub(super) struct Table([u32; SYMBOLS]);
+pub(crate) struct Table([u32; SYMBOLS]);
 
 impl Table {
     /// At least two counts are above 0, and their sum is below 2^20.
@@ -28,19 +39,38 @@ impl Table {
     /// Each rare symbol gets one slot. The others share the rest by rounding their running sum, which
     /// takes one scan and no corrections. `normalize.wesl` is its twin.
     pub fn from_counts(counts: &Counts) -> Self {
+        Self::in_units(counts, 1)
+    }
+
+    /// A GPU decodes faster if every frequency is a multiple of [`COARSE_UNIT`]. So they are, unless that costs over
+    /// 1/64 more.
+    pub fn coarse_if_cheap(counts: &Counts) -> Self {
+        let [fine, coarse] = [1, COARSE_UNIT].map(|unit| Self::in_units(counts, unit));
+        let fine_cost = fine.cost(counts);
+        if coarse.cost(counts) <= fine_cost + fine_cost / 64 { coarse } else { fine }
+    }
+
+    /// What so many of each symbol take, in 1/256 of a bit.
+    pub fn cost(&self, counts: &Counts) -> u32 {
+        let bits = |frequency| log2_fixed(SLOTS as u32) - log2_fixed(frequency);
+        self.ranges().map(|(symbol, _, frequency)| counts[symbol] * bits(frequency)).sum()
+    }
+
+    fn in_units(counts: &Counts, unit: u32) -> Self {
+        let units = SLOTS as u32 / unit;
         let total: u32 = counts.iter().sum();
-        let is_rare = |&count: &u32| count > 0 && count * ((SLOTS - SYMBOLS) as u32) < total;
+        let is_rare = |&count: &u32| count > 0 && count * (units - SYMBOLS as u32) < total;
         let rare = counts.iter().copied().filter(is_rare);
         let (shared_slots, shared_total) =
-            (SLOTS as u32 - rare.clone().count() as u32, total - rare.sum::<u32>());
+            (units - rare.clone().count() as u32, total - rare.sum::<u32>());
         let (mut sum, mut taken) = (0, 0);
         Self(counts.map(|count| {
             if is_rare(&count) {
-                return 1;
+                return unit;
             }
             sum += count;
             let start = std::mem::replace(&mut taken, sum * shared_slots / shared_total);
-            taken - start
+            (taken - start) * unit
         }))
     }
 
@@ -53,20 +83,25 @@ impl Table {
         })
     }
 
-    /// A bit for each symbol, then the frequencies of those present.
-    pub fn write(&self, output: &mut Vec<u8>) {
+    /// A bit for each symbol, which is set if it has slots.
+    pub fn write_bitmap(&self, output: &mut Vec<u8>) {
         let bits = |eight: &[u32]| {
             eight.iter().rev().fold(0, |bits, &frequency| bits << 1 | u8::from(frequency > 0))
         };
         output.extend(self.0.chunks(8).map(bits));
+    }
+
+    /// The bitmap, then the frequencies of the symbols present.
+    pub fn write(&self, output: &mut Vec<u8>) {
+        self.write_bitmap(output);
         output.extend(self.ranges().flat_map(|(.., frequency)| (frequency as u16).to_le_bytes()));
     }
 
     /// Takes a table off the front of `input`, if a valid one is there.
     pub fn read(input: &mut &[u8]) -> Option<Self> {
-        let bits = input.split_off(..SYMBOLS / 8)?;
+        let bitmap = input.split_off(..SYMBOLS / 8)?.first_chunk()?;
         let mut frequencies = [0; SYMBOLS];
-        for symbol in (0..SYMBOLS).filter(|symbol| bits[symbol / 8] >> (symbol % 8) & 1 == 1) {
+        for symbol in present_in(bitmap) {
             frequencies[symbol] =
                 take_u16(input).filter(|frequency| (1..SLOTS).contains(frequency))? as u32;
         }

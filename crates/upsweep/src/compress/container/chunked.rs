@@ -8,7 +8,7 @@ use upsweep_gpu::transfer;
 use super::block::{Coded, Plain};
 use super::format::{CHECK_BYTES, HEAD_BYTES};
 use super::gpu::Report;
-use super::kernels::{Decoding, Encoding, Files, JOB_WORDS, staging_words};
+use super::kernels::{Codings, Decoding, Encoding, Files, JOB_WORDS, staging_words};
 use super::{CompressOptions, Damage, batches};
 use crate::runtime::chunks::{Buffer, Host, max_chunk_words};
 use crate::runtime::cpu::split_by;
@@ -26,7 +26,7 @@ struct Kept<K> {
     words: usize,
 }
 
-/// What is kept from one batch to the next, for one GPU and one method.
+/// What is kept from one batch to the next, for one GPU and one set of options.
 #[derive(Default)]
 pub(super) struct Buffers {
     encoding: Option<Kept<Encoding>>,
@@ -84,7 +84,7 @@ impl Buffers {
         mut coded: &mut [Vec<u8>],
     ) -> Result<()> {
         // That is also more than the content, or the packed block, can need.
-        let words_for = |block: &Plain| staging_words(options.method, block.bytes.len());
+        let words_for = |block: &Plain| staging_words(options, block.bytes.len());
         for part in parts(gpu, blocks, words_for) {
             let (mut jobs, mut content, mut words) = (Vec::new(), 0, 0);
             for block in part {
@@ -100,7 +100,7 @@ impl Buffers {
                 });
                 (content, words) = (content + len, words + words_for(block));
             }
-            let kernels = || Encoding::new(gpu, options.method, jobs.len(), words);
+            let kernels = || Encoding::new(gpu, options, jobs.len(), words);
             let kept = large_enough(&mut self.encoding, gpu, (jobs.len(), words), kernels)?;
             gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
             let input = kept.input.put(Host::packed(&self.gathered)).await?;
@@ -152,8 +152,10 @@ impl Buffers {
                 (content, coded) = (content + len, coded + words);
             }
             let needed = (jobs.len(), part.iter().map(words_for).sum());
-            let kept =
-                large_enough(&mut self.decoding, gpu, needed, || Decoding::new(gpu, jobs.len()))?;
+            let codings = part.iter().map(Codings::of_block).fold(Codings::default(), Codings::or);
+            self.decoding.take_if(|kept| kept.kernels.codings.or(codings) != kept.kernels.codings);
+            let kernels = || Decoding::new(gpu, jobs.len(), codings);
+            let kept = large_enough(&mut self.decoding, gpu, needed, kernels)?;
             gather(&mut self.gathered, part.iter().map(|block| block.bytes))?;
             let input = kept.input.put(Host::packed(&self.gathered)).await?.reinterpret(4);
             let mut reports = vec![0_u32; 2 * jobs.len()];

@@ -2,13 +2,14 @@
 
 use super::{CompressOptions, Damage, Method};
 use crate::Result;
+use crate::compress::numbers::NumberType;
 
 /// The content in every block but the last.
 pub(crate) const BLOCK_LEN: usize = 128 << 10;
 
 /// As in PNG, these bytes do not survive a transfer as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89UPZ\r\n\x1a\n";
-pub(super) const VERSION: u16 = 1;
+pub(super) const VERSION: u16 = 2;
 pub(super) const HEADER_BYTES: usize = 16;
 /// A block's first two words. The trailer starts with as many zeros.
 pub(super) const HEAD_BYTES: usize = 8;
@@ -17,6 +18,8 @@ pub(super) const CHECK_BYTES: usize = 4;
 pub(super) const ENTRY_BYTES: usize = 8;
 
 pub(super) const METHODS: [Method; 4] = [Method::Ans, Method::Rle, Method::Rle16, Method::Rle32];
+/// For numbers, the header has this plus their type in the place of a method.
+pub(super) const FIRST_TYPE: u8 = 16;
 
 /// The most bytes that compressing `len` bytes can give, by any method: at most 39 more, and 20 for
 /// each block of 128 KiB.
@@ -37,9 +40,11 @@ pub(super) const fn trailer_bytes(blocks: usize) -> usize {
 }
 
 pub(super) fn header(options: CompressOptions) -> Vec<u8> {
-    let method = METHODS.iter().position(|&method| method == options.method).unwrap_or(0) as u8;
+    let method = METHODS.iter().position(|&method| method == options.method);
+    let method =
+        method.map_or(FIRST_TYPE + options.layout.number_type as u8, |method| method as u8);
     with_checksum(
-        [&MAGIC[..], &VERSION.to_le_bytes(), &[method, options.checksums.into()]].concat(),
+        [&MAGIC[..], &options.version.to_le_bytes(), &[method, options.checksums.into()]].concat(),
     )
 }
 
@@ -56,9 +61,13 @@ pub(super) fn parse_header(bytes: &[u8]) -> Result<CompressOptions> {
     if version > VERSION {
         return Err(Damage::Newer { version }.in_file());
     }
-    let options = METHODS
-        .get(usize::from(method))
-        .map(|&method| CompressOptions { method, checksums: flags == 1 });
+    let options = match method.checked_sub(FIRST_TYPE).map(usize::from) {
+        Some(code) => NumberType::ALL.get(code).copied().map(CompressOptions::numbers),
+        None => METHODS.get(usize::from(method)).copied().map(CompressOptions::new),
+    };
+    let options = options.and_then(|options| {
+        CompressOptions { checksums: flags == 1, version, ..options }.checked().ok()
+    });
     options.filter(|&options| header(options) == bytes).ok_or(Damage::Header.in_file())
 }
 
@@ -91,17 +100,7 @@ pub(super) enum Coding {
     Runs8,
     Runs16,
     Runs32,
-}
-
-impl Coding {
-    pub fn of(method: Method) -> Self {
-        match method {
-            Method::Ans => Self::Ans,
-            Method::Rle => Self::Runs8,
-            Method::Rle16 => Self::Runs16,
-            Method::Rle32 => Self::Runs32,
-        }
-    }
+    Numbers,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -118,7 +117,14 @@ impl Head {
     }
 
     pub fn parse(bytes: [u8; HEAD_BYTES]) -> Option<Self> {
-        let codings = [Coding::Stored, Coding::Ans, Coding::Runs8, Coding::Runs16, Coding::Runs32];
+        let codings = [
+            Coding::Stored,
+            Coding::Ans,
+            Coding::Runs8,
+            Coding::Runs16,
+            Coding::Runs32,
+            Coding::Numbers,
+        ];
         let coding = codings.into_iter().find(|&coding| coding as u8 == bytes[3])?;
         let bits = u64::from_le_bytes(bytes);
         let (payload_bytes, len) = (4 * (bits & 0xff_ffff) as usize, (bits >> 32) as usize);

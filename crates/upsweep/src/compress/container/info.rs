@@ -1,9 +1,9 @@
 use std::io::Read;
 
 use super::Method;
-use super::format::{Coding, VERSION};
+use super::format::Coding;
 use super::walk::{Buffering, Walk};
-use crate::Result;
+use crate::{NumberType, Result};
 
 /// What a compressed file holds.
 ///
@@ -20,6 +20,8 @@ pub struct CompressedInfo {
     pub version: u16,
     /// The method that was asked for.
     pub method: Method,
+    /// With [`Method::Numbers`], their type.
+    pub number_type: Option<NumberType>,
     /// Whether blocks have checksums.
     pub checksums: bool,
     /// The bytes of content.
@@ -44,7 +46,8 @@ impl CompressedInfo {
         }
         let Walk { options, index, .. } = walk;
         Ok(Self {
-            version: VERSION,
+            version: options.version,
+            number_type: (options.method == Method::Numbers).then_some(options.layout.number_type),
             method: options.method,
             checksums: options.checksums,
             len: index.len,

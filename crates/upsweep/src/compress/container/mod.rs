@@ -1,9 +1,10 @@
-//! Lossless compression: blocks of rANS or run lengths, in one container.
+//! Lossless compression: blocks of rANS, run lengths or numbers, in one container.
 
 mod block;
 mod coder;
 pub(crate) mod format;
 mod info;
+mod options;
 mod pack;
 mod runs;
 mod seek;
@@ -22,59 +23,13 @@ use self::coder::{BATCH, Coder};
 use self::format::BLOCK_LEN;
 pub use self::format::max_compressed_len;
 pub use self::info::CompressedInfo;
+pub use self::options::{CompressOptions, Method};
 use self::pack::Packer;
 use self::walk::{InMemory, Walk};
 use crate::runtime::blocking::blocking;
 use crate::runtime::memory;
 use crate::runtime::memory::allocate;
 use crate::{Damage, Device, Error, Result};
-
-/// How blocks are coded. A block that would not shrink is stored as it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Method {
-    /// Order-0 rANS over bytes, with a table for each block.
-    #[default]
-    Ans,
-    /// Runs of equal bytes.
-    Rle,
-    /// Runs of equal 16-bit elements.
-    Rle16,
-    /// Runs of equal 32-bit elements.
-    Rle32,
-}
-
-/// How to compress. The default is [`Method::Ans`] with checksums, and a [`Method`] converts into it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct CompressOptions {
-    method: Method,
-    checksums: bool,
-}
-
-impl CompressOptions {
-    /// `method`, with checksums.
-    pub const fn new(method: Method) -> Self {
-        Self { method, checksums: true }
-    }
-
-    /// Leaves out the blocks' checksums. Damage can then give wrong bytes, though nothing worse.
-    pub const fn without_checksums(self) -> Self {
-        Self { checksums: false, ..self }
-    }
-}
-
-impl Default for CompressOptions {
-    fn default() -> Self {
-        Method::default().into()
-    }
-}
-
-impl From<Method> for CompressOptions {
-    fn from(method: Method) -> Self {
-        Self::new(method)
-    }
-}
 
 /// # Compression
 ///
@@ -117,7 +72,7 @@ impl Device {
         options: impl Into<CompressOptions>,
     ) -> Result<usize> {
         let output = room_for(max_compressed_len(input.len()), output)?;
-        let mut packer = Packer::new(self, std::iter::once(input), options.into());
+        let mut packer = Packer::new(self, std::iter::once(input), options.into().checked()?);
         packer.next_file(input.len(), output).await
     }
 
@@ -142,7 +97,7 @@ impl Device {
         options: impl Into<CompressOptions>,
     ) -> Result<Vec<Vec<u8>>> {
         let inputs = inputs.iter().map(AsRef::as_ref);
-        let mut packer = Packer::new(self, inputs.clone(), options.into());
+        let mut packer = Packer::new(self, inputs.clone(), options.into().checked()?);
         let mut files = Vec::new();
         for input in inputs {
             let mut file = allocate(max_compressed_len(input.len()))?;

@@ -10,14 +10,14 @@ pub(super) fn push<const WIDTH: usize>(value: [u8; WIDTH], len: usize, output: &
     output.extend(&(len as u32 - 1).to_le_bytes()[..run_bytes(WIDTH) - WIDTH]);
 }
 
-/// Appends the runs, unless they are no shorter than the block. A last element that is cut short is
+/// Appends the runs, unless they take `limit` bytes or more. A last element that is cut short is
 /// filled with zeros.
-pub(super) fn encode<const WIDTH: usize>(block: &[u8], output: &mut Vec<u8>) -> bool {
+pub(super) fn encode<const WIDTH: usize>(block: &[u8], limit: usize, output: &mut Vec<u8>) -> bool {
     let mut padded = std::borrow::Cow::from(block);
     if !block.len().is_multiple_of(WIDTH) {
         padded.to_mut().resize(block.len().next_multiple_of(WIDTH), 0);
     }
-    let (mut rest, limit) = (padded.as_chunks::<WIDTH>().0, output.len() + block.len());
+    let (mut rest, limit) = (padded.as_chunks::<WIDTH>().0, output.len() + limit);
     while let (Some(&value), true) = (rest.first(), output.len() < limit) {
         let len = run_length(rest.as_flattened(), WIDTH);
         push(value, len, output);

@@ -36,7 +36,7 @@ impl Device {
         mut writer: impl Write + Send,
         options: impl Into<CompressOptions>,
     ) -> Result<u64> {
-        let options = options.into();
+        let options = options.into().checked()?;
         let (mut header, mut index) = (format::header(options), Index::new());
         let (mut next_block, mut ended) = (0, false);
         self.in_order(

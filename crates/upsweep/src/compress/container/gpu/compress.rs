@@ -55,7 +55,7 @@ impl Kernels {
 }
 
 impl CompressBuilder {
-    /// The method, and whether there are checksums.
+    /// The method, the type and shape of any numbers, and whether there are checksums.
     pub fn options(self, options: impl Into<CompressOptions>) -> Self {
         Self { settings: Settings { options: options.into(), ..self.settings }, ..self }
     }
@@ -65,15 +65,16 @@ impl CompressBuilder {
         Self { settings: Settings { buffers, ..self.settings }, ..self }
     }
 
-    /// Compiles the kernels and allocates the scratch: for each buffer, the capacity, and for rANS
-    /// 1.65 times that.
+    /// Compiles the kernels and allocates the scratch: for each buffer, the capacity for runs, 1.65 times
+    /// that for rANS, and 4.4 times for numbers, or 5.4 for those of 8 and 16 bits.
     pub fn build(&self, gpu: &Gpu) -> Result<Compress> {
-        let Settings { options: CompressOptions { method, .. }, buffers } = self.settings;
+        let Settings { options, buffers } = self.settings;
         self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
+            let options = options.checked()?;
             check_buffers(capacity, buffers)?;
             let blocks = capacity.div_ceil(BLOCK_LEN);
-            let staging = buffers * blocks * staging_words(method, capacity.min(BLOCK_LEN));
-            let encoding = Encoding::new(gpu, method, buffers * (blocks + 2), staging)?;
+            let staging = buffers * blocks * staging_words(options, capacity.min(BLOCK_LEN));
+            let encoding = Encoding::new(gpu, options, buffers * (blocks + 2), staging)?;
             Ok(Kernels {
                 list: program(gpu, SHAPE).compile()?,
                 encoding,
@@ -182,7 +183,7 @@ impl Compress {
             jobs_per_file: jobs_per_file as u32,
             many,
             input_len: input.len() as u32,
-            staging_words: staging_words(options.method, length.bound.min(BLOCK_LEN)) as u32,
+            staging_words: staging_words(options, length.bound.min(BLOCK_LEN)) as u32,
             checksums: options.checksums.into(),
         };
         plan::record(&self.gpu, encoder, &[length], |steps| {

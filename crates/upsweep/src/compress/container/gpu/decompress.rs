@@ -3,31 +3,46 @@ use upsweep_gpu::plan::{Length, Span};
 use super::Report;
 use super::compress::{check_buffers, checked_count};
 
-use crate::compress::container::kernels::FileDecoding;
+use crate::compress::container::kernels::{Codings, FileDecoding};
 
 use crate::runtime::plan::types::plan_types;
 
-use crate::{Gpu, Len, Recorder, Result, Slice, runtime::plan};
+use crate::{CompressOptions, Gpu, Len, Recorder, Result, Slice, runtime::plan};
 
 plan_types! {
     /// A plan that checks and decodes compressed files of any method. [`Compress`](super::Compress) has an example.
     ///
-    /// Each file gets a [`Report`]. After a fault, its part of the output holds no more than some of its
-    /// blocks, and nothing else has been touched. The capacity is of the bytes of content in one file.
-    Decompress<>(FileDecoding), DecompressBuilder(usize)
+    /// Each file gets a [`Report`]. After a fault, its part of the output is not to be
+    /// trusted, and nothing else has been touched. The capacity is of the bytes of content in one file.
+    Decompress<>(FileDecoding), DecompressBuilder(Settings)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Settings {
+    buffers: usize,
+    codings: Codings,
 }
 
 impl DecompressBuilder {
     /// The most files that [`Decompress::record_many`] takes.
     pub fn buffers(self, buffers: usize) -> Self {
-        Self { settings: buffers, ..self }
+        Self { settings: Settings { buffers, ..self.settings }, ..self }
+    }
+
+    /// Takes only files that were written with this method and type. The plan then builds faster, and starts fewer
+    /// kernels. If a block needs one that it lacks, the report says so.
+    pub fn only(self, options: impl Into<CompressOptions>) -> Self {
+        Self {
+            settings: Settings { codings: Codings::of_options(options.into()), ..self.settings },
+            ..self
+        }
     }
 
     /// Compiles the kernels and allocates the scratch.
     pub fn build(&self, gpu: &Gpu) -> Result<Decompress> {
         self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
-            check_buffers(capacity, self.settings)?;
-            FileDecoding::new(gpu, self.settings, capacity)
+            check_buffers(capacity, self.settings.buffers)?;
+            FileDecoding::new(gpu, self.settings.buffers, capacity, self.settings.codings)
         })
     }
 }
@@ -35,7 +50,7 @@ impl DecompressBuilder {
 impl Decompress {
     /// Starts a plan, which takes one file at a time unless told otherwise.
     pub fn builder() -> DecompressBuilder {
-        DecompressBuilder::with(1)
+        DecompressBuilder::with(Settings { buffers: 1, codings: Codings::ALL })
     }
 
     /// Records the decoding of the file in `input`, whose exact length in words is `len`, into the start
@@ -73,7 +88,7 @@ impl Decompress {
     ) -> Result<()> {
         let (input, files) =
             (Span::new("input", input)?.take(plan::MAX_LEN), Span::new("files", files)?);
-        let count = checked_count(files, self.builder.settings)?;
+        let count = checked_count(files, self.builder.settings.buffers)?;
         let lists = [files, plan::sized("ranges", ranges, count)?];
         let outputs = [
             Span::new("output", output)?.take(plan::MAX_LEN * 4),

@@ -2,7 +2,7 @@
 
 use upsweep_gpu::plan::{Cover, Indirect, Length, Player, Program, Scratch, Span, Steps};
 
-use super::{BLOCK_LEN, Decoding, SHAPE};
+use super::{BLOCK_LEN, Codings, Decoding, SHAPE};
 use crate::Result;
 use crate::runtime::kernels::tile_count;
 use crate::shaders::compress::list_blocks;
@@ -18,10 +18,10 @@ pub struct FileDecoding {
 
 impl FileDecoding {
     /// For so many files, each with up to `capacity` bytes of content.
-    pub fn new(gpu: &dyn Player, files: usize, capacity: usize) -> Result<Self> {
+    pub fn new(gpu: &dyn Player, files: usize, capacity: usize, codings: Codings) -> Result<Self> {
         Ok(Self {
             capacity,
-            decoding: Decoding::new(gpu, files * tile_count(capacity, BLOCK_LEN))?,
+            decoding: Decoding::new(gpu, files * tile_count(capacity, BLOCK_LEN), codings)?,
             list: Program::new(gpu, SHAPE).compile()?,
             job_count: Scratch::new(gpu, "the number of jobs", 1)?,
             indirect: Indirect::new(gpu)?,

@@ -36,6 +36,10 @@ impl Report {
                     format!("it, or the capacity, is too small for content of up to {most} bytes"),
                 )
             }
+            faults::NO_DECODER => Error::invalid(
+                "only",
+                format!("block {detail} has numbers that the plan was not built for"),
+            ),
             _ => Error::invalid("report", "no decoder wrote it"),
         })
     }

@@ -49,11 +49,20 @@ fn shifted_down_sticky(a: Wide, by: u32) -> Wide {
     return x | (ONE * u32(any(shifted_up(x, by) != a)));
 }
 
+// The bits up to the highest that is set.
+fn wide_length(a: Wide) -> u32 {
+    let lengths = select(Wide(), Wide(32u, 64u, 96u, 128u) - countLeadingZeros(a), a != Wide());
+    return max(max(lengths.x, lengths.y), max(lengths.z, lengths.w));
+}
+
 // Rounds to the nearest float, with ties to even. `digits` must be below 2^124.
 fn rounded(negative: bool, exponent: i32, digits: Wide) -> Float {
-    let widths = select(Wide(), Wide(32u, 64u, 96u, 128u) - countLeadingZeros(digits), digits != Wide());
-    let width = max(max(widths.x, widths.y), max(widths.z, widths.w));
-    let kept = select(LOWEST_EXPONENT, max(exponent + i32(width) - DIGITS, LOWEST_EXPONENT), width > 0u);
+    return rounded_to(DIGITS, negative, exponent, digits);
+}
+
+fn rounded_to(kept_digits: i32, negative: bool, exponent: i32, digits: Wide) -> Float {
+    let width = wide_length(digits);
+    let kept = select(LOWEST_EXPONENT, max(exponent + i32(width) - kept_digits, LOWEST_EXPONENT), width > 0u);
     let dropped = kept - (exponent - i32(124u - width));
     let quarters = shifted_down_sticky(shifted_up(digits, 124u - width), u32(dropped - 2));
     return Float(negative, kept, shifted_down(wide_sum(quarters, ONE * (1u + quarters.x / 4u % 2u)), 2u));
@@ -75,12 +84,39 @@ fn negated(a: Float) -> Float {
     return Float(!a.negative, a.exponent, a.digits);
 }
 
-fn product_of(a: Float, times: u32) -> Float {
-    let low = a.digits & Wide(0xffffu);
-    let high = a.digits >> Wide(16u);
+fn wide_product(a: Wide, times: u32) -> Wide {
+    let low = a & Wide(0xffffu);
+    let high = a >> Wide(16u);
     let middle = wide_sum(high * (times & 0xffffu), low * (times >> 16u));
     let outer = wide_sum(low * (times & 0xffffu), shifted_up(high * (times >> 16u), 32u));
-    return rounded(a.negative, a.exponent, wide_sum(outer, shifted_up(middle, 16u)));
+    return wide_sum(outer, shifted_up(middle, 16u));
+}
+
+fn product_of(a: Float, times: u32) -> Float {
+    return rounded(a.negative, a.exponent, wide_product(a.digits, times));
+}
+
+fn product_of_floats(a: Float, b: Float) -> Float {
+    let digits = Wide(a.digits.xy, 0u, 0u);
+    let product = wide_sum(wide_product(digits, b.digits.x), shifted_up(wide_product(digits, b.digits.y), 32u));
+    return rounded(a.negative != b.negative, a.exponent + b.exponent, product);
+}
+
+// This is long division, a bit at a time. `by` must be above 0.
+fn quotient_of_floats(a: Float, by: Float) -> Float {
+    let shifts = 62u - vec2(wide_length(a.digits), wide_length(by.digits));
+    let divisor = shifted_up(by.digits, shifts.y).xy;
+    var rest = shifted_up(a.digits, shifts.x).xy;
+    var digits = vec2(0u);
+    for (var bit = 0u; bit < 57u; bit++) {
+        let less = rest - divisor - vec2(0u, u32(rest.x < divisor.x));
+        let fits = less.y < SIGN;
+        rest = select(rest, less, fits);
+        rest = 2u * rest + vec2(0u, rest.x >> 31u);
+        digits = 2u * digits + vec2(u32(fits), digits.x >> 31u);
+    }
+    let exponent = a.exponent - i32(shifts.x) - by.exponent + i32(shifts.y) - 56;
+    return rounded(a.negative, exponent, Wide(digits.x | u32(any(rest != vec2(0u))), digits.y, 0u, 0u));
 }
 
 // This is long division, a byte at a time, so `by` must be below 2^24.
