@@ -7,13 +7,14 @@ use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::array::Dtype;
 use crate::bench::BenchArgs;
-use crate::commands::correlation::{CorrelateArgs, RegisterArgs};
+use crate::commands::correlation::CorrelateArgs;
 use crate::commands::decode::DecodeArgs;
 use crate::commands::devices::DeviceName;
 use crate::commands::encode::EncodeArgs;
 use crate::commands::frames::{FrameArgs, ResizeArgs};
 use crate::commands::kernels::KernelsArgs;
 use crate::commands::matching::MatchArgs;
+use crate::commands::register::RegisterArgs;
 use crate::files::pages::PagesFlag;
 
 /// Parallel primitives on any GPU or CPU.
@@ -99,8 +100,8 @@ pub enum Command {
     /// Find a template in a picture
     #[command(after_help = examples(&["match photo.jpg icon.png --top 5 --threshold 0.9 --json", "match photo.jpg icon.png --draw found.png"]))]
     Match(MatchArgs),
-    /// Find how far pictures have moved from a reference
-    #[command(after_help = examples(&["register photo.jpg moved.png --json"]))]
+    /// Find how pictures have moved from a reference, and move them back
+    #[command(after_help = examples(&["register photo.jpg moved.png --json", "register photo.jpg moved.png --model rigid -o steady.png"]))]
     Register(RegisterArgs),
     /// Resize a picture, a Y4M clip or raw YUV
     #[command(after_help = examples(&["resize photo.jpg --size 640x360 -o small.png", "resize clip.y4m --size 320x180 --filter area -o small.y4m"]))]

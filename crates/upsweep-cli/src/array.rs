@@ -82,6 +82,21 @@ macro_rules! dtypes {
                 })
             }
 
+            /// The nearest elements to these floats, up to `highest`. NaN becomes 0 in an integer.
+            #[allow(clippy::unnecessary_cast, reason = "only for one of the types")]
+            pub fn rounded(dtype: Dtype, floats: &[f32], highest: f32) -> Result<Self> {
+                let is_float = dtype.code().starts_with('f');
+                // Adding and taking off 1.5 × 2^52 rounds, in a form that every CPU's vectors have.
+                let rounder = if is_float { 0.0 } else { (3_u64 << 51) as f64 };
+                let nearest = |float: f32| f64::from(if float > highest { highest } else { float }) + rounder - rounder;
+                Ok(match dtype {
+                    Dtype::Bool => Self::Bool(mapped(floats, |float| u8::from(float > 0.5))?),
+                    Dtype::F16 => Self::F16(mapped(floats, |float| float)?),
+                    Dtype::Bf16 => Self::F32(mapped(floats, |float| float)?),
+                    $(Dtype::$variant => Self::$variant(mapped(floats, |float| nearest(float) as $type)?),)*
+                })
+            }
+
             pub fn dtype(&self) -> Dtype {
                 match self {
                     Self::Bool(_) => Dtype::Bool,

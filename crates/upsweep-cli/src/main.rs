@@ -82,7 +82,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<ExitCode> {
         Command::Info(args) => commands::info::run(&args),
         Command::Correlate(args) => commands::correlation::correlate(&device, &args),
         Command::Match(args) => return commands::matching::run(&device, &args),
-        Command::Register(args) => commands::correlation::register(&device, &args),
+        Command::Register(args) => commands::register::run(&device, &args),
         Command::Resize(args) => commands::frames::resize(&device, &args),
         Command::Equalize(args) => commands::frames::equalize(&device, &args),
         Command::Completions { shell } => print_completions(shell),

@@ -5,17 +5,18 @@ use upsweep::check::{Case, check_more, scrambled};
 
 use crate::{
     Device, Extent, Filter, FindOptions, Format, Frame, Intensity, Layout, MatchMethod, Matcher,
-    Picture, Registrar, Resizer, Result, Size, Template, correlate, equalize,
+    Picture, Registrar, Resizer, Result, Shift, Size, Template, correlate, equalize,
 };
 
 /// [`Device::check`], and known answers for correlation, matching, registration, resizing and equalisation.
 #[inline]
 pub fn check(device: &Device) -> Result<CheckReport> {
-    let cases: [Case; 10] = [
+    let cases: [Case; 11] = [
         ("correlation with a small mask", |device| correlates(device, 5)),
         ("correlation through transforms", |device| correlates(device, 24)),
-        ("matching in bytes", |device| matches(device, 12, |level| level)),
-        ("matching in floats", |device| matches(device, 40, |level| f32::from(level) / 255.0)),
+        ("matching in bytes", |device| matches(device, 12, 1, |level| level)),
+        ("matching under a speckled mask", |device| matches(device, 36, 3, |level| level)),
+        ("matching in floats", |device| matches(device, 40, 1, |level| f32::from(level) / 255.0)),
         ("registration", |device| registers(device, Size::new(320, 240, 1))),
         ("registration of a small picture", |device| registers(device, Size::new(90, 64, 1))),
         ("resizing by Lanczos", |device| resizes(device, Layout::Rgb, Filter::Lanczos, [77, 131])),
@@ -65,9 +66,15 @@ fn correlates(device: &Device, side: usize) -> Result<bool> {
     Ok(found.values.iter().enumerate().all(is_right))
 }
 
-/// The picture has a nearly flat part, whose windows a GPU must compute again from their samples.
+/// The picture has a nearly flat part, whose windows a GPU must compute again from their samples. One in `stride` of
+/// the template's pixels counts.
 #[inline]
-fn matches<T: Intensity>(device: &Device, side: usize, sample: fn(u8) -> T) -> Result<bool> {
+fn matches<T: Intensity>(
+    device: &Device,
+    side: usize,
+    stride: usize,
+    sample: fn(u8) -> T,
+) -> Result<bool> {
     let (size, small) = (Size::new(160, 120, 1), Size::new(side, side, 1));
     let mut levels = view([0; 2], size);
     levels[60 * size.width..]
@@ -75,8 +82,9 @@ fn matches<T: Intensity>(device: &Device, side: usize, sample: fn(u8) -> T) -> R
         .for_each(|level| *level = 250 + u8::from(*level % 32 == 0));
     let picture: Vec<_> = levels.into_iter().map(sample).collect();
     let patch: Vec<_> = view([37, 11], small).into_iter().map(sample).collect();
+    let mask = Vec::from_iter((0..patch.len()).map(|at| (at + at / side) % stride == 0));
     let (picture, template) =
-        (Picture::new(&picture, size)?, Template::new(Picture::new(&patch, small)?)?);
+        (Picture::new(&picture, size)?, Template::masked(Picture::new(&patch, small)?, &mask)?);
 
     let matcher = |device| Matcher::new(device, &template, MatchMethod::Zncc);
     let (mut own, expected) = (matcher(device), matcher(&Device::cpu()).scores(picture)?);
@@ -89,8 +97,22 @@ fn matches<T: Intensity>(device: &Device, side: usize, sample: fn(u8) -> T) -> R
 fn registers(device: &Device, size: Size) -> Result<bool> {
     let [reference, moved] = [[10, 10], [7, 15]].map(|corner| view(corner, size));
     let mut registrar = Registrar::new(device, Picture::new(&reference, size)?)?;
-    let shift = registrar.register(Picture::new(&moved, size)?)?;
-    Ok((shift.dx - 3.0).hypot(shift.dy + 5.0) < 0.05 && shift.score > 0.9)
+    let is_right =
+        |shift: Shift| (shift.dx - 3.0).hypot(shift.dy + 5.0) < 0.05 && shift.score > 0.9;
+    #[cfg(feature = "gpu")]
+    if let Ok(gpu) = &upsweep::check::gpu_of(device) {
+        let plan = crate::Register::<u8>::builder(size).build(gpu)?;
+        let (reference, moved, shift) =
+            (gpu.upload(&reference)?, gpu.upload(&moved)?, gpu.upload(&[Shift::default()])?);
+        upsweep_gpu::submission::submit(gpu, |encoder| {
+            plan.record_reference(encoder, &reference)?;
+            plan.record(encoder, &moved, &shift)
+        })?;
+        if !is_right(gpu.download(&shift)?[0]) {
+            return Ok(false);
+        }
+    }
+    Ok(is_right(registrar.register(Picture::new(&moved, size)?)?))
 }
 
 #[inline]

@@ -55,9 +55,11 @@ pub use correlate::{Extent, correlate, correlate_async};
 pub use equalize::{equalize, equalize_async};
 pub use format::{Format, Interlacing, Layout, MAX_SIDE, Plane, Ratio};
 pub use frame::Frame;
-pub use matching::{FindOptions, MAX_TEMPLATE_SIDE, MatchMethod, Matcher, Place, Template};
+pub use matching::{
+    FindOptions, MAX_TEMPLATE_SIDE, MatchMethod, Matcher, Place, ScaledPlace, Template,
+};
 pub use picture::{Intensity, MAX_MAGNITUDE, MAX_SAMPLES, Picture, Size, Surface};
-pub use register::{Registrar, Shift};
+pub use register::{MaskedPicture, Model, Motion, RegisterOptions, Registrar, Shift};
 pub use resize::{Filter, Resizer};
 pub use upsweep::{Device, Error, Result};
 #[cfg(feature = "gpu")]

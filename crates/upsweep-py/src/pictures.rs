@@ -5,8 +5,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use upsweep::Result;
 use upsweep_image::{
-    Extent, Filter, FindOptions, Format, Frame, Intensity, Layout, MatchMethod, Picture, Range,
-    Resizer, Size, Surface, Template,
+    Extent, Filter, FindOptions, Format, Frame, Intensity, Layout, MaskedPicture, MatchMethod,
+    Model, Motion, Picture, Range, RegisterOptions, Resizer, ScaledPlace, Size, Surface, Template,
 };
 
 use crate::device::{Device, choice, run};
@@ -81,6 +81,11 @@ const METHODS: [(&str, MatchMethod); 6] = [
     ("zncc", MatchMethod::Zncc),
 ];
 
+fn find_options(top: usize, threshold: Option<f32>) -> FindOptions {
+    let options = FindOptions::new().top(top);
+    threshold.map_or(options, |threshold| options.threshold(threshold))
+}
+
 #[pyclass(module = "upsweep._native")]
 pub struct Matcher(upsweep_image::Matcher);
 
@@ -115,14 +120,56 @@ impl Matcher {
         top: usize,
         threshold: Option<f32>,
     ) -> PyResult<Vec<(u32, u32, f32, f32, f32)>> {
-        let options = FindOptions::new().top(top);
-        let options = threshold.map_or(options, |threshold| options.threshold(threshold));
-        let places = with_picture!(picture = &image => self.0.find(picture, options))?;
+        let places =
+            with_picture!(picture = &image => self.0.find(picture, find_options(top, threshold)))?;
         Ok(places
             .iter()
             .map(|place| (place.row, place.column, place.y, place.x, place.score))
             .collect())
     }
+
+    #[allow(clippy::type_complexity, reason = "the fields of Python's `ScaledPlace`")]
+    fn find_scaled(
+        &self,
+        image: Array,
+        top: usize,
+        threshold: Option<f32>,
+        scales: [f32; 2],
+    ) -> PyResult<Vec<(u32, u32, f32, f32, f32, f32)>> {
+        let (scales, options) = (scales[0]..=scales[1], find_options(top, threshold));
+        let found =
+            with_picture!(picture = &image => self.0.find_scaled(picture, scales, options))?;
+        let fields = |&ScaledPlace { place, scale, .. }| {
+            (place.row, place.column, place.y, place.x, place.score, scale)
+        };
+        Ok(found.iter().map(fields).collect())
+    }
+}
+
+const MODELS: [(&str, Model); 3] =
+    [("shift", Model::Shift), ("rigid", Model::Rigid), ("similarity", Model::Similarity)];
+
+type Mask<'py> = Option<PyReadonlyArrayDyn<'py, bool>>;
+/// The fields of Python's `Motion`.
+type MotionFields = (f32, f32, f32, f32, f32);
+
+fn fields_of(Motion { dy, dx, score, angle, scale, .. }: Motion) -> MotionFields {
+    (dy, dx, score, angle, scale)
+}
+
+/// Gives `work` the picture with its mask, and without it.
+fn on_masked<T: Intensity + Number, R: Send>(
+    array: &Array,
+    mask: &Mask,
+    work: impl FnOnce(MaskedPicture<T>, MaskedPicture<T>) -> Result<R> + Send,
+) -> PyResult<R> {
+    let (size, borrowed) = (size_of(array)?, borrow::<T>(array)?);
+    let (samples, mask) =
+        (borrowed.as_slice()?, mask.as_ref().map(|mask| mask.as_slice()).transpose()?);
+    run(array.py(), || {
+        let whole = MaskedPicture::new(samples, size)?;
+        work(mask.map_or(Ok(whole), |mask| whole.mask(mask))?, whole)
+    })
 }
 
 #[pyclass(module = "upsweep._native")]
@@ -131,14 +178,38 @@ pub struct Registrar(upsweep_image::Registrar);
 #[pymethods]
 impl Registrar {
     #[new]
-    fn new(device: &Device, reference: Array) -> PyResult<Self> {
-        with_picture!(picture = &reference => upsweep_image::Registrar::new(&device.inner, picture))
-            .map(Self)
+    fn new(
+        device: &Device,
+        reference: Array,
+        mask: Mask,
+        model: &str,
+        max_shift: Option<f32>,
+    ) -> PyResult<Self> {
+        let options = RegisterOptions::new(choice("model", model, &MODELS)?);
+        let options = max_shift.map_or(options, |most| options.max_shift(most));
+        let registrar = typed!(dtype_of(&reference), [u8, u16, f32], T => on_masked::<T, _>(&reference, &mask, |picture, _| {
+            upsweep_image::Registrar::with_options(&device.inner, picture, options)
+        }));
+        registrar.map(Self)
     }
 
-    fn register(&mut self, moving: Array) -> PyResult<(f32, f32, f32)> {
-        let shift = with_picture!(picture = &moving => self.0.register(picture))?;
-        Ok((shift.dy, shift.dx, shift.score))
+    fn register(&mut self, moving: Array, mask: Mask) -> PyResult<MotionFields> {
+        typed!(dtype_of(&moving), [u8, u16, f32], T => on_masked::<T, _>(&moving, &mask, |picture, _| self.0.motion_of(picture)))
+            .map(fields_of)
+    }
+
+    /// The motion, and the flat samples with it undone. If it `hides`, those that the mask leaves out are NaN.
+    fn align<'py>(
+        &mut self,
+        moving: Array<'py>,
+        mask: Mask,
+        hides: bool,
+    ) -> PyResult<(MotionFields, Object<'py>)> {
+        let (motion, aligned) = typed!(dtype_of(&moving), [u8, u16, f32], T => on_masked::<T, _>(&moving, &mask, |picture, whole| {
+            let motion = self.0.motion_of(picture)?;
+            Ok((motion, self.0.undo(if hides { picture } else { whole }, motion)?))
+        }))?;
+        Ok((fields_of(motion), PyArray1::from_vec(moving.py(), aligned).into_any()))
     }
 }
 

@@ -135,3 +135,37 @@ def test_clips_and_their_damage():
         with pytest.raises(ValueError, match=cause):
             list(upsweep.decode_clip(bad))
         assert_same(next(upsweep.decode_clip(bad, conceal=True)), frames[0])
+
+
+def test_register_takes_gaps_other_sizes_and_a_bound():
+    scene = skimage.data.camera().astype("f4")[100:300, 150:400]
+    part = scene[40:120, 70:190].copy()
+    part[20:40, 30:60] = np.nan
+    np.testing.assert_allclose(upsweep.register(scene, part), (-40, -70, 1), atol=0.05)
+    assert upsweep.register(scene, part, max_shift=10).score < 0.3
+    assert upsweep.register(scene, scene, mask=np.zeros(scene.shape)).score == 0
+
+
+def test_a_turn_is_anticlockwise_as_in_numpy():
+    scene = skimage.data.camera()[100:228, 200:328]
+    found = upsweep.find_motion(scene, np.rot90(scene))
+    np.testing.assert_allclose(found, (0, 0, 1, 90, 1), atol=0.05)
+
+
+@pytest.mark.parametrize("against", ["first", "mean"])
+@pytest.mark.parametrize("dtype", ["u1", "i4", "f8"])
+def test_a_stack_comes_back_steady_in_its_own_dtype(against, dtype):
+    scene = skimage.data.camera().astype(dtype)
+    stack = np.array([scene[100 + dy :, 200 + dx :][:90, :120] for dy, dx in [(0, 0), (4, -7)]])
+    steady, motions = upsweep.align_stack(stack, against=against)
+    assert (steady.dtype, steady.shape) == (stack.dtype, stack.shape)
+    np.testing.assert_allclose(motions[1][:2], (-4, 7), atol=0.02)
+    np.testing.assert_allclose(steady[1, 8:, :-10], stack[0, 8:, :-10], atol=2)
+    np.testing.assert_equal(steady[1, 0, 0], np.nan if dtype == "f8" else 0)
+
+
+def test_a_template_is_found_at_half_its_size():
+    scene = skimage.data.camera()
+    template = scene[120:160, 240:290].repeat(2, axis=0).repeat(2, axis=1)
+    (found,) = upsweep.find_scaled_template(scene, template, (0.4, 1.5))
+    assert (found.row, found.column, found.scale) == (120, 240, pytest.approx(0.5))

@@ -1,6 +1,7 @@
 // Float arithmetic made of integers, with the kernel's DIGITS bits of precision and no largest value. It rounds exactly
 // as IEEE 754 does on the host, which a GPU's own arithmetic does not promise, and it has f64's precision on any GPU.
 
+import upsweep_gpu::util::dispatch::hidden_count;
 import package::elements::order::SIGN;
 import kernel::DIGITS;
 
@@ -108,7 +109,7 @@ fn quotient_of_floats(a: Float, by: Float) -> Float {
     let divisor = shifted_up(by.digits, shifts.y).xy;
     var rest = shifted_up(a.digits, shifts.x).xy;
     var digits = vec2(0u);
-    for (var bit = 0u; bit < 57u; bit++) {
+    for (var bit = 0u; bit < hidden_count(57u); bit++) {
         let less = rest - divisor - vec2(0u, u32(rest.x < divisor.x));
         let fits = less.y < SIGN;
         rest = select(rest, less, fits);

@@ -9,8 +9,8 @@ use upsweep::wgpu::{Buffer, CommandEncoder};
 use upsweep::{Device, Gpu, Slice};
 use upsweep_gpu::plan::Scratch;
 use upsweep_image::{
-    Correlate, Extent, Filter, Format, Frame, Layout, Match, MatchMethod, Matcher, Picture, Resize,
-    Resizer, Size, Template, correlate,
+    Correlate, Extent, Filter, Format, Frame, Intensity, Layout, Match, MatchMethod, Matcher,
+    Picture, Resize, Resizer, Size, Template, correlate,
 };
 
 use super::cases::hash;
@@ -31,6 +31,14 @@ pub enum ImageCase {
     Match64,
     #[value(name = "match-256")]
     Match256,
+    #[value(name = "match-64-speckled")]
+    Match64Speckled,
+    #[value(name = "match-256-speckled")]
+    Match256Speckled,
+    #[value(name = "match-64-no-data")]
+    Match64NoData,
+    #[value(name = "match-256-no-data")]
+    Match256NoData,
     ResizeArea,
     ResizeLanczos,
 }
@@ -51,14 +59,29 @@ impl ImageCase {
         let shrink =
             |pixels: usize| (0..8).take_while(|log| pixels >> (2 * log) > most_pixels).count();
         let (square, hd, ultra) = (shrink(500 * 500), shrink(1920 * 1080), shrink(3840 * 2160));
-        let matching =
-            |side: usize| matching(gpu, Size::new(1920 >> hd, 1080 >> hd, 1), (side >> hd).max(2));
+        let screen = Size::new(1920 >> hd, 1080 >> hd, 1);
+        let bytes = || plane(0, screen.width, screen.height);
+        let of_bytes =
+            |side: usize, kind| matching(gpu, &bytes(), screen, (side >> hd).max(2), kind);
+        let no_data = |side: usize| {
+            matching(
+                gpu,
+                &with_border(&bytes(), screen),
+                screen,
+                (side >> hd).max(2),
+                Hardship::Outliers,
+            )
+        };
         let resizing = |filter| resizing(gpu, [1920 >> ultra, 1080 >> ultra], filter);
         match self {
             Self::Correlate500 => correlation(gpu, 500 >> square),
-            Self::Match16 => matching(16),
-            Self::Match64 => matching(64),
-            Self::Match256 => matching(256),
+            Self::Match16 => of_bytes(16, Hardship::None),
+            Self::Match64 => of_bytes(64, Hardship::None),
+            Self::Match256 => of_bytes(256, Hardship::None),
+            Self::Match64Speckled => of_bytes(64, Hardship::SpeckledMask),
+            Self::Match256Speckled => of_bytes(256, Hardship::SpeckledMask),
+            Self::Match64NoData => no_data(64),
+            Self::Match256NoData => no_data(256),
             Self::ResizeArea => resizing(Filter::Area),
             Self::ResizeLanczos => resizing(Filter::Lanczos),
         }
@@ -138,39 +161,74 @@ fn correlation(gpu: Option<&Gpu>, side: usize) -> Result<Measured> {
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Hardship {
+    None,
+    /// Half of the template's pixels count, at random.
+    SpeckledMask,
+    Outliers,
+}
+
+/// Floats up to 1, with −9999 outside a slanted rectangle, as a map projection leaves.
+fn with_border(bytes: &[u8], Size { width, height, .. }: Size) -> Vec<f32> {
+    let has_data = |x: usize, y: usize| {
+        (x + y / 5).abs_diff(width * 11 / 20) < width * 2 / 5
+            && y.abs_diff(height / 2) < height * 4 / 9
+    };
+    let level = |at: usize| {
+        if has_data(at % width, at / width) { f32::from(bytes[at]) / 255.0 } else { -9999.0 }
+    };
+    (0..bytes.len()).map(level).collect()
+}
+
 /// The template is the middle of the picture. A plan prepares it once, and the CPU each time.
-fn matching(gpu: Option<&Gpu>, size: Size, side: usize) -> Result<Measured> {
-    let (Size { width, height, .. }, samples) = (size, plane(0, size.width, size.height));
+fn matching<T: Intensity>(
+    gpu: Option<&Gpu>,
+    samples: &[T],
+    size: Size,
+    side: usize,
+    hardship: Hardship,
+) -> Result<Measured> {
+    let Size { width, height, .. } = size;
     let window = |x: usize, y: usize| {
         (y..y + side).flat_map(|y| &samples[y * width + x..][..side]).copied().collect::<Vec<_>>()
     };
     let cut = window((width - side) / 2, (height - side) / 2);
-    let template = || Template::new(Picture::new(&cut, Size::new(side, side, 1))?);
+    let counts =
+        |at: usize| hardship != Hardship::SpeckledMask || at < 2 || hash(at as u32) >> 31 == 0;
+    let mask = Vec::from_iter((0..cut.len()).map(counts));
+    let template = || Template::masked(Picture::new(&cut, Size::new(side, side, 1))?, &mask);
     let (times, scratch_bytes, found) = match gpu {
         Some(gpu) => {
-            let (plan, picture) =
-                (Match::<u8>::builder(&template()?, size).build(gpu)?, gpu.upload(&samples)?);
+            let builder = Match::<T>::builder(&template()?, size);
+            let builder =
+                if hardship == Hardship::Outliers { builder.expect_outliers() } else { builder };
+            let (plan, picture) = (builder.build(gpu)?, gpu.upload(samples)?);
             on_gpu(gpu, plan.output_size().samples(), plan.scratch_bytes(), |encoder, scores| {
                 plan.record(encoder, &picture, scores)
             })?
         }
         None => on_cpu(|| {
             Ok(Matcher::new(&Device::cpu(), &template()?, MatchMethod::Zncc)
-                .scores(Picture::new(&samples, size)?)?
+                .scores(Picture::new(samples, size)?)?
                 .values)
         })?,
     };
-    let covariance = |a: &[u8], b: &[u8]| {
-        let sum = |samples: &[u8]| samples.iter().map(|&sample| f64::from(sample)).sum::<f64>();
-        a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>()
-            - sum(a) * sum(b) / a.len() as f64
+    let centred = |window: &[T]| {
+        let counted = window.iter().zip(&mask).filter(|(_, counts)| **counts);
+        let levels = Vec::from_iter(counted.map(|(&sample, _)| f64::from(sample.into())));
+        let mean = levels.iter().sum::<f64>() / levels.len() as f64;
+        Vec::from_iter(levels.into_iter().map(|level| level - mean))
     };
+    let (dot, weights) =
+        (|a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>(), centred(&cut));
     check(&found, 1e-4, |index| {
-        let own = window(index % (width - side + 1), index / (width - side + 1));
-        covariance(&own, &cut)
-            / (covariance(&own, &own) * covariance(&cut, &cut)).sqrt().max(f64::MIN_POSITIVE)
+        let own = centred(&window(index % (width - side + 1), index / (width - side + 1)));
+        dot(&own, &weights)
+            / (dot(&own, &own) * dot(&weights, &weights)).sqrt().max(f64::MIN_POSITIVE)
     })?;
-    Ok(Measured { pixels: width * height, input: samples, times, scratch_bytes })
+    let input = bytemuck::cast_slice(samples).to_vec();
+    Ok(Measured { pixels: width * height, input, times, scratch_bytes })
 }
 
 /// Checked against the CPU's result, and that against the means of squares.

@@ -1,16 +1,13 @@
-//! `upsweep correlate` and `register`.
+//! `upsweep correlate`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-use image::ImageFormat;
-use serde_json::json;
-use upsweep_image::{Extent, Registrar, Shift};
+use upsweep_image::Extent;
 
 use super::devices::DeviceName;
-use super::{decimals, refuse_terminal};
+use super::refuse_terminal;
 use crate::args::Output;
 use crate::array::Array;
 use crate::files::images::{Image, viewed};
@@ -74,76 +71,4 @@ pub fn correlate(device: &DeviceName, args: &CorrelateArgs) -> Result<()> {
     let mut outputs = Outputs::default();
     surfaces.iter().try_for_each(|all| outputs.array(args.output.path.as_deref(), "", all))?;
     outputs.commit()
-}
-
-#[derive(clap::Args)]
-pub struct RegisterArgs {
-    /// A picture or a .npy file. Of several pages, the first, or the one that --pages names
-    reference: PathBuf,
-    /// Pictures of its size; each page of a TIFF counts [default: the pages of REFERENCE]
-    moving: Vec<PathBuf>,
-    /// Print a JSON list with dy, dx and score for each
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    pages: PagesFlag,
-}
-
-pub fn register(device: &DeviceName, args: &RegisterArgs) -> Result<()> {
-    let is_alone = args.moving.is_empty();
-    let wanted = match args.pages.or(Wanted::First) {
-        Wanted::First if !is_alone => Wanted::First,
-        Wanted::One(page) if !is_alone => Wanted::OneOfSeveral(page),
-        Wanted::One(page) => Wanted::One(page),
-        _ => Wanted::One(0),
-    };
-    let (reference, device) =
-        (Image::read(&args.reference, Limit::Picture, wanted)?.without_alpha(), device.open()?);
-    let mut registrar = viewed!(reference, reference => Registrar::new(&device, reference))?;
-    let (progress, mut rows) = (progress::spinner("registering"), Vec::new());
-    for path in if is_alone { std::slice::from_ref(&args.reference) } else { &args.moving } {
-        let pages =
-            Image::pages(path, Limit::Picture, Wanted::All).with_context(|| input_name(path))?;
-        let wanted = match args.pages.or(Wanted::First) {
-            _ if is_alone => Wanted::All,
-            Wanted::First if pages.format == Some(ImageFormat::Tiff) => Wanted::All,
-            Wanted::One(page) => Wanted::OneOfSeveral(page),
-            wanted => wanted,
-        };
-        Image::for_each(pages.wanting(wanted), |page, moving| {
-            ensure!(page.is_some() || !is_alone, "it has one page, and no other picture was given");
-            let moving = moving.without_alpha();
-            rows.push((
-                input_name(path),
-                page,
-                viewed!(moving, moving => registrar.register(moving))?,
-            ));
-            progress.set_message(format!("registering: {} done", rows.len()));
-            Ok(())
-        })
-        .with_context(|| input_name(path))?;
-    }
-    drop(progress);
-
-    let mut out = io::stdout();
-    if args.json {
-        let entry = |(file, page, Shift { dx, dy, score }): (_, _, _)| json!({"dy": decimals(dy), "dx": decimals(dx), "score": decimals(score), "file": file, "page": page});
-        return Ok(writeln!(
-            out,
-            "{}",
-            rows.into_iter().map(entry).collect::<serde_json::Value>()
-        )?);
-    }
-    writeln!(out, "{:>10}{:>10}{:>7}", "dy", "dx", "score")?;
-    for (file, page, Shift { dx, dy, score }) in rows {
-        let page = page.map_or(String::new(), |page| format!(", page {page}"));
-        writeln!(
-            out,
-            "{:>10.3}{:>10.3}{score:>7.2}  {}{page}",
-            decimals(dy),
-            decimals(dx),
-            file.replace(char::is_control, " ")
-        )?;
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `upsweep match`: where a template is in a picture.
 
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -45,7 +46,10 @@ pub struct MatchArgs {
     /// Only places that score this or better. With none, the exit status is 1
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     threshold: Option<f32>,
-    /// Print a JSON list with x, y and score for each
+    /// Look for it at any size in this range, over its own, as in 0.5..2
+    #[arg(long, value_name = "LOW..HIGH", value_parser = scales, conflicts_with = "scores")]
+    scales: Option<RangeInclusive<f32>>,
+    /// Print a JSON list with x, y, score and scale for each
     #[arg(long)]
     json: bool,
     /// Draw the places on the picture, into this file
@@ -54,6 +58,14 @@ pub struct MatchArgs {
     #[command(flatten)]
     pages: PagesFlag,
 }
+
+fn scales(text: &str) -> Result<RangeInclusive<f32>> {
+    let (low, high) = text.split_once("..").context("it needs two numbers, as in 0.5..2")?;
+    Ok(low.parse()?..=high.parse()?)
+}
+
+/// A place, with the template's scale and size there.
+type Found = (Place, f32, Size);
 
 #[derive(Clone, Copy, ValueEnum)]
 enum MethodName {
@@ -91,7 +103,7 @@ impl MatchArgs {
         let mask = self
             .mask
             .as_ref()
-            .map(|path| Image::read_mask(path, own.size, self.pages.single()))
+            .map(|path| Image::read_mask(path, own.size, Limit::Template, self.pages.single()))
             .transpose()?;
         // An array has no way to say that its last channel is alpha, but for having one more.
         let extra =
@@ -141,11 +153,18 @@ pub fn run(device: &DeviceName, args: &MatchArgs) -> Result<ExitCode> {
         };
         let outcome = viewed!(image, picture => {
             let scores = args.scores.as_ref().map(|_| matcher.scores(picture)).transpose()?;
-            Ok((matcher.find(picture, args.options())?, scores))
+            let places: Vec<Found> = match args.scales.clone() {
+                Some(scales) => {
+                    let found = matcher.find_scaled(picture, scales, args.options())?;
+                    found.into_iter().map(|found| (found.place, found.scale, found.size)).collect()
+                }
+                None => matcher.find(picture, args.options())?.into_iter().map(|place| (place, 1.0, *size)).collect(),
+            };
+            Ok((places, scores))
         });
         let (places, scores) =
             outcome.with_context(|| format!("looking for {}", input_name(&args.template)))?;
-        drawing = kind.map(|_| draw(&image, *size, &places)).transpose()?;
+        drawing = kind.map(|_| draw(&image, &places)).transpose()?;
         found.extend(places.into_iter().map(|place| (stacks.then(|| page.unwrap_or(0)), place)));
         scores.map_or(Ok(()), |scores| Array::collect(&mut surfaces, scores.into(), stacks))
     });
@@ -162,20 +181,23 @@ pub fn run(device: &DeviceName, args: &MatchArgs) -> Result<ExitCode> {
     let is_silent = outputs.uses_standard_output();
     outputs.commit()?;
     if !is_silent {
-        print(&found, args.json)?;
+        print(&found, args)?;
     }
     Ok(if found.is_empty() { NOTHING_FOUND.into() } else { ExitCode::SUCCESS })
 }
 
 /// Each place comes with its page, if all were searched.
-fn print(places: &[(Option<usize>, Place)], as_json: bool) -> io::Result<()> {
+fn print(places: &[(Option<usize>, Found)], args: &MatchArgs) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout());
-    if as_json {
+    if args.json {
         let position =
             |at: f32| if at.fract() == 0.0 { json!(at as u32) } else { json!(decimals(at)) };
-        let entry = |&(page, Place { column, row, x, y, score }): &(Option<usize>, _)| {
+        let entry = |&(page, (Place { column, row, x, y, score }, scale, _)): &(
+            Option<usize>,
+            _,
+        )| {
             // By its shortest text: as an f64 it would gain digits.
-            let mut entry = json!({"x": position(x), "y": position(y), "score": score.to_string().parse::<f64>().ok(), "column": column, "row": row});
+            let mut entry = json!({"x": position(x), "y": position(y), "score": score.to_string().parse::<f64>().ok(), "column": column, "row": row, "scale": decimals(scale)});
             page.inspect(|&page| entry["page"] = page.into());
             entry
         };
@@ -184,16 +206,18 @@ fn print(places: &[(Option<usize>, Place)], as_json: bool) -> io::Result<()> {
         writeln!(out, "no place reaches the threshold")?;
     } else {
         writeln!(out, "{:>9}{:>9}  score", "x", "y")?;
-        for (page, Place { x, y, score, .. }) in places {
+        for (page, (Place { x, y, score, .. }, scale, _)) in places {
             let page = page.map_or(String::new(), |page| format!("  page {page}"));
-            writeln!(out, "{x:>9.2}{y:>9.2}  {score}{page}")?;
+            let scale =
+                args.scales.as_ref().map_or(String::new(), |_| format!("  scale {scale:.3}"));
+            writeln!(out, "{x:>9.2}{y:>9.2}  {score}{scale}{page}")?;
         }
     }
     out.flush()
 }
 
 /// Samples of more than 8 bits are stretched from the lowest to the highest.
-fn draw(image: &Image, template: Size, places: &[Place]) -> Result<Frame> {
+fn draw(image: &Image, places: &[Found]) -> Result<Frame> {
     const LINE: usize = 2;
     let Size { width, height, channels, .. } = image.size;
     let samples = image.floats()?;
@@ -209,7 +233,8 @@ fn draw(image: &Image, template: Size, places: &[Place]) -> Result<Frame> {
     for (pixel, own) in pixels.iter_mut().zip(samples.chunks(channels)) {
         *pixel = [0, 1, 2].map(|channel| level(own[if channels < 3 { 0 } else { channel }]));
     }
-    for (place, y) in places.iter().flat_map(|place| (0..template.height).map(move |y| (place, y)))
+    for ((place, _, template), y) in
+        places.iter().flat_map(|found| (0..found.2.height).map(move |y| (found, y)))
     {
         let is_edge = |at: usize, side: usize| at < LINE || at + LINE >= side;
         for x in (0..template.width)

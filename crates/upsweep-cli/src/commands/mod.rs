@@ -14,6 +14,7 @@ pub mod info;
 pub mod kernels;
 mod mastering;
 pub mod matching;
+pub mod register;
 
 use std::fs::File;
 use std::io::{self, IsTerminal};

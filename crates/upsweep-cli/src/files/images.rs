@@ -10,13 +10,15 @@ use super::limit::Limit;
 use super::pages::{Alpha, Otherwise, Page, Pages, Wanted};
 use crate::array::{Array, Data, mapped, typed};
 
+#[derive(Clone)]
 pub enum Samples {
     Bytes(Vec<u8>),
     Halves(Vec<u16>),
     Floats(Vec<f32>),
 }
 
-/// Its samples are checked.
+/// Its samples are checked, unless it was made [`Image::unchecked`].
+#[derive(Clone)]
 pub struct Image {
     pub samples: Samples,
     pub size: Size,
@@ -68,22 +70,20 @@ impl Image {
 
     /// Gives `each` the wanted pages one at a time, with their numbers if the file has several.
     pub fn for_each(
-        mut pages: Pages,
+        pages: Pages,
         mut each: impl FnMut(Option<usize>, Self) -> Result<()>,
     ) -> Result<()> {
-        while let Some(page) = pages.next()? {
-            let number = pages.number();
-            let done = Self::new(page).and_then(|image| each(number, image));
-            match number {
-                Some(number) => done.with_context(|| format!("page {number}"))?,
-                None => done?,
-            }
-        }
-        Ok(())
+        pages.for_each(|number, page| each(number, Self::new(page)?))
     }
 
-    /// Other types than its three become floats.
-    fn new(Page { array: Array { data, shape }, white, alpha }: Page) -> Result<Self> {
+    fn new(page: Page) -> Result<Self> {
+        let image = Self::unchecked(page)?;
+        viewed!(image, _picture => Ok(()))?;
+        Ok(image)
+    }
+
+    /// Its floats may be NaN. Other types than its three become floats.
+    pub fn unchecked(Page { array: Array { data, shape }, white, alpha }: Page) -> Result<Self> {
         #[allow(clippy::unnecessary_cast, reason = "only for one of the types")]
         let samples = match data {
             Data::Bool(samples) | Data::U8(samples) => Samples::Bytes(samples),
@@ -93,9 +93,7 @@ impl Image {
                 Samples::Floats(typed!(other, samples => mapped(&samples, |sample| sample as f32)?))
             }
         };
-        let image = Self { samples, size: size_of(&shape)?, white: white.map(f32::from), alpha };
-        viewed!(image, _picture => Ok(()))?;
-        Ok(image)
+        Ok(Self { samples, size: size_of(&shape)?, white: white.map(f32::from), alpha })
     }
 
     pub fn has_alpha(&self) -> bool {
@@ -127,13 +125,15 @@ impl Image {
         }
     }
 
-    /// Which pixels are not 0, or if some are transparent, which are not. It is for a template of `size`.
-    pub fn read_mask(path: &Path, size: Size, wanted: Wanted) -> Result<Vec<bool>> {
-        let mask = Self::read(path, Limit::Template, wanted)?;
+    /// Which pixels are not 0, or if some are transparent, which are not. It is for a template or a
+    /// reference of `size`.
+    pub fn read_mask(path: &Path, size: Size, limit: Limit, wanted: Wanted) -> Result<Vec<bool>> {
+        let mask = Self::read(path, limit, wanted)?;
+        let name = if matches!(limit, Limit::Template) { "template" } else { "reference" };
         let (Size { width, height, channels, .. }, samples) = (mask.size, mask.floats()?);
         ensure!(
             (width, height) == (size.width, size.height),
-            "{}: the mask is {width}x{height}, and the template {}x{}",
+            "{}: the mask is {width}x{height}, and the {name} {}x{}",
             input_name(path),
             size.width,
             size.height

@@ -15,6 +15,7 @@ mod place;
 pub mod plot;
 mod pnm;
 mod spool;
+pub mod stack_out;
 pub mod text;
 mod tiff;
 pub mod y4m;

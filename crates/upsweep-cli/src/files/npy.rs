@@ -81,9 +81,10 @@ fn read_header(start: &mut &[u8], limit: Limit) -> Result<NpyHeader> {
         _ => bail!(TRUNCATED),
     };
     ensure!(len <= MAX_HEADER, "the .npy header has {len} bytes, above the limit of {MAX_HEADER}");
-    // The parser takes exponential time in the depth of brackets, and a plain array has two pairs.
+    // The parser takes exponential time in the depth of brackets, and a plain array has two pairs,
+    // or three with a unit of time such as `M8[ns]`.
     let brackets = text.iter().take(len as usize).filter(|byte| b"([{".contains(byte)).count();
-    ensure!(brackets <= 2, "structured arrays are not supported: save one field");
+    ensure!(brackets <= 3, "structured arrays are not supported: save one field");
     // Python 2 wrote a long integer as `3L`. No other part of a plain array's header has a digit before an L.
     let (before, mut copy) = (start.len() - text.len(), start.to_vec());
     for at in before..copy.len().min(before + len as usize) {

@@ -200,6 +200,22 @@ impl Pages {
         has_next.then(|| self.read()).transpose()
     }
 
+    /// Gives `each` the wanted pages one at a time, with their numbers if the file has several.
+    pub fn for_each(
+        mut self,
+        mut each: impl FnMut(Option<usize>, Page) -> Result<()>,
+    ) -> Result<()> {
+        while let Some(page) = self.next()? {
+            match self.number() {
+                Some(number) => {
+                    each(Some(number), page).with_context(|| format!("page {number}"))?
+                }
+                None => each(None, page)?,
+            }
+        }
+        Ok(())
+    }
+
     fn read(&mut self) -> Result<Page> {
         self.passed += 1;
         self.source.next().with_context(|| match self.passed - 1 {

@@ -84,7 +84,7 @@ fn columns() -> Vec<u16> {
 
 /// Compresses a file, checks that it comes back, and describes what was written.
 fn round_trip(folder: &Sandbox, name: &str, flags: &str) -> serde_json::Value {
-    folder.run(&format!("--device cpu compress {name} -o out.upz {flags}"));
+    folder.run(format!("--device cpu compress {name} -o out.upz {flags}").trim_end());
     assert!(folder.bytes("--device cpu decompress out.upz -o -") == folder.read(name), "{name}");
     serde_json::from_str(&folder.run("info out.upz --json")).unwrap()
 }

@@ -96,6 +96,50 @@ fn match_finds_an_icon_by_its_alpha_or_a_mask_at_any_depth() {
 }
 
 #[test]
+fn match_reports_the_scale_that_it_found() {
+    let sandbox = Sandbox::new();
+    GrayImage::from_fn(20, 16, |x, y| Luma([speckle(x / 2 + 9, y / 2 + 5)]))
+        .save(sandbox.path("small.png"))
+        .unwrap();
+    GrayImage::from_fn(150, 90, |x, y| Luma([speckle(x / 3, y / 3)]))
+        .save(sandbox.path("screen.png"))
+        .unwrap();
+    let found =
+        &json(&sandbox, "match screen.png small.png --scales 0.5..2 --json --draw out.png")[0];
+    assert!(found["column"] == 27 && found["row"] == 15 && found["scale"] == 1.5, "{found}");
+    assert_eq!(json(&sandbox, "match screen.png small.png --json")[0]["scale"], 1.0);
+}
+
+#[test]
+fn register_writes_the_stack_moved_back_in_its_own_type() {
+    let sandbox = Sandbox::new();
+    let level = |x: u32, y: u32| 7 * i16::from(speckle(x, y)) - 900;
+    let pages = [[0, 0], [3, 7], [12, 1]].map(|[dx, dy]| {
+        let levels =
+            Vec::from_iter((0..61 * 80).map(|at| level(at % 80 + 20 - dx, at / 80 + 20 - dy)));
+        Page::new([61, 80, 1], 16, bytemuck::cast_slice(&levels)).with(SAMPLE_FORMAT, &[2])
+    });
+    sandbox.write("stack.tif", tiff(&pages));
+    for flags in ["--max-shift 20", "--against mean", "--model rigid"] {
+        let found = json(&sandbox, &format!("register stack.tif -o steady.tif --json {flags}"));
+        assert!(found[2]["angle"].as_f64().unwrap().abs() < 0.05 && found[2]["scale"] == 1.0);
+        let steady = sandbox.samples::<i16>("steady.tif --pages all", "<i2");
+        for (at, &sample) in (0..).zip(&steady) {
+            let (x, y) = (at % 80, at / 80 % 61);
+            assert!(
+                x > 60 || y > 50 || (sample - level(x + 20, y + 20)).abs() < 40,
+                "{flags}: {at}"
+            );
+        }
+        // The last page has nothing for the right edge.
+        assert_eq!((steady.len(), steady.last()), (3 * 61 * 80, Some(&0)));
+    }
+    sandbox.run("register stack.tif -o steady.npy");
+    assert!(String::from_utf8_lossy(&sandbox.read("steady.npy")).contains("(3, 61, 80"));
+    sandbox.fails("register stack.tif -o stack.tif", &["also an input"]);
+}
+
+#[test]
 fn register_takes_files_and_the_pages_of_a_float_tiff() {
     let sandbox = Sandbox::new();
     let view = |[dx, dy]: [u32; 2]| {
@@ -193,7 +237,7 @@ fn bad_input_names_its_file_and_its_cause() {
     save_floats(&sandbox, "stack.npy", "(1, 1, 5)", &[0.0; 5]);
     save_floats(&sandbox, "none.npy", "(15, 15)", &[0.0; 225]);
     save_floats(&sandbox, "soft.npy", "(15, 15)", &[[0.5, 1.0, 1.0]; 75].concat());
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 12] = [
         ("match icon.png screen.PNG --scores out.npy", &["screen.PNG", "larger than the picture"]),
         ("match screen.PNG mask.png", &["mask.png", "channels differ"]),
         ("match nan.npy nan.npy", &["nan.npy", "x 1, y 0 is NaN"]),
@@ -202,7 +246,8 @@ fn bad_input_names_its_file_and_its_cause() {
         ("match screen.PNG icon.png --mask screen.PNG", &["90x60", "15x15"]),
         ("correlate mask.png empty.npy -o out.npy", &["empty.npy", "empty"]),
         ("correlate stack.npy mask.png", &["stack.npy", "channels last"]),
-        ("register screen.PNG icon.png", &["icon.png", "sizes differ"]),
+        ("register screen.PNG screen.PNG --mask icon.png", &["icon.png", "and the reference"]),
+        ("match screen.PNG icon.png --scales 2..1", &["scales", "must rise"]),
         ("resize icon.png -o out.png --size 0x4", &["0x4"]),
         ("equalize nan.npy -o out.npy", &["nan.npy", "f64"]),
     ];

@@ -25,3 +25,9 @@ var<immediate> params: Params;
 fn rounding_barrier(word: u32) -> u32 {
     return word | params.zero;
 }
+
+// Returns `count`, though no compiler can know that. FXC steps through each turn of a loop whose count it knows, even if
+// it then leaves the loop rolled, so long loops within each other would take it many minutes.
+fn hidden_count(count: u32) -> u32 {
+    return count + u32(params.groups == 0u);
+}

@@ -18,7 +18,8 @@ fn lows_at() -> u32 {
     return 2u * params.tiles;
 }
 
-// For a picture of floats: the widest range of a channel, and whether any sample is NaN or too large.
+// For a picture of floats: the widest range of a channel, whether any sample is NaN or too large, and whether this is
+// the pass without outliers.
 fn range_at() -> u32 {
     return 2u * params.tiles + 1u;
 }

@@ -23,6 +23,7 @@ struct Params {
     // The size of all that the correlation reads for a tile.
     footprint_width: u32,
     footprint_height: u32,
+    is_second_pass: u32,
 }
 
 var<private> first_cell: vec2<u32>;
@@ -77,7 +78,7 @@ fn main(tile: u32) {
 
     if thread == 0u && is_whole {
         statistics[lows_at()] = low;
-        statistics[range_at()] = vec4(largest(high - low), f32(largest(high) > LARGEST), 0.0, 0.0);
+        statistics[range_at()] = vec4(largest(high - low), f32(largest(high) > LARGEST), f32(params.is_second_pass), 0.0);
     } else if thread == 0u {
         statistics[tile] = dc_offset;
         statistics[norm_at(tile)] = vec4(norm);

@@ -3,6 +3,7 @@
 //
 // A float becomes a level of `params.level_bits` bits over the picture's range. That rounding hides whether a window is
 // truly flat, so the top bits of the first sum count breaks: samples that differ from the one before or above.
+// In the pass without outliers, the breaks are the samples that were replaced instead, which are those of level 0.
 
 import upsweep_gpu::util::dispatch::params;
 import package::matching::statistics::{lows_at, range_at};
@@ -49,8 +50,9 @@ fn entry_of(place: vec2<u32>, channel: u32) -> Value {
     var breaks = 0u;
     if params.picture.bytes == 4u {
         let before = index - min(place, vec2(1u)) * vec2(1u, params.picture.width) * params.picture.channels;
-        breaks = u32(sample_bits(before.x) != level || sample_bits(before.y) != level);
+        let differs = sample_bits(before.x) != level || sample_bits(before.y) != level;
         level = u32(round((bitcast<f32>(level) - statistics[lows_at()][channel]) / level_step()));
+        breaks = u32(select(differs, level == 0u, statistics[range_at()].z != 0.0));
     }
     return Value(level, breaks << BREAK_BIT, wide_product(level, level));
 }

@@ -5,6 +5,7 @@ pub(crate) mod cpu;
 pub(crate) mod gpu;
 
 /// The longest line that a workgroup transforms: 16 KiB of complex values.
+#[cfg(feature = "gpu")]
 pub(crate) const LONGEST_LINE: usize = 2048;
 
 /// The lengths from 8 that are one of `factors` times a power of two, in rising order.

@@ -5,8 +5,9 @@ use upsweep::{Device, Gpu, Result, Slice};
 use upsweep_gpu::plan::{Player, Scratch, Steps};
 use upsweep_gpu::transfer;
 
-use super::gpu::kernels::{Scorer, WIDE_ENTRY};
+use super::gpu::pass::WIDE_ENTRY;
 use super::gpu::picker::Picker;
+use super::gpu::scorer::Scorer;
 use super::{FindOptions, MatchMethod, Place, Template};
 use crate::gpu::picture::Source;
 use crate::{Intensity, Picture, Size, Surface};
@@ -17,6 +18,10 @@ const LARGEST_INTEGRALS: u64 = 1 << 30;
 const MOST_PLACES: usize = 256;
 /// The space of so many places holds their count. A browser needs the two in different blocks of 256 bytes.
 const HEAD: usize = 64;
+/// A pass takes about as long as rescoring windows that cover the picture this many times.
+const COVERS_PER_PASS: u64 = 64;
+/// If even the second pass leaves more than this many, the CPU takes over. It leaves out outliers tile by tile.
+const MOST_COVERS: u64 = 2048;
 
 #[derive(Default)]
 pub(super) struct OnGpu {
@@ -32,7 +37,7 @@ impl OnGpu {
         template: &Template,
         method: MatchMethod,
         picture: Picture<'_, T>,
-    ) -> Result<Option<&Blocks>> {
+    ) -> Result<Option<&mut Blocks>> {
         let kind = (picture.size(), size_of::<T>());
         let Some(gpu) = self.workload.gpu_for(device, Job::CORRELATE, kind.0.samples()).await?
         else {
@@ -42,7 +47,7 @@ impl OnGpu {
             self.blocks = None;
             self.blocks = device.recover(Blocks::new(gpu, template, method, kind))?;
         }
-        Ok(self.blocks.as_ref())
+        Ok(self.blocks.as_mut())
     }
 }
 
@@ -51,6 +56,8 @@ pub(super) struct Blocks {
     /// The pictures' size, and the bytes of a sample.
     kind: (Size, usize),
     block: Size,
+    /// Of the template's pixels that count.
+    area: usize,
     scorer: Scorer,
     picker: Picker,
     samples: Scratch,
@@ -83,6 +90,7 @@ impl Blocks {
             gpu: gpu.clone(),
             kind,
             block,
+            area: template.0.area,
             scorer,
             picker: Picker::new(gpu, template, method, places)?,
             samples: Scratch::new(gpu, "picture", (block.samples() * sample_len).div_ceil(4))?,
@@ -91,48 +99,77 @@ impl Blocks {
         })
     }
 
-    /// Uploads a block, and gives the steps that score it.
-    async fn score<T: Intensity>(
-        &self,
-        picture: Picture<'_, T>,
-        corner: [usize; 2],
-    ) -> Result<Steps<'_>> {
-        let (samples, mut steps) = (picture.cut(corner, self.block.sides())?, Steps::default());
-        transfer::write(&self.gpu, self.samples.buffer(), bytemuck::cast_slice(&samples)).await?;
-        self.scorer.add(
-            &mut steps,
-            Source::of(self.samples.span(), self.block, self.kind.1),
-            self.scores.span(),
-        );
-        Ok(steps)
+    fn source(&self) -> Source<'_> {
+        Source::of(self.samples.span(), self.block, self.kind.1)
     }
 
-    pub async fn scores<T: Intensity>(&self, picture: Picture<'_, T>) -> Result<Surface> {
+    /// Submits a pass, and says how many times the windows that it left uncertain would cover the block.
+    async fn covers_after(&self, pass: Steps<'_>) -> Result<u64> {
+        pass.submit(&self.gpu)?;
+        let count = Slice::<u32>::new(self.scorer.uncertain.buffer()).range(..1);
+        let count = self.gpu.download_async(count).await?[0];
+        Ok(u64::from(count) * self.area as u64 / (self.block.width * self.block.height) as u64)
+    }
+
+    /// Uploads and scores a block. It says whether that is done, or better left to the CPU.
+    async fn score<T: Intensity>(
+        &mut self,
+        picture: Picture<'_, T>,
+        corner: [usize; 2],
+    ) -> Result<bool> {
+        let samples = picture.cut(corner, self.block.sides())?;
+        transfer::write(&self.gpu, self.samples.buffer(), bytemuck::cast_slice(&samples)).await?;
+        let mut first = Steps::default();
+        self.scorer.add_first_pass(&mut first, self.source(), self.scores.span());
+        if self.covers_after(first).await? > COVERS_PER_PASS {
+            self.scorer.expect_outliers(&self.gpu)?;
+            let mut second = Steps::default();
+            self.scorer.add_second_pass(&mut second, self.source(), self.scores.span());
+            if self.covers_after(second).await? > MOST_COVERS {
+                return Ok(false);
+            }
+        }
+        let mut rest = Steps::default();
+        self.scorer.add_rescoring(&mut rest, self.source(), self.scores.span());
+        rest.submit(&self.gpu)?;
+        Ok(true)
+    }
+
+    /// `None` where the CPU is quicker.
+    pub async fn scores<T: Intensity>(
+        &mut self,
+        picture: Picture<'_, T>,
+    ) -> Result<Option<Surface>> {
         let (places, last) = (self.scorer.places(), self.block.places_in("block", picture.size())?);
         let mut surface = Surface::zeroed([0, 1].map(|axis| places[axis] + last[axis] - 1))?;
         for tile in surface.tiles(places)? {
             // A block at an edge moves back, so that all are of one size.
             let corner = [0, 1].map(|axis| tile.corner[axis].min(last[axis] - 1));
-            self.score(picture, corner).await?.submit(&self.gpu)?;
+            if !self.score(picture, corner).await? {
+                return Ok(None);
+            }
             let scores = self.gpu.download_async::<f32>(self.scores.buffer()).await?;
             let rows = scores.chunks(places[0]).skip(tile.corner[1] - corner[1]);
             for (row, scores) in tile.rows.into_iter().zip(rows) {
                 row.copy_from_slice(&scores[tile.corner[0] - corner[0]..]);
             }
         }
-        Ok(surface)
+        Ok(Some(surface))
     }
 
     /// `None` where the places are better found on the host.
     pub async fn find<T: Intensity>(
-        &self,
+        &mut self,
         picture: Picture<'_, T>,
         options: FindOptions,
     ) -> Result<Option<Vec<Place>>> {
-        if self.block != picture.size() || options.top > MOST_PLACES {
+        if self.block != picture.size()
+            || options.top > MOST_PLACES
+            || !self.score(picture, [0; 2]).await?
+        {
             return Ok(None);
         }
-        let (mut steps, found) = (self.score(picture, [0; 2]).await?, self.found.span());
+        let (mut steps, found) = (Steps::default(), self.found.span());
         self.picker.add(
             &mut steps,
             self.scores.span(),

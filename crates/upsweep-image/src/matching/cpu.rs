@@ -4,9 +4,11 @@ use rayon::prelude::*;
 use upsweep::Result;
 use upsweep::runtime::blocking::checkpoint;
 use upsweep::runtime::cpu::Cpu;
-use upsweep::runtime::memory::check_available;
+use upsweep::runtime::memory::{check_available, collect};
 
 use super::method::Moments;
+use super::outliers::WithoutOutliers;
+use super::spectral_sums::SpectralSums;
 use super::template::Corner;
 use super::windows::{Breaks, LANES, Planes, Run, Sliding, padded_weights};
 use super::{LEAST_SHARE, MatchMethod, Template};
@@ -20,6 +22,13 @@ const EXACT_SQUARES: f64 = (1_u64 << 49) as f64;
 /// The least variation of a window, as a share of its tile's squares, that the rounding of f64 leaves sound.
 const SOUND_SHARE: f64 = 1e-10;
 
+/// A mask with more corners gets its windows' sums from transforms.
+const MOST_CORNERS: usize = 128;
+/// Scoring a tile again takes about as long as this many products for each of its samples.
+const PRODUCTS_PER_PASS: usize = 64;
+/// How often a tile is scored again without its outliers.
+const MOST_PASSES: usize = 6;
+
 pub(super) struct Scorer {
     cpu: Cpu,
     template: Template,
@@ -27,8 +36,16 @@ pub(super) struct Scorer {
     places: [usize; 2],
     correlator: Correlator,
     corners: Vec<Corner>,
+    spectral_sums: Option<SpectralSums>,
     runs: Vec<Run>,
     weights: Vec<f32>,
+}
+
+/// What a tile keeps for its uncertain windows.
+struct Doubts {
+    breaks: Option<Breaks>,
+    /// How many more may have their numerators taken directly.
+    affordable: usize,
 }
 
 impl Scorer {
@@ -41,13 +58,19 @@ impl Scorer {
         let Template(own) = template;
         // A mask may have a run for every other pixel.
         check_available(size_of::<Run>() * own.area.min(own.counts.len() - own.area))?;
+        let correlator = Correlator::new(cpu, Picture::trusted(&own.weights, own.size), places)?;
+        let (corners, tile) =
+            (own.corners()?, [0, 1].map(|axis| correlator.tile[axis].min(places[axis])));
         Ok(Self {
+            spectral_sums: (corners.len() > MOST_CORNERS)
+                .then(|| SpectralSums::new(own, tile))
+                .transpose()?,
             cpu,
             template: template.clone(),
             method,
             places,
-            correlator: Correlator::new(cpu, Picture::trusted(&own.weights, own.size), places)?,
-            corners: own.corners()?,
+            correlator,
+            corners,
             runs: Run::all_of(own),
             weights: padded_weights(own)?,
         })
@@ -80,6 +103,7 @@ impl Scorer {
         Ok(surface)
     }
 
+    /// An uncertain window costs its area. Where there are many, the tile is first scored again without what dwarfs them.
     fn score_tile(
         &self,
         samples: &[f32],
@@ -88,6 +112,58 @@ impl Scorer {
         workspace: &mut Workspace,
         tile: &mut Tile,
     ) -> Result<()> {
+        let (template, sides) = (&*self.template.0, tile.sides());
+        let planes = self.score_sound_windows(samples, size, is_whole, workspace, tile)?;
+        let rows = tile
+            .rows
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| row.iter().fold(false, |any, score| any | score.is_nan()));
+        let mut left = collect(rows.flat_map(|(y, row)| {
+            (0..row.len()).filter(|&x| row[x].is_nan()).map(move |x| [x, y])
+        }))?;
+        let is_many =
+            |count: usize| count * template.area > PRODUCTS_PER_PASS * size.width * size.height;
+        for pass in 0..MOST_PASSES {
+            if !is_many(left.len()) {
+                break;
+            }
+            let (without, mut scores) =
+                (WithoutOutliers::new(&planes, &self.runs, &left, pass)?, Surface::zeroed(sides)?);
+            self.score_sound_windows(
+                &without.samples,
+                size,
+                is_whole,
+                workspace,
+                &mut scores.tiles(sides)?[0],
+            )?;
+            left.retain(|&[x, y]| {
+                if without.keeps([x, y], template.size) {
+                    tile.rows[y][x] = scores.values[y * sides[0] + x];
+                }
+                tile.rows[y][x].is_nan()
+            });
+        }
+        for [x, y] in left {
+            checkpoint();
+            let (moments, zncc) = self.cpu.vectorized(
+                #[inline(always)]
+                || planes.exactly(template, &self.weights, &self.runs, [x, y]),
+            );
+            tile.rows[y][x] = self.method.score(template, moments, zncc);
+        }
+        Ok(())
+    }
+
+    /// Leaves NaN for the others, but for as many as take little time.
+    fn score_sound_windows<'a>(
+        &self,
+        samples: &'a [f32],
+        size: Size,
+        is_whole: bool,
+        workspace: &mut Workspace,
+        tile: &mut Tile,
+    ) -> Result<Planes<'a>> {
         let (mut dc_offsets, mut squares) = ([0.0; 4], 0.0);
         for (dc_offset, plane) in
             dc_offsets.iter_mut().zip(samples[..size.samples()].chunks(size.width * size.height))
@@ -117,8 +193,16 @@ impl Scorer {
         };
         self.correlator.run(&fill, size.height, None, workspace, tile)?;
 
-        let (mut sliding, mut breaks) =
-            (Sliding::new(&planes, &self.corners, self.template.size()), None);
+        let ready = self
+            .spectral_sums
+            .as_ref()
+            .map(|sums| sums.of(&planes, tile.sides(), is_whole))
+            .transpose()?;
+        let mut sliding = Sliding::new(&planes, &self.corners, self.template.size(), ready);
+        let mut doubts = Doubts {
+            breaks: None,
+            affordable: PRODUCTS_PER_PASS * size.width * size.height / self.template.0.area,
+        };
         let mut variations = vec![0.0; tile.sides()[0]];
         for (y, scores) in tile.rows.iter_mut().enumerate() {
             checkpoint();
@@ -131,10 +215,10 @@ impl Scorer {
                 },
             );
             if has_doubts || self.method != MatchMethod::Zncc {
-                self.finish_row(&planes, &sliding, &variations, &mut breaks, y, scores);
+                self.finish_row(&planes, &sliding, &variations, &mut doubts, y, scores);
             }
         }
-        Ok(())
+        Ok(planes)
     }
 
     /// The sum of each window's squared distances from its means.
@@ -149,13 +233,13 @@ impl Scorer {
         }
     }
 
-    /// Turns each zncc into the method's score, and works out the uncertain ones from their samples.
+    /// Turns each zncc into the method's score, and works out the uncertain ones that are flat or cheap.
     fn finish_row(
         &self,
         planes: &Planes,
         sliding: &Sliding,
         variations: &[f64],
-        breaks: &mut Option<Breaks>,
+        doubts: &mut Doubts,
         y: usize,
         scores: &mut [f32],
     ) {
@@ -166,7 +250,8 @@ impl Scorer {
                 continue;
             }
             checkpoint();
-            let (moments, zncc) = if !score.is_nan() || variations[x] > SOUND_SHARE * planes.squares
+            let (moments, zncc) = if !score.is_nan()
+                || doubts.affordable > 0 && variations[x] > SOUND_SHARE * planes.squares
             {
                 let (mut means, norm) =
                     (planes.dc_offsets.map(f64::from), variations[x].max(0.0).sqrt());
@@ -175,6 +260,7 @@ impl Scorer {
                 });
                 let mut zncc = f64::from(*score);
                 if zncc.is_nan() {
+                    doubts.affordable -= 1;
                     let numerator = self.cpu.vectorized(
                         #[inline(always)]
                         || planes.numerator(template.size, &self.weights, means, [x, y]),
@@ -182,16 +268,14 @@ impl Scorer {
                     zncc = (numerator / norm).clamp(-1.0, 1.0);
                 }
                 (Moments { means, spread: norm * share }, zncc)
-            } else if breaks
+            } else if doubts
+                .breaks
                 .get_or_insert_with(|| Breaks::new(planes))
                 .is_flat([x, y], template.size)
             {
                 (Moments { means: planes.pixel([x + first.start, y + first.y]), spread: 0.0 }, 0.0)
             } else {
-                self.cpu.vectorized(
-                    #[inline(always)]
-                    || planes.exactly(template, &self.weights, &self.runs, [x, y]),
-                )
+                continue;
             };
             *score = self.method.score(template, moments, zncc);
         }

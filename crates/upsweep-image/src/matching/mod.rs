@@ -10,7 +10,11 @@ mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 mod method;
+mod outliers;
+mod outline;
 mod peaks;
+mod scaled;
+mod spectral_sums;
 mod template;
 mod ties;
 mod windows;
@@ -20,6 +24,8 @@ use upsweep::runtime::cpu::Cpu;
 use upsweep::{Device, Error, Result};
 
 pub use self::method::MatchMethod;
+use self::outline::Outline;
+pub use self::scaled::ScaledPlace;
 pub use self::template::{MAX_TEMPLATE_SIDE, Template};
 use crate::{Intensity, Picture, Size, Surface};
 
@@ -87,7 +93,8 @@ impl Default for FindOptions {
 
 /// Looks for one template in pictures in host memory. What it prepares is kept while their size stays the same.
 ///
-/// Normalised scores are within 1e-4 of their values in f64.
+/// Normalised scores are within 1e-4 of their values in f64. A template of one colour with a mask, such as an icon, is
+/// flat, so [`MatchMethod::Zncc`] and [`MatchMethod::Ccoeff`] look for its outline instead.
 ///
 /// ```
 /// use upsweep_image::{Device, FindOptions, MatchMethod, Matcher, Picture, Size, Template};
@@ -102,7 +109,10 @@ impl Default for FindOptions {
 /// ```
 pub struct Matcher {
     device: Device,
+    /// What is scored, which for an outline is its transparency.
     template: Template,
+    /// With the size of the template that has it.
+    outline: Option<(Outline, Size)>,
     method: MatchMethod,
     on_cpu: Option<(Size, cpu::Scorer)>,
     #[cfg(feature = "gpu")]
@@ -113,9 +123,21 @@ impl Matcher {
     /// [`Device::auto`] starts on the CPU, and moves to a GPU once the pictures so far would have paid for
     /// opening it.
     pub fn new(device: &Device, template: &Template, method: MatchMethod) -> Self {
+        let is_blind_to_flat = matches!(method, MatchMethod::Zncc | MatchMethod::Ccoeff);
+        match template.0.outline.clone().filter(|_| is_blind_to_flat) {
+            Some(outline) => {
+                let of_samples = Self::of_samples(device, &outline.transparency, method);
+                Self { outline: Some((outline, template.size())), ..of_samples }
+            }
+            None => Self::of_samples(device, template, method),
+        }
+    }
+
+    fn of_samples(device: &Device, template: &Template, method: MatchMethod) -> Self {
         Self {
             device: device.clone(),
             template: template.clone(),
+            outline: None,
             method,
             on_cpu: None,
             #[cfg(feature = "gpu")]
@@ -134,11 +156,25 @@ impl Matcher {
     /// The score of every place where the template fits whole.
     #[blocking]
     pub async fn scores_async<T: Intensity>(&mut self, picture: Picture<'_, T>) -> Result<Surface> {
+        match self.distances(picture)? {
+            Some((distances, size)) => self.scores_of(Picture::trusted(&distances, size)).await,
+            None => self.scores_of(picture).await,
+        }
+    }
+
+    /// What an outline is looked for in.
+    fn distances<T: Intensity>(&self, picture: Picture<T>) -> Result<Option<(Vec<f32>, Size)>> {
+        let Some((outline, size)) = &self.outline else { return Ok(None) };
+        size.check_channels("template", picture.size())?;
+        Ok(Some((outline.distances(picture)?, Size { channels: 1, ..picture.size() })))
+    }
+
+    async fn scores_of<T: Intensity>(&mut self, picture: Picture<'_, T>) -> Result<Surface> {
         self.template.0.places_in(picture.size())?;
         #[cfg(feature = "gpu")]
         if let Some(blocks) =
             self.on_gpu.get(&self.device, &self.template, self.method, picture).await?
-            && let Some(scores) = self.device.recover(blocks.scores(picture).await)?
+            && let Some(Some(scores)) = self.device.recover(blocks.scores(picture).await)?
         {
             return Ok(scores);
         }
@@ -148,6 +184,19 @@ impl Matcher {
     /// The best places, with equal ones in reading order. On a GPU, the scores stay there.
     #[blocking]
     pub async fn find_async<T: Intensity>(
+        &mut self,
+        picture: Picture<'_, T>,
+        options: FindOptions,
+    ) -> Result<Vec<Place>> {
+        match self.distances(picture)? {
+            Some((distances, size)) => {
+                self.places_in(Picture::trusted(&distances, size), options).await
+            }
+            None => self.places_in(picture, options).await,
+        }
+    }
+
+    async fn places_in<T: Intensity>(
         &mut self,
         picture: Picture<'_, T>,
         options: FindOptions,
@@ -179,7 +228,7 @@ impl Matcher {
             if let Some(places) = places {
                 return Ok(places);
             }
-            if let Some(scores) = self.device.recover(blocks.scores(picture).await)? {
+            if let Some(Some(scores)) = self.device.recover(blocks.scores(picture).await)? {
                 return self.find_in(&scores, options);
             }
         }

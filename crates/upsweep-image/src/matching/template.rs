@@ -4,6 +4,7 @@ use upsweep::runtime::memory::collect;
 use upsweep::{Error, Result};
 
 use super::method::Moments;
+use super::outline::{Outline, differs_only_at_soft_edges};
 use crate::{Intensity, Picture, Size};
 
 /// The most pixels across or down a template.
@@ -22,6 +23,8 @@ pub(super) struct Prepared {
     /// The samples less their channel's mean, scaled so that their squares add up to 1. They are 0 where a
     /// pixel does not count, and throughout a flat template.
     pub weights: Vec<f32>,
+    /// If it is of one colour, and some pixels do not count.
+    pub outline: Option<Outline>,
 }
 
 /// A corner of the pixels that count. The sum over those is that of `sign` × all above and left of each corner.
@@ -53,6 +56,14 @@ impl Template {
 
     /// Only the pixels where `mask` is true count.
     pub fn masked<T: Intensity>(picture: Picture<T>, mask: &[bool]) -> Result<Self> {
+        Self::with_opacity(picture, mask, &|pixel| f32::from(mask[pixel]))
+    }
+
+    fn with_opacity<T: Intensity>(
+        picture: Picture<T>,
+        mask: &[bool],
+        opacity: &dyn Fn(usize) -> f32,
+    ) -> Result<Self> {
         let size @ Size { width, height, channels } = picture.size();
         Self::check_size(size)?;
         if mask.len() != width * height {
@@ -87,7 +98,10 @@ impl Template {
             deviations().map(|deviation| (deviation / norm.max(f64::MIN_POSITIVE)) as f32),
         )?;
         let moments = Moments { means, spread: norm / (area as f64).sqrt() };
+        let has_outline =
+            area < mask.len() && (norm == 0.0 || differs_only_at_soft_edges(picture, opacity));
         Ok(Self(Arc::new(Prepared {
+            outline: has_outline.then(|| Outline::new(picture, opacity)).transpose()?,
             size,
             counts: collect(mask.iter().copied())?,
             area,
@@ -110,7 +124,12 @@ impl Template {
         let pixels = picture.samples().chunks(channels);
         let mask = collect(pixels.clone().map(|pixel| pixel[channels - 1].into() != 0.0))?;
         let colours = collect(pixels.flat_map(|pixel| &pixel[..channels - 1]).copied())?;
-        Self::masked(Picture::trusted(&colours, Size { channels: channels - 1, ..size }), &mask)
+        let alpha = |pixel: usize| picture.samples()[(pixel + 1) * channels - 1].into();
+        Self::with_opacity(
+            Picture::trusted(&colours, Size { channels: channels - 1, ..size }),
+            &mask,
+            &alpha,
+        )
     }
 
     /// Its sides, and the channels that a picture must have.

@@ -152,17 +152,33 @@ pub(super) struct Sliding<'a> {
     /// Integrated down only. The squares come first, here and in `sums`.
     steps: Vec<f64>,
     sums: Vec<f64>,
+    /// The lines of every row, if transforms have given them.
+    ready: Option<Vec<f64>>,
 }
 
 impl<'a> Sliding<'a> {
-    pub fn new(planes: &'a Planes, corners: &'a [Corner], template: Size) -> Self {
+    pub fn new(
+        planes: &'a Planes,
+        corners: &'a [Corner],
+        template: Size,
+        ready: Option<Vec<f64>>,
+    ) -> Self {
         let zeros = vec![0.0; (1 + template.channels) * planes.size.width];
-        Self { planes, corners, template, next_row: 0, steps: zeros.clone(), sums: zeros }
+        Self { planes, corners, template, next_row: 0, steps: zeros.clone(), sums: zeros, ready }
     }
 
     /// Moves down to the windows of row `y`.
     pub fn move_to(&mut self, cpu: Cpu, y: usize) {
         let width = self.planes.size.width;
+        if let Some(ready) = &self.ready {
+            let across = width + 1 - self.template.width;
+            let lines = ready[y * across * (1 + self.template.channels)..].chunks(across);
+            self.sums
+                .chunks_mut(width)
+                .zip(lines)
+                .for_each(|(sums, line)| sums[width - across..].copy_from_slice(line));
+            return;
+        }
         while self.next_row < y + self.template.height {
             cpu.vectorized(
                 #[inline(always)]

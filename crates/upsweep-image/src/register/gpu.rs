@@ -1,22 +1,44 @@
+//! Registration by phase correlation, as a plan.
+//!
+//! Both pictures are summed over their channels and sharpened, which takes off offsets and slopes. A first round
+//! finds the shift. Later ones fade both out around just the part that they share, and take the shift so far
+//! out of the spectrum, so that neither the edges nor the fit of the peak can pull at the result.
+
 use std::marker::PhantomData;
 
 use upsweep::runtime::plan::labelled;
 use upsweep::runtime::plan::sized;
 use upsweep::{Gpu, Len, Recorder, Reduce, Result, Slice};
 use upsweep_gpu::plan::{Player, Scratch, Shape, Span, Steps, check_disjoint};
-use upsweep_gpu::submission::submit;
 
-use super::{Grey, PEAK_WIDTH, Shift, TAPER, WHITENING, transform_sides};
-use crate::fft::LONGEST_LINE;
+use super::Shift;
 use crate::fft::gpu::{Axis, Fft, Planes};
+use crate::fft::{LONGEST_LINE, lengths};
 use crate::gpu::picture::Source;
 use crate::gpu::program;
 use crate::shaders::register::{cross_power, fit, forward_rows, inverse_rows, sharpen};
 use crate::{Intensity, Size};
 
 const SHAPE: Shape = Shape::new(256, 1);
+/// For each round, the power of its magnitude that the spectrum is divided by. A fixed slope does the rest of
+/// the whitening: all of it by magnitude would let a smooth picture's rounding outvote the picture.
+const WHITENING: [f32; 4] = [0.5, 0.25, 0.25, 0.25];
+/// The width of the peak in pixels. A narrower one would trust frequencies that resampling distorts.
+const PEAK_WIDTH: f32 = 1.5;
+/// The share of a side over which each edge fades.
+const TAPER: f32 = 0.25;
 
-/// A plan that finds how far pictures of `T` on the GPU have moved from a reference. See [`crate::Registrar`].
+/// The sides of the transforms for pictures of these sides, where none may be above `longest`.
+fn transform_sides(sides: [usize; 2], longest: usize) -> [usize; 2] {
+    let lengths = lengths(&[1, 3], longest);
+    sides.map(|side| {
+        lengths[lengths.partition_point(|&length| length < side).min(lengths.len() - 1)]
+    })
+}
+
+/// A plan that finds how far pictures of `T` on the GPU have moved from a reference of their size.
+///
+/// It finds a clean shift of up to about a third of each side, to 0.05 pixel. [`crate::Registrar`] does more.
 ///
 /// Nothing checks the samples. Floats must be numbers, with details between 1e-12 and 1e12.
 ///
@@ -67,7 +89,7 @@ pub struct RegisterBuilder<T> {
 }
 
 /// The longest side of a spectrum that fits a binding.
-pub(super) fn longest(gpu: &Gpu) -> usize {
+fn longest(gpu: &Gpu) -> usize {
     let most = ((gpu.profile().max_bytes / 8) as usize).isqrt().min(LONGEST_LINE);
     transform_sides([most; 2], most)[0]
 }
@@ -250,24 +272,5 @@ impl<T: Intensity> Register<T> {
         };
         steps.dispatch(&self.forward_rows, groups, args);
         planes
-    }
-}
-
-impl Register<f32> {
-    pub(super) async fn with_reference(gpu: &Gpu, reference: &Grey) -> Result<Self> {
-        let plan =
-            Self::builder(Size::new(reference.sides[0], reference.sides[1], 1)).build(gpu)?;
-        let samples = gpu.upload_async(&reference.samples).await?;
-        submit(gpu, |encoder| plan.record_reference(encoder, &samples))?;
-        Ok(plan)
-    }
-
-    pub(super) async fn register(&self, moving: &Grey) -> Result<Shift> {
-        let (samples, shift) = (
-            self.gpu.upload_async(&moving.samples).await?,
-            self.gpu.upload_async(&[Shift::default()]).await?,
-        );
-        submit(&self.gpu, |encoder| self.record(encoder, &samples, &shift))?;
-        Ok(self.gpu.download_async(&shift).await?[0])
     }
 }

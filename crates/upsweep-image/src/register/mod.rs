@@ -1,31 +1,32 @@
-//! Registration by phase correlation.
+//! Registration: how a picture's content has moved from a reference.
 //!
-//! Both pictures are summed over their channels and sharpened, which takes off offsets and slopes. A first round
-//! finds the shift. Later ones fade both out around just the part that they share, and take the shift so far
-//! out of the spectrum, so that neither the edges nor the fit of the peak can pull at the result.
+//! Both pictures become pyramids of their details, with the contrast evened out (`plane.rs`). A search at one level
+//! finds the warp to within a pixel (`search.rs`), and all the levels that show the scene then refine it (`refine.rs`).
+//! The plan in `gpu.rs` is a simpler method for clean pictures, which needs no decisions from the host.
 
-mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-mod grey;
+mod masked;
+mod plane;
+mod refine;
+mod search;
+mod warp;
 
+use rustfft::num_complex::Complex64 as Point;
 use upsweep::runtime::blocking::blocking;
-#[cfg(feature = "gpu")]
-use upsweep::runtime::cost::{Job, Workload};
 use upsweep::runtime::cpu::Cpu;
+use upsweep::runtime::memory::allocate;
 use upsweep::{Device, Error, Result};
 
-use self::grey::Grey;
-use crate::fft::{LONGEST_LINE, lengths};
+pub use self::masked::MaskedPicture;
+use self::plane::{Plane, Pyramid};
+use self::refine::Pair;
+use self::search::{Found, Search};
+use self::warp::{Warp, centre_of};
 use crate::{Intensity, Picture, Size};
 
-/// For each round, the power of its magnitude that the spectrum is divided by. A fixed slope does the rest of
-/// the whitening: all of it by magnitude would let a smooth picture's rounding outvote the picture.
-const WHITENING: [f32; 4] = [0.5, 0.25, 0.25, 0.25];
-/// The width of the peak in pixels. A narrower one would trust frequencies that resampling distorts.
-const PEAK_WIDTH: f32 = 1.5;
-/// The share of a side over which each edge fades.
-const TAPER: f32 = 0.25;
+/// With a score above this, a picture has not turned by more than refinement finds, so no other turns are tried.
+const UNTURNED: f64 = 0.8;
 
 /// How far a picture's content has moved from the reference, in pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -35,22 +36,65 @@ pub struct Shift {
     pub dx: f32,
     /// Down.
     pub dy: f32,
-    /// How well the phases agree: 1 for a clean shift, under about 0.3 for unrelated pictures, and 0 for a flat one.
+    /// How well the pictures agree: 1 for a clean shift, under about 0.3 for unrelated pictures, and 0 for a flat one.
     pub score: f32,
 }
 
-/// The sides of the transforms for pictures of these sides, where none may be above `longest`.
-fn transform_sides(sides: [usize; 2], longest: usize) -> [usize; 2] {
-    let lengths = lengths(&[1, 3], longest);
-    sides.map(|side| {
-        lengths[lengths.partition_point(|&length| length < side).min(lengths.len() - 1)]
-    })
+/// How a picture's content has moved from the reference. It has turned and grown about the reference's centre, and then
+/// shifted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Motion {
+    /// To the right, in pixels. Both pictures count from their top left corners.
+    pub dx: f32,
+    /// Down.
+    pub dy: f32,
+    /// In degrees anticlockwise, from −180 to 180.
+    pub angle: f32,
+    /// The content's size over its size in the reference.
+    pub scale: f32,
+    /// The correlation of the pictures' details, less what chance gives. It is 1 for a clean motion, and 0 for flat
+    /// pictures. Below 0.3, do not trust the rest.
+    pub score: f32,
 }
 
-/// Finds how far pictures in host memory have moved from one reference, which is prepared once.
+/// Which motions are looked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Model {
+    /// A shift.
+    #[default]
+    Shift,
+    /// That, and any turn.
+    Rigid,
+    /// Those, and a change of scale of up to 1.5 times either way.
+    Similarity,
+}
+
+/// How to register. The default looks for any shift.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[must_use]
+pub struct RegisterOptions {
+    model: Model,
+    max_shift: Option<f32>,
+}
+
+impl RegisterOptions {
+    /// Looks for motions of this kind.
+    pub fn new(model: Model) -> Self {
+        Self { model, max_shift: None }
+    }
+
+    /// Neither `dx` nor `dy` is larger than this.
+    pub fn max_shift(self, pixels: f32) -> Self {
+        Self { max_shift: Some(pixels), ..self }
+    }
+}
+
+/// Finds how pictures in host memory have moved from one reference, which is prepared once.
 ///
-/// A clean shift of up to about a third of each side is found to 0.05 pixel. A picture above 2,048 pixels a side
-/// is registered at a lower resolution first, and then by the middle of what the two share.
+/// The two may differ in size, and may share as little as a tenth. A clean shift is found to 0.05 pixel. Noise, hot
+/// pixels, fixed dust and uneven light do little harm.
 ///
 /// ```
 /// use upsweep_image::{Device, Picture, Registrar, Size};
@@ -67,135 +111,135 @@ fn transform_sides(sides: [usize; 2], longest: usize) -> [usize; 2] {
 pub struct Registrar {
     device: Device,
     size: Size,
-    reference: Grey,
-    /// For the reference, at the lower resolution if it is large.
-    prepared: Option<Prepared>,
-    #[cfg(feature = "gpu")]
-    workload: Workload,
-}
-
-enum Prepared {
-    Cpu(cpu::Reference),
-    #[cfg(feature = "gpu")]
-    Gpu(Box<gpu::Register<f32>>),
-}
-
-/// Where one picture is registered.
-enum Site {
-    Cpu(Cpu),
-    #[cfg(feature = "gpu")]
-    Gpu(upsweep::Gpu),
+    options: RegisterOptions,
+    reference: Pyramid,
+    search: Search,
 }
 
 impl Registrar {
-    /// [`Device::auto`] starts on the CPU, and moves to a GPU once the pictures so far would have paid for
-    /// opening it.
+    /// Looks for any shift.
     pub fn new<T: Intensity>(device: &Device, reference: Picture<T>) -> Result<Self> {
-        Ok(Self {
-            device: device.clone(),
-            size: reference.size(),
-            reference: Grey::of(reference)?,
-            prepared: None,
-            #[cfg(feature = "gpu")]
-            workload: Default::default(),
-        })
+        Self::with_options(device, reference.into(), RegisterOptions::default())
     }
 
-    /// `moving` has the reference's size.
+    /// If `device` is a GPU, it does the correlations that search for a shift. The rest is on the CPU.
+    pub fn with_options<T: Intensity>(
+        device: &Device,
+        reference: MaskedPicture<T>,
+        options: RegisterOptions,
+    ) -> Result<Self> {
+        if options.max_shift.is_some_and(|most| most.is_nan() || most < 0.0) {
+            return Err(Error::invalid("max_shift", "it must be 0 or more"));
+        }
+        let (cpu, size) = (Cpu::of(device), reference.size());
+        let reference = Plane::grey(cpu, reference)?.pyramid(cpu)?;
+        Ok(Self { device: device.clone(), size, options, reference, search: Search::default() })
+    }
+
+    /// The shift and the score of [`Registrar::motion_of`].
     #[blocking]
     pub async fn register_async<T: Intensity>(&mut self, moving: Picture<'_, T>) -> Result<Shift> {
-        if moving.size() != self.size {
-            let [own, other] = [moving.size(), self.size]
-                .map(|size| format!("{}x{}x{}", size.width, size.height, size.channels));
-            let what =
-                if moving.size().sides() == self.size.sides() { "channels" } else { "sizes" };
-            return Err(Error::invalid(
-                "picture",
-                format!("the {what} differ: it is {own}, and the reference {other}"),
-            ));
-        }
-        let moving = Grey::of(moving)?;
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) =
-            self.workload.gpu_for(&self.device, Job::REGISTER, moving.samples.len()).await?
-        {
-            let outcome = self.register_on(Site::Gpu(gpu.clone()), &moving).await;
-            if let Some(shift) = self.device.recover(outcome)? {
-                return Ok(shift);
-            }
-        }
-        self.register_on(Site::Cpu(Cpu::of(&self.device)), &moving).await
+        let Motion { dx, dy, score, .. } = self.motion_of_async(moving.into()).await?;
+        Ok(Shift { dx, dy, score })
     }
 
-    async fn register_on(&mut self, site: Site, moving: &Grey) -> Result<Shift> {
-        let (sides, longest) = (self.size.sides(), site.longest());
-        let steps = sides.map(|side| side.div_ceil(longest));
-        let prepared = match self.prepared.take() {
-            Some(prepared) if prepared.is_on(&site) => prepared,
-            _ => site.prepare(&*self.reference.reduced(steps)?).await?,
-        };
-        let coarse = self.prepared.insert(prepared).register(&*moving.reduced(steps)?).await?;
-        if steps == [1; 2] {
-            return Ok(coarse);
+    /// `moving` has the reference's channels.
+    #[blocking]
+    pub async fn motion_of_async<T: Intensity>(
+        &mut self,
+        moving: MaskedPicture<'_, T>,
+    ) -> Result<Motion> {
+        if moving.size().channels != self.size.channels {
+            let [own, other] = [moving.size().channels, self.size.channels];
+            return Err(Error::invalid(
+                "picture",
+                format!("the channels differ: it has {own}, and the reference {other}"),
+            ));
         }
+        let (cpu, RegisterOptions { model, max_shift }) = (Cpu::of(&self.device), self.options);
+        let moving = Plane::grey(cpu, moving)?.pyramid(cpu)?;
+        let (pair, reach) = (
+            Pair {
+                cpu,
+                model,
+                reference: &self.reference.details,
+                moving: &moving.details,
+                blurred: [&self.reference.blurred, &moving.blurred],
+            },
+            max_shift.unwrap_or(f32::MAX),
+        );
+        let Found { level, warp, .. } = self.search.shift(pair, reach.into(), &self.device).await?;
+        let (mut warp, mut score) = pair.refine(level, warp);
 
-        let whole =
-            [0, 1].map(|axis| ([coarse.dx, coarse.dy][axis] * steps[axis] as f32).round() as isize);
-        let whole = [0, 1]
-            .map(|axis| whole[axis].clamp(1 - sides[axis] as isize, sides[axis] as isize - 1));
-        let shared = [0, 1].map(|axis| (sides[axis] - whole[axis].unsigned_abs()).min(longest));
-        let corner = |sign: isize| {
-            [0, 1].map(|axis| {
-                let own = ((sides[axis] - shared[axis]) as isize - whole[axis]) / 2;
-                (own + sign * whole[axis]) as usize
-            })
+        if model != Model::Shift && score < UNTURNED {
+            let finalists = search::turns(pair, reach.into())?.into_iter().map(|found| {
+                let finer = found.level.saturating_sub(1);
+                (finer, pair.fit(finer, pair.fit(found.level, found.warp).warp))
+            });
+            let best = finalists.max_by(|a, b| a.1.significance().total_cmp(&b.1.significance()));
+            if let Some(turned) = best
+                .map(|(level, fit)| pair.refine(level, fit.warp))
+                .filter(|turned| turned.1 > score)
+            {
+                (warp, score) = turned;
+            }
+        }
+        let centre = centre_of(self.size.sides());
+        let shift = warp.apply(centre) - centre;
+        let [dx, dy] = [shift.re, shift.im].map(|shift| (shift as f32).clamp(-reach, reach));
+        // A motion that the bound has cut short by much is not the one that was scored.
+        let score = if (shift - Point::new(dx.into(), dy.into())).norm() > 0.5 {
+            0.0
+        } else {
+            score as f32
         };
-        let part = site.prepare(&self.reference.cut(corner(0), shared)?).await?;
-        let fine = part.register(&moving.cut(corner(1), shared)?).await?;
-        Ok(Shift {
-            dx: whole[0] as f32 + fine.dx,
-            dy: whole[1] as f32 + fine.dy,
-            score: fine.score,
-        })
+        let scale = if model == Model::Similarity { warp.linear.norm() as f32 } else { 1.0 };
+        Ok(Motion { dx, dy, angle: 0.0 - warp.linear.arg().to_degrees() as f32, scale, score })
+    }
+
+    /// `moving` with its motion undone: floats of the reference's sides, with the channels of `moving`. They are NaN
+    /// where it has nothing, or near a pixel that does not count.
+    pub fn undo<T: Intensity>(&self, moving: MaskedPicture<T>, motion: Motion) -> Result<Vec<f32>> {
+        let (cpu, channels, centre) =
+            (Cpu::of(&self.device), moving.size().channels, centre_of(self.size.sides()));
+        let linear = Point::from_polar(motion.scale.into(), -f64::from(motion.angle).to_radians());
+        let warp = Warp {
+            linear,
+            offset: centre - linear * centre + Point::new(motion.dx.into(), motion.dy.into()),
+        };
+        let (mut aligned, mut scratch) = (Vec::new(), Vec::new());
+        for channel in 0..channels {
+            let plane = Plane::by_rows(
+                cpu,
+                moving.size().sides(),
+                #[inline(always)]
+                |y, row| moving.read(channel, y, row),
+            )?;
+            let plane = Plane::by_rows(
+                cpu,
+                self.size.sides(),
+                #[inline(always)]
+                |y, row| warp.resample_row(&plane, y, row, &mut scratch),
+            )?;
+            if channels == 1 {
+                return Ok(plane.values);
+            } else if channel == 0 {
+                aligned = allocate(plane.values.len() * channels)?;
+            }
+            aligned
+                .chunks_mut(channels)
+                .zip(plane.values)
+                .for_each(|(pixel, value)| pixel[channel] = value);
+        }
+        Ok(aligned)
     }
 }
 
 impl std::fmt::Debug for Registrar {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Registrar").field("size", &self.size).finish_non_exhaustive()
-    }
-}
-
-impl Site {
-    fn longest(&self) -> usize {
-        match self {
-            Self::Cpu(_) => LONGEST_LINE,
-            #[cfg(feature = "gpu")]
-            Self::Gpu(gpu) => gpu::longest(gpu),
-        }
-    }
-
-    async fn prepare(&self, reference: &Grey) -> Result<Prepared> {
-        Ok(match self {
-            Self::Cpu(cpu) => Prepared::Cpu(cpu::Reference::new(*cpu, reference)?),
-            #[cfg(feature = "gpu")]
-            Self::Gpu(gpu) => {
-                Prepared::Gpu(Box::new(gpu::Register::with_reference(gpu, reference).await?))
-            }
-        })
-    }
-}
-
-impl Prepared {
-    fn is_on(&self, site: &Site) -> bool {
-        matches!(self, Self::Cpu(_)) == matches!(site, Site::Cpu(_))
-    }
-
-    async fn register(&self, moving: &Grey) -> Result<Shift> {
-        match self {
-            Self::Cpu(reference) => reference.register(moving),
-            #[cfg(feature = "gpu")]
-            Self::Gpu(plan) => plan.register(moving).await,
-        }
+        f.debug_struct("Registrar")
+            .field("size", &self.size)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
     }
 }

@@ -9,6 +9,7 @@ mod endurance;
 mod equalize;
 #[cfg(feature = "gpu")]
 mod faults;
+mod hard_matches;
 mod matching;
 mod pictures;
 mod places;

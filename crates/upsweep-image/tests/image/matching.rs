@@ -184,10 +184,13 @@ fn large_offsets_lose_no_accuracy() {
     check_cuts(&Owned::new(SIZE, |x, y, _| 30_000 + (16.0 * noise(1, x, y)) as u16), [50, 50]);
     check_cuts(&Owned::new(SIZE, |x, y, _| (292.95 + 0.1 * noise(1, x, y)) as f32), [50, 50]);
     check_cuts(
-        &Owned::new(
-            SIZE,
-            |x, y, _| if x > 100 { 0 } else { 65_534 + u16::from(noise(1, x, y) > 0.98) },
-        ),
+        &Owned::new(SIZE, |x, y, _| {
+            if x > 100 {
+                0
+            } else {
+                65_534 + u16::from((x, y) == (50, 50) || noise(1, x, y) > 0.98)
+            }
+        }),
         [50, 50],
     );
 }

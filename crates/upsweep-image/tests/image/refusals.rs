@@ -63,7 +63,9 @@ fn what_does_not_fit_together_is_refused_on_every_device() {
         refused(correlate(device, huge, huge, Extent::Full), "overflow");
 
         let mut registrar = Registrar::new(device, small.view()).unwrap();
-        refused(registrar.register(wide.view()), "sizes differ");
+        refused(MaskedPicture::from(wide.view()).mask(&[true]), "it has 1 pixels");
+        let backwards = RegisterOptions::default().max_shift(-1.0);
+        refused(Registrar::with_options(device, small.view().into(), backwards), "max_shift");
         refused(registrar.register(colour.view()), "channels differ");
         refused(Resizer::new(device, Filter::Area).resize(&frame, 0, 4), "0x4");
         refused(Resizer::new(device, Filter::Area).resize(&frame, 4, 16385), "16384");

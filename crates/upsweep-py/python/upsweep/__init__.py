@@ -14,16 +14,16 @@ from upsweep._native import VERSION as __version__
 from upsweep._order import argsort, searchsorted, sort, top_k
 from upsweep._pictures import (
     Place,
-    Shift,
+    ScaledPlace,
     correlate,
     equalize,
+    find_scaled_template,
     find_template,
     match_template,
-    register,
-    register_stack,
     resize,
 )
 from upsweep._reductions import argmax, argmin, max, min
+from upsweep._register import Motion, Shift, align_stack, find_motion, register, register_stack
 from upsweep._selection import flatnonzero, rle_decode, rle_encode
 from upsweep._sums import cumsum, sum
 from upsweep._unique import unique
@@ -31,9 +31,12 @@ from upsweep._unique import unique
 __all__ = [
     "CheckReport",
     "GpuArray",
+    "Motion",
     "Place",
+    "ScaledPlace",
     "Shift",
     "__version__",
+    "align_stack",
     "argmax",
     "argmin",
     "argsort",
@@ -49,6 +52,8 @@ __all__ = [
     "encode",
     "encode_clip",
     "equalize",
+    "find_motion",
+    "find_scaled_template",
     "find_template",
     "flatnonzero",
     "histogram",

@@ -55,11 +55,24 @@ class Matcher:
     def find(
         self, image: _Array, top: int, threshold: float | None
     ) -> list[tuple[int, int, float, float, float]]: ...
+    def find_scaled(
+        self, image: _Array, top: int, threshold: float | None, scales: tuple[float, float]
+    ) -> list[tuple[int, int, float, float, float, float]]: ...
 
 @final
 class Registrar:
-    def __new__(cls, device: Device, reference: _Array) -> Self: ...
-    def register(self, moving: _Array) -> tuple[float, float, float]: ...
+    def __new__(
+        cls,
+        device: Device,
+        reference: _Array,
+        mask: _Array | None,
+        model: str,
+        max_shift: float | None,
+    ) -> Self: ...
+    def register(self, moving: _Array, mask: _Array | None) -> tuple[float, ...]: ...
+    def align(
+        self, moving: _Array, mask: _Array | None, hides: bool
+    ) -> tuple[tuple[float, ...], _Array]: ...
 
 @final
 class ClipEncoder:

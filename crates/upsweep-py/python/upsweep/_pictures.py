@@ -1,10 +1,9 @@
-"""Correlation, matching, registration, resizing and equalisation.
+"""Correlation, matching, resizing and equalisation.
 
 A picture is an array of height x width, with up to four channels as a last axis.
 """
 
 import sys
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,12 +26,15 @@ class Place(NamedTuple):
     score: float
 
 
-class Shift(NamedTuple):
-    """How far the content has moved down and right. The score is 1 for a clean shift."""
+class ScaledPlace(NamedTuple):
+    """A `Place`, and the template's size there over its own."""
 
-    dy: float
-    dx: float
+    row: int
+    column: int
+    y: float
+    x: float
     score: float
+    scale: float
 
 
 def _with_channels(image: ArrayLike) -> Array:
@@ -46,7 +48,7 @@ def _has_levels(array: Array) -> bool:
     return array.dtype.kind == "u" and array.itemsize <= 2
 
 
-def _picture(image: ArrayLike) -> Array:
+def picture_of(image: ArrayLike) -> Array:
     array = _with_channels(image)
     return contiguous(array, None if _has_levels(array) else np.dtype(np.float32))
 
@@ -80,13 +82,13 @@ def correlate(
             raise ValueError('offsets needs mode="forward"')
         rows, columns = offsets
         offsets = count("offsets", rows), count("offsets", columns)
-    return _native.correlate(open_device(device), _picture(base), _picture(mask), mode, offsets)
+    return _native.correlate(open_device(device), picture_of(base), picture_of(mask), mode, offsets)
 
 
 def _matcher(
     template: ArrayLike, method: MatchMethod, mask: ArrayLike | None, device: str
 ) -> _native.Matcher:
-    picture = _picture(template)
+    picture = picture_of(template)
     counted = None if mask is None else contiguous(numbers(mask) != 0)
     if counted is not None and counted.shape != picture.shape[:2]:
         raise ValueError(f"mask has the shape {counted.shape}, not {picture.shape[:2]}")
@@ -106,7 +108,11 @@ def match_template(
     "zncc" is scikit-image's `match_template` and OpenCV's `TM_CCOEFF_NORMED`. Only the pixels
     where `mask` is not 0 count.
     """
-    return _matcher(template, method, mask, device).scores(_picture(image))
+    return _matcher(template, method, mask, device).scores(picture_of(image))
+
+
+def _most(top: int | None, threshold: float | None) -> int:
+    return count("top", top) if top is not None else 1 if threshold is None else sys.maxsize
 
 
 def find_template(
@@ -120,26 +126,26 @@ def find_template(
     device: str = "auto",
 ) -> list[Place]:
     """The best place, the `top` best, or all that reach `threshold`. None overlaps a better one."""
-    most = count("top", top) if top is not None else 1 if threshold is None else sys.maxsize
-    found = _matcher(template, method, mask, device).find(_picture(image), most, threshold)
+    most = _most(top, threshold)
+    found = _matcher(template, method, mask, device).find(picture_of(image), most, threshold)
     return [Place(*place) for place in found]
 
 
-def register(reference: ArrayLike, moving: ArrayLike, *, device: str = "auto") -> Shift:
-    """How far `moving` is shifted from `reference`, to a fraction of a pixel.
-
-    scikit-image's `phase_cross_correlation` gives the opposite: the shift that moves it back.
-    """
-    return Shift(*register_stack(reference, [moving], device=device)[0].tolist())
-
-
-def register_stack(
-    reference: ArrayLike, stack: Iterable[ArrayLike], *, device: str = "auto"
-) -> Array:
-    """A row of dy, dx and score for each picture, as float32. The reference is prepared once."""
-    registrar = _native.Registrar(open_device(device), _picture(reference))
-    shifts = [registrar.register(_picture(moving)) for moving in stack]
-    return np.array(shifts, np.float32).reshape(-1, 3)
+def find_scaled_template(
+    image: ArrayLike,
+    template: ArrayLike,
+    scales: tuple[float, float] = (0.5, 2.0),
+    method: MatchMethod = "zncc",
+    *,
+    mask: ArrayLike | None = None,
+    top: int | None = None,
+    threshold: float | None = None,
+    device: str = "auto",
+) -> list[ScaledPlace]:
+    """`find_template`, at any size from the lower to the higher of `scales` times its own."""
+    matcher = _matcher(template, method, mask, device)
+    found = matcher.find_scaled(picture_of(image), _most(top, threshold), threshold, scales)
+    return [ScaledPlace(*place) for place in found]
 
 
 def resize(

@@ -20,10 +20,11 @@ fn word_with(byte: i32) -> u32 {
 }
 
 fn load_words(first: u32) -> Number {
+    var words = Number(atomicLoad(&output[first]), 0u);
     if WIDE {
-        return Number(atomicLoad(&output[first]), atomicLoad(&output[first + 1u]));
+        words.y = atomicLoad(&output[first + 1u]);
     }
-    return Number(atomicLoad(&output[first]), 0u);
+    return words;
 }
 
 // The cell that starts within `words`, which were loaded from the word `first` on.

@@ -6,7 +6,7 @@
 
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
-import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::dispatch::{hidden_count, params};
 import upsweep_gpu::util::input_bytes::{input_bytes, load_bytes};
 import package::compress::job::{NUMBERS, load_job, store_job};
 import package::numbers::areas::{INVERSE, MODEL, TABLES, TABLE_WORDS, WIDTH, area, number_count};
@@ -147,7 +147,7 @@ fn stage_section_head(section: u32, series: u32, is_fine: bool) {
 // Stages the mapping with its best predictor, if that is the best model so far. The first thread calls it.
 fn keep_if_cheapest(strides: vec2<u32>) {
     var best = 0u;
-    for (var series = 1u; series < PREDICTORS; series++) {
+    for (var series = 1u; series < hidden_count(PREDICTORS); series++) {
         let is_possible = mapping.kind != FOLDED && all((orders_of(series) == vec2(0u)) | (strides > vec2(0u)));
         best = select(best, series, is_possible && atomicLoad(&costs[series]) < atomicLoad(&costs[best]));
     }
@@ -192,12 +192,12 @@ fn main(group: u32) {
     let as_bytes = select(entropy + cost_of_bytes(100u * stream_count(job.len)), 0u, is_one_byte(entropy));
     least_cost = as_bytes;
 
-    sort_list(IN_SAMPLE, SAMPLES);
+    sort_list(IN_SAMPLE, hidden_count(SAMPLES));
     let median = distinct_key(SAMPLES / 2u);
     distinct = keep_distinct();
     let step = common_divisor(median);
     let entries = make_dictionary(step);
-    for (var candidate = 0u; candidate <= select(DICTIONARY, OF_GAPS, HAS_SCALES); candidate++) {
+    for (var candidate = 0u; candidate <= hidden_count(select(DICTIONARY, OF_GAPS, HAS_SCALES)); candidate++) {
         if propose(candidate, median, step, entries) {
             estimate_series(strides);
             if thread == 0u {

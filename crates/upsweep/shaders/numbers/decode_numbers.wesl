@@ -12,7 +12,7 @@ import package::numbers::block_cells::{CELLS, TILE_BYTES, block_len, block_start
 import package::numbers::decode_section::decode_section;
 import package::numbers::keys::{BIG_ENDIAN, TYPES, is_float, number_type, stored_of_key, width_of_type};
 import package::numbers::mapping::{
-    DICTIONARY, DICTIONARY_LEN, DIVIDED, FOLDED, MULTIPLE, is_translation, key_of, mapping, simple_key_of, stored_origin,
+    DICTIONARY, DICTIONARY_LEN, DIVIDED, FOLDED, MULTIPLE, SCALED, is_translation, key_of, mapping, simple_key_of, stored_origin,
 };
 import package::numbers::model::{MOST_ACROSS, MOST_ALONG, Predictor, all_agree, broadcast, model_words, read_model};
 import package::numbers::number::{
@@ -43,13 +43,12 @@ fn model_word(at: u32) -> u32 {
 }
 
 fn is_valid_mapping() -> bool {
-    if mapping.kind == FOLDED {
-        return mapping.factor.y == 0u && mapping.factor.x < width;
-    } else if mapping.kind == DICTIONARY {
-        return mapping.factor.y == 0u && mapping.factor.x - 1u < DICTIONARY_LEN;
-    }
-    return mapping.kind == MULTIPLE
-        || (mapping.kind <= DIVIDED && is_float() && width >= 32u && is_valid_scale(mapping.factor, mapping.offset));
+    let is_small = mapping.factor.y == 0u;
+    let has_scale = is_float() & (width >= 32u) & is_valid_scale(mapping.factor, mapping.offset);
+    return (mapping.kind == MULTIPLE)
+        | ((mapping.kind == FOLDED) & is_small & (mapping.factor.x < width))
+        | ((mapping.kind == DICTIONARY) & is_small & (mapping.factor.x - 1u < DICTIONARY_LEN))
+        | (((mapping.kind == SCALED) | ((mapping.kind == DIVIDED) & WIDE)) & has_scale);
 }
 
 fn is_valid_model(predictor: Predictor) -> bool {

@@ -5,6 +5,7 @@
 // of integers, so their order cannot change the choice.
 
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
+import upsweep_gpu::util::dispatch::hidden_count;
 import package::numbers::input::{load_number_if, numbers_are_aligned};
 import package::numbers::keys::{key_of_float, key_of_stored};
 import package::numbers::mapping::{DICTIONARY, index_of, is_exact, is_plain, is_translation, key_of, mapping, simple_index_of, stored_origin};
@@ -77,7 +78,7 @@ fn series_at(place: u32, strides: vec2<u32>) -> array<Number, SERIES> {
         }
     } else {
         // These mappings are long, so the loop stays rolled. It rotates the array, which can then stay in registers.
-        for (var turn = 0u; turn < PREDICTORS; turn++) {
+        for (var turn = 0u; turn < hidden_count(PREDICTORS); turn++) {
             let index = index_of(key_of_stored(numbers[0]));
             for (var series = 0u; series < PREDICTORS - 1u; series++) { // unroll
                 numbers[series] = numbers[series + 1u];
@@ -134,7 +135,7 @@ fn summarise(numbers: array<Number, SERIES>) {
             let own = probe(at);
             var less = 0u;
             var equal = 0u;
-            for (var other = 0u; other < PROBES; other++) {
+            for (var other = 0u; other < hidden_count(PROBES); other++) {
                 let number = probe(at - at % PROBES + other);
                 less += u32(is_signed_less(number, own));
                 equal += u32(all(number == own));
@@ -166,7 +167,7 @@ fn class_of(series: u32, number: Number) -> u32 {
 // Fills `summaries` and `costs` for the current mapping. It takes each number to cost the entropy of its bit length, and
 // then the bits below its top one. Every thread must call it.
 fn estimate_series(strides: vec2<u32>) {
-    for (var item = 0u; item < PER_THREAD; item++) {
+    for (var item = 0u; item < hidden_count(PER_THREAD); item++) {
         let numbers = series_at(place_of(item * WORKGROUP + thread, 1u), strides);
         if item == 0u {
             summarise(numbers);

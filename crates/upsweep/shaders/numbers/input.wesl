@@ -17,13 +17,13 @@ fn open_block(job: Job, type_code: u32) {
 // bounds checks make it safe to load them.
 fn load_stored(byte: i32, cells: u32, is_aligned: bool) -> Number {
     let first = input_start / 4u + u32((i32(input_start % 4u) + byte) >> 2u) + cells * CELL_WORDS;
-    let words = Number(input[first], select(0u, input[first + u32(WIDE)], WIDE));
-    if is_aligned {
-        return words;
+    var words = Number(input[first], select(0u, input[first + u32(WIDE)], WIDE));
+    if !is_aligned {
+        let last = input[first + CELL_WORDS];
+        let low = word_across(words.x, select(last, words.y, WIDE), input_start + u32(byte));
+        words = Number(low, select(0u, word_across(words.y, last, input_start + u32(byte)), WIDE));
     }
-    let last = input[first + CELL_WORDS];
-    let low = word_across(words.x, select(last, words.y, WIDE), input_start + u32(byte));
-    return Number(low, select(0u, word_across(words.y, last, input_start + u32(byte)), WIDE));
+    return words;
 }
 
 // Whether no number lies across two words that it need not. A loop that tests this once can keep many loads in flight.

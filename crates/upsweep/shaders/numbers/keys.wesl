@@ -22,12 +22,13 @@ fn is_float() -> bool {
 }
 
 fn in_byte_order(a: Number) -> Number {
-    if number_type < BIG_ENDIAN {
-        return a;
+    var ordered = a;
+    if number_type >= BIG_ENDIAN {
+        let halves = (a << Number(16u)) | (a >> Number(16u));
+        let words = ((halves & Number(0x00ff00ffu)) << Number(8u)) | ((halves >> Number(8u)) & Number(0x00ff00ffu));
+        ordered = select(Number(words.x >> (32u - min(width, 32u)), 0u), words.yx, WIDE);
     }
-    let halves = (a << Number(16u)) | (a >> Number(16u));
-    let words = ((halves & Number(0x00ff00ffu)) << Number(8u)) | ((halves >> Number(8u)) & Number(0x00ff00ffu));
-    return select(Number(words.x >> (32u - min(width, 32u)), 0u), words.yx, WIDE);
+    return ordered;
 }
 
 // The middle of the range, plus or minus the float's magnitude. That leaves the key 0 for −0.

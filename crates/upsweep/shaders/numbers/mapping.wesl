@@ -77,44 +77,54 @@ fn moved_by_fill(index: Number) -> Number {
 
 // These two serve the mappings that take only a few instructions, so that a kernel may unroll a loop over them.
 fn simple_index_of(key: Number) -> Number {
+    var index: Number;
     if mapping.kind == FOLDED {
         let bits = float_of_key(key);
-        return shifted_left(shifted_right(bits & ~sign_bit(), mapping.factor.x), 1u) | (ONE * u32(is_negative(bits)));
+        index = shifted_left(shifted_right(bits & ~sign_bit(), mapping.factor.x), 1u) | (ONE * u32(is_negative(bits)));
+    } else {
+        // For a true multiple, this is a division.
+        let distance = minus(key, mapping.offset);
+        let shifted = shifted_right(magnitude_of(distance), trailing_zeros(mapping.factor));
+        index = times(complement_if(shifted, is_negative(distance)), mapping.inverse);
     }
-    // For a true multiple, this is a division.
-    let distance = minus(key, mapping.offset);
-    let shifted = shifted_right(magnitude_of(distance), trailing_zeros(mapping.factor));
-    return times(complement_if(shifted, is_negative(distance)), mapping.inverse);
+    return index;
 }
 
 fn simple_key_of(index: Number) -> Number {
+    var key: Number;
     if mapping.kind == FOLDED {
-        return key_of_float(shifted_left(shifted_right(index, 1u), mapping.factor.x) | (sign_bit() * (index.x % 2u)));
+        key = key_of_float(shifted_left(shifted_right(index, 1u), mapping.factor.x) | (sign_bit() * (index.x % 2u)));
+    } else {
+        key = plus(times(index, mapping.factor), mapping.offset);
     }
-    return plus(times(index, mapping.factor), mapping.offset);
+    return key;
 }
 
 fn index_of(key: Number) -> Number {
+    var index = ZERO;
     if mapping.kind == DICTIONARY {
-        var place = 0u;
         for (var len = mapping.factor.x; len > 1u; len -= len / 2u) {
-            place += select(len / 2u, 0u, is_less(key, dictionary_entry(place + len / 2u)));
+            index.x += select(len / 2u, 0u, is_less(key, dictionary_entry(index.x + len / 2u)));
         }
-        return ONE * place;
     } else if HAS_SCALES && mapping.kind >= SCALED {
-        let index = index_on_scale(scale_of_mapping(), key);
-        return select(plus(index, moved_by_fill(index)), mapping.fill_index, all(key == mapping.fill_key));
+        index = index_on_scale(scale_of_mapping(), key);
+        index = select(plus(index, moved_by_fill(index)), mapping.fill_index, all(key == mapping.fill_key));
+    } else {
+        index = simple_index_of(key);
     }
-    return simple_index_of(key);
+    return index;
 }
 
 // Any index has a key.
 fn key_of(index: Number) -> Number {
+    var key: Number;
     if mapping.kind == DICTIONARY {
-        return dictionary_entry(select(mapping.factor.x - 1u, index.x, is_less(index, mapping.factor)));
+        key = dictionary_entry(select(mapping.factor.x - 1u, index.x, is_less(index, mapping.factor)));
     } else if HAS_SCALES && mapping.kind >= SCALED {
-        let key = key_on_scale(scale_of_mapping(), minus(index, moved_by_fill(index)));
-        return select(key, mapping.fill_key, all(index == mapping.fill_index));
+        key = key_on_scale(scale_of_mapping(), minus(index, moved_by_fill(index)));
+        key = select(key, mapping.fill_key, all(index == mapping.fill_index));
+    } else {
+        key = simple_key_of(index);
     }
-    return simple_key_of(index);
+    return key;
 }

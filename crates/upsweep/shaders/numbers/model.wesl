@@ -36,9 +36,10 @@ fn model_pair(at: u32) -> Number {
 // Sets `mapping`, but for its inverse. Every thread must call it.
 fn read_model() -> Predictor {
     let words = broadcast(vec4(model_word(0u), model_word(1u), model_word(2u), 0u));
+    let pairs = broadcast(vec4(model_pair(3u), model_pair(5u)));
     let fill = MODEL_WORDS;
     mapping = Mapping(
-        (words.x >> 8u) & 0xffu, model_pair(3u), model_pair(5u), ZERO, wrapped(model_pair(fill)),
+        (words.x >> 8u) & 0xffu, pairs.xy, pairs.zw, ZERO, wrapped(model_pair(fill)),
         wrapped(model_pair(fill + 2u)),
     );
     return Predictor(vec2((words.x >> 16u) & 0xffu, words.x >> 24u), words.yz);

@@ -7,6 +7,7 @@
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::scan::temp_storage;
 import upsweep_gpu::block::thread::{WORKGROUP, thread};
+import upsweep_gpu::util::dispatch::hidden_count;
 import package::numbers::keys::float_of_key;
 import package::numbers::model::all_agree;
 import package::numbers::number::{
@@ -14,7 +15,7 @@ import package::numbers::number::{
 };
 import package::numbers::sample::{PER_THREAD, SAMPLES, distinct_key};
 import package::numbers::scaled::{
-    Scale, is_in_range, key_on_scale, packed_float, reciprocal, value_of,
+    Scale, is_in_range, key_of_value, packed_float, reciprocal, unpacked, value_of,
 };
 import package::soft_float::{
     Float, Wide, negated, product_of_floats, quotient_of_floats, shifted_down, shifted_up, sum_of, wide_length,
@@ -45,7 +46,7 @@ fn sort_answers(answer: Number) {
     }
     workgroupBarrier();
     var rank = 0u;
-    for (var other = 0u; other < GROUPS; other++) {
+    for (var other = 0u; other < hidden_count(GROUPS); other++) {
         rank += u32(is_less(answers[other], answer) || (other < thread && all(answers[other] == answer)));
     }
     workgroupBarrier();
@@ -78,7 +79,7 @@ fn greatest_common_divisor(one: Number, other: Number) -> Number {
     }
     var a = shifted_right(one, trailing_zeros(one));
     var b = other;
-    for (var turn = 0u; turn < 128u && any(b != ZERO) && any(a != ONE); turn++) {
+    for (var turn = 0u; turn < hidden_count(128u) && any(b != ZERO) && any(a != ONE); turn++) {
         let odd = shifted_right(b, trailing_zeros(b));
         b = select(minus(odd, a), minus(a, odd), is_less(odd, a));
         a = select(a, odd, is_less(odd, a));
@@ -88,7 +89,7 @@ fn greatest_common_divisor(one: Number, other: Number) -> Number {
 
 fn common_divisor(median: Number) -> Number {
     var divisor = ZERO;
-    for (var at = 0u; at < TRIED && thread < GROUPS && any(divisor != ONE); at++) {
+    for (var at = 0u; at < hidden_count(TRIED) && thread < GROUPS && any(divisor != ONE); at++) {
         let key = tried_key(thread, at);
         divisor = greatest_common_divisor(divisor, select(minus(key, median), minus(median, key), is_less(key, median)));
     }
@@ -180,7 +181,7 @@ fn gaps_in_fixed_point(first: u32, len: u32) -> vec4<u32> {
     var gaps = vec4(0u);
     // It goes from the last keys to the first, so that the last thread knows the place after its own.
     var after_last = 0u;
-    for (var back = 0u; back < PER_THREAD; back++) {
+    for (var back = 0u; back < hidden_count(PER_THREAD); back++) {
         let at = (PER_THREAD - 1u - back) * WORKGROUP + thread;
         let above_low = wide_sum(fixed_point(distinct_key(first + min(at, len - 1u)), top), less_low);
         let place = shifted_down(shifted_up(above_low, 30u), range_bits).x;
@@ -201,7 +202,7 @@ fn count_steps(gaps: vec4<u32>, len: u32) -> u32 {
     let least = answers[GROUPS / 4u].x;
     var step = least;
     var steps = 0u;
-    for (var round = 0u; round < 3u; round++) {
+    for (var round = 0u; round < hidden_count(3u); round++) {
         let in_gaps = (gaps + step / 2u) / step;
         let is_counted = vec4<u32>(in_gaps <= vec4(select(4u << (4u * round), NONE, round == 2u)));
         steps = block_reduce(dot(in_gaps, is_counted));
@@ -227,7 +228,7 @@ fn scale_of_gaps() -> Scale {
     if all_agree(steps > 0u && is_less(ONE * steps, shifted_right(key_range, 2u))) {
         scale.step = packed_float(quotient_of_floats(range, Float(false, 0, Wide(steps, 0u, 0u, 0u))), true);
         scale.inverse = reciprocal(scale.step);
-        let one_step = key_on_scale(scale, ONE);
+        let one_step = key_of_value(unpacked(scale.step, true));
         var below = 0u;
         for (var item = 0u; item < PER_THREAD; item++) {
             let at = item * WORKGROUP + thread;

@@ -7,7 +7,7 @@
 
 import upsweep_gpu::block::reduce::block_reduce;
 import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
-import upsweep_gpu::util::dispatch::params;
+import upsweep_gpu::util::dispatch::{hidden_count, params};
 import upsweep_gpu::util::input_bytes::input_start;
 import package::compress::job::{NUMBERS, load_job};
 import package::numbers::areas::{HAS_CORRECTIONS, INVERSE, MODEL, WIDTH, area, cell_count, number_count, part_start};
@@ -103,7 +103,7 @@ fn load_cells(byte: i32) -> array<Number, ITEMS> {
 // These mappings are long, so the loop stays rolled. It rotates the array, which can then stay in registers.
 fn store_indices(first: u32) {
     var cells = load_cells(i32(first * CELL_BYTES));
-    for (var turn = 0u; turn < ITEMS; turn++) {
+    for (var turn = 0u; turn < hidden_count(ITEMS); turn++) {
         store_cell(INDICES, first + turn * WORKGROUP, map_cell(first + turn * WORKGROUP, cells[0]));
         for (var item = 0u; item < ITEMS - 1u; item++) { // unroll
             cells[item] = cells[item + 1u];
@@ -123,15 +123,15 @@ fn stored_indices(byte: i32) -> array<Number, ITEMS> {
 
 // One index of a cell. The bits above a narrow one's width mean nothing. The commonest cases have code of their own.
 fn indices_in(cell: Number, place: u32, case_number: u32) -> Number {
-    let stored = select(Number(cell.x >> (place * WIDTH % 32u), 0u), cell, WIDE);
-    if case_number == ALREADY_MAPPED {
-        return stored;
-    } else if case_number == TRANSLATION {
-        return select(stored - stored_origin(), minus(stored, stored_origin()), WIDE);
+    var index = select(Number(cell.x >> (place * WIDTH % 32u), 0u), cell, WIDE);
+    if case_number == TRANSLATION {
+        index = select(index - stored_origin(), minus(index, stored_origin()), WIDE);
     } else if case_number == PLAIN_FLOATS {
-        return minus(key_of_float(wrapped(stored)), mapping.offset);
+        index = minus(key_of_float(wrapped(index)), mapping.offset);
+    } else if case_number == OTHER {
+        index = simple_index_of(key_of_stored(wrapped(index)));
     }
-    return simple_index_of(key_of_stored(wrapped(stored)));
+    return index;
 }
 
 // Adds the indices that are so many bytes before each of this thread's cells, times a signed weight. Before the block,

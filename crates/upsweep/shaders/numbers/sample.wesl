@@ -5,7 +5,7 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import package::numbers::areas::{MODEL, area, number_count};
 import package::numbers::mapping::MODEL_WORDS;
 import package::numbers::model::broadcast;
-import package::numbers::number::{CELL_WORDS, Number, is_less};
+import package::numbers::number::{CELL_WORDS, WIDE, Number, is_less};
 import kernel::coded;
 
 const SAMPLES = 1024u;
@@ -27,15 +27,17 @@ fn place_of(number: u32, draw: u32) -> u32 {
 }
 
 fn listed_key(list: bool, index: u32) -> Number {
-    var key = Number();
-    for (var word = 0u; word < CELL_WORDS; word++) { // unroll
-        if list == IN_DICTIONARY {
-            key[word] = atomicLoad(&coded[area + MODEL + MODEL_WORDS + index * CELL_WORDS + word]);
-        } else {
-            key[word] = sample_words[word * SAMPLES + index];
-        }
+    return Number(listed_word(list, index, 0u), select(0u, listed_word(list, index, CELL_WORDS - 1u), WIDE));
+}
+
+fn listed_word(list: bool, index: u32, word: u32) -> u32 {
+    var found: u32;
+    if list == IN_DICTIONARY {
+        found = atomicLoad(&coded[area + MODEL + MODEL_WORDS + index * CELL_WORDS + word]);
+    } else {
+        found = sample_words[word * SAMPLES + index];
     }
-    return key;
+    return found;
 }
 
 fn set_listed_key(list: bool, index: u32, key: Number) {

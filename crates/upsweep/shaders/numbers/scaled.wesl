@@ -11,7 +11,6 @@ import package::soft_float::{
 };
 
 const DIGITS = 53;
-const FLOAT_ZERO = Float(false, LOWEST_EXPONENT, Wide());
 const FLOAT_ONE = Float(false, 0, Wide(1u, 0u, 0u, 0u));
 // Adding this rounds a number below 2^51 to an integer.
 const ROUNDER = Float(false, 0, Wide(0u, 0x180000u, 0u, 0u));
@@ -32,13 +31,11 @@ fn exponent_of(bits: Number, is_f64: bool) -> i32 {
 // A tiny float counts as 0.
 fn unpacked(bits: Number, is_f64: bool) -> Float {
     let top = exponent_of(bits, is_f64);
-    if top < -64 {
-        return FLOAT_ZERO;
-    }
     // An f32 is widened to as many digits as an f64 has.
     let fraction = select(Number(bits.x << 29u, bits.x >> 3u), bits, is_f64);
     let digits = Wide(fraction.x, (fraction.y & 0xfffffu) | 0x100000u, 0u, 0u);
-    return Float(select(bits.x, bits.y, is_f64) >= 0x80000000u, top - 52, digits);
+    let negative = select(bits.x, bits.y, is_f64) >= 0x80000000u;
+    return Float(negative & (top >= -64), select(top - 52, LOWEST_EXPONENT, top < -64), select(digits, Wide(), top < -64));
 }
 
 // `value` must have been rounded to the type's digits.
@@ -85,14 +82,18 @@ fn key_on_scale(scale: Scale, index: Number) -> Number {
     let negative = select(index.x, extended.y, WIDE) >= 0x80000000u;
     let steps = Float(negative, 0, Wide(select(wrapped(extended), minus(ZERO, extended), negative), 0u, 0u));
     var value: Float;
-    if scale.divides {
+    if WIDE && scale.divides {
         value = quotient_of_floats(steps, unpacked(scale.inverse, true));
     } else {
         value = product_of_floats(steps, unpacked(scale.step, true));
     }
-    value = sum_of(value, unpacked(scale.offset, true));
+    return key_of_value(sum_of(value, unpacked(scale.offset, true)));
+}
+
+fn key_of_value(value: Float) -> Number {
+    var nearest = value;
     if !WIDE {
-        value = rounded_to(24, value.negative, value.exponent, value.digits);
+        nearest = rounded_to(24, value.negative, value.exponent, value.digits);
     }
-    return key_of_float(packed_float(value, WIDE));
+    return key_of_float(packed_float(nearest, WIDE));
 }

@@ -37,9 +37,8 @@ fn transpose(cells: ptr<function, array<Number, CELLS>>, to_blocked: bool) {
     workgroupBarrier();
     for (var item = 0u; item < CELLS; item++) { // unroll
         let cell = select(item * WORKGROUP + thread, thread * CELLS + item, to_blocked);
-        for (var word = 0u; word < CELL_WORDS; word++) { // unroll
-            (*cells)[item][word] = table[swizzled(cell * CELL_WORDS + word)];
-        }
+        let high = table[swizzled(cell * CELL_WORDS + CELL_WORDS - 1u)];
+        (*cells)[item] = Number(table[swizzled(cell * CELL_WORDS)], select(0u, high, WIDE));
     }
 }
 

@@ -34,8 +34,6 @@ impl Job {
     pub const CODEC: Self = Self { cpu: 3.0, gpu: 0.1, moved: 1.3 };
     /// A sample of a picture that a mask or a template goes over.
     pub const CORRELATE: Self = Self { cpu: 7.0, gpu: 0.5, moved: 8.0 };
-    /// A pixel of a picture that is registered.
-    pub const REGISTER: Self = Self { cpu: 50.0, gpu: 3.0, moved: 12.0 };
     /// A byte of a frame that is resized or equalised.
     pub const RESIZE: Self = Self { cpu: 0.7, gpu: 0.03, moved: 1.5 };
 

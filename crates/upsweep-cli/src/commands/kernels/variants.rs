@@ -5,7 +5,7 @@ use upsweep::wgpu::{Features, TextureFormat};
 use upsweep::*;
 use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream, Transfer};
 use upsweep_gpu::plan::{Player, Program, Shape};
-use upsweep_image::{Equalize, Filter, Resize};
+use upsweep_image::{Equalize, Filter, Match, Picture, Resize, Size, Template};
 
 use crate::bench::copy_kernel;
 
@@ -21,6 +21,8 @@ pub fn build(gpu: &Gpu) -> Result<()> {
     of_other_types(gpu)?;
     of_snippets(gpu)?;
     of_frames(gpu)?;
+    let template = Template::new(Picture::new(&[1_u8, 2], Size::new(2, 1, 1))?)?;
+    Match::<f32>::builder(&template, Size::new(4, 4, 1)).expect_outliers().build(gpu)?;
     let arrays = Program::new(gpu, Shape::new(256, 1));
     let _: (find_in_rows::Kernel, sequence::Kernel, transpose::Kernel) =
         (arrays.compile()?, arrays.compile()?, arrays.compile()?);
@@ -55,6 +57,8 @@ fn of_other_types(gpu: &Gpu) -> Result<()> {
         Compress::builder().options(Method::Rle32),
         Compress::builder().options(CompressOptions::numbers(NumberType::U8)),
         Compress::builder().options(CompressOptions::numbers(NumberType::F64)),
+        Decompress::builder().only(CompressOptions::numbers(NumberType::U8)),
+        Decompress::builder().only(CompressOptions::numbers(NumberType::F64)),
         Reduce::<i64>::builder().wide_sum(),
         Reduce::<f64>::builder().argmax(),
         Scan::<u64>::builder(),

@@ -1,5 +1,8 @@
-pub(super) mod kernels;
+mod masked_sums;
+mod outliers;
+pub(super) mod pass;
 pub(super) mod picker;
+pub(super) mod scorer;
 
 use std::marker::PhantomData;
 
@@ -8,8 +11,8 @@ use upsweep::runtime::plan::sized;
 use upsweep::{Gpu, Recorder, Result, Slice};
 use upsweep_gpu::plan::{Span, Steps, check_disjoint};
 
-use self::kernels::Scorer;
 use self::picker::Picker;
+use self::scorer::Scorer;
 use super::{FindOptions, MatchMethod, Place, Template};
 use crate::gpu::picture::Source;
 use crate::{Intensity, Size};
@@ -52,6 +55,7 @@ pub struct MatchBuilder<T> {
     template: Template,
     picture: Size,
     method: MatchMethod,
+    expects_outliers: bool,
     sample: PhantomData<T>,
 }
 
@@ -63,12 +67,22 @@ impl<T: Intensity> MatchBuilder<T> {
         Self { method, ..self }
     }
 
+    /// For pictures with samples that dwarf the rest, such as hot pixels or −9999 for no data. Each picture is then
+    /// scored a second time without them. Scores are right either way, but otherwise such a picture may cost the
+    /// template's area at every place.
+    pub fn expect_outliers(self) -> Self {
+        Self { expects_outliers: true, ..self }
+    }
+
     /// Compiles the kernels and allocates the scratch. The template goes up through the queue, and its
     /// transform is submitted.
     pub fn build(&self, gpu: &Gpu) -> Result<Match<T>> {
         let gpu = &gpu.for_plan(self.label.as_deref());
         let Self { ref template, picture, method, sample, .. } = *self;
-        let scorer = Scorer::new(gpu, template, method, picture, size_of::<T>())?;
+        let mut scorer = Scorer::new(gpu, template, method, picture, size_of::<T>())?;
+        if self.expects_outliers {
+            scorer.expect_outliers(gpu)?;
+        }
         let picker = Picker::new(gpu, template, method, scorer.places())?;
         Ok(Match { gpu: gpu.clone(), picture, scorer, picker, sample })
     }
@@ -82,6 +96,7 @@ impl<T: Intensity> Match<T> {
             template: template.clone(),
             picture,
             method: MatchMethod::default(),
+            expects_outliers: false,
             sample: PhantomData,
         }
     }
@@ -104,7 +119,9 @@ impl<T: Intensity> Match<T> {
             (Source::new("picture", picture, self.picture)?, self.scores(scores.into())?);
         check_disjoint(&[scores], [picture.span])?;
         let mut steps = Steps::default();
-        self.scorer.add(&mut steps, picture, scores);
+        self.scorer.add_first_pass(&mut steps, picture, scores);
+        self.scorer.add_second_pass(&mut steps, picture, scores);
+        self.scorer.add_rescoring(&mut steps, picture, scores);
         Ok(steps.record(&self.gpu, encoder)?)
     }
 

@@ -6,7 +6,7 @@ use crate::runtime::threads::OnThreads;
 use super::CompressOptions;
 use super::block::{Coded, Plain};
 #[cfg(feature = "gpu")]
-use super::chunked;
+use super::{chunked, kernels::Codings};
 #[cfg(feature = "gpu")]
 use crate::runtime::cost::Job;
 use crate::runtime::cpu::split_by;
@@ -50,6 +50,7 @@ impl<'a> Coder<'a> {
         coded.resize(blocks.len(), Vec::new());
         #[cfg(feature = "gpu")]
         if let Some(gpu) = self.device.gpu_for(Job::COMPRESS, job_len).await?
+            && Codings::of_options(options).suit(gpu)
             && self.device.recover(self.on_gpu.encode(gpu, blocks, options, coded).await)?.is_some()
         {
             return Ok(());
@@ -73,6 +74,7 @@ impl<'a> Coder<'a> {
         #[cfg(feature = "gpu")]
         if let Some(gpu) =
             self.device.gpu_for(Job::DECOMPRESS, job_len).await.map_err(|error| (None, error))?
+            && blocks.iter().all(|block| Codings::of_block(block).suit(gpu))
             && let Some(damaged) =
                 (self.device.recover(self.on_gpu.decode(gpu, blocks, output).await))
                     .map_err(|error| (None, error))?

@@ -78,7 +78,7 @@ impl<T: Bits> Mapping<T> {
                 change_all(indices, |index| entries[index.wide().min(last) as usize]);
             }
             // Each copy of the loop has only one of the two operations.
-            Self::Scaled(scale, fill) if T::WIDTH >= 32 && scale.divides => {
+            Self::Scaled(scale, fill) if T::WIDTH == 64 && scale.divides => {
                 change_all(
                     indices,
                     #[inline(always)]

@@ -74,7 +74,12 @@ impl<T: Bits> Model<T> {
                 let entries = bytes.chunks(size_of::<T>()).take(first as usize);
                 Mapping::Dictionary(Dictionary::for_decoding(entries.map(entry_of).collect()))
             }
-            3 | 4 if matches!(layout.number_type, NumberType::F32 | NumberType::F64) => {
+            3 | 4
+                if matches!(
+                    (layout.number_type, code),
+                    (NumberType::F32, 3) | (NumberType::F64, _)
+                ) =>
+            {
                 let [factor, offset] = [first, second].map(f64::from_bits);
                 let scale = Scale { step: factor, inverse: factor, offset, divides: code == 4 };
                 let fill = Fill { key: take_number(payload)?, index: take_number(payload)? };

@@ -20,7 +20,7 @@ plan_types! {
 #[derive(Clone, Copy, Debug)]
 struct Settings {
     buffers: usize,
-    codings: Codings,
+    only: Option<Codings>,
 }
 
 impl DecompressBuilder {
@@ -31,9 +31,11 @@ impl DecompressBuilder {
 
     /// Takes only files that were written with this method and type. The plan then builds faster, and starts fewer
     /// kernels. If a block needs one that it lacks, the report says so.
+    ///
+    /// On Direct3D 12 with FXC, a plan decodes numbers only if this asks for them, and takes a minute to build.
     pub fn only(self, options: impl Into<CompressOptions>) -> Self {
         Self {
-            settings: Settings { codings: Codings::of_options(options.into()), ..self.settings },
+            settings: Settings { only: Some(Codings::of_options(options.into())), ..self.settings },
             ..self
         }
     }
@@ -42,7 +44,12 @@ impl DecompressBuilder {
     pub fn build(&self, gpu: &Gpu) -> Result<Decompress> {
         self.finish_as(gpu, Self::build, 1, |gpu, capacity| {
             check_buffers(capacity, self.settings.buffers)?;
-            FileDecoding::new(gpu, self.settings.buffers, capacity, self.settings.codings)
+            let codings = self
+                .settings
+                .only
+                .or(Codings::ALL.suit(gpu).then_some(Codings::ALL))
+                .unwrap_or_default();
+            FileDecoding::new(gpu, self.settings.buffers, capacity, codings)
         })
     }
 }
@@ -50,7 +57,7 @@ impl DecompressBuilder {
 impl Decompress {
     /// Starts a plan, which takes one file at a time unless told otherwise.
     pub fn builder() -> DecompressBuilder {
-        DecompressBuilder::with(Settings { buffers: 1, codings: Codings::ALL })
+        DecompressBuilder::with(Settings { buffers: 1, only: None })
     }
 
     /// Records the decoding of the file in `input`, whose exact length in words is `len`, into the start

@@ -42,6 +42,11 @@ impl Codings {
             .map_or(Self::ALL, |layout| Self::of_type(layout.number_type))
     }
 
+    /// FXC takes minutes over the kernels of numbers, so there only a plan that asks for them gets them.
+    pub(crate) fn suit(self, gpu: &dyn Player) -> bool {
+        !gpu.tuning().for_fxc || self == Self::default()
+    }
+
     pub(crate) fn or(self, other: Self) -> Self {
         Self { numbers: [0, 1].map(|wide| self.numbers[wide] | other.numbers[wide]) }
     }
@@ -64,15 +69,16 @@ impl Decoding {
             .into_iter()
             .filter(|&wide| codings.numbers[usize::from(wide)])
             .map(|wide| {
-                let program =
-                    program(gpu, SHAPE).with(number::Constants { cell_words: 1 + u32::from(wide) });
+                let program = program(gpu, SHAPE)
+                    .rolled_for_fxc()
+                    .with(number::Constants { cell_words: 1 + u32::from(wide) });
                 program.with(mapping::Constants { has_scales: true }).compile()
             });
         Ok(Self {
             codings,
             numbers: numbers.collect::<std::result::Result<_, _>>()?,
             verify: Program::new(gpu, SHAPE).compile()?,
-            rans: Program::new(gpu, SHAPE).compile()?,
+            rans: Program::new(gpu, SHAPE).rolled_for_fxc().compile()?,
             plain: Program::new(gpu, BLOCK_DECODE).compile()?,
             crc_constants: crc::crc_constants(gpu)?,
             jobs: Scratch::new(gpu, "jobs", jobs * JOB_WORDS)?,

@@ -51,7 +51,7 @@ impl NumberEncoding {
         Ok(Self {
             layout,
             choose: mapping.compile()?,
-            residuals: mapping.compile()?,
+            residuals: mapping.clone().rolled_for_fxc().compile()?,
             sections: program.compile()?,
         })
     }
