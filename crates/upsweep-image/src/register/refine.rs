@@ -119,7 +119,9 @@ impl Pair<'_> {
 
     /// The mean of two estimates, weighted by their variances, unless they disagree by more than those allow.
     fn merged(&self, (warp, variance): (Warp, f64), fit: &Fit) -> (Warp, f64) {
-        if self.distance(fit.warp, warp) > 30.0 * (variance + fit.variance) {
+        // A faint correlation has false peaks, so a poor estimate may be off by far more than its variance says.
+        let tail = 1.0 + (variance / TOO_NOISY / 4.0).min(20.0);
+        if self.distance(fit.warp, warp) > 30.0 * (tail * variance + fit.variance) {
             return (warp, variance);
         }
         let share = variance / (variance + fit.variance);
