@@ -58,7 +58,9 @@ def coders(array: NDArray[Any]) -> Iterator[tuple[str, Coder]]:
 
     def blosc(shuffle: Any) -> bytes:
         filters = {"filters": [shuffle], "filters_meta": [0], "typesize": flat.itemsize}
-        return bytes(blosc2.compress2(flat, codec=blosc2.Codec.ZSTD, clevel=5, nthreads=1, **filters))
+        return bytes(
+            blosc2.compress2(flat, codec=blosc2.Codec.ZSTD, clevel=5, nthreads=1, **filters)
+        )
 
     better = min(blosc2.Filter.SHUFFLE, blosc2.Filter.BITSHUFFLE, key=lambda it: len(blosc(it)))
     yield (

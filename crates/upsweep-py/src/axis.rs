@@ -1,181 +1,195 @@
-//! Work along one axis of a contiguous array on the CPU, without rearranging it first.
+//! The lines along one axis of a contiguous array, and work on each of them on the CPU.
 
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use upsweep::Result;
 use upsweep::runtime::blocking::checkpoint;
-use upsweep::runtime::memory::{allocate, check_available};
-use upsweep::runtime::threads::OnThreads;
-use upsweep::{Device, Result};
-
-use crate::numbers::Number;
+use upsweep::runtime::memory::allocate;
+use upsweep::runtime::threads::{OnThreads, thread_count};
 
 /// Elements that are worth a task.
-const TASK: usize = 1 << 16;
-/// Columns that one task walks down together.
-const STRIP: usize = 1024;
-/// Rows that a task walks down between looks at whether it is cancelled.
-const ROWS_UNCHECKED: usize = 4096;
+pub const TASK: usize = 1 << 15;
+/// Elements of short lines that are transposed at a time, so that they stay in the first cache.
+const TILE: usize = 1 << 11;
+/// Rows that are transposed together.
+const ROWS: usize = 8;
 
 /// An array seen as matrices of `len` rows and `inner` columns. The axis runs down the columns.
 #[derive(Clone, Copy, pyo3::FromPyObject)]
 pub struct Axis(pub usize, pub usize);
 
-impl Axis {
-    /// Whether each line is contiguous, and long enough for a call of its own.
-    pub fn has_long_lines(self) -> bool {
-        self.1 == 1 && self.0 >= 512
-    }
+/// Work on some contiguous lines, of which it is told the number of the first. It may keep scratch between calls.
+pub type LineWork<'a, I, O> = Box<dyn FnMut(usize, &[I], &mut [O]) -> Result<()> + 'a>;
 
+impl Axis {
     /// The axis of the transposed matrices.
     pub fn across(self) -> Self {
         Self(self.1, self.0)
     }
 
-    fn matrices_in_task(self) -> usize {
-        TASK.div_ceil(self.0 * self.1)
-    }
-
-    /// The result of `work` for each of the long lines.
-    pub fn map_lines<T: Sync, R: Send>(
+    /// Each line's `count` results, one line after another. Each task has its own `work`.
+    pub fn reduce_lines<'a, I: Pod + Sync, O: Pod + Send>(
         self,
-        input: &[T],
-        work: &(dyn Fn(&Device, &[T]) -> Result<R> + Sync),
-    ) -> Result<Vec<R>> {
-        check_available(3 * size_of::<Result<R>>() * (input.len() / self.0))?;
-        let cpu = Device::cpu();
-        let tasks = input.chunks(self.0 * self.matrices_in_task());
-        let results = tasks.map_on_threads(|task| {
-            task.chunks(self.0).map(|line| work(&cpu, line)).collect::<Vec<_>>()
-        });
-        results.into_iter().flatten().collect()
+        input: &[I],
+        count: usize,
+        work: &(dyn Fn() -> LineWork<'a, I, O> + Sync),
+    ) -> Result<Vec<O>> {
+        let (lines, [tile, task]) = (input.len() / self.0, self.lines_in_tile_and_task(input));
+        let mut output = allocate(lines.saturating_mul(count))?;
+        let outcomes =
+            output.chunks_mut(task * count).enumerate().map_on_threads(|(at, output)| {
+                let (mut work, mut scratch) = (work(), Vec::new());
+                for (output, first) in
+                    output.chunks_mut(tile * count).zip((at * task..).step_by(tile))
+                {
+                    work(
+                        first,
+                        self.lines(input, first, output.len() / count, &mut scratch)?,
+                        output,
+                    )?;
+                }
+                Ok(())
+            });
+        outcomes.into_iter().collect::<Result<()>>().map(|()| output)
     }
 
-    /// Reduces each column, from `start` of its first element. `step` also gets the row.
-    fn reduce<T: Number, V: Copy, R: bytemuck::Pod + Send>(
+    /// An array of the same shape, in which each line has been replaced.
+    pub fn map_lines<'a, I: Pod + Sync, O: Pod + Send>(
         self,
-        input: &[T],
-        start: impl Fn(T) -> V + Sync,
-        step: impl Fn(V, T, usize) -> V + Sync,
-        finish: impl Fn(V) -> R + Sync,
-    ) -> Result<Vec<R>> {
-        let (Self(len, inner), count) = (self, self.matrices_in_task());
-        let mut output = allocate(input.len() / len)?;
-        let strip = |matrix: &[T], first: usize, results: &mut [R], totals: &mut Vec<V>| {
-            totals.clear();
-            totals.extend(matrix[first..][..results.len()].iter().map(|&value| start(value)));
-            for (row, values) in matrix.chunks_exact(inner).enumerate().skip(1) {
-                if row % ROWS_UNCHECKED == 0 {
-                    checkpoint();
-                }
-                totals
-                    .iter_mut()
-                    .zip(&values[first..])
-                    .for_each(|(total, &value)| *total = step(*total, value, row));
+        input: &[I],
+        work: &(dyn Fn() -> LineWork<'a, I, O> + Sync),
+    ) -> Result<Vec<O>> {
+        if self.1 == 1 {
+            return self.reduce_lines(input, self.0, work);
+        }
+        let (lines, [tile, task]) = (input.len() / self.0, self.lines_in_tile_and_task(input));
+        let mut output = allocate(input.len())?;
+        let columns =
+            Columns { start: output.as_mut_ptr(), len: output.len(), borrow: PhantomData };
+        let outcomes = (0..lines).step_by(task).map_on_threads(|start| {
+            let (mut work, mut scratch, mut results) =
+                (work(), Vec::new(), allocate(tile * self.0)?);
+            for first in (start..lines.min(start + task)).step_by(tile) {
+                let own = self.lines(input, first, tile.min(lines - first), &mut scratch)?;
+                let results = &mut results[..own.len()];
+                work(first, own, results)?;
+                // SAFETY: each line is in one tile of one task.
+                unsafe { columns.write(self, first, results) };
             }
-            results.iter_mut().zip(&*totals).for_each(|(result, &total)| *result = finish(total));
-        };
-        let tasks = input.chunks(count * len * inner).zip(output.chunks_mut(count * inner));
-        tasks.for_each_on_threads(|(input, output)| {
-            let mut totals = Vec::new();
-            for (matrix, results) in input.chunks(len * inner).zip(output.chunks_mut(inner)) {
-                if inner <= STRIP {
-                    strip(matrix, 0, results, &mut totals);
-                } else {
-                    let strips = results.chunks_mut(STRIP).enumerate();
-                    strips.for_each_on_threads(|(at, results)| {
-                        strip(matrix, at * STRIP, results, &mut Vec::new())
-                    });
-                }
-            }
+            Ok(())
         });
-        Ok(output)
-    }
-
-    pub fn sums<T: Number>(self, input: &[T]) -> Result<Vec<T::Wide>> {
-        if self.has_long_lines() {
-            return self.map_lines(input, &|cpu, line| cpu.wide_sum(line).map(T::from_sum));
-        }
-        self.reduce(
-            input,
-            T::Total::from,
-            |total, value, _| plus(total, value.into()),
-            T::from_total,
-        )
-    }
-
-    /// The row of each column's first lowest or highest element.
-    pub fn places<T: Number>(self, input: &[T], highest: bool) -> Result<Vec<usize>> {
-        if self.has_long_lines() {
-            let place = if highest { Device::argmax::<T> } else { Device::argmin::<T> };
-            return self.map_lines(input, &|cpu, line| Ok(place(cpu, line)?.unwrap_or(0)));
-        }
-        let step = |best: (T, usize), value, row| {
-            if beats(value, best.0, highest) { (value, row) } else { best }
-        };
-        self.reduce(input, |value| (value, 0), step, |best| best.1)
-    }
-
-    pub fn extremes<T: Number>(self, input: &[T], highest: bool) -> Result<Vec<T>> {
-        if self.has_long_lines() {
-            let extreme = if highest { Device::max::<T> } else { Device::min::<T> };
-            return self.map_lines(input, &|cpu, line| Ok(extreme(cpu, line)?.unwrap_or(line[0])));
-        }
-        self.reduce(
-            input,
-            |value| value,
-            |best, value, _| if beats(value, best, highest) { value } else { best },
-            |best| best,
-        )
-    }
-
-    pub fn running_sums<T: Number, S: Number + From<T>>(self, input: &[T]) -> Result<Vec<S>> {
-        let (Self(len, inner), mut output) = (self, allocate::<S>(input.len())?);
-        let task = self.matrices_in_task() * len * inner;
-        input.chunks(task).zip(output.chunks_mut(task)).for_each_on_threads(|(input, output)| {
-            for (matrix, sums) in input.chunks(len * inner).zip(output.chunks_mut(len * inner)) {
-                sums.iter_mut().zip(&matrix[..inner]).for_each(|(sum, &value)| *sum = value.into());
-                for start in (inner..matrix.len()).step_by(TASK) {
-                    checkpoint();
-                    for at in start..matrix.len().min(start + TASK) {
-                        sums[at] = plus(sums[at - inner], matrix[at].into());
-                    }
-                }
-            }
-        });
-        Ok(output)
+        outcomes.into_iter().collect::<Result<()>>().map(|()| output)
     }
 
     /// A copy in which each matrix is transposed, so that the lines are contiguous.
-    pub fn transposed<T: bytemuck::Pod + Send + Sync>(self, input: &[T]) -> Result<Vec<T>> {
-        let (Self(len, inner), mut output) = (self, allocate::<T>(input.len())?);
-        if len == 1 || inner == 1 {
-            upsweep::runtime::cpu::copy(input, &mut output);
-            return Ok(output);
-        }
-        // Neighbouring columns are read together, since they share cache lines.
-        let lines = TASK.div_ceil(len).max(16);
-        output.chunks_mut(lines * len).enumerate().for_each_on_threads(|(task, output)| {
-            let start_of = |line: usize| line / inner * len * inner + line % inner;
-            let starts: Vec<_> = (task * lines..).take(output.len() / len).map(start_of).collect();
-            for row in 0..len {
-                if row % ROWS_UNCHECKED == 0 {
+    pub fn transposed<T: Pod + Send + Sync>(self, input: &[T]) -> Result<Vec<T>> {
+        self.reduce_lines(input, self.0, &|| {
+            Box::new(|_, lines: &[T], output: &mut [T]| {
+                output.copy_from_slice(lines);
+                Ok(())
+            })
+        })
+    }
+
+    fn lines_in_tile_and_task<T>(self, input: &[T]) -> [usize; 2] {
+        let (Self(len, inner), lines) = (self, input.len() / self.0);
+        // Neighbouring columns share cache lines, so they are read together.
+        let together = (128 / size_of::<T>()).min(inner).min(lines.div_ceil(thread_count()));
+        let tile = if inner == 1 { TASK / len } else { (TILE / len).next_multiple_of(together) }
+            .clamp(together, lines);
+        [tile, tile * (TASK / (tile * len)).max(1)]
+    }
+
+    /// Calls `block` with a place in the array, the same in contiguous lines from `first` on, and the numbers of rows and
+    /// of columns from there.
+    #[inline(always)]
+    fn for_each_block(
+        self,
+        first: usize,
+        lines: usize,
+        mut block: impl FnMut(usize, usize, usize, usize),
+    ) {
+        let Self(len, inner) = self;
+        let (mut matrix, mut column, mut done) = (first / inner, first % inner, 0);
+        while done < lines {
+            let columns = (inner - column).min(lines - done);
+            for row in (0..len).step_by(ROWS) {
+                if row % TASK == TASK - ROWS {
                     checkpoint();
                 }
-                for (line, start) in starts.iter().enumerate() {
-                    output[line * len + row] = input[start + row * inner];
+                block(
+                    (matrix * len + row) * inner + column,
+                    done * len + row,
+                    ROWS.min(len - row),
+                    columns,
+                );
+            }
+            (matrix, column, done) = (matrix + 1, 0, done + columns);
+        }
+    }
+
+    /// So many lines, where they lie or else copied to `scratch`.
+    fn lines<'a, T: Pod>(
+        self,
+        input: &'a [T],
+        first: usize,
+        count: usize,
+        scratch: &'a mut Vec<T>,
+    ) -> Result<&'a [T]> {
+        let Self(len, inner) = self;
+        if inner == 1 {
+            return Ok(&input[first * len..][..count * len]);
+        } else if scratch.len() < count * len {
+            *scratch = allocate(count * len)?;
+        }
+        let tile = &mut scratch[..count * len];
+        self.for_each_block(first, count, |from, to, rows, columns| {
+            let row = |row: usize| &input[from + row * inner..][..columns];
+            if rows == ROWS {
+                let rows: [_; ROWS] = std::array::from_fn(row);
+                for column in 0..columns {
+                    tile[to + column * len..][..ROWS].copy_from_slice(&rows.map(|row| row[column]));
+                }
+            } else {
+                for at in 0..rows {
+                    row(at)
+                        .iter()
+                        .enumerate()
+                        .for_each(|(column, &value)| tile[to + at + column * len] = value);
                 }
             }
         });
-        Ok(output)
+        Ok(tile)
     }
 }
 
-#[inline(always)]
-pub fn plus<T: Number>(a: T, b: T) -> T {
-    a.plus(b)
+/// An array whose columns are written by different threads.
+struct Columns<'a, T> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
 }
 
-/// The first NaN beats everything, as in NumPy.
-#[inline(always)]
-fn beats<T: Number>(value: T, best: T, highest: bool) -> bool {
-    let holds = if highest { value <= best } else { value >= best };
-    !holds && best.partial_cmp(&best).is_some()
+// SAFETY: it is written only through `write`, whose callers keep threads apart.
+unsafe impl<T: Send> Sync for Columns<'_, T> {}
+
+impl<T: Copy> Columns<'_, T> {
+    /// # Safety
+    ///
+    /// Nothing else may touch these lines meanwhile.
+    unsafe fn write(&self, axis @ Axis(len, inner): Axis, first: usize, lines: &[T]) {
+        axis.for_each_block(first, lines.len() / len, |to, from, rows, columns| {
+            assert!(to + (rows - 1) * inner + columns <= self.len);
+            for row in 0..rows {
+                // SAFETY: the part of the row is within the array, and belongs to the caller's lines.
+                let part = unsafe {
+                    std::slice::from_raw_parts_mut(self.start.add(to + row * inner), columns)
+                };
+                part.iter_mut()
+                    .enumerate()
+                    .for_each(|(column, value)| *value = lines[from + row + column * len]);
+            }
+        });
+    }
 }

@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use upsweep::{Error, Gpu, GpuError};
+use upsweep::runtime::threads::alone;
+use upsweep::{Error, Gpu, GpuError, Op};
 
 type Named<T> = Vec<(&'static str, T)>;
 
@@ -60,6 +61,17 @@ pub fn run<R: Send>(py: Python, work: impl FnOnce() -> upsweep::Result<R> + Send
     result.expect("the pool ran the work").map_err(exception)
 }
 
+/// [`run`], for work that takes about so long on one thread. A short job stays on the caller's, since it would be over
+/// before others had woken, and Ctrl-C can wait for it.
+pub fn run_for<R: Send>(
+    py: Python,
+    nanos: f32,
+    work: impl FnOnce() -> upsweep::Result<R> + Send,
+) -> PyResult<R> {
+    const SHORT: f32 = 200_000.0;
+    if nanos < SHORT { py.detach(|| alone(work)).map_err(exception) } else { run(py, work) }
+}
+
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
@@ -84,4 +96,8 @@ pub fn choice<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> PyR
         let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
         PyValueError::new_err(format!("{argument} must be one of {names:?}, not {name:?}"))
     })
+}
+
+pub fn operator(name: &str) -> PyResult<Op> {
+    choice("op", name, &[("sum", Op::Sum), ("min", Op::Min), ("max", Op::Max)])
 }

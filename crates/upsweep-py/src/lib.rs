@@ -19,7 +19,7 @@ mod _native {
         bytes::{compress_into, decompress, decompress_into, max_compressed_len},
         codec::{ClipDecoder, ClipEncoder},
         device::{Device, adapters},
-        host::Host,
+        host::{Host, direct::direct},
         pictures::{Matcher, Registrar, correlate, equalize, resize},
         resident::Resident,
     };

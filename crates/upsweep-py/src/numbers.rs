@@ -1,12 +1,23 @@
 //! From NumPy's types to Rust's, and back.
 
-use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray};
+use numpy::npyffi::_PyArray_GET_ITEM_DATA;
+use numpy::{
+    PyArray1, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use upsweep::runtime::cpu::filled;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 pub type Object<'py> = Bound<'py, PyAny>;
 
-pub trait Number: upsweep::Element + numpy::Element {
+pub const BOOL: &str = "bool";
+pub const FLOAT16: &str = "float16";
+pub const BFLOAT16: &str = "bfloat16";
+pub const UNSUPPORTED: &str = "this dtype";
+
+pub trait Number: upsweep::Element + numpy::Element + Default {
     /// NumPy's name for it.
     const DTYPE: &str;
     /// The type of NumPy's sums of it.
@@ -14,8 +25,17 @@ pub trait Number: upsweep::Element + numpy::Element {
     /// What such a sum is kept in while it grows.
     type Total: Number + From<Self>;
 
-    fn from_total(total: Self::Total) -> Self::Wide;
+    fn from_totals(totals: Vec<Self::Total>) -> upsweep::Result<Vec<Self::Wide>>;
     fn from_sum(sum: Self::Sum) -> Self::Wide;
+    fn to_f64(self) -> f64;
+    /// An integer's value, wrapped.
+    fn to_word(self) -> u64;
+}
+
+/// Addition that wraps.
+#[inline(always)]
+pub fn plus<T: Number>(a: T, b: T) -> T {
+    a.plus(b)
 }
 
 macro_rules! numbers {
@@ -25,8 +45,21 @@ macro_rules! numbers {
             type Wide = $wide;
             type Total = $total;
 
-            fn from_total(total: $total) -> $wide {
-                total as $wide
+            fn from_totals(totals: Vec<$total>) -> upsweep::Result<Vec<$wide>> {
+                match size_of::<$total>() == size_of::<$wide>() {
+                    true => Ok(bytemuck::cast_vec(totals)),
+                    false => filled(totals.len(), |at| totals[at] as $wide),
+                }
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+
+            #[inline(always)]
+            fn to_word(self) -> u64 {
+                self as u64
             }
 
             fn from_sum(sum: Self::Sum) -> $wide {
@@ -54,20 +87,27 @@ macro_rules! typed {
     ($dtype:expr, $T:ident => $body:expr) => {
         typed!($dtype, [u8, u16, u32, u64, i8, i16, i32, i64, f32, f64], $T => $body)
     };
+    ($dtype:expr, $T:ident => $body:expr, else $other:expr) => {
+        typed!($dtype, [u8, u16, u32, u64, i8, i16, i32, i64, f32, f64], $T => $body, else $other)
+    };
     ($dtype:expr, [$($type:ty),*], $T:ident => $body:expr) => {
+        typed!($dtype, [$($type),*], $T => $body, else {
+            Err(pyo3::exceptions::PyTypeError::new_err(format!("{} is not supported here", $dtype)))
+        })
+    };
+    ($dtype:expr, [$($type:ty),*], $T:ident => $body:expr, else $other:expr) => {
         match $dtype {
             $(<$type as $crate::numbers::Number>::DTYPE => {
                 type $T = $type;
                 $body
             })*
-            other => Err(pyo3::exceptions::PyTypeError::new_err(format!("{other} is not supported here"))),
+            _ => $other,
         }
     };
 }
 pub(crate) use typed;
 
 pub fn dtype_of(array: &Array) -> &'static str {
-    use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
     let dtype = array.dtype();
     match (dtype.kind(), dtype.itemsize()) {
         (b'u', 1) => u8::DTYPE,
@@ -80,7 +120,57 @@ pub fn dtype_of(array: &Array) -> &'static str {
         (b'i', 8) => i64::DTYPE,
         (b'f', 4) => f32::DTYPE,
         (b'f', 8) => f64::DTYPE,
-        _ => "this dtype",
+        (b'f', 2) => FLOAT16,
+        (b'b', 1) => BOOL,
+        _ => UNSUPPORTED,
+    }
+}
+
+/// Whether its memory can be read as a slice.
+pub fn is_plain(array: &Array) -> bool {
+    array.is_c_contiguous()
+        && array.is_aligned()
+        && array.dtype().is_native_byteorder() != Some(false)
+}
+
+/// A plain array that is being read, as elements of any type.
+pub struct Held<'py> {
+    array: Array<'py>,
+    dtype: &'static str,
+}
+
+/// What a [`Held`] array has, for any thread.
+#[derive(Clone, Copy)]
+pub struct Elements<'a> {
+    bytes: &'a [u8],
+    pub dtype: &'static str,
+}
+
+impl<'py> Held<'py> {
+    pub fn new(array: &Array<'py>, dtype: &'static str) -> PyResult<Self> {
+        match is_plain(array) {
+            true => Ok(Self { array: array.clone(), dtype }),
+            false => Err(PyValueError::new_err("the array is not contiguous")),
+        }
+    }
+
+    pub fn get(&self) -> Elements<'_> {
+        let len = self.array.len() * self.array.dtype().itemsize();
+        // SAFETY: a contiguous array has so many bytes from its data pointer, which is never null. NumPy frees them only
+        // with its last reference, and this holds one. Callers are told not to write to an array during a call.
+        let bytes = unsafe {
+            std::slice::from_raw_parts(
+                (*_PyArray_GET_ITEM_DATA(self.array.as_array_ptr())).data.cast(),
+                len,
+            )
+        };
+        Elements { bytes, dtype: self.dtype }
+    }
+}
+
+impl<'a> Elements<'a> {
+    pub fn slice<T: bytemuck::Pod>(self) -> &'a [T] {
+        if self.bytes.is_empty() { &[] } else { bytemuck::cast_slice(self.bytes) }
     }
 }
 

@@ -18,7 +18,9 @@ SKEWED = np.random.default_rng(0).geometric(0.2, (300, 400)).astype(np.uint8)
 COLUMNS = np.random.default_rng(0).integers(0, 100, 70) + np.arange(20)[:, None].repeat(9, axis=0)
 
 
-@given(st.binary(), st.sampled_from(["auto", "numbers", "ans", "rle", "rle16", "rle32"]), st.booleans())
+@given(
+    st.binary(), st.sampled_from(["auto", "numbers", "ans", "rle", "rle16", "rle32"]), st.booleans()
+)
 def test_bytes_come_back(data, method, checksums):
     assert upsweep.decompress(upsweep.compress(data, method, checksums=checksums)) == data
 

@@ -30,8 +30,8 @@ def test_any_byte_but_0_is_true(name, device):
 
 def test_gpu_arrays_compare_their_elements():
     a, b = upsweep.to_gpu([1, 2, 3]), upsweep.to_gpu([1, 5, 3])
-    assert (a == b).tolist() == [True, False, True]
-    assert (a != 2).tolist() == [True, False, True]
+    assert (a == b).to_numpy().tolist() == [True, False, True]
+    assert (a != 2).to_numpy().tolist() == [True, False, True]
     assert {a: "a", b: "b"}[b] == "b"
 
 

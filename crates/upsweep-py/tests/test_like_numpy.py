@@ -149,6 +149,27 @@ def test_lists_and_long_arrays(function):
     CPU.check(function, np.random.default_rng(1).integers(0, 999, 300_001), **options)
 
 
+@pytest.mark.parametrize("dtype", EVERY_DTYPE)
+@pytest.mark.parametrize(
+    "shape",
+    [(70_000, 3), (3, 70_000), (300, 301), (2, 70, 9, 33), (40, 5000), (600_000, 1)],
+    ids=str,
+)
+def test_every_way_that_the_cpu_divides_an_axis(dtype, shape):
+    random = np.random.default_rng(1)
+    a = random.integers(-1, 2, shape).astype(dtype)
+    varied = random.integers(-100, 100, shape).astype(dtype)
+    if dtype[0] == "f":
+        varied[random.random(shape) < 1e-4] = np.nan
+    for axis in range(len(shape) - (shape[-1] == 1)):
+        for function in "sum", "cumsum":
+            CPU.check(function, a, axis)
+        for function in "min", "max", "argmin", "argmax":
+            CPU.check(function, varied, axis)
+        for function in "sort", "argsort":
+            CPU.check(function, varied, axis, kind="stable")
+
+
 @given(st.data(), st.integers(0, 9), st.booleans())
 def test_top_k(way, data, k, largest):
     a = data.draw(arrays(way.dtypes))

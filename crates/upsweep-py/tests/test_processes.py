@@ -1,5 +1,6 @@
 """Memory, threads, pickles and other processes."""
 
+import array
 import multiprocessing
 import pickle
 import runpy
@@ -89,3 +90,23 @@ def test_the_dask_example_on_two_workers(tmp_path):
     counts, shifts = example["measure"](example["store"](frames, tmp_path))
     assert_same(counts, np.bincount(frames.ravel(), minlength=256))
     np.testing.assert_allclose(shifts[:, :2], drift, atol=0.1)
+
+
+class OnlyDlpack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+@pytest.mark.parametrize(
+    "wrap", [OnlyDlpack, memoryview, lambda a: array.array("i", a.tobytes()), np.ndarray.tobytes]
+)
+def test_other_arrays_go_in_without_a_copy(wrap):
+    given = wrap(VALUES)
+    expected = VALUES.view(np.uint8) if isinstance(given, bytes) else VALUES
+    tracemalloc.start()
+    highest = upsweep.max(given)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_same(highest, expected.max())
+    assert peak < VALUES.nbytes / 16
+    assert upsweep.decompress(upsweep.compress(given)) == VALUES.tobytes()

@@ -101,6 +101,7 @@ pub use compress::container::{CompressOptions, CompressedInfo, Method, max_compr
 pub use compress::numbers::NumberType;
 pub use half::{bf16, f16};
 pub use primitives::generic_scan::{Operator, Prefix};
+pub use primitives::histogram::weighted::WeightedCounts;
 pub use primitives::histogram::{Bins, Counts, HistogramOptions};
 pub use primitives::rle::Runs;
 pub use primitives::rle::tiled::TiledRuns;

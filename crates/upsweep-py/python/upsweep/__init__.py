@@ -7,11 +7,12 @@ takes `device`: "auto" for the faster one, "cpu", "gpu", or part of a name from 
 from upsweep._check import CheckReport, check
 from upsweep._codec import decode, decode_clip, encode, encode_clip
 from upsweep._compress import compress, decompress
-from upsweep._counting import bincount, histogram
+from upsweep._counting import bincount, histogram, histogram2d
 from upsweep._devices import devices
 from upsweep._gpu_array import GpuArray, to_gpu
+from upsweep._groups import Groups, group_by
 from upsweep._native import VERSION as __version__
-from upsweep._order import argsort, searchsorted, sort, top_k
+from upsweep._order import argpartition, argsort, partition, searchsorted, sort, top_k
 from upsweep._pictures import (
     Place,
     ScaledPlace,
@@ -22,6 +23,7 @@ from upsweep._pictures import (
     match_template,
     resize,
 )
+from upsweep._quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from upsweep._reductions import argmax, argmin, max, min
 from upsweep._register import Motion, Shift, align_stack, find_motion, register, register_stack
 from upsweep._selection import flatnonzero, rle_decode, rle_encode
@@ -31,6 +33,7 @@ from upsweep._unique import unique
 __all__ = [
     "CheckReport",
     "GpuArray",
+    "Groups",
     "Motion",
     "Place",
     "ScaledPlace",
@@ -39,6 +42,7 @@ __all__ = [
     "align_stack",
     "argmax",
     "argmin",
+    "argpartition",
     "argsort",
     "bincount",
     "check",
@@ -56,10 +60,19 @@ __all__ = [
     "find_scaled_template",
     "find_template",
     "flatnonzero",
+    "group_by",
     "histogram",
+    "histogram2d",
     "match_template",
     "max",
+    "median",
     "min",
+    "nanmedian",
+    "nanpercentile",
+    "nanquantile",
+    "partition",
+    "percentile",
+    "quantile",
     "register",
     "register_stack",
     "resize",

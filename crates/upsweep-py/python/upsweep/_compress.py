@@ -17,7 +17,8 @@ Method = Literal["auto", "numbers", "ans", "rle", "rle16", "rle32"]
 
 
 def array_of(data: "Buffer | Array | GpuArray") -> Array:
-    array = unmasked(data if isinstance(data, np.ndarray | GpuArray) else memoryview(data))
+    is_array = isinstance(data, GpuArray) or hasattr(data, "__dlpack__")
+    array = unmasked(data if is_array else memoryview(data))  # type: ignore[arg-type]
     if array.dtype.hasobject:
         raise TypeError(f"an array of {array.dtype} holds references, not its data")
     return array

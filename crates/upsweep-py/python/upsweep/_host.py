@@ -17,9 +17,19 @@ def supported(dtype: DType) -> DType:
 
 
 def unmasked(a: ArrayLike) -> Array:
+    """An array over the same memory, if `a` offers that."""
+    if type(a) is np.ndarray:
+        return a
     if isinstance(a, np.ma.MaskedArray):
         raise TypeError("masked arrays are not supported: pass a.compressed() or a.filled()")
-    return np.asarray(a)
+    if hasattr(a, "__dlpack__") and not isinstance(a, np.ndarray):
+        try:
+            return np.from_dlpack(a)  # type: ignore[arg-type]
+        except (BufferError, RuntimeError):
+            # NumPy cannot take every device and type in this way, but the owner may convert those.
+            if not hasattr(a, "__array__"):
+                raise
+    return np.asarray(memoryview(a) if type(a) is bytes else a)
 
 
 def numbers(a: ArrayLike) -> Array:
@@ -34,12 +44,15 @@ def is_half(dtype: DType) -> bool:
 
 
 def native_order(dtype: DType) -> DType:
-    return np.dtype(f"{dtype.kind}{dtype.itemsize}")
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
 def contiguous(array: Array, dtype: DType | None = None) -> Array:
     """`array` itself if it is aligned, in C order and of that type, and otherwise a copy."""
     dtype = native_order(array.dtype if dtype is None else dtype)
+    flags = array.flags
+    if array.dtype is dtype and flags.c_contiguous and flags.aligned:
+        return array
     return np.require(array, dtype, ["C", "A"])
 
 
@@ -51,9 +64,9 @@ def zeros_and_ones(array: Array) -> Array:
 
 
 def converted(array: Array, dtype: DType) -> Array:
-    """Like `astype`, but bytes of 0 and 1 become bool without a copy."""
-    if dtype.kind == "b" and array.dtype == np.uint8:
-        return array.view(bool)
+    """Like `astype`, but bytes become bools and 16-bit words floats by their bits."""
+    if (dtype.kind, array.dtype.char) in (("b", "B"), ("f", "H"), ("V", "H")):
+        return array.view(native_order(dtype)).astype(dtype, copy=False)
     return array.astype(dtype, copy=False)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from upsweep import _native
 from upsweep._devices import open_device
 from upsweep._gpu_array import GpuArray, to_gpu
-from upsweep._host import Array, DType, contiguous, converted, numbers, zeros_and_ones
+from upsweep._host import Array, DType, contiguous, converted, numbers
 
 Axes = int | tuple[int, ...] | None
 Engine = _native.Host | _native.Resident
@@ -38,7 +38,13 @@ def _most_elements(gpu: _native.Device) -> int:
     return (gpu.largest_array or 0) // 8
 
 
-def _on_host(flat: Flat) -> Array:
+def side_by_side(*arrays: Array | GpuArray) -> list[Array | GpuArray]:
+    """If one of them is on a GPU, the others are sent there."""
+    device = next((array.device for array in arrays if isinstance(array, GpuArray)), None)
+    return list(arrays) if device is None else [to_gpu(array, device) for array in arrays]
+
+
+def on_host(flat: Flat) -> Array:
     return flat.download() if isinstance(flat, _native.Resident) else flat
 
 
@@ -68,13 +74,12 @@ class Operand:
         if isinstance(self.array, GpuArray):
             assert self.array._data is not None
             return self.array._data
-        array = self._in_memory_order()
-        if self.dtype == bool:
-            array = zeros_and_ones(array).view(np.uint8)
-        is_half = array.dtype.char == "e"
-        return self._engine_of(contiguous(array, np.dtype(np.float32) if is_half else None))
+        return _native.Host(self.opened, contiguous(self._on_host()), self.dtype.kind == "V")
 
-    def _in_memory_order(self) -> Array:
+    def in_memory_order(self) -> Array | GpuArray:
+        return self._on_host() if self.is_mirrored else self.array
+
+    def _on_host(self) -> Array:
         return np.asarray(self.array).T if self.is_mirrored else np.asarray(self.array)
 
     def _engine_of(self, flat: Flat) -> Engine:
@@ -88,26 +93,41 @@ class Operand:
             return self._in_chunks(lines, reduction, most)
         if isinstance(self.array, GpuArray):
             return reduction(self.engine, lines)
-        return reduction(
-            Operand(to_gpu(self._in_memory_order(), self.device), self.device).engine, lines
-        )
+        return reduction(Operand(to_gpu(self._on_host(), self.device), self.device).engine, lines)
 
     def _in_chunks(self, lines: Lines, reduction: Reduction, most: int) -> Array:
         """Sends whole lines, `most` elements at a time. `Host` cuts up a longer line itself."""
         length, inner = lines
-        matrices = self._in_memory_order().reshape(-1, length, inner)
+        matrices = self._on_host().reshape(-1, length, inner)
         columns = min(inner, max(most // length, 1))
         count, result = max(most // (length * columns), 1), None
         for first, column in product(range(0, len(matrices), count), range(0, inner, columns)):
             place = np.s_[first : first + count, :, column : column + columns]
             chunk = matrices[place]
             flat = Operand(chunk, self.device).along((length, chunk.shape[2]), reduction)
-            found = _on_host(flat).reshape(len(chunk), -1, chunk.shape[2])
+            found = on_host(flat).reshape(len(chunk), -1, chunk.shape[2])
             if result is None:
                 result = np.empty((len(matrices), found.shape[1], inner), found.dtype)
             result[place] = found
         assert result is not None
         return result.reshape(-1)
+
+    def select(self, lines: Lines, ranks: Array, count: int) -> Flat:
+        """For each line in turn, its elements at `count` ranks: the same for all, or its own."""
+        if self.opened.adapter is None or isinstance(self.array, GpuArray):
+            return self.engine.ranked(lines, ranks, count)
+        if max(self.size, self.size // lines[0] * count) <= _most_elements(self.opened):
+            return Operand(to_gpu(self._on_host(), self.device), self.device).select(
+                lines, ranks, count
+            )
+        # A sort is what can take more than one binding holds.
+        rows = (
+            on_host(self.engine.sort(lines))
+            .reshape(-1, *lines)
+            .swapaxes(1, 2)
+            .reshape(-1, lines[0])
+        )
+        return np.take_along_axis(rows, ranks.astype(np.intp).reshape(-1, count), 1).reshape(-1)
 
     def lines(self, axis: int | None) -> Lines:
         if axis is None:
@@ -142,7 +162,7 @@ class Operand:
         shape = (len(flat),) if shape is None else shape
         if isinstance(flat, _native.Resident) and isinstance(self.array, GpuArray) and shape:
             return GpuArray(flat if len(flat) else None, shape, dtype, self.device)
-        array = converted(_on_host(flat), dtype)
+        array = converted(on_host(flat), dtype)
         array = array.reshape(shape[::-1]).T if self.is_mirrored else array.reshape(shape)
         return self.placed(array[()])
 

@@ -1,6 +1,5 @@
 """Sorting, and searching what is sorted."""
 
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -8,16 +7,19 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from upsweep import _native
-from upsweep._gpu_array import GpuArray, to_gpu
+from upsweep._devices import open_device
+from upsweep._gpu_array import GpuArray
 from upsweep._host import Array, DType, count, is_half, native_order, numbers, unmasked
-from upsweep._operand import Engine, Flat, Operand, located
+from upsweep._operand import Operand, located, side_by_side
 
 Kind = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 INDEX = np.dtype(np.intp)
+# NumPy checks the options of a call on this, and raises as it would.
+_NOTHING = np.empty(0)
 
 
 class Keys(Operand):
-    """What is sorted. On the host, floats of 16 bits are not widened, and may be `bfloat16`."""
+    """What is sorted. On the host, it may also be `bfloat16`."""
 
     @staticmethod
     def located(a: ArrayLike) -> Array | GpuArray:
@@ -25,24 +27,6 @@ class Keys(Operand):
             return a
         array = unmasked(a)
         return array if is_half(array.dtype) else numbers(array)
-
-    @property
-    def _is_bits(self) -> bool:
-        return is_half(self.dtype) and not isinstance(self.array, GpuArray)
-
-    @cached_property
-    def engine(self) -> Engine:
-        if not self._is_bits:
-            return super().engine
-        halves = np.require(self._in_memory_order(), self.dtype.newbyteorder("="), ["C", "A"])
-        bits = halves.view(np.uint16)
-        return _native.Host.of_halves(self.opened, bits, self.dtype.name == "bfloat16")
-
-    def keys(self, flat: Flat, shape: tuple[int, ...] | None) -> Any:
-        """`result` for keys that the engine gave."""
-        if self._is_bits:
-            flat = np.asarray(flat).view(self.dtype.newbyteorder("="))
-        return self.result(flat, self.dtype, shape)
 
 
 def sort(
@@ -55,12 +39,15 @@ def sort(
     device: str = "auto",
 ) -> Any:
     """`numpy.sort`. It is stable for every `kind`."""
-    np.sort([], kind=kind, order=order, stable=stable)
+    if kind is not None or order is not None:
+        _NOTHING.sort(kind=kind, order=order, stable=stable)
+    if (found := _native.direct("sort", a, axis, None, open_device(device))) is not None:
+        return found
     operand = Keys(a, device, any_order=axis is not None)
     if operand.size == 0:
         return operand.placed(np.sort(np.asarray(a), axis))
     keys = operand.engine.sort(operand.lines(axis))
-    return operand.keys(keys, None if axis is None else operand.shape)
+    return operand.result(keys, operand.dtype, None if axis is None else operand.shape)
 
 
 def argsort(
@@ -73,13 +60,70 @@ def argsort(
     device: str = "auto",
 ) -> Any:
     """`numpy.argsort`. It is stable for every `kind`."""
-    np.argsort([], kind=kind, order=order, stable=stable)
+    if kind is not None or order is not None:
+        _NOTHING.argsort(kind=kind, order=order, stable=stable)
+    if (found := _native.direct("argsort", a, axis, None, open_device(device))) is not None:
+        return found
     array = Keys.located(a)
     operand = Keys(array if array.ndim else array.reshape(1), device, any_order=axis is not None)
     if operand.size == 0:
         return operand.placed(np.argsort(np.asarray(array), axis))
     places = operand.engine.argsort(operand.lines(axis))
     return operand.result(places, INDEX, None if axis is None else operand.shape)
+
+
+def _partition(name: str, a: ArrayLike, kth: ArrayLike, axis: int | None, device: str) -> Any:
+    if (found := _native.direct(name, a, axis, kth, open_device(device))) is not None:
+        return found
+    array, ranks = Keys.located(a), np.asarray(kth)
+    if array.size == 0:
+        return Keys(array, device).placed(getattr(np, name)(np.asarray(array), kth, axis))
+    if ranks.dtype == bool or ranks.ndim > 1:
+        raise ValueError("kth must be an integer or a sequence of them, and not Booleans")
+    if ranks.dtype.kind not in "iu":
+        raise TypeError("Partition index must be integer")
+    is_scalar = array.ndim == 0 and name == "argpartition"
+    operand = Keys(array.reshape(1) if is_scalar else array, device, any_order=axis is not None)
+    lines, wanted = operand.lines(axis), ranks.reshape(-1).tolist()
+    if outside := [rank for rank in wanted if not -lines[0] <= rank < lines[0]]:
+        raise ValueError(f"kth(={outside[0]}) out of bounds ({lines[0]})")
+    # What a GPU sorts is partitioned at every rank.
+    options = {"ranks": sorted({rank % lines[0] for rank in wanted})}
+    options = options if isinstance(operand.engine, _native.Host) else {}
+    shape = None if axis is None else operand.shape
+    if name == "partition":
+        return operand.result(operand.engine.sort(lines, **options), operand.dtype, shape)
+    return operand.result(operand.engine.argsort(lines, **options), INDEX, shape)
+
+
+def partition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    order: None = None,
+    *,
+    device: str = "auto",
+) -> Any:
+    """`numpy.partition`. As there, the order on either side of a `kth` element is left open."""
+    if kind != "introselect" or order is not None:
+        _NOTHING.partition(0, kind=kind, order=order)
+    return _partition("partition", a, kth, axis, device)
+
+
+def argpartition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    order: None = None,
+    *,
+    device: str = "auto",
+) -> Any:
+    """`numpy.argpartition`. Of equal elements, the earlier ones come before a `kth` place."""
+    if kind != "introselect" or order is not None:
+        _NOTHING.argpartition(0, kind=kind, order=order)
+    return _partition("argpartition", a, kth, axis, device)
 
 
 def top_k(
@@ -106,7 +150,7 @@ def top_k(
         no_values, no_places = np.empty(shape, operand.dtype), np.empty(shape, INDEX)
         return operand.placed(no_values), operand.placed(no_places)
     values, places = operand.engine.top_k(top, bool(largest), row_len)
-    return operand.keys(values, shape), operand.result(places, INDEX, shape)
+    return operand.result(values, operand.dtype, shape), operand.result(places, INDEX, shape)
 
 
 def _compared_as(dtype: DType, queries: Array | GpuArray) -> DType:
@@ -129,7 +173,13 @@ def searchsorted(
     device: str = "auto",
 ) -> Any:
     """`numpy.searchsorted`. If `a` or `v` is a `GpuArray`, the other is sent to its GPU."""
-    np.searchsorted([], [], side)
+    if side not in ("left", "right"):
+        _NOTHING.searchsorted([], side)
+    if (
+        sorter is None
+        and (found := _native.direct(side, a, None, v, open_device(device))) is not None
+    ):
+        return found
     array, queries = located(a), located(v)
     if array.ndim != 1:
         raise ValueError(f"a must have one axis, not {array.ndim}")
@@ -139,8 +189,7 @@ def searchsorted(
     array, queries = (
         side if side.dtype == dtype else side.astype(dtype) for side in (array, queries)
     )
-    if resident := [side.device for side in (array, queries) if isinstance(side, GpuArray)]:
-        array, queries = to_gpu(array, resident[0]), to_gpu(queries, resident[0])
+    array, queries = side_by_side(array, queries)
     within, sought = Operand(array, device), Operand(queries, device, any_order=True)
     if within.size == 0 or sought.size == 0:
         return sought.placed(np.zeros(sought.shape, INDEX)[()])

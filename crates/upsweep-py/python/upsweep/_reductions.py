@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from upsweep import _native
+from upsweep._devices import open_device
 from upsweep._host import Array, native_order, stored
 from upsweep._operand import Axes, Operand, host_only, located
 
@@ -27,6 +29,10 @@ def _extreme(
     where: ArrayLike,
     device: str,
 ) -> Any:
+    if initial is None and where is True:
+        name = "max" if highest else "min"
+        if (found := _native.direct(name, a, axis, keepdims, open_device(device))) is not None:
+            return found
     host_only(a, initial=initial is not None, where=where is not True)
     array, pick = located(a), np.maximum if highest else np.minimum
     if initial is not None:
@@ -75,6 +81,10 @@ def max(
 def _place(
     highest: bool, a: ArrayLike, axis: int | None, out: Array | None, keepdims: bool, device: str
 ) -> Any:
+    if out is None:
+        name = "argmax" if highest else "argmin"
+        if (found := _native.direct(name, a, axis, keepdims, open_device(device))) is not None:
+            return found
     axis = None if axis is None else operator.index(axis)
     if out is not None and not np.can_cast(np.asarray(out).dtype, np.intp):
         raise TypeError("out must hold integers")

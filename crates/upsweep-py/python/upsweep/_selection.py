@@ -8,15 +8,14 @@ from numpy.typing import ArrayLike
 from upsweep import _native
 from upsweep._devices import open_device
 from upsweep._host import Array, contiguous, numbers, zeros_and_ones
-from upsweep._operand import Operand, located
+from upsweep._operand import Operand
 
 
 def flatnonzero(a: ArrayLike, *, device: str = "auto") -> Any:
     """`numpy.flatnonzero`."""
-    array = located(a)
-    # Which byte stands for True makes no difference here, so there is no need to look.
-    is_bytes = isinstance(array, np.ndarray) and array.dtype == bool
-    operand = Operand(np.asarray(array).view(np.uint8) if is_bytes else array, device)
+    if (found := _native.direct("flatnonzero", a, None, None, open_device(device))) is not None:
+        return found
+    operand = Operand(a, device)
     if operand.size == 0:
         return operand.placed(np.empty(0, np.intp))
     return operand.result(operand.engine.flatnonzero(), np.dtype(np.intp))

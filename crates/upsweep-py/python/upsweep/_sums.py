@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from upsweep import _native
+from upsweep._devices import open_device
 from upsweep._gpu_array import GpuArray
 from upsweep._host import Array, DType, native_order, stored, supported
 from upsweep._operand import Axes, Operand, host_only, located
@@ -47,6 +49,9 @@ def sum(
     device: str = "auto",
 ) -> Any:
     """`numpy.sum`. Floats are added in another order, so the last digits may differ."""
+    if dtype is None and out is None and initial is None and where is True:
+        if (found := _native.direct("sum", a, axis, keepdims, open_device(device))) is not None:
+            return found
     host_only(a, out=out is not None, initial=initial is not None, where=where is not True)
     terms, total = _terms(a, dtype, out)
     operand = Operand(filled(terms, where, terms.dtype.type(0)), device, any_order=True)
@@ -70,6 +75,9 @@ def cumsum(
     device: str = "auto",
 ) -> Any:
     """`numpy.cumsum`. Floats are added in another order, which is at least as accurate."""
+    if dtype is None and out is None:
+        if (found := _native.direct("cumsum", a, axis, None, open_device(device))) is not None:
+            return found
     host_only(a, out=out is not None)
     terms, total = _terms(a, dtype, out)
     operand = Operand(terms if terms.ndim else terms.reshape(1), device, any_order=axis is not None)
@@ -77,7 +85,7 @@ def cumsum(
         return stored(operand.placed(np.cumsum(np.asarray(terms), axis, total)), out)
     lines = operand.lines(axis)
     keeps_type = total.kind != "b" and native_order(terms.dtype) == total and total.itemsize >= 4
-    widen = total.kind != "f" and terms.dtype.itemsize < 8 and not keeps_type
+    widen = total.kind != "f" and (total.itemsize == 8 or not keeps_type)
     sums = operand.along(lines, lambda engine, lines: engine.cumsum(lines, widen))
     kept = total if keeps_type else _summed_in(total, terms)
     return stored(

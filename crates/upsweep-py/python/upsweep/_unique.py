@@ -4,8 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
+from upsweep import _native
+from upsweep._devices import open_device
 from upsweep._host import Array, numbers
 from upsweep._operand import Operand, host_only
 from upsweep._order import INDEX, argsort, searchsorted
@@ -24,12 +27,16 @@ def unique(
     device: str = "auto",
 ) -> Any:
     """`numpy.unique`. The values are sorted even where `sorted=False` leaves their order open."""
+    if axis is None and equal_nan and not (return_index or return_inverse or return_counts):
+        if (values := _native.direct("unique", ar, None, None, open_device(device))) is not None:
+            return values
     host_only(ar, axis=axis is not None, equal_nan=not equal_nan)
     operand = Operand(ar, device, any_order=not (return_index or return_inverse))
+    axis = None if axis is None else normalize_axis_index(axis, len(operand.shape))
     if operand.size == 0:
         parts = [*map(operand.placed, np.unique(np.asarray(ar), True, True, True, axis))]
-    elif equal_nan and (axis is None or (len(operand.shape) == 1 and axis in (0, -1))):
-        parts = _of_elements(operand, return_index, return_inverse)
+    elif equal_nan and (axis is None or len(operand.shape) == 1):
+        parts = _of_elements(operand, return_index, return_inverse, return_counts)
     elif axis is None:
         parts = _of_slices(numbers(operand.array).reshape(-1), 0, device)
         parts[2] = parts[2].reshape(operand.shape)
@@ -40,16 +47,20 @@ def unique(
     return found if len(found) > 1 else found[0]
 
 
-def _of_elements(operand: Operand, needs_index: bool, needs_inverse: bool) -> list[Any]:
-    distinct, counts = operand.engine.unique()
+def _of_elements(
+    operand: Operand, needs_index: bool, needs_inverse: bool, needs_counts: bool
+) -> list[Any]:
+    distinct, runs = operand.engine.unique() if needs_counts else (operand.engine.distinct(), None)
     values, index, inverse = operand.result(distinct, operand.dtype), None, None
+    counts = None if runs is None else operand.result(runs, INDEX)
     array, device = operand.array, operand.device
     if needs_index:
         order = argsort(array, None, device=device)
         index = order.take(searchsorted(array.take(order), values, device=device))
     if needs_inverse:
-        inverse = searchsorted(values, array.reshape(-1), device=device).reshape(array.shape)
-    return [values, index, inverse, operand.result(counts, INDEX)]
+        inverse = searchsorted(values, array if array.ndim else array.reshape(1), device=device)
+        inverse = inverse.reshape(array.shape)
+    return [values, index, inverse, counts]
 
 
 def _of_slices(array: Array, axis: int, device: str) -> list[Any]:

@@ -1,6 +1,7 @@
 //! Elements in a GPU's memory, and the small kernels that bring them into the shape a plan takes.
 
 use upsweep::shaders::arrays::{find_in_rows, sequence, transpose};
+use upsweep::shaders::elements::order::{FLOAT, SIGNED, UNSIGNED};
 use upsweep::wgpu::Buffer;
 use upsweep::{Gpu, Result, Slice};
 use upsweep_gpu::plan::interface::Interface;
@@ -9,7 +10,7 @@ use upsweep_gpu::plan::{Kernel, Program, Scratch, Shape, Span, Steps, check_fits
 use crate::axis::Axis;
 use crate::numbers::Number;
 
-const SHAPE: Shape = Shape::new(256, 1);
+pub const SHAPE: Shape = Shape::new(256, 1);
 
 /// Clones share the buffer, so one that Python has seen is never written again.
 #[derive(Clone)]
@@ -18,7 +19,7 @@ pub struct Memory {
     buffer: Buffer,
     pub len: usize,
     pub dtype: &'static str,
-    words: usize,
+    pub words: usize,
 }
 
 impl Memory {
@@ -78,6 +79,20 @@ impl Memory {
         }
     }
 
+    /// [`Memory::lines_as`], with no transposition.
+    pub fn flat_as<T: Number>(&self) -> Result<Self> {
+        self.lines_as::<T>(Axis(1, 1))
+    }
+
+    /// Whether it is unsigned, signed or of floats, as kernels take that.
+    pub fn kind(&self) -> u32 {
+        match self.dtype.as_bytes()[0] {
+            b'u' => UNSIGNED,
+            b'i' => SIGNED,
+            _ => FLOAT,
+        }
+    }
+
     /// Where the lines of `len` elements start and end.
     pub fn line_offsets(&self, len: usize) -> Result<Self> {
         self.beside::<u32>(self.len / len + 1)?.counting(u32::MAX as usize, len)
@@ -110,7 +125,7 @@ impl Memory {
                     elements: self.len as u32,
                     row_len: len as u32,
                     words: self.words as u32,
-                    is_float: [f32::DTYPE, f64::DTYPE].contains(&self.dtype).into(),
+                    is_float: (self.kind() == FLOAT).into(),
                     round,
                 },
             )?;
@@ -118,16 +133,20 @@ impl Memory {
         Ok(places)
     }
 
-    fn span(&self) -> Result<Span<'_>> {
+    pub fn span(&self) -> Result<Span<'_>> {
         Ok(Span::new("an array", Slice::<u32>::new(&self.buffer))?)
     }
 
-    fn kernel<I: Interface>(&self) -> Result<Kernel<I>> {
+    pub fn kernel<I: Interface>(&self) -> Result<Kernel<I>> {
         Ok(Program::new(&self.gpu, SHAPE).compile()?)
     }
 
     /// Runs a kernel with a thread for each element.
-    fn for_each<'a, I: Interface>(&self, kernel: &'a Kernel<I>, args: I::Args<'a>) -> Result<()> {
+    pub fn for_each<'a, I: Interface>(
+        &self,
+        kernel: &'a Kernel<I>,
+        args: I::Args<'a>,
+    ) -> Result<()> {
         let mut steps = Steps::default();
         steps.dispatch(kernel, self.len.div_ceil(SHAPE.tile()), args);
         Ok(steps.submit(&self.gpu)?)

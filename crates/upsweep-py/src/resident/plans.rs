@@ -1,8 +1,8 @@
 //! Each operation as a plan that is built, recorded and submitted. No input is empty.
 
 use upsweep::{
-    Bins, Gather, Histogram, Keep, Len, Op, Predicate, Reduce, Result, Scan, Search,
-    SegmentedReduce, SegmentedScan, SegmentedSort, Select, Sort, TopK, Unique, Word,
+    Bins, Histogram, Keep, Len, Op, Predicate, Reduce, Result, Scan, Search, SegmentedReduce,
+    SegmentedScan, SegmentedSort, Select, Sort, TopK, Unique, Word,
 };
 use upsweep_gpu::submission::submit;
 
@@ -117,6 +117,7 @@ pub fn top_k<T: Stored>(
     Ok((values, indices.copy_as::<i64>(FLAT)?))
 }
 
+/// The places are `u32`.
 pub fn search<T: Stored>(sorted: &Memory, queries: &Memory, right: bool) -> Result<Memory> {
     let plan = Search::<T>::builder().capacity(sorted.len.max(queries.len)).build(&sorted.gpu)?;
     let places = sorted.beside::<u32>(queries.len)?;
@@ -124,16 +125,7 @@ pub fn search<T: Stored>(sorted: &Memory, queries: &Memory, right: bool) -> Resu
     submit(&sorted.gpu, |encoder| {
         bound(&plan, encoder, sorted.slice(), queries.slice(), places.slice(), [Len::All; 2])
     })?;
-    places.copy_as::<i64>(FLAT)
-}
-
-pub fn take<T: Stored>(input: &Memory, indices: &Memory) -> Result<Memory> {
-    let plan = Gather::<T>::builder().capacity(indices.len).build(&input.gpu)?;
-    let (indices, output) = (indices.copy_as::<u32>(FLAT)?, input.beside::<T>(indices.len)?);
-    submit(&input.gpu, |encoder| {
-        plan.record(encoder, input.slice(), indices.slice(), output.slice(), Len::All)
-    })?;
-    Ok(output)
+    Ok(places)
 }
 
 pub fn flatnonzero<T: Stored>(input: &Memory) -> Result<Memory> {

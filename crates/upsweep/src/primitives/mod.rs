@@ -22,7 +22,12 @@ pub(crate) mod search;
 pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;
+mod tally;
 pub(crate) mod top;
 
+pub use self::histogram::weighted::thresholds;
+pub use self::reduce::cpu::{extreme_of, place_of_extreme};
 #[cfg(feature = "_planning")]
 pub use self::scan::kernels::ScanKernels;
+pub use self::sort::comparison::RowSorter;
+pub use self::tally::{Source, Tally};

@@ -26,7 +26,7 @@ impl Job {
     /// to a staging buffer, so `auto` never gives them to a GPU, and they need not recover from one.
     pub(crate) const STREAM: Self = Self { cpu: 0.0, gpu: 0.03, moved: 4.0 };
     pub(crate) const HISTOGRAM: Self = Self { cpu: 1.5, gpu: 0.03, moved: 4.0 };
-    const SORT: Self = Self { cpu: 9.0, gpu: 0.15, moved: 8.0 };
+    const SORT: Self = Self { cpu: 7.0, gpu: 0.15, moved: 8.0 };
     const SORT_PAIRS: Self = Self { cpu: 16.0, gpu: 0.3, moved: 16.0 };
     pub(crate) const COMPRESS: Self = Self { cpu: 1.2, gpu: 0.02, moved: 2.5 };
     pub(crate) const DECOMPRESS: Self = Self { cpu: 0.5, gpu: 0.02, moved: 2.5 };

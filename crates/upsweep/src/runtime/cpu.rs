@@ -48,6 +48,18 @@ impl Cpu {
         level.split('(').next().unwrap_or_default().replace('_', ".").to_uppercase()
     }
 
+    /// The width of the vectors that [`with_vectors`] gives.
+    #[inline]
+    pub(crate) fn vector_bytes(self) -> usize {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if self.level.as_avx512().is_some() {
+            return 64;
+        } else if self.level.as_avx2().is_some() {
+            return 32;
+        }
+        16
+    }
+
     /// Runs `work` compiled for the instruction set. It and what it calls must be inlined.
     ///
     /// There are hundreds of such loops, so a CPU with no AVX2 gets the baseline's copy, and not one for SSE4.2.
@@ -62,6 +74,39 @@ impl Cpu {
         work()
     }
 }
+
+/// Evaluates `$body` with the token of AVX-512, AVX2 or NEON, and compiled for it. Any other CPU gets `$plain`, since
+/// it would have to imitate the shuffles.
+macro_rules! with_vectors {
+    ($cpu:expr, $simd:ident => $body:expr, else => $plain:expr) => {
+        'found: {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            if let Some($simd) = $cpu.level.as_avx512() {
+                break 'found fearless_simd::Simd::vectorize(
+                    $simd,
+                    #[inline(always)]
+                    || $body,
+                );
+            } else if let Some($simd) = $cpu.level.as_avx2() {
+                break 'found fearless_simd::Simd::vectorize(
+                    $simd,
+                    #[inline(always)]
+                    || $body,
+                );
+            }
+            #[cfg(target_arch = "aarch64")]
+            if let Some($simd) = $cpu.level.as_neon() {
+                break 'found fearless_simd::Simd::vectorize(
+                    $simd,
+                    #[inline(always)]
+                    || $body,
+                );
+            }
+            $plain
+        }
+    };
+}
+pub(crate) use with_vectors;
 
 /// For tests: the CPU once for each instruction set that it has.
 pub fn instruction_sets() -> Vec<Device> {

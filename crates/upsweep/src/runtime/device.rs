@@ -1,10 +1,11 @@
 #[cfg(feature = "gpu")]
 use std::sync::Arc;
 
+use crate::Result;
 use crate::runtime::cpu::Cpu;
 #[cfg(feature = "gpu")]
 use crate::{
-    Gpu, GpuError, Result,
+    Gpu, GpuError,
     runtime::auto::{Auto, best_hardware},
     runtime::blocking::may_wait,
     runtime::cost::Job,
@@ -51,6 +52,16 @@ impl Device {
     /// The CPU, with the widest vectors that it has.
     pub fn cpu() -> Self {
         Self::on_cpu(Cpu::best())
+    }
+
+    /// Whether scans and other light work stay on the CPU, as they do unless a GPU was asked for.
+    #[doc(hidden)]
+    pub async fn keeps_light_work(&self) -> Result<bool> {
+        #[cfg(feature = "gpu")]
+        if self.gpu_for(Job::STREAM, 0).await?.is_some() {
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     pub(crate) fn on_cpu(cpu: Cpu) -> Self {

@@ -3,14 +3,41 @@
 //! rayon's own adaptors are compiled anew for every closure and element type, which was half of a
 //! program's build. Parts are large, so one call through a pointer for each costs nothing.
 
+use std::cell::Cell;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+
+thread_local! {
+    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` with no other thread's help, for a job that would be over before one had woken.
+pub fn alone<R>(work: impl FnOnce() -> R) -> R {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_ALONE.set(self.0);
+        }
+    }
+
+    let _restore = Restore(IS_ALONE.replace(true));
+    work()
+}
+
+/// How many threads share a job.
+pub fn thread_count() -> usize {
+    if IS_ALONE.get() { 1 } else { rayon::current_num_threads() }
+}
 
 /// For an iterator whose items are each worth a task.
 pub trait OnThreads: Iterator<Item: Send> + Sized {
     /// The result of `work` for each item, in order.
     fn map_on_threads<R: Send>(mut self, work: impl Fn(Self::Item) -> R + Sync) -> Vec<R> {
+        if self.size_hint().1 == Some(1) || IS_ALONE.get() {
+            return self.map(work).collect();
+        }
         let parts = Slots::filled(&mut || self.next());
         let results = Slots::empty(parts.0.len());
         for_each_index(parts.0.len(), &|index| results.put(index, work(parts.take(index))));

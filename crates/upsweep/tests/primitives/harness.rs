@@ -103,6 +103,10 @@ static CPU_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| {
     devices.map(path).collect()
 });
 
+pub fn cpu_paths() -> impl Iterator<Item = &'static Path> {
+    CPU_PATHS.iter()
+}
+
 /// The paths for elements of type `T`. Wide ones take the two on which tiles stall and chunks are small.
 #[cfg_attr(not(feature = "gpu"), expect(clippy::extra_unused_type_parameters))]
 pub fn paths<T>() -> Vec<&'static Path> {

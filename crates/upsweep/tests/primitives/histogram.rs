@@ -288,3 +288,28 @@ fn senseless_options_are_refused_by_name() {
         }
     }
 }
+
+/// The weights are small integers, so their sums are exact in any order.
+#[test]
+fn weights_add_up_in_their_samples_bins() {
+    fn test<T: Number, W: Number + upsweep::Word + From<u8>>(len: usize, bins: Bins) {
+        let input = Pattern::Awkward.make::<T>(len, 1);
+        let masses =
+            Vec::from_iter(Pattern::AnyBits.make::<u8>(len, 2).into_iter().map(|bits| bits % 4));
+        let weights = Vec::from_iter(masses.iter().map(|&mass| W::from(mass)));
+        let repeated =
+            input.iter().zip(&masses).flat_map(|(&sample, &mass)| vec![sample; mass.into()]);
+        for path in paths_for_variants::<T>() {
+            let found = path.device.weighted_histogram(&input, &weights, bins.clone()).unwrap();
+            let sums = Vec::from_iter(found.sums.iter().map(|sum| sum.real() as u64));
+            path.assert_same(&sums, &count_between(repeated.clone(), &found.edges), &bins);
+            let error = path.device.weighted_histogram(&input, &[W::from(1)], bins.clone());
+            assert!(matches!(error, Err(Error::LengthMismatch { second: "weights", .. })));
+        }
+    }
+    test::<f32, f32>(LONG, Bins::even(7, -1.0, 1.0));
+    test::<f32, f32>(5_001, Bins::edges([f64::NEG_INFINITY, -1.0, 0.0, 0.0, 1e-40, f64::INFINITY]));
+    test::<f32, f32>(0, Bins::spanning(3));
+    test::<i8, u32>(5_001, Bins::per_value());
+    test::<u32, u32>(5_001, Bins::spanning(1000));
+}

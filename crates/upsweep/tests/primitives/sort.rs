@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 
 use upsweep::{Error, SortOptions};
 
-use crate::harness::{LONG, Path, for_all_types, paths, paths_for_variants, property};
+use crate::harness::{LONG, Path, cpu_paths, for_all_types, paths, paths_for_variants, property};
 use crate::inputs::{Number, Pattern, any_input, compare};
 
 pub fn stable_order<T: Copy>(keys: &[T], compare: impl Fn(T, T) -> Ordering) -> Vec<usize> {
@@ -66,12 +66,12 @@ fn every_type_both_ways() {
     for_all_types!(test);
 }
 
-/// Long enough to be split by the top digit more than once.
+/// Long enough for threads to share, and to be split by the top digit more than once.
 #[test]
 fn long_and_skewed_keys_on_the_cpu() {
     fn test<T: Number>() {
-        // The first path is the CPU. It sorts alike with every instruction set.
-        for path in paths::<u64>().into_iter().take(1) {
+        // The widest vectors compare keys, and the narrowest leave them to the radix sort.
+        for path in cpu_paths().take(1).chain(cpu_paths().skip(1).last()) {
             for pattern in [
                 Pattern::AnyBits,
                 Pattern::Moderate,
@@ -84,6 +84,40 @@ fn long_and_skewed_keys_on_the_cpu() {
         }
     }
     for_all_types!(test: u8 i16 u32 f32 i64 f64);
+}
+
+/// The lengths take every size of network, and every remainder of a partition.
+#[test]
+fn every_short_length_with_every_instruction_set() {
+    fn test<T: Number>() {
+        for path in cpu_paths() {
+            for len in (0..70).chain((70..1200).step_by(13)) {
+                check(path, &Pattern::AnyBits.make::<T>(len, len as u64), len % 3 == 0);
+                check(path, &Pattern::Awkward.make::<T>(len, len as u64), len % 2 == 0);
+            }
+        }
+    }
+    for_all_types!(test: i8 u16 f32 u32 i64 f64);
+}
+
+/// Threads share the first partitions, and 16-bit keys are counted.
+#[test]
+fn megabytes_of_keys_on_the_cpu() {
+    for path in cpu_paths().take(1) {
+        check(path, &Pattern::AnyBits.make::<i16>(600_000, 1), true);
+        check(path, &Pattern::Awkward.make::<f64>(700_001, 1), false);
+        check(path, &Pattern::Falling.make::<u32>(1_200_003, 1), false);
+    }
+}
+
+/// An argsort first drops the low bits of wide keys, to make room for their places.
+#[test]
+fn wide_keys_that_differ_only_in_their_lowest_bits() {
+    for (path, len) in cpu_paths().flat_map(|path| [(path, 90), (path, LONG)]) {
+        let low_bits = Pattern::AnyBits.make::<u8>(len, 1).into_iter().map(u64::from);
+        let keys = Vec::from_iter(low_bits.zip(0..).map(|(low, at)| (at % 3) << 62 | low));
+        check(path, &keys, false);
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! Plans whose kernels differ from those of `upsweep check` in their types, options or layouts.
 
-use upsweep::shaders::arrays::{find_in_rows, sequence, transpose};
+use upsweep::shaders::arrays::{
+    combine, convert, count_digits, find_in_rows, pick_digit, select_short, sequence, strided,
+    transpose,
+};
 use upsweep::wgpu::{Features, TextureFormat};
 use upsweep::*;
 use upsweep_codec::{Decode, Encode, Format, Layout, Preset, Stream, Transfer};
@@ -25,6 +28,10 @@ pub fn build(gpu: &Gpu) -> Result<()> {
     Match::<f32>::builder(&template, Size::new(4, 4, 1)).expect_outliers().build(gpu)?;
     let arrays = Program::new(gpu, Shape::new(256, 1));
     let _: (find_in_rows::Kernel, sequence::Kernel, transpose::Kernel) =
+        (arrays.compile()?, arrays.compile()?, arrays.compile()?);
+    let _: (combine::Kernel, convert::Kernel, strided::Kernel) =
+        (arrays.compile()?, arrays.compile()?, arrays.compile()?);
+    let _: (select_short::Kernel, count_digits::Kernel, pick_digit::Kernel) =
         (arrays.compile()?, arrays.compile()?, arrays.compile()?);
     // No kernel of the library calls these block primitives, but a caller's may.
     gpu.compile(BlockShader::builder(include_str!("block.wesl")).variant(gpu)?)?;

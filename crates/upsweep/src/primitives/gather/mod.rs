@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::{BLOCK, filled};
-use crate::runtime::threads::OnThreads;
+use crate::runtime::threads::{OnThreads, thread_count};
 use crate::{Device, Error, Item, Result};
 
 fn check_indices(indices: &[usize], len: usize) -> Result<()> {
@@ -62,7 +62,7 @@ impl Device {
             return chunked::scatter(gpu, input, indices, output).await;
         }
         // Each thread reads all indices, in order, and writes only its own part: it is the writes that miss the cache.
-        let share = output.len().div_ceil(rayon::current_num_threads()).max(BLOCK);
+        let share = output.len().div_ceil(thread_count()).max(BLOCK);
         output.chunks_mut(share).enumerate().for_each_on_threads(|(part, output)| {
             for (&element, index) in input.iter().zip(indices) {
                 output

@@ -151,7 +151,14 @@ impl Device {
 
     /// The offsets of the runs of equal keys.
     fn runs_of<K: Element>(&self, keys: &[K]) -> Result<Vec<usize>> {
-        let heads = Bitmap::new(
+        let mut offsets = self.heads_of(keys)?.indices()?;
+        memory::extend(&mut offsets, [keys.len()])?;
+        Ok(offsets)
+    }
+
+    /// Marks the first key of each run.
+    fn heads_of<K: Element>(&self, keys: &[K]) -> Result<Bitmap> {
+        Bitmap::new(
             self.cpu,
             keys.len(),
             #[inline(always)]
@@ -163,9 +170,6 @@ impl Device {
                     *flag = (before.order_key() != key.order_key()).into();
                 }
             },
-        )?;
-        let mut offsets = heads.indices()?;
-        memory::extend(&mut offsets, [keys.len()])?;
-        Ok(offsets)
+        )
     }
 }

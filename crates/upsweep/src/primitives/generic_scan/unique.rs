@@ -1,4 +1,6 @@
 use crate::runtime::blocking::blocking;
+use crate::runtime::cpu::{copy, filled};
+use crate::runtime::memory::allocate;
 use crate::{Device, Element, Result, Runs, SortOptions};
 
 /// # Unique
@@ -13,22 +15,27 @@ impl Device {
     /// NaNs; the first of each stands for them.
     #[blocking]
     pub async fn unique_async<T: Element>(&self, input: &[T]) -> Result<Runs<T>> {
-        let mut sorted = crate::runtime::memory::allocate(input.len())?;
-        crate::runtime::cpu::copy(input, &mut sorted);
-        self.sort_with_async(&mut sorted, SortOptions::new()).await?;
-        // Runs compare bits, so zeros and NaNs may come as several.
-        let Runs { mut values, mut lengths } = self.rle_encode_async(&sorted).await?;
-        let mut len = values.len().min(1);
-        for run in 1..values.len() {
-            if values[run].order_key() == values[len - 1].order_key() {
-                lengths[len - 1] += lengths[run];
-            } else {
-                (values[len], lengths[len]) = (values[run], lengths[run]);
-                len += 1;
-            }
+        let sorted = self.sorted(input).await?;
+        let mut lengths = self.runs_of(&sorted)?;
+        let values = filled(lengths.len() - 1, |run| sorted[lengths[run]])?;
+        for run in 0..values.len() {
+            lengths[run] = lengths[run + 1] - lengths[run];
         }
-        values.truncate(len);
-        lengths.truncate(len);
+        lengths.pop();
         Ok(Runs { values, lengths })
+    }
+
+    /// [`Device::unique`] with no counts.
+    #[doc(hidden)]
+    #[blocking]
+    pub async fn distinct_async<T: Element>(&self, input: &[T]) -> Result<Vec<T>> {
+        let sorted = self.sorted(input).await?;
+        self.heads_of(&sorted)?.values(&sorted)
+    }
+
+    async fn sorted<T: Element>(&self, input: &[T]) -> Result<Vec<T>> {
+        let mut sorted = allocate(input.len())?;
+        copy(input, &mut sorted);
+        self.sort_with_async(&mut sorted, SortOptions::new()).await.map(|()| sorted)
     }
 }

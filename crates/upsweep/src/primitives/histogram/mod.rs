@@ -4,6 +4,7 @@ mod bins;
 #[cfg(feature = "gpu")]
 mod chunked;
 mod cpu;
+mod finder;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
@@ -15,6 +16,7 @@ mod percentiles;
 pub(crate) mod stages;
 #[cfg(feature = "_planning")]
 mod table;
+pub(crate) mod weighted;
 
 pub use self::bins::Bins;
 use self::layout::Layout;
@@ -22,6 +24,7 @@ use crate::runtime::blocking::blocking;
 #[cfg(feature = "gpu")]
 use crate::runtime::cost::Job;
 use crate::runtime::memory;
+use crate::runtime::threads::thread_count;
 use crate::{Device, Element, Result};
 
 /// What a histogram counts into, and how its samples are laid out. [`Bins`] converts into this.
@@ -128,9 +131,7 @@ impl Device {
         layout.check_whole_pixels(input.len())?;
         // Each thread has its own counts, and the edges and the result take about three sets more.
         if let bytes @ LARGE_COUNTS.. = 8 * bin_count * layout.channels {
-            memory::check_available(
-                bytes * (rayon::current_num_threads().min(input.len() / (bytes / 8)) + 4),
-            )?;
+            memory::check_available(bytes * (thread_count().min(input.len() / (bytes / 8)) + 4))?;
         }
         let find_range = || cpu::finite_range(self.cpu, input, layout);
         #[cfg(feature = "gpu")]

@@ -1,5 +1,6 @@
 //! Edges as the GPU compares with them: each is the lowest order key that reaches it.
 
+use super::weighted::threshold_keys;
 use crate::Element;
 use crate::types::element::{Kind, Ordered};
 
@@ -46,28 +47,10 @@ fn nearest_key<T: Element>(edge: f64, above: bool) -> Option<u32> {
 /// As `wide_bin_of` in `bins.wesl` reads it.
 fn from_edges_in_two_words<T: Element>(edges: &[f64]) -> Vec<u32> {
     let bins = edges.len() - 1;
-    let starts = edges[..bins].iter().map(|&edge| lowest_key::<T>(|value| value >= edge));
-    let keys: Vec<_> =
-        starts.chain([lowest_key::<T>(|value| value > edges[bins])]).flatten().collect();
+    let keys = Vec::from_iter(threshold_keys::<T>(edges));
     let mut table = vec![0; HEADER];
     table[0] = keys.len() as u32;
     table.extend(bytemuck::cast_slice(&keys));
     table.resize(words::<T>(bins), 0);
     table
-}
-
-/// The key of the lowest `T` that passes `is_past`, which all higher ones pass too.
-fn lowest_key<T: Element>(is_past: impl Fn(f64) -> bool) -> Option<u64> {
-    let [mut low, last] = [T::LOWEST, T::HIGHEST].map(|end| u128::from(end.order_key().into()));
-    let mut high = last + 1;
-    while low < high {
-        let middle = low.midpoint(high);
-        if is_past(T::from_order_key(middle as u64).as_f64()) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    // After the highest float come the NaNs, and after the highest integer nothing.
-    u64::try_from(low).ok()
 }

@@ -1,6 +1,10 @@
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch};
+
 use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::threads::OnThreads;
-use crate::types::element::{Kind, Ordered};
+use crate::types::element::Kind;
 use crate::{Element, Op};
 
 /// Separate running sums for floats, which the compiler may not regroup. The number is fixed, so
@@ -37,30 +41,121 @@ pub(crate) fn block_sum<T: Element>(cpu: Cpu, block: &[T]) -> T::Sum {
     )
 }
 
+pub(super) fn extreme<T: Element>(cpu: Cpu, input: &[T], op: Op) -> Option<T> {
+    let bests = input.chunks(BLOCK).map_on_threads(|block| block_extreme(cpu, block, op));
+    bests.into_iter().min_by_key(|&best| op.rank(best))
+}
+
 pub(super) fn arg_extreme<T: Element>(cpu: Cpu, input: &[T], op: Op) -> Option<usize> {
-    let ranks = input.chunks(BLOCK).map_on_threads(|block| best_rank(cpu, block, op));
-    let (rank, block) = ranks.into_iter().zip(0..).min()?;
-    let start = block * BLOCK;
-    Some(start + input[start..].iter().position(|&element| op.rank(element) == rank)?)
+    let places = input.chunks(BLOCK).enumerate().map_on_threads(|(at, block)| {
+        at * BLOCK + dispatch!(cpu.level, simd => place_of_extreme(simd, block, op))
+    });
+    places.into_iter().min_by_key(|&place| op.rank(input[place]))
 }
 
 /// The minimum or maximum of a block.
 pub(crate) fn block_extreme<T: Element>(cpu: Cpu, block: &[T], op: Op) -> T {
-    let rank = best_rank(cpu, block, op);
-    block.iter().copied().find(|&element| op.rank(element) == rank).unwrap_or(op.identity())
+    dispatch!(cpu.level, simd => extreme_of(simd, block, op))
 }
 
-fn best_rank<T: Element>(cpu: Cpu, block: &[T], op: Op) -> T::Bits {
-    #[inline(always)]
-    fn search<T: Element>(block: &[T], op: Op) -> T::Bits {
-        let mut best = T::Bits::HIGHEST;
-        for &element in block {
-            best = best.min(op.rank(element));
+/// The minimum or maximum, or the identity.
+#[inline(always)]
+pub fn extreme_of<S: Simd, T: Element>(simd: S, elements: &[T], op: Op) -> T {
+    let best = any_extreme(simd, elements, op);
+    // Of zeros and of NaNs, the first one wins.
+    let has_equals = T::KIND == Kind::Float && !(best < T::zeroed() || best > T::zeroed());
+    if has_equals { elements[first_equal(simd, elements, best)] } else { best }
+}
+
+/// The first place of the minimum or maximum of one element or more.
+#[inline(always)]
+pub fn place_of_extreme<S: Simd, T: Element>(simd: S, elements: &[T], op: Op) -> usize {
+    // Only the best piece is read a second time.
+    let (piece, mut best, mut start) = (4096 / size_of::<T>(), elements[0], 0);
+    for (at, piece) in elements.chunks(piece).enumerate() {
+        let own = any_extreme(simd, piece, op);
+        if op.rank(own) < op.rank(best) {
+            (best, start) = (own, at);
         }
-        best
     }
-    cpu.vectorized(
-        #[inline(always)]
-        || if op == Op::Max { search(block, Op::Max) } else { search(block, Op::Min) },
-    )
+    start * piece + first_equal(simd, &elements[start * piece..], best)
+}
+
+/// It may give any of several zeros or NaNs.
+#[inline(always)]
+fn any_extreme<S: Simd, T: Element>(simd: S, elements: &[T], op: Op) -> T {
+    if op == Op::Max {
+        extreme_by::<S, T, true>(simd, elements)
+    } else {
+        extreme_by::<S, T, false>(simd, elements)
+    }
+}
+
+#[inline(always)]
+fn extreme_by<S: Simd, T: Element, const HIGHEST: bool>(simd: S, elements: &[T]) -> T {
+    const CHAINS: usize = 4;
+    let (op, lanes) = (if HIGHEST { Op::Max } else { Op::Min }, T::Vector::<S>::LEN);
+    let Some(last) = elements.len().checked_sub(lanes) else {
+        let (mut best, mut nan) = (op.identity(), None);
+        for &element in elements {
+            best =
+                if if HIGHEST { element > best } else { element < best } { element } else { best };
+            nan = if element.partial_cmp(&element).is_none() { Some(element) } else { nan };
+        }
+        return nan.unwrap_or(best);
+    };
+    macro_rules! better {
+        ($one:expr, $other:expr) => {
+            if HIGHEST { $one.max($other) } else { $one.min($other) }
+        };
+    }
+    // Vectors may overlap, so the last ends with the elements, and the others lie within cache lines.
+    let [first, last] = [
+        T::Vector::from_slice(simd, &elements[..lanes]),
+        T::Vector::from_slice(simd, &elements[last..]),
+    ];
+    let (mut bests, mut is_number) =
+        ([better!(first, last); CHAINS], first.simd_eq(first) & last.simd_eq(last));
+    let skipped = if elements.len() > 16 * lanes {
+        elements.as_ptr().align_offset(lanes * size_of::<T>()).min(lanes)
+    } else {
+        lanes
+    };
+    let groups = elements[skipped..].chunks_exact(CHAINS * lanes);
+    for vector in groups.remainder().chunks_exact(lanes) {
+        let vector = T::Vector::from_slice(simd, vector);
+        (bests[0], is_number) = (better!(bests[0], vector), is_number & vector.simd_eq(vector));
+    }
+    for group in groups {
+        for (best, vector) in bests.iter_mut().zip(group.chunks_exact(lanes)) {
+            let vector = T::Vector::from_slice(simd, vector);
+            (*best, is_number) = (better!(*best, vector), is_number & vector.simd_eq(vector));
+        }
+    }
+    if T::KIND == Kind::Float && is_number.any_false() {
+        return T::from_order_key(u64::MAX);
+    }
+    let best = better!(better!(bests[0], bests[1]), better!(bests[2], bests[3]));
+    if HIGHEST { best.reduce_max() } else { best.reduce_min() }
+}
+
+/// The place of an element that is there. A NaN equals any other.
+#[inline(always)]
+fn first_equal<S: Simd, T: Element>(simd: S, elements: &[T], wanted: T) -> usize {
+    let (lanes, mut start) = (T::Vector::<S>::LEN, 0);
+    let Some(last) = elements.len().checked_sub(lanes) else {
+        let places = elements.iter().enumerate().rev();
+        return places.fold(0, |first, (at, own)| {
+            select_unpredictable(own.order_key() == wanted.order_key(), at, first)
+        });
+    };
+    loop {
+        let vector = T::Vector::from_slice(simd, &elements[start..start + lanes]);
+        // If there is a NaN, that is what is wanted.
+        let found = (vector.simd_eq(wanted) | !vector.simd_eq(vector)).to_bitmask();
+        if found != 0 || start == last {
+            return start + found.trailing_zeros() as usize;
+        }
+        start = last.min(start + lanes);
+    }
 }

@@ -46,13 +46,13 @@ impl Device {
     /// The smallest element, or the first NaN. `None` if there are no elements.
     #[blocking]
     pub async fn min_async<T: Element>(&self, input: &[T]) -> Result<Option<T>> {
-        Ok(self.argmin_async(input).await?.map(|index| input[index]))
+        self.extreme(input, Op::Min).await
     }
 
     /// The largest element, or the first NaN. `None` if there are no elements.
     #[blocking]
     pub async fn max_async<T: Element>(&self, input: &[T]) -> Result<Option<T>> {
-        Ok(self.argmax_async(input).await?.map(|index| input[index]))
+        self.extreme(input, Op::Max).await
     }
 
     /// The first index of what [`Device::min`] gives.
@@ -65,6 +65,13 @@ impl Device {
     #[blocking]
     pub async fn argmax_async<T: Element>(&self, input: &[T]) -> Result<Option<usize>> {
         self.arg_extreme(input, Op::Max).await
+    }
+
+    async fn extreme<T: Element>(&self, input: &[T], op: Op) -> Result<Option<T>> {
+        if self.keeps_light_work().await? {
+            return Ok(cpu::extreme(self.cpu, input, op));
+        }
+        Ok(self.arg_extreme(input, op).await?.map(|index| input[index]))
     }
 
     async fn arg_extreme<T: Element>(&self, input: &[T], op: Op) -> Result<Option<usize>> {

@@ -2,13 +2,13 @@
 
 #[cfg(feature = "gpu")]
 mod chunked;
+mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 
 use crate::runtime::blocking::blocking;
-use crate::runtime::cpu::filled;
 use crate::types::order::Order;
 use crate::{Device, Element, Result, SortOptions};
 
@@ -58,9 +58,6 @@ impl Device {
         if let Some(gpu) = self.gpu_for(crate::runtime::cost::Job::STREAM, queries.len()).await? {
             return chunked::search(gpu, sorted, queries, order, counts_equals).await;
         }
-        filled(queries.len(), |index| {
-            let end = u128::from(order.rank(queries[index])) + u128::from(counts_equals);
-            sorted.partition_point(|&key| u128::from(order.rank(key)) < end)
-        })
+        cpu::search(sorted, queries, order, counts_equals)
     }
 }

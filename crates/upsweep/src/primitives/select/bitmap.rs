@@ -55,10 +55,7 @@ impl Bitmap {
     /// The indices of the marked elements.
     pub fn indices(&self) -> Result<Vec<usize>> {
         self.gather(|start, words, output| {
-            let mut slots = output.iter_mut();
-            for (&word, first) in words.iter().zip((start..).step_by(WORD)) {
-                set_bits(word).zip(&mut slots).for_each(|(bit, slot)| *slot = first + bit);
-            }
+            dispatch!(self.cpu.level, simd => list(simd, start, words, bytemuck::cast_slice_mut(output)));
         })
     }
 
@@ -114,6 +111,38 @@ fn pack<S: Simd, T: Scalar>(simd: S, input: &[T], words: &[u64], output: &mut [T
             let bits = (word >> first) & (u64::MAX >> (WORD - lanes));
             let vector = T::Vector::from_slice(simd, &elements[first..first + lanes]);
             let packed = vector.compress(SimdMask::from_bitmask(simd, bits));
+            packed.store_slice(&mut output[filled..filled + lanes]);
+            filled += bits.count_ones() as usize;
+        }
+    }
+}
+
+/// The unsigned integer that is as wide as an index.
+#[cfg(target_pointer_width = "64")]
+type Index = u64;
+#[cfg(not(target_pointer_width = "64"))]
+type Index = u32;
+
+#[inline(always)]
+fn list<S: Simd>(simd: S, start: usize, words: &[u64], output: &mut [Index]) {
+    let (lanes, mut filled) = (<Index as Scalar>::Vector::<S>::LEN, 0);
+    let lane_numbers = <Index as Scalar>::Vector::<S>::from_fn(simd, |lane| lane as Index);
+    for (&word, first) in words.iter().zip((start..).step_by(WORD)) {
+        // One at a time is faster for fewer indices than the word has vectors.
+        if word.count_ones() as usize <= WORD / lanes / 2
+            || lanes < 4
+            || filled + WORD > output.len()
+        {
+            for bit in set_bits(word) {
+                output[filled] = (first + bit) as Index;
+                filled += 1;
+            }
+            continue;
+        }
+        for lane in (0..WORD).step_by(lanes) {
+            let bits = (word >> lane) & (u64::MAX >> (WORD - lanes));
+            let packed = (lane_numbers + (first + lane) as Index)
+                .compress(SimdMask::from_bitmask(simd, bits));
             packed.store_slice(&mut output[filled..filled + lanes]);
             filled += bits.count_ones() as usize;
         }

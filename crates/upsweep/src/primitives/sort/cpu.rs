@@ -2,6 +2,7 @@
 //! from its lowest digit up. Parts move back and forth between the input and one spare copy.
 
 use super::Pairs;
+use super::comparison::RowSorter;
 use super::scatter::{WIDEST, scatter};
 use crate::Item;
 use crate::runtime::cpu::{BLOCK, Cpu};
@@ -17,7 +18,15 @@ const CACHED_BYTES: usize = 1 << 20;
 /// With more digits than this, most are never needed to tell the keys apart.
 const MOST_DIGITS: u32 = 4;
 
+/// Whether whole keys are sorted, and comparing them beats this. With narrow vectors, it does only while they are few.
+pub(super) fn is_for_vectors<K: SortKey>(cpu: Cpu, order: Order, len: usize) -> bool {
+    order.bits == K::WIDTH && (cpu.vector_bytes() > 16 || len <= 1 << 10)
+}
+
 pub(super) fn sort<K: SortKey, V: Item>(cpu: Cpu, pairs: Pairs<K, V>, order: Order) -> Result<()> {
+    if const { size_of::<V>() == 0 } && is_for_vectors::<K>(cpu, order, pairs.len()) {
+        return RowSorter::flipped(cpu, order.flip).sort(None, pairs.keys, pairs.keys.len(), None);
+    }
     let (mut keys, mut values) = (allocate(pairs.len())?, allocate(pairs.len())?);
     sort_part(cpu, pairs, Pairs { keys: &mut keys, values: &mut values }, order, false);
     Ok(())

@@ -8,6 +8,7 @@ pub(crate) mod by_key;
 pub(crate) mod by_key_kernels;
 #[cfg(feature = "gpu")]
 mod chunked;
+pub(crate) mod comparison;
 mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
@@ -23,10 +24,13 @@ mod values;
 #[cfg(feature = "_planning")]
 mod wide_values;
 
+use self::comparison::RowSorter;
 use self::values::Sorting;
 use crate::runtime::blocking::blocking;
 #[cfg(feature = "gpu")]
 use crate::runtime::cost::Job;
+use crate::runtime::cpu::filled;
+use crate::runtime::memory::allocate;
 use crate::types::order::Order;
 use crate::{Device, Item, Result, SortKey, SortOptions};
 
@@ -89,7 +93,33 @@ impl Device {
         keys: &[K],
         options: SortOptions,
     ) -> Result<Vec<usize>> {
+        let order = Order::new::<K>(options)?;
+        // A radix sort takes narrow keys in two passes or fewer.
+        let is_wide = K::WIDTH > 16 && keys.len() as u64 <= RowSorter::MOST_PLACES;
+        if is_wide
+            && cpu::is_for_vectors::<K>(self.cpu, order, keys.len())
+            && self.sorts_pairs_on_cpu(keys.len()).await?
+        {
+            let mut places = allocate(keys.len())?;
+            RowSorter::flipped(self.cpu, order.flip).argsort(
+                keys,
+                &mut places,
+                keys.len().max(1),
+                None,
+            )?;
+            return bytemuck::try_cast_vec(places)
+                .or_else(|(_, places)| filled(places.len(), |at| places[at] as usize));
+        }
         Whole { device: self, options }.indices(keys).await
+    }
+
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
+    async fn sorts_pairs_on_cpu(&self, len: usize) -> Result<bool> {
+        #[cfg(feature = "gpu")]
+        if self.gpu_for(Job::sort_with_values_of::<u32>(), len).await?.is_some() {
+            return Ok(false);
+        }
+        Ok(true)
     }
 }
 

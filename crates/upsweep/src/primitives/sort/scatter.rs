@@ -5,7 +5,7 @@ use super::Pairs;
 use crate::Item;
 use crate::SortKey;
 use crate::runtime::cpu::{BLOCK, Cpu, prefetch_next_line};
-use crate::runtime::threads::OnThreads;
+use crate::runtime::threads::{OnThreads, thread_count};
 use crate::types::element::Kind;
 use crate::types::order::Order;
 
@@ -34,7 +34,7 @@ pub(super) fn scatter<K: SortKey, V: Item>(
         return Some(sizes);
     }
     // The upper bound lets a cancelled call end soon.
-    let block = from.len().div_ceil(4 * rayon::current_num_threads()).clamp(BLOCK, 1 << 23);
+    let block = from.len().div_ceil(4 * thread_count()).clamp(BLOCK, 1 << 23);
     let mut slots = from.keys.chunks(block).map_on_threads(|keys| count(cpu, keys, digit));
     let sizes = assign_slots(&mut slots, from.len())?;
     let blocks = from.keys.chunks(block).zip(from.values.chunks(block));

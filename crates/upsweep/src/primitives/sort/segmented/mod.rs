@@ -7,6 +7,7 @@ pub(crate) mod gpu;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 
+use super::comparison::RowSorter;
 use super::values::Sorting;
 use super::{Pairs, cpu};
 use crate::runtime::blocking::blocking;
@@ -29,10 +30,14 @@ fn on_cpu<K: SortKey, V: Item>(
         Some((first, ends, pairs.split_off(*start - first)))
     });
     let outcomes = batches.map_on_threads(|(mut start, ends, mut batch)| {
-        let mut few = Vec::new();
+        let (mut few, mut sorter) = (Vec::new(), RowSorter::flipped(cpu, order.flip));
         for &end in ends {
             let segment = batch.split_off(end - std::mem::replace(&mut start, end));
-            if segment.len() > LONGEST_COMPARED {
+            if const { size_of::<V>() == 0 } && cpu::is_for_vectors::<K>(cpu, order, segment.len())
+            {
+                sorter.sort(None, segment.keys, segment.keys.len(), None)?;
+                continue;
+            } else if segment.len() > LONGEST_COMPARED {
                 cpu::sort(cpu, segment, order)?;
                 continue;
             }
