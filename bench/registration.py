@@ -129,7 +129,7 @@ def print_shifts(cells: Image, photos: list[Image], device: str) -> list[float]:
 def print_turns(photos: list[Image], device: str) -> None:
     print("\n| worst error | degrees | scale | pixels | seconds |\n|---|--:|--:|--:|--:|")
     for model in "rigid", "similarity":
-        errors = []
+        errors: list[list[Any]] = []
         for turn in range(2 * TRIES):
             angle, shift = RANDOM.uniform(-180, 180), RANDOM.uniform(-20, 20, 2)
             scale = 1 if model == "rigid" else 1.5 ** RANDOM.uniform(-1, 1)

@@ -82,7 +82,7 @@ fn matches<T: Intensity>(
         .for_each(|level| *level = 250 + u8::from(*level % 32 == 0));
     let picture: Vec<_> = levels.into_iter().map(sample).collect();
     let patch: Vec<_> = view([37, 11], small).into_iter().map(sample).collect();
-    let mask = Vec::from_iter((0..patch.len()).map(|at| (at + at / side) % stride == 0));
+    let mask = Vec::from_iter((0..patch.len()).map(|at| (at + at / side).is_multiple_of(stride)));
     let (picture, template) =
         (Picture::new(&picture, size)?, Template::masked(Picture::new(&patch, small)?, &mask)?);
 

@@ -4,16 +4,17 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use upsweep::Result;
-use upsweep::runtime::blocking::checkpoint;
 use upsweep::runtime::memory::allocate;
 use upsweep::runtime::threads::{OnThreads, thread_count};
+
+use crate::transpose::Part;
 
 /// Elements that are worth a task.
 pub const TASK: usize = 1 << 15;
 /// Elements of short lines that are transposed at a time, so that they stay in the first cache.
 const TILE: usize = 1 << 11;
-/// Rows that are transposed together.
-const ROWS: usize = 8;
+/// The bytes of neighbouring columns that are taken together, since they share cache lines.
+const TOGETHER: usize = 256;
 
 /// An array seen as matrices of `len` rows and `inner` columns. The axis runs down the columns.
 #[derive(Clone, Copy, pyo3::FromPyObject)]
@@ -84,49 +85,55 @@ impl Axis {
 
     /// A copy in which each matrix is transposed, so that the lines are contiguous.
     pub fn transposed<T: Pod + Send + Sync>(self, input: &[T]) -> Result<Vec<T>> {
-        self.reduce_lines(input, self.0, &|| {
-            Box::new(|_, lines: &[T], output: &mut [T]| {
-                output.copy_from_slice(lines);
-                Ok(())
-            })
-        })
+        let (mut output, [_, task]) = (allocate(input.len())?, self.lines_in_tile_and_task(input));
+        output
+            .chunks_mut(task * self.0)
+            .enumerate()
+            .for_each_on_threads(|(at, lines)| self.gather(input, at * task, lines));
+        Ok(output)
+    }
+
+    /// Whether threads that took different lines would write to the same cache lines.
+    pub fn is_narrow<T>(self) -> bool {
+        self.1 > 1 && self.1 * size_of::<T>() < 128 && self.0 >= TILE
     }
 
     fn lines_in_tile_and_task<T>(self, input: &[T]) -> [usize; 2] {
         let (Self(len, inner), lines) = (self, input.len() / self.0);
-        // Neighbouring columns share cache lines, so they are read together.
-        let together = (128 / size_of::<T>()).min(inner).min(lines.div_ceil(thread_count()));
+        let together = (TOGETHER / size_of::<T>()).min(inner).min(lines.div_ceil(thread_count()));
         let tile = if inner == 1 { TASK / len } else { (TILE / len).next_multiple_of(together) }
             .clamp(together, lines);
         [tile, tile * (TASK / (tile * len)).max(1)]
     }
 
-    /// Calls `block` with a place in the array, the same in contiguous lines from `first` on, and the numbers of rows and
-    /// of columns from there.
-    #[inline(always)]
-    fn for_each_block(
+    /// Calls `visit` for each matrix that has some of the `count` lines from `first` on. It gets their place in the array,
+    /// their place if all were contiguous, and their number.
+    fn for_each_matrix(
         self,
         first: usize,
-        lines: usize,
-        mut block: impl FnMut(usize, usize, usize, usize),
+        count: usize,
+        mut visit: impl FnMut(usize, usize, usize),
     ) {
         let Self(len, inner) = self;
         let (mut matrix, mut column, mut done) = (first / inner, first % inner, 0);
-        while done < lines {
-            let columns = (inner - column).min(lines - done);
-            for row in (0..len).step_by(ROWS) {
-                if row % TASK == TASK - ROWS {
-                    checkpoint();
-                }
-                block(
-                    (matrix * len + row) * inner + column,
-                    done * len + row,
-                    ROWS.min(len - row),
-                    columns,
-                );
-            }
+        while done < count {
+            let columns = (inner - column).min(count - done);
+            visit(matrix * len * inner + column, done * len, columns);
             (matrix, column, done) = (matrix + 1, 0, done + columns);
         }
+    }
+
+    /// Fills `lines` with those from `first` on.
+    fn gather<T: Pod>(self, input: &[T], first: usize, lines: &mut [T]) {
+        let Self(len, inner) = self;
+        if inner == 1 {
+            return lines.copy_from_slice(&input[first * len..][..lines.len()]);
+        }
+        self.for_each_matrix(first, lines.len() / len, |from, to, columns| {
+            let part = Part { rows: len, columns, from_stride: inner, to_stride: len };
+            // SAFETY: the slice holds all that is written.
+            unsafe { part.transpose(&input[from..], lines[to..][..part.reach()].as_mut_ptr()) }
+        });
     }
 
     /// So many lines, where they lie or else copied to `scratch`.
@@ -143,24 +150,8 @@ impl Axis {
         } else if scratch.len() < count * len {
             *scratch = allocate(count * len)?;
         }
-        let tile = &mut scratch[..count * len];
-        self.for_each_block(first, count, |from, to, rows, columns| {
-            let row = |row: usize| &input[from + row * inner..][..columns];
-            if rows == ROWS {
-                let rows: [_; ROWS] = std::array::from_fn(row);
-                for column in 0..columns {
-                    tile[to + column * len..][..ROWS].copy_from_slice(&rows.map(|row| row[column]));
-                }
-            } else {
-                for at in 0..rows {
-                    row(at)
-                        .iter()
-                        .enumerate()
-                        .for_each(|(column, &value)| tile[to + at + column * len] = value);
-                }
-            }
-        });
-        Ok(tile)
+        self.gather(input, first, &mut scratch[..count * len]);
+        Ok(&scratch[..count * len])
     }
 }
 
@@ -174,22 +165,16 @@ struct Columns<'a, T> {
 // SAFETY: it is written only through `write`, whose callers keep threads apart.
 unsafe impl<T: Send> Sync for Columns<'_, T> {}
 
-impl<T: Copy> Columns<'_, T> {
+impl<T: Pod> Columns<'_, T> {
     /// # Safety
     ///
     /// Nothing else may touch these lines meanwhile.
     unsafe fn write(&self, axis @ Axis(len, inner): Axis, first: usize, lines: &[T]) {
-        axis.for_each_block(first, lines.len() / len, |to, from, rows, columns| {
-            assert!(to + (rows - 1) * inner + columns <= self.len);
-            for row in 0..rows {
-                // SAFETY: the part of the row is within the array, and belongs to the caller's lines.
-                let part = unsafe {
-                    std::slice::from_raw_parts_mut(self.start.add(to + row * inner), columns)
-                };
-                part.iter_mut()
-                    .enumerate()
-                    .for_each(|(column, value)| *value = lines[from + row + column * len]);
-            }
+        axis.for_each_matrix(first, lines.len() / len, |to, from, rows| {
+            let part = Part { rows, columns: len, from_stride: len, to_stride: inner };
+            assert!(to + part.reach() <= self.len);
+            // SAFETY: what is written is within the array, and belongs to the caller's lines.
+            unsafe { part.transpose(&lines[from..], self.start.add(to)) }
         });
     }
 }

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use upsweep::runtime::threads::alone;
+use upsweep::runtime::helpers::on_this_thread;
 use upsweep::{Error, Gpu, GpuError, Op};
 
 type Named<T> = Vec<(&'static str, T)>;
@@ -61,15 +61,19 @@ pub fn run<R: Send>(py: Python, work: impl FnOnce() -> upsweep::Result<R> + Send
     result.expect("the pool ran the work").map_err(exception)
 }
 
-/// [`run`], for work that takes about so long on one thread. A short job stays on the caller's, since it would be over
-/// before others had woken, and Ctrl-C can wait for it.
+/// [`run`], for work that takes about so long on one thread. A short job stays on the caller's, and Ctrl-C waits for it.
 pub fn run_for<R: Send>(
     py: Python,
     nanos: f32,
     work: impl FnOnce() -> upsweep::Result<R> + Send,
 ) -> PyResult<R> {
-    const SHORT: f32 = 200_000.0;
-    if nanos < SHORT { py.detach(|| alone(work)).map_err(exception) } else { run(py, work) }
+    // The shortest would be over before a helper had woken.
+    let helpers = match nanos {
+        ..140_000.0 => None,
+        ..20_000_000.0 => Some(crate::pool::pool(false)?),
+        _ => return run(py, work),
+    };
+    py.detach(|| on_this_thread(helpers, work)).map_err(exception)
 }
 
 pub fn exception(error: Error) -> PyErr {

@@ -10,6 +10,7 @@ mod numbers;
 mod pictures;
 mod pool;
 mod resident;
+mod transpose;
 mod warnings;
 
 #[pyo3::pymodule]

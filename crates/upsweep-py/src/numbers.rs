@@ -7,7 +7,7 @@ use numpy::{
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use upsweep::runtime::cpu::filled;
+use upsweep::runtime::memory::collect;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 pub type Object<'py> = Bound<'py, PyAny>;
@@ -20,6 +20,7 @@ pub const UNSUPPORTED: &str = "this dtype";
 pub trait Number: upsweep::Element + numpy::Element + Default {
     /// NumPy's name for it.
     const DTYPE: &str;
+    const IS_FLOAT: bool = Self::DTYPE.as_bytes()[0] == b'f';
     /// The type of NumPy's sums of it.
     type Wide: Number + From<Self>;
     /// What such a sum is kept in while it grows.
@@ -48,7 +49,7 @@ macro_rules! numbers {
             fn from_totals(totals: Vec<$total>) -> upsweep::Result<Vec<$wide>> {
                 match size_of::<$total>() == size_of::<$wide>() {
                     true => Ok(bytemuck::cast_vec(totals)),
-                    false => filled(totals.len(), |at| totals[at] as $wide),
+                    false => collect(totals.iter().map(|&total| total as $wide)),
                 }
             }
 

@@ -65,12 +65,13 @@ fn is_main_thread(py: Python) -> PyResult<bool> {
 }
 
 /// A forked child has none of its parent's threads, so each process gets pools of its own.
-fn pool(is_main: bool) -> PyResult<&'static ThreadPool> {
+pub fn pool(is_main: bool) -> PyResult<&'static ThreadPool> {
     static POOLS: Mutex<[Option<(u32, &ThreadPool)>; 2]> = Mutex::new([None; 2]);
     let slot = &mut POOLS.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(is_main)];
     if let Some((_, pool)) = slot.filter(|&(owner, _)| owner == std::process::id()) {
         return Ok(pool);
     }
+    upsweep::runtime::memory::check_available(0).map_err(exception)?;
     let builder = ThreadPoolBuilder::new().start_handler(move |_| {
         if is_main {
             cancel::watch(&IS_CANCELLED);

@@ -1,8 +1,8 @@
 //! Templates at another scale, icons of one colour, and pictures that would make each window costly.
 
-use upsweep_image::{FindOptions, Intensity, Match, MatchMethod, Matcher, Size, Template};
+use upsweep_image::{FindOptions, Intensity, MatchMethod, Matcher, Size, Template};
 
-use crate::devices::{DEVICES, GPUS};
+use crate::devices::DEVICES;
 use crate::pictures::{Owned, noise};
 use crate::refusals::refused;
 
@@ -134,14 +134,22 @@ fn check_accuracy<T: Intensity>(picture: &Owned<T>, side: usize, share: f64) {
         let mut matcher = Matcher::new(device, &template, MatchMethod::Zncc);
         compare(matcher.scores(picture.view()).unwrap().values, device);
     }
-    let gpu = &GPUS[0];
-    let plan = Match::<T>::builder(&template, picture.size).expect_outliers().build(gpu).unwrap();
-    let (samples, scores) =
-        (gpu.upload(&picture.samples).unwrap(), gpu.upload(&vec![0.0_f32; across * down]).unwrap());
-    let mut encoder = gpu.device().create_command_encoder(&Default::default());
-    plan.record(&mut encoder, &samples, &scores).unwrap();
-    gpu.queue().submit([encoder.finish()]);
-    compare(gpu.download(&scores).unwrap(), &"a plan");
+    #[cfg(feature = "gpu")]
+    {
+        let gpu = &crate::devices::GPUS[0];
+        let plan = upsweep_image::Match::<T>::builder(&template, picture.size)
+            .expect_outliers()
+            .build(gpu)
+            .unwrap();
+        let (samples, scores) = (
+            gpu.upload(&picture.samples).unwrap(),
+            gpu.upload(&vec![0.0_f32; across * down]).unwrap(),
+        );
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        plan.record(&mut encoder, &samples, &scores).unwrap();
+        gpu.queue().submit([encoder.finish()]);
+        compare(gpu.download(&scores).unwrap(), &"a plan");
+    }
 }
 
 #[test]

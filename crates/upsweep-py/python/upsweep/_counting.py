@@ -70,7 +70,7 @@ def _edges(operand: Operand, bins: int | str | ArrayLike, span: Span) -> Array:
 
 
 def _limits(operand: Operand, edges: Array, span: tuple[float, float]) -> Array:
-    """Even edges as NumPy counts with them. It compares samples with the range as that was given."""
+    """Even edges as NumPy counts with them. It compares samples with the range as given."""
     if span[0] == span[1] or operand.dtype.kind != "f":
         return edges
     ends = [np.asarray(end, np.result_type(end, operand.dtype)) for end in span]

@@ -23,7 +23,7 @@ class Groups:
             raise ValueError(f"values has the shape {given[1].shape}, and keys {given[0].shape}")
         self._slots, self._values = (Operand(array.reshape(-1), device) for array in given)
         self._has_values = values is not None
-        # Integers that lie close together are their own slots in a table, of which only some are used.
+        # Integers that lie close together are their own slots in a table, with gaps.
         self._range, self._used = self._range_of_keys(), None
         if self._range is None:
             self.keys, self._counts = unique(given[0], return_counts=True, device=device)

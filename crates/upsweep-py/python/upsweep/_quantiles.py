@@ -20,8 +20,9 @@ from upsweep._weighted_quantiles import weighted_quantiles
 
 def _stored(result: Any, out: Array | None) -> Any:
     """As in NumPy, a single result fills an `out` of any shape."""
-    is_spread = isinstance(out, np.ndarray) and result.ndim == 0
-    return stored(np.broadcast_to(result, np.shape(out)) if is_spread else result, out)
+    if isinstance(out, np.ndarray) and result.ndim == 0:
+        result = np.broadcast_to(result, out.shape)
+    return stored(result, out)
 
 
 class _Lines:

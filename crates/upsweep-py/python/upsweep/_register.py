@@ -63,7 +63,7 @@ class _Registrar:
             _, aligned = self.native.align(picture, self.mask_for(picture), True)
             counts += (is_there := ~np.isnan(aligned.reshape(shape)))
             np.add(sums, aligned.reshape(shape), out=sums, where=is_there)
-        return np.divide(sums, counts, out=np.full(shape, np.nan), where=counts > 0)
+        return np.asarray(np.divide(sums, counts, out=np.full(shape, np.nan), where=counts > 0))
 
 
 def register(

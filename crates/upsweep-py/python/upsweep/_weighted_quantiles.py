@@ -1,4 +1,4 @@
-"""Quantiles with weights. Their ranks depend on the weights' running sum, so each line is sorted."""
+"""Quantiles with weights. Their ranks follow the weights' running sum, so each line is sorted."""
 
 import math
 import warnings

@@ -11,13 +11,14 @@ from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer
 
 from upsweep._compress import Method, compress, decompress
-from upsweep._host import Array
+from upsweep._host import Array, DType
 
 
 def as_chunk(content: Array, spec: ArraySpec) -> Array | memoryview:
     """The bytes as an array of the chunk's type and shape, unless an earlier codec resized them."""
     # Zarr 3.0 gives NumPy's own dtype, and later versions a wrapper.
-    dtype = np.dtype(getattr(spec.dtype, "to_native_dtype", lambda: spec.dtype)())
+    native: Any = getattr(spec.dtype, "to_native_dtype", lambda: spec.dtype)()
+    dtype: DType = np.dtype(native)
     if dtype.hasobject or content.nbytes != dtype.itemsize * math.prod(spec.shape):
         return np.ascontiguousarray(content).view(np.uint8).data
     # The serializer is little-endian unless told otherwise. A wrong guess would only cost size.

@@ -98,11 +98,12 @@ pub fn direct<'py>(
         shaped(flat, &Vec::from_iter(sides))
     };
     // These two types are computed with as others, and sorted as their bits.
+    let (as_type, view) = (intern!(py, "astype"), intern!(py, "view"));
     let back = |flat: Object<'py>, method| match host.dtype {
-        BOOL | FLOAT16 => flat.call_method1(method, (array.dtype(),)),
+        BOOL => flat.call_method1(view, (array.dtype(),)),
+        FLOAT16 => flat.call_method1(method, (array.dtype(),)),
         _ => Ok(flat),
     };
-    let (as_type, view) = (intern!(py, "astype"), intern!(py, "view"));
     let summed = |flat: Object<'py>| match host.dtype {
         BOOL => flat.call_method1(view, (numpy::dtype::<i64>(py),)),
         _ => back(flat, as_type),

@@ -74,7 +74,7 @@ impl Host {
 
     /// Short lines cost more than their bytes.
     fn reading<T>(&self, Axis(len, inner): Axis) -> f32 {
-        READING * size_of::<T>() as f32 + 4.0 / len.max(inner) as f32 + WRITING / len as f32
+        READING * size_of::<T>() as f32 * (1.0 + 2.0 / len as f32) + 4.0 / len.max(inner) as f32
     }
 
     fn bytes<'py>(&self, py: Python<'py>) -> PyResult<Held<'py>> {
@@ -165,7 +165,7 @@ impl Host {
     }
 
     fn sum<'py>(&self, py: Python<'py>, axis: Axis) -> PyResult<Object<'py>> {
-        typed!(self.element_type(), T => Ok(flat(py, self.run(py, self.reading::<T>(axis) + 0.05, |device, input: &[T]| {
+        typed!(self.element_type(), T => Ok(flat(py, self.run(py, self.reading::<T>(axis) + 0.1, |device, input: &[T]| {
             match self.on_gpu && axis.0 == input.len() {
                 true => Ok(vec![T::from_sum(device.wide_sum(input)?)]),
                 false => reductions::sums(Cpu::of(device), input, axis),
@@ -183,6 +183,16 @@ impl Host {
                 .zip(places)
                 .map(|(row, at)| row[at as usize].min(1));
             return Ok(flat(py, collect(flags).map_err(exception)?));
+        }
+        if self.dtype == BOOL && !self.on_gpu {
+            // Any byte but 0 is True, so the few results are made 0 and 1, and not the many elements.
+            let (held, cpu) = (self.bytes(py)?, Cpu::of(&self.device));
+            let bytes = held.get().slice::<u8>();
+            let mut flags = run_for(py, self.nanos(self.reading::<u8>(axis)), || {
+                reductions::extremes(cpu, bytes, axis, highest)
+            })?;
+            flags.iter_mut().for_each(|flag| *flag = (*flag).min(1));
+            return Ok(flat(py, flags));
         }
         typed!(self.element_type(), T => Ok(flat(py, self.run(py, self.reading::<T>(axis), |device, input: &[T]| match highest {
             _ if !self.on_gpu || axis.0 < input.len() => reductions::extremes(Cpu::of(device), input, axis, highest),
@@ -204,7 +214,7 @@ impl Host {
             return Ok(flat::<i64>(py, cast_vec(self.places_of_flags(py, axis.0, highest)?.1)));
         }
         typed!(self.element_type(), T => {
-            let each = self.reading::<T>(axis) + if axis.1 > 1 { WRITING } else { 0.0 };
+            let each = self.reading::<T>(axis) + if axis.1 > 1 { WRITING / 4.0 } else { 0.0 };
             let places = self.run(py, each, |device, input: &[T]| {
                 let found = match highest {
                     _ if axis.0 < input.len() => {

@@ -4,6 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut, cast_vec};
 use upsweep::primitives::RowSorter;
 use upsweep::runtime::cpu::{Cpu, filled};
 use upsweep::runtime::memory::collect;
+use upsweep::runtime::threads::OnThreads;
 use upsweep::{Device, Result, SortKey, SortOptions};
 
 use super::is_for_cpu;
@@ -30,7 +31,8 @@ pub fn sorted<K: SortKey>(
     ranks: Option<&[usize]>,
 ) -> Result<Vec<K>> {
     let cpu = Cpu::of(device);
-    if is_for_cpu(device)? && (ranks.is_some() || axis.0 < LONG) {
+    let is_by_rows = is_for_cpu(device)? && (ranks.is_some() || axis.0 < LONG);
+    if is_by_rows && !axis.is_narrow::<K>() {
         // Lines are moved as their bits, so that each width has one copy of that code.
         let lines = axis.map_lines::<K::Bits, K::Bits>(cast_slice(input), &|| {
             let mut sorter = RowSorter::new(cpu);
@@ -41,7 +43,10 @@ pub fn sorted<K: SortKey>(
         return lines.map(cast_vec);
     }
     let mut keys: Vec<K> = cast_vec(axis.transposed::<K::Bits>(cast_slice(input))?);
-    if axis.0 == input.len() {
+    if is_by_rows {
+        let sort = |line: &mut [K]| RowSorter::new(cpu).sort(None, line, axis.0, ranks);
+        keys.chunks_mut(axis.0).map_on_threads(sort).into_iter().collect::<Result<()>>()?;
+    } else if axis.0 == input.len() {
         device.sort(&mut keys)?;
     } else {
         device.segmented_sort(&mut keys, &line_offsets(input.len(), axis)?, SortOptions::new())?;
@@ -119,7 +124,7 @@ pub fn medians<T: Number>(
                 )
             };
             counts.clear();
-            match T::DTYPE.starts_with('f') && count_in(lines) < lines.len() {
+            match T::IS_FLOAT && count_in(lines) < lines.len() {
                 true => counts.extend(lines.chunks(len).map(count_in)),
                 false => counts.push(len),
             }
@@ -131,7 +136,7 @@ pub fn medians<T: Number>(
                 medians.iter_mut().zip(middles.as_chunks().0).zip(counts.iter().cycle())
             {
                 // Floats are added in their own type, as NumPy adds them.
-                let sum = if T::DTYPE.starts_with('f') {
+                let sum = if T::IS_FLOAT {
                     plus(low, high).to_f64()
                 } else {
                     low.to_f64() + high.to_f64()

@@ -1,6 +1,6 @@
 //! Sums and extremes along an axis on the CPU. Contiguous lines are reduced one by one, and the others side by side.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, SimdBase, dispatch, f64x8};
 use upsweep::primitives::{extreme_of, place_of_extreme};
 use upsweep::runtime::blocking::checkpoint;
 use upsweep::runtime::cpu::Cpu;
@@ -15,6 +15,10 @@ use crate::numbers::{Number, plus};
 const STRIP_BYTES: usize = 16 << 10;
 /// A task takes at least so many rows of its strip, so that there are few totals to join.
 const LEAST_ROWS: usize = 256;
+/// It is past any row, and can still be multiplied by the rows that are taken together.
+const NO_ROW: u64 = 1 << 48;
+
+type Reduction<'a, T> = &'a dyn Fn(&[T], Axis) -> Result<Vec<T>>;
 
 /// How elements become totals, and how those are joined.
 trait Fold<T>: Copy + Sync {
@@ -37,41 +41,71 @@ impl<T: Number> Fold<T> for Sum {
     }
 
     fn rows(self, cpu: Cpu, input: &[T], len: usize, totals: &mut [T::Total]) {
+        let rows = totals.iter_mut().zip(input.chunks_exact(len));
+        if const { T::IS_FLOAT } {
+            return dispatch!(cpu.level, simd => {
+                for (total, row) in rows {
+                    *total = bytemuck::cast(float_sum(simd, row));
+                }
+            });
+        }
         cpu.vectorized(
             #[inline(always)]
             move || {
-                for (total, row) in totals.iter_mut().zip(input.chunks_exact(len)) {
-                    // Each width takes what the one before has left.
-                    let (wide, rest) = sum_in_lanes::<T, 32>(row);
-                    let (narrow, rest) = sum_in_lanes::<T, 8>(rest);
-                    *total = plus(wide, narrow);
-                    for &element in rest.iter().take(7) {
-                        *total = plus(*total, element.into());
-                    }
+                for (total, row) in rows {
+                    *total = row
+                        .iter()
+                        .fold(T::Total::default(), |sum, &element| plus(sum, element.into()));
                 }
             },
         )
     }
 }
 
-/// The sum of the whole groups of `LANES`, and the rest. The compiler may not regroup floats by itself.
+/// The compiler may not regroup floats by itself. The vectors have a fixed width, so every CPU gives the same bits.
 #[inline(always)]
-fn sum_in_lanes<T: Number, const LANES: usize>(elements: &[T]) -> (T::Total, &[T]) {
-    let ((groups, rest), mut sums) =
-        (elements.as_chunks::<LANES>(), [<T::Total>::default(); LANES]);
-    if !groups.is_empty() {
-        for group in groups {
-            for lane in 0..LANES {
-                sums[lane] = plus(sums[lane], group[lane].into());
-            }
-        }
-        for half in [16, 8, 4, 2, 1] {
-            for lane in 0..if half < LANES { half } else { 0 } {
-                sums[lane] = plus(sums[lane], sums[lane + half]);
-            }
-        }
+fn float_sum<S: Simd, T: Number>(simd: S, elements: &[T]) -> f64 {
+    #[inline(always)]
+    fn widened<S: Simd, T: Number>(simd: S, eight: &[T; 8]) -> f64x8<S> {
+        f64x8::load_array(simd, eight.map(T::to_f64))
     }
-    (sums[0], rest)
+
+    let (vectors, rest) = elements.as_chunks::<8>();
+    let mut sum = rest.iter().fold(0.0, |sum, element| sum + element.to_f64());
+    if !vectors.is_empty() {
+        let ((groups, rest), mut sums) = (vectors.as_chunks::<4>(), [f64x8::splat(simd, 0.0); 4]);
+        for group in groups {
+            for chain in 0..4 {
+                sums[chain] += widened(simd, &group[chain]);
+            }
+        }
+        for vector in rest {
+            sums[0] += widened(simd, vector);
+        }
+        let [a, b, c, d, e, f, g, h] = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
+        sum += ((a + e) + (c + g)) + ((b + f) + (d + h));
+    }
+    sum
+}
+
+/// A sum of so few `f32` that it needs no wider total.
+#[derive(Clone, Copy)]
+struct ShortSum;
+
+impl Fold<f32> for ShortSum {
+    type Total = f32;
+
+    #[inline(always)]
+    fn join(self, one: f32, other: f32) -> f32 {
+        one + other
+    }
+
+    fn rows(self, _: Cpu, input: &[f32], len: usize, totals: &mut [f32]) {
+        totals
+            .iter_mut()
+            .zip(input.chunks_exact(len))
+            .for_each(|(total, row)| *total = row.iter().sum());
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -107,6 +141,11 @@ fn level_for<T>(cpu: Cpu, len: usize) -> Level {
 }
 
 pub fn sums<T: Number>(cpu: Cpu, input: &[T], axis: Axis) -> Result<Vec<T::Wide>> {
+    if T::DTYPE == f32::DTYPE && axis.0 <= 8 {
+        let again = |totals: &[f32], axis| sums(cpu, totals, axis);
+        return reduce(cpu, bytemuck::cast_slice(input), axis, ShortSum, &again)
+            .map(bytemuck::cast_vec);
+    }
     T::from_totals(reduce(cpu, input, axis, Sum, &|totals, axis| {
         sums_of_totals(cpu, totals, axis)
     })?)
@@ -127,16 +166,87 @@ pub fn extremes<T: Number>(cpu: Cpu, input: &[T], axis: Axis, highest: bool) -> 
 
 /// The place in each line of its first lowest or highest element.
 pub fn places<T: Number>(cpu: Cpu, input: &[T], axis: Axis, op: Op) -> Result<Vec<u64>> {
-    axis.reduce_lines(input, 1, &|| {
-        Box::new(move |_, lines: &[T], places: &mut [u64]| {
-            dispatch!(level_for::<T>(cpu, axis.0), simd => {
-                for (place, line) in places.iter_mut().zip(lines.chunks_exact(axis.0)) {
+    if axis.1 > 1 {
+        return first_rows(cpu, input, axis, &extremes(cpu, input, axis, op == Op::Max)?);
+    }
+    let (len, mut places) = (axis.0, allocate(input.len() / axis.0)?);
+    let count = (4 * TASK / size_of::<T>()).div_ceil(len);
+    input.chunks(count * len).zip(places.chunks_mut(count)).for_each_on_threads(
+        |(lines, places)| {
+            dispatch!(level_for::<T>(cpu, len), simd => {
+                for (place, line) in places.iter_mut().zip(lines.chunks_exact(len)) {
                     *place = place_of_extreme(simd, line, op) as u64;
                 }
-            });
-            Ok(())
-        })
-    })
+            })
+        },
+    );
+    Ok(places)
+}
+
+/// The first row of each column that has its `wanted` element, or a NaN.
+fn first_rows<T: Number>(
+    cpu: Cpu,
+    input: &[T],
+    Axis(len, inner): Axis,
+    wanted: &[T],
+) -> Result<Vec<u64>> {
+    let (mut rows, strip) = (allocate(wanted.len())?, STRIP_BYTES / 8);
+    if inner > strip {
+        let matrices =
+            input.chunks(len * inner).zip(wanted.chunks(inner).zip(rows.chunks_mut(inner)));
+        let strips = matrices.flat_map(|(matrix, (wanted, rows))| {
+            wanted
+                .chunks(strip)
+                .zip(rows.chunks_mut(strip))
+                .enumerate()
+                .map(|(at, part)| (&matrix[at * strip..], part))
+        });
+        strips.for_each_on_threads(|(matrix, (wanted, rows))| {
+            find_rows(cpu, matrix, inner, wanted, rows)
+        });
+        return Ok(rows);
+    }
+    // Narrow rows are taken several at a time, as one that fills whole vectors.
+    let (together, count) = ((256 / inner).min(len / 8).max(1), TASK.div_ceil(len * inner) * inner);
+    let tasks = input.chunks(count * len).zip(wanted.chunks(count).zip(rows.chunks_mut(count)));
+    tasks.for_each_on_threads(|(input, (wanted, rows))| {
+        for (matrix, (wanted, rows)) in
+            input.chunks(len * inner).zip(wanted.chunks(inner).zip(rows.chunks_mut(inner)))
+        {
+            if together == 1 {
+                find_rows(cpu, matrix, inner, wanted, rows);
+                continue;
+            }
+            let mut wide = vec![0; together * inner];
+            find_rows(cpu, matrix, wide.len(), &wanted.repeat(together), &mut wide);
+            rows.fill(NO_ROW);
+            for (wide, within) in wide.chunks(inner).zip(0..) {
+                rows.iter_mut()
+                    .zip(wide)
+                    .for_each(|(row, wide)| *row = (wide * together as u64 + within).min(*row));
+            }
+        }
+    });
+    Ok(rows)
+}
+
+/// A column that lacks its element gets [`NO_ROW`].
+#[inline(never)]
+fn find_rows<T: Number>(cpu: Cpu, matrix: &[T], stride: usize, wanted: &[T], rows: &mut [u64]) {
+    rows.fill(NO_ROW);
+    for (number, elements) in matrix.chunks(stride).enumerate() {
+        checkpoint();
+        let rows = &mut *rows;
+        cpu.vectorized(
+            #[inline(always)]
+            move || {
+                for ((row, wanted), element) in rows.iter_mut().zip(wanted).zip(elements) {
+                    let is_wanted = (element == wanted) | element.partial_cmp(element).is_none();
+                    *row = (*row).min(if is_wanted { number as u64 } else { NO_ROW });
+                }
+            },
+        )
+    }
 }
 
 /// Long lines are cut into blocks of rows, and `again` reduces the blocks' totals.
@@ -145,7 +255,7 @@ fn reduce<T: Number, F: Fold<T>>(
     input: &[T],
     Axis(len, inner): Axis,
     fold: F,
-    again: &dyn Fn(&[F::Total], Axis) -> Result<Vec<F::Total>>,
+    again: Reduction<F::Total>,
 ) -> Result<Vec<F::Total>> {
     let strip = inner.min(STRIP_BYTES / size_of::<F::Total>());
     let task = 8 * TASK / size_of::<T>();
@@ -237,20 +347,23 @@ fn down_columns<T: Number, F: Fold<T>>(
         move || {
             for (matrix, totals) in input.chunks(len * inner).zip(totals.chunks_exact_mut(width)) {
                 let row = |row: usize| &matrix[row * inner..][..width];
-                totals.iter_mut().zip(row(0)).for_each(|(total, &element)| *total = element.into());
                 // Four rows at a time save loads and stores of the totals.
-                let whole = 1 + (len - 1) / 4 * 4;
-                for first in (1..whole).step_by(4) {
-                    let (a, b, c, d) = (row(first), row(first + 1), row(first + 2), row(first + 3));
-                    for at in 0..width {
-                        let pairs = (
-                            fold.join(a[at].into(), b[at].into()),
-                            fold.join(c[at].into(), d[at].into()),
-                        );
-                        totals[at] = fold.join(totals[at], fold.join(pairs.0, pairs.1));
+                let four =
+                    |first: usize| [row(first), row(first + 1), row(first + 2), row(first + 3)];
+                let start = if len < 4 {
+                    totals
+                        .iter_mut()
+                        .zip(row(0))
+                        .for_each(|(total, &element)| *total = element.into());
+                    1
+                } else {
+                    join_four::<T, F, true>(fold, four(0), totals);
+                    for first in (4..len - 3).step_by(4) {
+                        join_four::<T, F, false>(fold, four(first), totals);
                     }
-                }
-                for last in whole..len {
+                    len / 4 * 4
+                };
+                for last in start..len {
                     totals
                         .iter_mut()
                         .zip(row(last))
@@ -259,6 +372,42 @@ fn down_columns<T: Number, F: Fold<T>>(
             }
         },
     )
+}
+
+#[inline(always)]
+fn join_four<T: Number, F: Fold<T>, const IS_FIRST: bool>(
+    fold: F,
+    rows: [&[T]; 4],
+    totals: &mut [F::Total],
+) {
+    const BYTES: usize = 64;
+    let joined = |total: F::Total, [a, b, c, d]: [T; 4]| {
+        let four = fold.join(fold.join(a.into(), b.into()), fold.join(c.into(), d.into()));
+        if IS_FIRST { four } else { fold.join(total, four) }
+    };
+    let (width, [a, b, c, d]) = (totals.len(), rows);
+    if size_of::<F::Total>() > 1 || width < BYTES {
+        let (a, b, c, d) = (&a[..width], &b[..width], &c[..width], &d[..width]);
+        for at in 0..width {
+            totals[at] = joined(totals[at], [a[at], b[at], c[at], d[at]]);
+        }
+        return;
+    }
+    // The compiler's loop would leave up to 255 bytes to narrow vectors. Only extremes are bytes, so pieces may overlap.
+    for start in (0..width).step_by(BYTES).map(|start| start.min(width - BYTES)) {
+        let (a, b, c, d) = (
+            &a[start..][..BYTES],
+            &b[start..][..BYTES],
+            &c[start..][..BYTES],
+            &d[start..][..BYTES],
+        );
+        let mut piece: [F::Total; BYTES] =
+            totals[start..][..BYTES].try_into().expect("the lengths agree");
+        for at in 0..BYTES {
+            piece[at] = joined(piece[at], [a[at], b[at], c[at], d[at]]);
+        }
+        totals[start..][..BYTES].copy_from_slice(&piece);
+    }
 }
 
 /// [`places`] for bools in contiguous lines. Most lines have one of each, so each is read only until it is found.

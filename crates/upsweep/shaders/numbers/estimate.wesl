@@ -8,7 +8,9 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::hidden_count;
 import package::numbers::input::{load_number_if, numbers_are_aligned};
 import package::numbers::keys::{key_of_float, key_of_stored};
-import package::numbers::mapping::{DICTIONARY, index_of, is_exact, is_plain, is_translation, key_of, mapping, simple_index_of, stored_origin};
+import package::numbers::mapping::{
+    DICTIONARY, index_of, is_exact, is_plain, is_translation, key_of, mapping, simple_index_of, stored_origin,
+};
 import package::numbers::model::MOST_ALONG;
 import package::numbers::number::{
     CELL_WORDS, WIDE, ZERO, Number, bit_length, is_signed_less, magnitude_of, minus,

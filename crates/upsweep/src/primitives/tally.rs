@@ -18,6 +18,9 @@ const MOST_TABLES: usize = 32;
 /// serve all types.
 pub type Source<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
 
+/// It takes a table, and the start and the indices of a batch.
+type AddBatch<'a, V> = &'a (dyn Fn(&mut [V], usize, &[u32]) + Sync);
+
 /// The indices of `len` elements.
 #[derive(Clone, Copy)]
 pub struct Tally<'a> {
@@ -107,13 +110,7 @@ impl Tally<'_> {
         Ok(table)
     }
 
-    /// `add` takes a table, and the start and the indices of a batch.
-    fn in_tables<V: Word>(
-        self,
-        most: usize,
-        op: Op,
-        add: &(dyn Fn(&mut [V], usize, &[u32]) + Sync),
-    ) -> Result<Vec<V>> {
+    fn in_tables<V: Word>(self, most: usize, op: Op, add: AddBatch<V>) -> Result<Vec<V>> {
         let count = (self.len / self.slots.saturating_mul(4).max(BLOCK / 2)).clamp(1, most);
         let share = self.len.div_ceil(count);
         let tables = (0..count).map_on_threads(|piece| {

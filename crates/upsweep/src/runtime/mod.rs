@@ -12,6 +12,7 @@ pub(crate) mod chunks;
 pub mod cost;
 pub mod cpu;
 pub(crate) mod device;
+pub mod helpers;
 #[cfg(feature = "_planning")]
 pub(crate) mod kernels;
 pub mod memory;

@@ -3,39 +3,22 @@
 //! rayon's own adaptors are compiled anew for every closure and element type, which was half of a
 //! program's build. Parts are large, so one call through a pointer for each costs nothing.
 
-use std::cell::Cell;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-thread_local! {
-    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs `work` with no other thread's help, for a job that would be over before one had woken.
-pub fn alone<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            IS_ALONE.set(self.0);
-        }
-    }
-
-    let _restore = Restore(IS_ALONE.replace(true));
-    work()
-}
+use super::helpers;
 
 /// How many threads share a job.
 pub fn thread_count() -> usize {
-    if IS_ALONE.get() { 1 } else { rayon::current_num_threads() }
+    helpers::thread_count().unwrap_or_else(rayon::current_num_threads)
 }
 
 /// For an iterator whose items are each worth a task.
 pub trait OnThreads: Iterator<Item: Send> + Sized {
     /// The result of `work` for each item, in order.
     fn map_on_threads<R: Send>(mut self, work: impl Fn(Self::Item) -> R + Sync) -> Vec<R> {
-        if self.size_hint().1 == Some(1) || IS_ALONE.get() {
+        if self.size_hint().1 == Some(1) || helpers::thread_count() == Some(1) {
             return self.map(work).collect();
         }
         let parts = Slots::filled(&mut || self.next());
@@ -83,6 +66,9 @@ impl<T> Slots<T> {
 }
 
 fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    if let Some(pool) = helpers::pool() {
+        return helpers::share(pool, count, work);
+    }
     (0..count).into_par_iter().for_each(|index| {
         crate::runtime::blocking::checkpoint();
         work(index)

@@ -33,7 +33,7 @@ pub fn numbers(payload: &mut Cursor, len: usize) -> Vec<u8> {
     for (index, correction) in indices.into_iter().zip(corrections) {
         let key = match (mapping, fill) {
             (0, _) => index.wrapping_mul(a) % modulus + b,
-            (1, _) => key_of_float(((index / 2) << a) % modulus | (index % 2 * half)),
+            (1, _) => key_of_float((((index / 2) << a) % modulus) | (index % 2 * half)),
             (2, _) => entries[index.min(a - 1) as usize],
             (_, Some((key, at))) if index == at => key,
             (_, Some((_, at))) => {

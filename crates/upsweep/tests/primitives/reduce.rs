@@ -1,6 +1,6 @@
 use upsweep::Op;
 
-use crate::harness::{LONG, Path, for_all_types, paths, paths_for_variants, property};
+use crate::harness::{LONG, Path, cpu_paths, for_all_types, paths, paths_for_variants, property};
 use crate::inputs::{Number, Pattern, any_input, beats};
 
 pub fn first_extreme<T: Number>(input: &[T], op: Op) -> Option<usize> {
@@ -117,6 +117,21 @@ fn extremes_at_every_length() {
             check_extremes(path, &Pattern::Falling.make::<f32>(len, 0));
         }
     }
+}
+
+/// The lengths take less than a vector, a last one that overlaps, and more of them than a byte can number.
+#[test]
+fn short_extremes_with_every_instruction_set() {
+    fn test<T: Number>() {
+        for path in cpu_paths() {
+            for len in (1..70).chain((70..9000).step_by(331)) {
+                for pattern in [Pattern::AnyBits, Pattern::Awkward, Pattern::Falling] {
+                    check_extremes(path, &pattern.make::<T>(len, len as u64));
+                }
+            }
+        }
+    }
+    for_all_types!(test);
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub(crate) fn count(bytes: &[u8]) -> Counts {
 /// The logarithm of a number from 1 to 2^23, in 1/256 of a bit. A parabola stands for it between powers of two.
 pub(crate) fn log2_fixed(number: u32) -> u32 {
     let fraction = (number << 8 >> number.ilog2()) - 256;
-    256 * number.ilog2() + fraction + (89 * fraction * (256 - fraction) >> 16)
+    256 * number.ilog2() + fraction + ((89 * fraction * (256 - fraction)) >> 16)
 }
 
 /// The symbols whose bits are set.

@@ -73,7 +73,7 @@ fn place_of(sample: usize, draw: u32, len: usize) -> usize {
     let share = sample % PROBES * (SAMPLES / PROBES) + sample / PROBES;
     let mixed = (sample as u32 + 1 + draw * SAMPLES as u32).wrapping_mul(0x9e37_79b9);
     let random = (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) >> 17;
-    (share * len + (random as usize * len >> 15)) / SAMPLES
+    (share * len + ((random as usize * len) >> 15)) / SAMPLES
 }
 
 /// Costs are in 1/256 of a bit, for all the samples together. This is the cost of `bytes` for each `len` numbers.

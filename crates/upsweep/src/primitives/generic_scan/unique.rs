@@ -1,5 +1,5 @@
 use crate::runtime::blocking::blocking;
-use crate::runtime::cpu::{copy, filled};
+use crate::runtime::cpu::copy;
 use crate::runtime::memory::allocate;
 use crate::{Device, Element, Result, Runs, SortOptions};
 
@@ -15,13 +15,15 @@ impl Device {
     /// NaNs; the first of each stands for them.
     #[blocking]
     pub async fn unique_async<T: Element>(&self, input: &[T]) -> Result<Runs<T>> {
-        let sorted = self.sorted(input).await?;
-        let mut lengths = self.runs_of(&sorted)?;
-        let values = filled(lengths.len() - 1, |run| sorted[lengths[run]])?;
-        for run in 0..values.len() {
-            lengths[run] = lengths[run + 1] - lengths[run];
+        let mut values = self.sorted(input).await?;
+        // Each run's start becomes its length, and its first element moves to the front.
+        let mut lengths = self.runs_of(&values)?;
+        for run in 0..lengths.len() - 1 {
+            (values[run], lengths[run]) = (values[lengths[run]], lengths[run + 1] - lengths[run]);
         }
         lengths.pop();
+        values.truncate(lengths.len());
+        values.shrink_to_fit();
         Ok(Runs { values, lengths })
     }
 

@@ -44,7 +44,7 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
     // Pieces are long enough to be worth a set of counters, and short enough for a cancelled call to end soon.
     let most = input.len().div_ceil(thread_count()).clamp(BLOCK, 1 << 27).max(slots);
     let by_value = T::WIDTH == 8 || (T::WIDTH == 16 && input.len() > 4 * BLOCK);
-    let finder = Finder::new(cpu, edges);
+    let finder = Finder::new(cpu, edges, input.len());
     let count_piece = |piece| match by_value {
         true => count_by_value(piece, edges, layout),
         false => count_by_bin(&finder, piece, layout, edges.len() - 1),

@@ -78,7 +78,7 @@ impl Device {
         edges: &[f64],
     ) -> Result<Box<dyn Fn(usize, &mut [u32]) + Sync + 'a>> {
         if self.keeps_light_work().await? {
-            let finder = Finder::new(self.cpu, edges);
+            let finder = Finder::new(self.cpu, edges, input.len());
             return Ok(Box::new(move |start, bins| {
                 finder.find(&input[start..][..bins.len()], bins)
             }));

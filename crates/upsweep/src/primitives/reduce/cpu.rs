@@ -1,6 +1,6 @@
 use std::hint::select_unpredictable;
 
-use fearless_simd::{Simd, SimdBase, SimdMask, dispatch};
+use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
 use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::threads::OnThreads;
@@ -70,15 +70,59 @@ pub fn extreme_of<S: Simd, T: Element>(simd: S, elements: &[T], op: Op) -> T {
 /// The first place of the minimum or maximum of one element or more.
 #[inline(always)]
 pub fn place_of_extreme<S: Simd, T: Element>(simd: S, elements: &[T], op: Op) -> usize {
-    // Only the best piece is read a second time.
-    let (piece, mut best, mut start) = (4096 / size_of::<T>(), elements[0], 0);
-    for (at, piece) in elements.chunks(piece).enumerate() {
-        let own = any_extreme(simd, piece, op);
-        if op.rank(own) < op.rank(best) {
-            (best, start) = (own, at);
+    // A lane has to hold the number of a vector. So of many vectors, only the best piece is read with those numbers.
+    let vectors = if elements.len() <= 128 * T::Vector::<S>::LEN { 128 } else { 64 };
+    let (piece, mut best, mut start) = (vectors * T::Vector::<S>::LEN, elements[0], 0);
+    if elements.len() > piece {
+        for (at, elements) in elements.chunks(piece).enumerate() {
+            let own = any_extreme(simd, elements, op);
+            if op.rank(own) < op.rank(best) {
+                (best, start) = (own, at * piece);
+            }
         }
     }
-    start * piece + first_equal(simd, &elements[start * piece..], best)
+    let elements = &elements[start..elements.len().min(start + piece)];
+    start
+        + if op == Op::Max {
+            place_by::<S, T, true>(simd, elements)
+        } else {
+            place_by::<S, T, false>(simd, elements)
+        }
+}
+
+/// Each lane keeps its best element, and the number of the vector that first had it.
+#[inline(always)]
+fn place_by<S: Simd, T: Element, const HIGHEST: bool>(simd: S, elements: &[T]) -> usize {
+    let (op, lanes) = (if HIGHEST { Op::Max } else { Op::Min }, T::Vector::<S>::LEN);
+    let Some(last) = elements.len().checked_sub(lanes) else {
+        // Comparing with the element at the place so far keeps this free of branches, which a running best does not.
+        let better = |place: usize, at: usize| {
+            select_unpredictable(op.rank(elements[at]) < op.rank(elements[place]), at, place)
+        };
+        return (1..elements.len()).fold(0, better);
+    };
+    let mut bests = T::Vector::from_slice(simd, &elements[..lanes]);
+    let (mut numbers, mut is_number) = (T::Vector::splat(simd, T::zeroed()), bests.simd_eq(bests));
+    for number in 1..elements.len().div_ceil(lanes) {
+        let vector = T::Vector::from_slice(simd, &elements[last.min(number * lanes)..][..lanes]);
+        let is_better = if HIGHEST { vector.simd_gt(bests) } else { vector.simd_lt(bests) };
+        // A float holds the number as its bits, which keeps their order.
+        numbers = is_better.select(T::Vector::splat(simd, T::from_raw(number as u64)), numbers);
+        bests = if HIGHEST { bests.max(vector) } else { bests.min(vector) };
+        is_number &= vector.simd_eq(vector);
+    }
+    if T::KIND == Kind::Float && is_number.any_false() {
+        return first_equal(simd, elements, T::from_order_key(u64::MAX));
+    }
+    let mut winners =
+        bests.simd_eq(if HIGHEST { bests.reduce_max() } else { bests.reduce_min() }).to_bitmask();
+    let mut first = usize::MAX;
+    while winners != 0 {
+        let lane = winners.trailing_zeros() as usize % lanes;
+        first = first.min(last.min(numbers[lane].raw().into() as usize * lanes) + lane);
+        winners &= winners - 1;
+    }
+    first
 }
 
 /// It may give any of several zeros or NaNs.
@@ -127,10 +171,14 @@ fn extreme_by<S: Simd, T: Element, const HIGHEST: bool>(simd: S, elements: &[T])
         (bests[0], is_number) = (better!(bests[0], vector), is_number & vector.simd_eq(vector));
     }
     for group in groups {
-        for (best, vector) in bests.iter_mut().zip(group.chunks_exact(lanes)) {
-            let vector = T::Vector::from_slice(simd, vector);
-            (*best, is_number) = (better!(*best, vector), is_number & vector.simd_eq(vector));
+        let mut vectors = [first; CHAINS];
+        for chain in 0..CHAINS {
+            vectors[chain] = T::Vector::from_slice(simd, &group[chain * lanes..][..lanes]);
+            bests[chain] = better!(bests[chain], vectors[chain]);
         }
+        // One comparison can tell whether either of two vectors has a NaN.
+        let [a, b, c, d] = vectors;
+        is_number &= (a.simd_eq(a) & b.simd_eq(b)) & (c.simd_eq(c) & d.simd_eq(d));
     }
     if T::KIND == Kind::Float && is_number.any_false() {
         return T::from_order_key(u64::MAX);

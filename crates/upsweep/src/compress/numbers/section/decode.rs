@@ -116,6 +116,7 @@ fn pop_steps_with<S: Simd, const N: usize>(
     }
     let words: [&[u32]; N] = std::array::from_fn(|side| readers[side].words());
 
+    #[expect(clippy::needless_range_loop, reason = "it indexes each side's steps, not the sides")]
     for at in 0..count.min(BATCH) {
         let found = code.slots.look_up(simd, &states);
         let (mut left, mut low, mut high, mut any) = (blank, blank, blank, zero);

@@ -65,7 +65,7 @@ fn stream_len<T: Bits>(len: usize, streams: usize) -> usize {
 /// A count is stored in a byte, as a float with three bits of mantissa.
 fn weight_of(count: u32) -> u8 {
     let shift = (count | 8).ilog2() - 3;
-    (8 * shift + (count + (1 << shift >> 1) >> shift)) as u8
+    (8 * shift + ((count + (1 << shift >> 1)) >> shift)) as u8
 }
 
 fn count_of(weight: u8) -> u32 {

@@ -262,12 +262,8 @@ impl RowSorter {
     }
 
     fn sort_images<B: Bits>(&self, images: &mut [B], ranks: Option<&[usize]>) {
-        if const { B::WIDTH == 8 } {
-            counting::sort(images);
-        } else if const { B::WIDTH == 16 }
-            && ranks.is_none()
-            && images.len() >= counting::LEAST_SHORTS
-        {
+        let are_many = ranks.is_none() && images.len() >= counting::LEAST_SHORTS;
+        if const { B::WIDTH == 8 } || const { B::WIDTH == 16 } && are_many {
             counting::sort(images);
         } else {
             quicksort::sort(self.cpu, images, ranks);

@@ -1,4 +1,4 @@
-//! A bitonic sorting network for as many keys as fit in sixteen vectors.
+//! A bitonic sorting network for as many keys as fit in the registers.
 //!
 //! While they are sorted, the keys are numbered down the vectors first and across the lanes second. Most comparisons
 //! are then between whole vectors, and need no shuffle. A transposition at the end puts the keys in memory's order.
@@ -8,10 +8,12 @@ use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
 use crate::types::element::Bits;
 
-/// The vectors of the largest network.
-pub(super) const MOST_VECTORS: usize = 16;
-/// Its bytes, with the widest vectors.
-pub(super) const MOST_BYTES: usize = 64 * MOST_VECTORS;
+/// The bytes of the largest network, for vectors of a width.
+pub(super) const fn most_bytes(vector_bytes: usize) -> usize {
+    vector_bytes * if vector_bytes == 64 { 32 } else { 16 }
+}
+
+pub(super) const MOST_BYTES: usize = most_bytes(64);
 
 /// Zeros, and then as many ones. A load across the middle masks the lanes that are past the last key.
 static PADDING: [[u64; MOST_BYTES / 8]; 2] = [[0; MOST_BYTES / 8], [u64::MAX; MOST_BYTES / 8]];
@@ -25,6 +27,9 @@ pub(super) fn sort<S: Simd, B: Bits>(simd: S, keys: &mut [B], [from, to]: [usize
         2 => sort_vectors::<S, B, 2>(simd, keys, [from, to], len),
         3..=4 => sort_vectors::<S, B, 4>(simd, keys, [from, to], len),
         5..=8 => sort_vectors::<S, B, 8>(simd, keys, [from, to], len),
+        17.. if const { B::Vector::<S>::LEN * size_of::<B>() == 64 } => {
+            sort_vectors::<S, B, 32>(simd, keys, [from, to], len)
+        }
         _ => sort_vectors::<S, B, 16>(simd, keys, [from, to], len),
     }
 }
@@ -49,7 +54,14 @@ fn sort_vectors<S: Simd, B: Bits, const ROWS: usize>(
         }
     }
 
-    sort_columns(&mut rows);
+    sort_columns::<S, _, ROWS, 0>(&mut rows);
+    if const { ROWS > 16 } {
+        sort_columns::<S, _, ROWS, 16>(&mut rows);
+        for row in 0..16 {
+            exchange(&mut rows, row, ROWS - 1 - row);
+        }
+        halve_columns::<S, _, ROWS, 8>(&mut rows);
+    }
     merge_columns::<S, _, ROWS, 1>(simd, &mut rows);
     merge_columns::<S, _, ROWS, 2>(simd, &mut rows);
     merge_columns::<S, _, ROWS, 4>(simd, &mut rows);
@@ -75,29 +87,35 @@ fn bytes_of<S: Simd, V: SimdBase<S>>(vector: V) -> S::u8s {
 
 /// The lower and the higher of each pair of lanes.
 #[inline(always)]
-fn ordered<S: Simd, V: SimdBase<S>>(one: V, other: V) -> (V, V) {
+fn ordered<S: Simd, V: SimdBase<S>, const ROWS: usize>(one: V, other: V) -> (V, V) {
     let (low, simd) = (one.min(other), one.token());
-    if const { V::ByteVector::LEN < 64 && size_of::<V::Element>() < 8 } {
+    if const { ROWS > 16 || V::ByteVector::LEN < 64 && size_of::<V::Element>() < 8 } {
         return (low, one.max(other));
     }
-    // Few units compare such vectors, and any of them can tell the key that is left.
+    // Few units compare such vectors, and any of them can tell the key that is left. That takes spare registers.
     let high = bytes_of(one) ^ bytes_of(other) ^ bytes_of(low);
     (low, V::from_bytes(V::ByteVector::from_slice(simd, high.as_slice())))
 }
 
 #[inline(always)]
-fn exchange<S: Simd, V: SimdBase<S>>(rows: &mut [V], low: usize, high: usize) {
-    (rows[low], rows[high]) = ordered(rows[low], rows[high]);
+fn exchange<S: Simd, V: SimdBase<S>, const ROWS: usize>(
+    rows: &mut [V; ROWS],
+    low: usize,
+    high: usize,
+) {
+    (rows[low], rows[high]) = ordered::<S, V, ROWS>(rows[low], rows[high]);
 }
 
-/// Sorts each lane down the vectors, by Batcher's odd-even merges.
+/// Sorts each lane down the sixteen vectors from `FIRST` on, or as many as there are, by Batcher's odd-even merges.
 #[inline(always)]
-fn sort_columns<S: Simd, V: SimdBase<S>, const ROWS: usize>(rows: &mut [V; ROWS]) {
+fn sort_columns<S: Simd, V: SimdBase<S>, const ROWS: usize, const FIRST: usize>(
+    rows: &mut [V; ROWS],
+) {
     // Each line merges two sorted runs, if there are so many rows.
     macro_rules! merges {
         ($($rows:literal: $($low:literal $high:literal),*;)*) => {$(
             if const { ROWS >= $rows } {
-                $(exchange(rows, $low, $high);)*
+                $(exchange(rows, FIRST + $low, FIRST + $high);)*
             }
         )*};
     }
@@ -124,7 +142,7 @@ fn merge_columns<S: Simd, V: SimdBase<S>, const ROWS: usize, const WIDTH: usize>
         let is_upper = lanes_with_bit::<S, V, WIDTH>(simd);
         for row in 0..ROWS.div_ceil(2) {
             let (own, other) = (rows[row], swap_lanes(simd, rows[ROWS - 1 - row], 2 * WIDTH - 1));
-            let (low, high) = ordered(own, other);
+            let (low, high) = ordered::<S, V, ROWS>(own, other);
             rows[ROWS - 1 - row] = swap_lanes(simd, is_upper.select(low, high), 2 * WIDTH - 1);
             rows[row] = is_upper.select(high, low);
         }
@@ -138,16 +156,29 @@ fn merge_columns<S: Simd, V: SimdBase<S>, const ROWS: usize, const WIDTH: usize>
                         *own = is_upper.select(own.max(other), own.min(other));
                     }
                 })*
-                $(if const { $distance < ROWS } {
-                    for pair in 0..ROWS / 2 {
-                        let low = pair + pair / $distance * $distance;
-                        exchange(rows, low, low + $distance);
-                    }
-                })*
             };
         }
         halve!(8 4 2 1);
+        halve_columns::<S, V, ROWS, 16>(rows);
     }
+}
+
+/// The steps of a bitonic merge between vectors, from a distance of `FARTHEST` down.
+#[inline(always)]
+fn halve_columns<S: Simd, V: SimdBase<S>, const ROWS: usize, const FARTHEST: usize>(
+    rows: &mut [V; ROWS],
+) {
+    macro_rules! halve {
+        ($($distance:literal)*) => {$(
+            if const { $distance <= FARTHEST && $distance < ROWS } {
+                for pair in 0..ROWS / 2 {
+                    let low = pair + pair / $distance * $distance;
+                    exchange(rows, low, low + $distance);
+                }
+            }
+        )*};
+    }
+    halve!(16 8 4 2 1);
 }
 
 #[inline(always)]
@@ -161,11 +192,14 @@ fn swap_lanes<S: Simd, V: SimdBase<S>>(simd: S, vector: V, bits: usize) -> V {
     const SWAPS: [[u8; 64]; 64] = {
         let (mut swaps, mut at) = ([[0; 64]; 64], 0);
         while at < 64 * 64 {
-            swaps[at / 64][at % 64] = ((at / 64) ^ (at % 64)) as u8;
+            swaps[at / 64][at % 64] =
+                (((at / 64) ^ (at % 64)) % if at / 64 < 16 { 16 } else { 64 }) as u8;
             at += 1;
         }
         swaps
     };
-    let bytes = &SWAPS[bits * size_of::<V::Element>()][..V::ByteVector::LEN];
-    vector.swizzle_dyn(V::ByteVector::from_slice(simd, bytes))
+    let distance = bits * size_of::<V::Element>();
+    let bytes = V::ByteVector::from_slice(simd, &SWAPS[distance][..V::ByteVector::LEN]);
+    // A shuffle within blocks of 16 bytes is the cheaper.
+    if distance < 16 { vector.swizzle_dyn_within_blocks(bytes) } else { vector.swizzle_dyn(bytes) }
 }

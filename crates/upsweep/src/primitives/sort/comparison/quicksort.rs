@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 
-use super::network::{self, MOST_BYTES, MOST_VECTORS};
+use super::network::{self, MOST_BYTES};
 use super::partition::partition;
 use crate::runtime::cpu::{Cpu, split_by, with_vectors};
 use crate::runtime::threads::{OnThreads, thread_count};
@@ -69,7 +69,7 @@ fn partition_one_by_one<B: Bits>(keys: &mut [B], pivot: B) -> usize {
 /// The most keys of this size that [`sort_short`] takes.
 #[inline]
 pub(super) fn short_len(cpu: Cpu, size: usize) -> usize {
-    MOST_VECTORS * cpu.vector_bytes() / size
+    network::most_bytes(cpu.vector_bytes()) / size
 }
 
 /// Each thread partitions a block. The high keys that are then before the boundary change places with the low ones after it.
