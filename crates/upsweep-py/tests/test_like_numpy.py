@@ -149,6 +149,15 @@ def test_lists_and_long_arrays(function):
     CPU.check(function, np.random.default_rng(1).integers(0, 999, 300_001), **options)
 
 
+@given(arrays(EVERY_DTYPE, min_dims=1, max_dims=1))
+def test_a_descending_sort_is_stable_and_puts_nans_last(a):
+    values = a.tolist()
+    order = sorted(range(len(a)), key=lambda at: -values[at] if a[at] == a[at] else np.inf)
+    order.sort(key=lambda at: a[at] != a[at])
+    assert upsweep.argsort(a, descending=True).tolist() == order
+    assert upsweep.sort(a, descending=True).tobytes() == a[order].tobytes()
+
+
 @pytest.mark.parametrize("dtype", EVERY_DTYPE)
 @pytest.mark.parametrize(
     "shape",

@@ -1,6 +1,6 @@
 //! Any file through the compressor, as numbers if it is known to hold them and otherwise as bytes.
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use upsweep::{CompressOptions, Method, NumberType};
@@ -20,19 +20,21 @@ pub fn compress(device: &DeviceName, args: &CompressArgs) -> Result<()> {
     let Streams { input, output } = &args.streams;
     refuse_terminal(output)?;
     files::names::check(output, "upz", &[files::names::ARCHIVES], ".upz")?;
-    let (mut reader, mut start) = (files::open(input, "compressing")?, Vec::new());
-    let peeked = (&mut reader).take(npy::MAX_START).read_to_end(&mut start);
-    peeked.context("cannot read it").with_context(|| files::input_name(input))?;
-    let numbers = numbers_of(args, &start)?;
-    let options = numbers
-        .unwrap_or(args.method.map_or(Method::Ans, Method::from).into())
-        .version(args.format);
-    let options = if args.no_checksums { options.without_checksums() } else { options };
-
+    ensure!(
+        allows_numbers(args) || !asks_for_numbers(args),
+        "--dtype, --row, --channels and --method numbers need --format 2, and no other method"
+    );
     // `Take` counts what is read.
-    let (mut reader, device) = (Cursor::new(start).chain(reader).take(u64::MAX), device.open()?);
+    let (mut reader, device) = (files::open(input, "compressing")?.take(u64::MAX), device.open()?);
+    let (mut start, mut numbers) = (Vec::new(), None);
+    // A pipe may be slow to start, so the output is opened first, and any fault with it is told at once.
     let written = write_from(input, output, Outputs::with_permissions_of(input), |writer| {
-        Ok(device.compress_stream(&mut reader, writer, options)?)
+        (&mut reader).take(npy::MAX_START).read_to_end(&mut start).context("cannot read it")?;
+        numbers = numbers_of(args, &start);
+        let options = numbers.unwrap_or(args.method.map_or(Method::Ans, Method::from).into());
+        let options = if args.no_checksums { options.without_checksums() } else { options };
+        let content = start.as_slice().chain(&mut reader);
+        Ok(device.compress_stream(content, writer, options.version(args.format))?)
     })?;
     let read = u64::MAX - reader.limit();
     if numbers.is_none()
@@ -50,23 +52,24 @@ pub fn compress(device: &DeviceName, args: &CompressArgs) -> Result<()> {
     Ok(())
 }
 
+fn allows_numbers(args: &CompressArgs) -> bool {
+    args.format > 1 && matches!(args.method, None | Some(MethodName::Numbers))
+}
+
+fn asks_for_numbers(args: &CompressArgs) -> bool {
+    let has_layout = args.dtype.is_some() || args.row.or(args.channels).is_some();
+    has_layout || matches!(args.method, Some(MethodName::Numbers))
+}
+
 /// What the flags and the start of the file say of its numbers, unless it is to be taken as bytes.
-fn numbers_of(args: &CompressArgs, start: &[u8]) -> Result<Option<CompressOptions>> {
-    let has_method = args.method.is_some_and(|method| Method::from(method) == Method::Numbers);
-    let is_asked = has_method || args.dtype.is_some() || args.row.or(args.channels).is_some();
-    if args.format == 1 || args.method.is_some() && !has_method {
-        ensure!(
-            !is_asked,
-            "--dtype, --row, --channels and --method numbers need --format 2, and no other method"
-        );
-        return Ok(None);
-    }
+fn numbers_of(args: &CompressArgs, start: &[u8]) -> Option<CompressOptions> {
     let given = args.dtype.map(NumberType::from);
-    let of_flags = is_asked.then(|| CompressOptions::numbers(given.unwrap_or_default()));
-    Ok(npy::compress_options(start, given).or(of_flags).map(|options| {
-        let options = args.row.map_or(options, |row| options.row(row as usize));
-        args.channels.map_or(options, |channels| options.channels(channels as usize))
-    }))
+    let of_flags =
+        asks_for_numbers(args).then(|| CompressOptions::numbers(given.unwrap_or_default()));
+    let options =
+        npy::compress_options(start, given).or(of_flags).filter(|_| allows_numbers(args))?;
+    let options = args.row.map_or(options, |row| options.row(row as usize));
+    Some(args.channels.map_or(options, |channels| options.channels(channels as usize)))
 }
 
 pub fn decompress(device: &DeviceName, Streams { input, output }: &Streams) -> Result<()> {

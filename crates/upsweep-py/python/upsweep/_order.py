@@ -10,7 +10,7 @@ from upsweep import _native
 from upsweep._devices import open_device
 from upsweep._gpu_array import GpuArray
 from upsweep._host import Array, DType, count, is_half, native_order, numbers, unmasked
-from upsweep._operand import Operand, located, side_by_side
+from upsweep._operand import Operand, host_only, located, side_by_side
 
 Kind = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 INDEX = np.dtype(np.intp)
@@ -29,6 +29,14 @@ class Keys(Operand):
         return array if is_half(array.dtype) else numbers(array)
 
 
+def _mirror_images(a: ArrayLike, out: Array | None = None) -> Any:
+    """Keys in the opposite order, whose own images are the elements again. A NaN stays one."""
+    host_only(a, descending=True)
+    array = np.asarray(Keys.located(a))
+    mirror = np.invert if array.dtype.kind in "biu" else np.negative
+    return mirror(array, out=np.empty_like(array) if out is None else out)
+
+
 def sort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -36,11 +44,15 @@ def sort(
     order: None = None,
     *,
     stable: bool | None = None,
+    descending: bool | None = None,
     device: str = "auto",
 ) -> Any:
-    """`numpy.sort`. It is stable for every `kind`."""
+    """`numpy.sort`. It is stable for every `kind`, and NaNs go last in either order."""
     if kind is not None or order is not None:
         _NOTHING.sort(kind=kind, order=order, stable=stable)
+    if descending:
+        keys = sort(_mirror_images(a), axis, device=device)
+        return _mirror_images(keys, out=keys)
     if (found := _native.direct("sort", a, axis, None, open_device(device))) is not None:
         return found
     operand = Keys(a, device, any_order=axis is not None)
@@ -57,11 +69,14 @@ def argsort(
     order: None = None,
     *,
     stable: bool | None = None,
+    descending: bool | None = None,
     device: str = "auto",
 ) -> Any:
-    """`numpy.argsort`. It is stable for every `kind`."""
+    """`numpy.argsort`. It is stable for every `kind`, and NaNs go last in either order."""
     if kind is not None or order is not None:
         _NOTHING.argsort(kind=kind, order=order, stable=stable)
+    if descending:
+        return argsort(_mirror_images(a), axis, device=device)
     if (found := _native.direct("argsort", a, axis, None, open_device(device))) is not None:
         return found
     array = Keys.located(a)

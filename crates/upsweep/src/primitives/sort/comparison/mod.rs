@@ -3,6 +3,11 @@
 //! Keys become unsigned integers in the same order, so that one quicksort of each width serves every type. That is not
 //! stable, but only zeros and NaNs can tell, and those are put back in their order afterwards.
 
+#![cfg_attr(
+    not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")),
+    allow(unused, reason = "other CPUs take the plain loops")
+)]
+
 mod counting;
 mod indices;
 mod network;
