@@ -11,7 +11,8 @@ import upsweep
 
 NAMES = [name for name in upsweep.__all__ if name.islower() and hasattr(np, name)]
 # These share only their names with NumPy's.
-NAMES = [name for name in NAMES if name not in ("__version__", "compress", "correlate", "resize")]
+OTHERS = ["__version__", "compress", "correlate", "resize", "top_k"]
+NAMES = [name for name in NAMES if name not in OTHERS]
 calls = Counter()
 
 

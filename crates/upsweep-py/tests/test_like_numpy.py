@@ -156,6 +156,9 @@ def test_a_descending_sort_is_stable_and_puts_nans_last(a):
     order.sort(key=lambda at: a[at] != a[at])
     assert upsweep.argsort(a, descending=True).tolist() == order
     assert upsweep.sort(a, descending=True).tobytes() == a[order].tobytes()
+    for kth in range(0, len(a), 7):
+        assert upsweep.argpartition(a, kth, descending=True)[kth] == order[kth]
+        assert_same(upsweep.partition(a, kth, descending=True)[kth], a[order[kth]])
 
 
 @pytest.mark.parametrize("dtype", EVERY_DTYPE)

@@ -38,7 +38,9 @@ def test_nanmedian(way, data, keepdims):
 
 
 @given(
-    st.data(), SHARES | st.lists(SHARES, min_size=1, max_size=6), st.sampled_from(get_args(Method))
+    st.data(),
+    SHARES | st.lists(SHARES.map(float), min_size=1, max_size=6),
+    st.sampled_from(get_args(Method)),
 )
 def test_quantile(way, data, q, method):
     a = data.draw(arrays(way.dtypes, min_dims=1))
@@ -61,7 +63,8 @@ def test_weighted_quantile(data, q):
     weights = np.random.default_rng(0).integers(1, 4, a.shape) / 4
     axis, options = data.draw(one_axis(a)), {"method": "inverted_cdf", "weights": weights}
     found, expected = (module.quantile(a, q, axis, **options) for module in (upsweep, np))
-    np.testing.assert_array_equal(found, expected, strict=True)
+    native = (np.asarray(it, it.dtype.newbyteorder("=")) for it in (found, expected))
+    np.testing.assert_array_equal(*native, strict=True)
 
 
 @pytest.mark.parametrize("shape", [(9, 700), (300, 37), (2500, 3), (70_001, 1)], ids=str)

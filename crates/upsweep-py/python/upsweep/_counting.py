@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from upsweep import _native
 from upsweep._devices import open_device
 from upsweep._gpu_array import GpuArray
-from upsweep._host import Array, count
+from upsweep._host import Array
 from upsweep._operand import Operand, located, on_host, side_by_side
 from upsweep._order import searchsorted
 
@@ -175,7 +175,7 @@ def histogram2d(
     if samples[0].ndim != 1 or any(
         own is not None and own.shape != samples[0].shape for own in (samples[1], masses)
     ):
-        raise ValueError("x, y and weights must each have one axis, of one length")
+        raise ValueError("x must have one axis, and y and weights the same shape as x")
     if range is not None and len(range) != 2:
         raise ValueError("range argument must have one entry per dimension")
     # NumPy finds both ranges in the type that the two have in common.
@@ -231,5 +231,6 @@ def bincount(
     low, high = map(int, operand.engine.bounds())
     if low < 0:
         raise ValueError("x must have no negative elements")
-    slots = count("the length of the result", max(high + 1, minlength), MOST_SLOTS)
+    if (slots := max(high + 1, operator.index(minlength))) > MOST_SLOTS:
+        raise ValueError(f"the length of the result, {slots}, is too large: the limit is 2^32 - 1")
     return _tally(operand.array, slots, masses, "f", device)

@@ -117,12 +117,16 @@ def partition(
     axis: int | None = -1,
     kind: Literal["introselect"] = "introselect",
     order: None = None,
+    descending: bool | None = None,
     *,
     device: str = "auto",
 ) -> Any:
     """`numpy.partition`. As there, the order on either side of a `kth` element is left open."""
     if kind != "introselect" or order is not None:
         _NOTHING.partition(0, kind=kind, order=order)
+    if descending:
+        keys = _partition("partition", _mirror_images(a), kth, axis, device)
+        return _mirror_images(keys, out=keys)
     return _partition("partition", a, kth, axis, device)
 
 
@@ -132,13 +136,14 @@ def argpartition(
     axis: int | None = -1,
     kind: Literal["introselect"] = "introselect",
     order: None = None,
+    descending: bool | None = None,
     *,
     device: str = "auto",
 ) -> Any:
     """`numpy.argpartition`. Of equal elements, the earlier ones come before a `kth` place."""
     if kind != "introselect" or order is not None:
         _NOTHING.argpartition(0, kind=kind, order=order)
-    return _partition("argpartition", a, kth, axis, device)
+    return _partition("argpartition", _mirror_images(a) if descending else a, kth, axis, device)
 
 
 def top_k(

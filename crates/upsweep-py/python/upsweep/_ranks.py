@@ -55,7 +55,12 @@ def ranks_of(method: Method, shares: Array, count: Any) -> tuple[Array, Array | 
     `count` is the length of every line, or a column with that of each, which each get a row.
     """
     if method not in METHODS:
-        raise ValueError(f"{method!r} is not a valid method. Use one of: {METHODS}")
+        names = ", ".join(map(repr, METHODS))
+        raise ValueError(f"{method!r} is not a valid method. Use one of: {names}")
+    if shares.dtype.char == "e":
+        # A float16 cannot count the elements of a long line.
+        ranks, between = ranks_of(method, shares.astype(np.float64), count)
+        return ranks, None if between is None else between.astype(np.float16)
     last = count - 1
     # NumPy works in the type of the shares.
     n = count if isinstance(count, int) or shares.dtype.kind != "f" else count.astype(shares.dtype)

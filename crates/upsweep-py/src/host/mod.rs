@@ -123,7 +123,7 @@ impl Host {
     }
 
     fn has_rows_of_flags(&self, axis: Axis) -> bool {
-        self.dtype == BOOL && !self.on_gpu && axis.1 == 1 && axis.0 >= 64
+        self.dtype == BOOL && !self.on_gpu && axis.1 == 1 && axis.0 >= 8
     }
 }
 

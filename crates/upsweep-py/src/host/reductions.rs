@@ -410,18 +410,21 @@ fn join_four<T: Number, F: Fold<T>, const IS_FIRST: bool>(
     }
 }
 
-/// [`places`] for bools in contiguous lines. Most lines have one of each, so each is read only until it is found.
+/// [`places`] for bools in contiguous lines of eight or more. Each is read only until its wanted flag is found.
 pub fn places_of_flags(flags: &[u8], len: usize, wanted: bool) -> Result<Vec<u64>> {
-    const PIECE: usize = 64;
-    let has_wanted =
-        |piece: &[u8; PIECE]| piece.iter().fold(false, |any, &flag| any | ((flag != 0) == wanted));
+    const ONES: u64 = u64::MAX / 255;
+    let is_wanted = |&flag: &u8| (flag != 0) == wanted;
+    let has_wanted = |piece: &[u8; 64]| piece.iter().fold(false, |any, flag| any | is_wanted(flag));
     let place_in = |line: &[u8]| {
-        let skipped =
-            PIECE * line.as_chunks().0.iter().take_while(|piece| !has_wanted(piece)).count();
-        line[skipped..]
-            .iter()
-            .position(|&flag| (flag != 0) == wanted)
-            .map_or(0, |at| (skipped + at) as u64)
+        // The lowest bit that is set marks the first wanted byte of eight, with no branch to mispredict.
+        let word = u64::from_le_bytes(*line.first_chunk()?);
+        let marks = if wanted { word } else { word.wrapping_sub(ONES) & !word & (ONES << 7) };
+        if marks != 0 {
+            return Some(marks.trailing_zeros() as usize / 8);
+        }
+        let skipped = 64 * line.as_chunks().0.iter().take_while(|piece| !has_wanted(piece)).count();
+        Some(skipped + line[skipped..].iter().position(is_wanted)?)
     };
-    upsweep::runtime::memory::collect(flags.chunks_exact(len).map(place_in))
+    let places = flags.chunks_exact(len).map(|line| place_in(line).unwrap_or(0) as u64);
+    upsweep::runtime::memory::collect(places)
 }
