@@ -95,6 +95,16 @@ def hlsl(compiler: str, seconds: dict[str, float], paths: list[Path]) -> Iterato
             yield f"{path.name}: FXC may have miscompiled a mask and a shift, as `{bad[0]}`"
 
 
+def fxc(seconds: dict[str, float], paths: list[Path]) -> Iterator[str]:
+    """One kernel takes FXC about as long as all the others together."""
+    if not os.environ.get("UPSWEEP_TEST_FULL"):
+        for path in [path for path in paths if path.name.startswith("numbers-choose_model")]:
+            if "WIDE = true" in path.read_text():
+                print(f"FXC takes {path.name} only with UPSWEEP_TEST_FULL=1", flush=True)
+                paths.remove(path)
+    return hlsl("fxc", seconds, paths)
+
+
 def faults_in(pattern: str, name: str, check: Callable[[list[Path]], Iterator[str]]) -> list[str]:
     paths = sorted(KERNELS.glob(pattern))
     shares = [paths[core::CORES] for core in range(CORES)]
@@ -120,7 +130,7 @@ def main() -> None:
         *faults_in("*.metal", "MSL as C++", metal),
         *faults_in("*.hlsl", "DXC", partial(hlsl, "dxc", {})),
         # FXC has no subgroups.
-        *faults_in("*-plain.hlsl", "FXC", partial(hlsl, "fxc", seconds)),
+        *faults_in("*-plain.hlsl", "FXC", partial(fxc, seconds)),
     ]
     slowest = sorted(seconds.items(), key=lambda item: -item[1])[:8]
     print("FXC's slowest:", ", ".join(f"{name} {time:.1f} s" for name, time in slowest))
