@@ -23,7 +23,7 @@ fn main(group: u32) {
     if place < params.places {
         let sum = u32(limb_sums[place] + params.bias + 0.5);
         let shift = params.shift % 32u;
-        let words = select(vec2(sum << shift, sum >> 1u >> (31u - shift)), vec2(0u, sum << shift), params.shift >= 32u);
+        let words = select(vec2(sum << shift, (sum >> 1u) >> (31u - shift)), vec2(0u, sum << shift), params.shift >= 32u);
         let at = params.channel * params.places + place;
         let so_far = select(masked_sums[at], Value(), params.is_square + params.shift == 0u);
         masked_sums[at] = combine(so_far, select(Value(words, 0u, 0u), Value(0u, 0u, words), params.is_square != 0u));

@@ -28,7 +28,7 @@ fn main(group: u32) {
         let entry = entry_of(vec2(index % params.picture.width, index / params.picture.width), params.channel);
         let words = select(vec2(entry.x, 0u), entry.zw, params.is_square != 0u);
         let shift = params.shift % 32u;
-        let bits = select((words.x >> shift) | (words.y << 1u << (31u - shift)), words.y >> shift, params.shift >= 32u);
+        let bits = select((words.x >> shift) | ((words.y << 1u) << (31u - shift)), words.y >> shift, params.shift >= 32u);
         // Centring the limb on 0 halves the largest sum, and with it the rounding error.
         limbs[index] = f32(bits & params.largest) - 0.5 * f32(params.largest);
     }

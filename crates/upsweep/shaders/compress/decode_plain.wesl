@@ -5,7 +5,7 @@ import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::params;
 import upsweep_gpu::util::output_bytes::store_bytes;
 import package::compress::faults::{BAD_PAYLOAD, note_damage, open_payload, payload, payload_words, report_damage};
-import package::compress::job::{RUNS_32, RUNS_8, STORED, Job, load_job};
+import package::compress::job::{FRAME_WORDS, RUNS_32, RUNS_8, STORED, Job, load_job};
 import package::rle::block_decode::{TOO_LONG, decode_runs};
 import package::rle::packed_output::{element_bytes, open_output};
 @publish import upsweep_gpu::block::sum::{Value, combine, identity};
@@ -56,7 +56,9 @@ fn main(group: u32) {
         let run_bytes = 1u << (job.coding - RUNS_8);
         let run_words = 1u + run_bytes / 4u;
         open_output(run_bytes, job.content, job.len);
-        let exact = decode_runs(payload_words / run_words, (job.len + run_bytes - 1u) / run_bytes);
+        // Barriers depend on this, and no compiler takes a private variable such as `payload_words` for uniform.
+        let runs = (job.words - FRAME_WORDS) / run_words;
+        let exact = decode_runs(runs, (job.len + run_bytes - 1u) / run_bytes);
         note_damage(!exact || payload_words % run_words != 0u);
         report_damage(job, BAD_PAYLOAD);
     }
