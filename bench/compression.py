@@ -152,8 +152,8 @@ def plot(lines: list[Line], path: Path) -> None:
             axes.plot(line["rates"], [line["ratio"]] * 2, **style)
             for rate, marker in zip(line["rates"], "os", strict=True):
                 axes.plot(rate, line["ratio"], marker, color=style["color"])
-        axes.set(title=title, xscale="log", xlabel="GB/s: ● compress, ■ decompress", ylabel="ratio")
-        axes.grid(alpha=0.3, which="both")
+        axes.set(title=title, xlim=0, xlabel="GB/s: ● compress, ■ decompress", ylabel="ratio")
+        axes.grid(alpha=0.3)
         axes.legend()
     figure.savefig(path, dpi=90)
 
