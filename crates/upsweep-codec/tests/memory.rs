@@ -5,11 +5,14 @@ use std::alloc::{GlobalAlloc, Layout as Request, System};
 use std::io::Cursor;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use upsweep::{Bins, Device, Error, Method, Op, Predicate, Prefix, Result, SortOptions};
+use upsweep::{
+    Bins, CompressOptions, Device, Error, Method, NumberType, Op, Predicate, Prefix, Result,
+    SortOptions,
+};
 use upsweep_codec::{Decoder, Encoder, Preset, Rate, Stream};
 use upsweep_image::{
-    Extent, Filter, FindOptions, Format, Frame, Layout, MatchMethod, Matcher, Picture, Registrar,
-    Resizer, Size, Template,
+    Extent, Filter, FindOptions, Format, Frame, Layout, MaskedPicture, MatchMethod, Matcher, Model,
+    Picture, RegisterOptions, Registrar, Resizer, Size, Template,
 };
 
 /// Smaller allocations always succeed, as they do in the headroom that the library leaves.
@@ -87,6 +90,8 @@ fn primitives(device: &Device) -> usize {
         device.argmax(&keys);
         device.inclusive_scan(&keys);
         device.histogram(&keys, Bins::spanning(1 << 18));
+        device.weighted_histogram(&keys, &keys, Bins::spanning(1 << 18));
+        device.distinct(&keys);
         device.select(&keys, &mask);
         device.select_indices(&mask);
         device.partition(&keys, Predicate::not_equal(7));
@@ -108,6 +113,7 @@ fn primitives(device: &Device) -> usize {
         device.tiled_rle_encode(&keys, 1024);
         device.tiled_rle_decode(&runs, ..);
         device.compress(&bytes, Method::Ans);
+        device.compress(&bytes, CompressOptions::numbers(NumberType::U32));
         device.compress_many(&[&bytes, &bytes], Method::Rle);
         device.compress_stream(&bytes[..], std::io::sink(), Method::Ans);
         device.decompress(&file);
@@ -132,7 +138,20 @@ fn pictures(device: &Device) -> usize {
         let mut matcher = Matcher::new(device, &Template::new(template?)?, MatchMethod::Zncc);
         matcher.find(view(800, 700)?, FindOptions::new().top(top))
     };
+    let align = |picture: Picture<u8>| {
+        let picture = MaskedPicture::from(picture);
+        let mut registrar =
+            Registrar::with_options(device, picture, RegisterOptions::new(Model::Rigid))?;
+        let motion = registrar.motion_of(picture)?;
+        registrar.undo(picture, motion)
+    };
+    let find_scaled = |template: Picture<u8>| {
+        let matcher = Matcher::new(device, &Template::new(template)?, MatchMethod::Zncc);
+        matcher.find_scaled(view(800, 700)?, 0.9..=1.1, FindOptions::new())
+    };
     starve_each! {
+        align(view(800, 700)?);
+        find_scaled(view(20, 20)?);
         Encoder::new(device, &stream).encode(&deep, Rate::Lossless);
         Decoder::new(device, &stream).decode(&coded);
         deep.convert(deep.format().with_layout(Layout::Rgb));

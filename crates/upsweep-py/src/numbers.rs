@@ -28,15 +28,21 @@ pub trait Number: upsweep::Element + numpy::Element + Default {
 
     fn from_totals(totals: Vec<Self::Total>) -> upsweep::Result<Vec<Self::Wide>>;
     fn from_sum(sum: Self::Sum) -> Self::Wide;
-    fn to_f64(self) -> f64;
     /// An integer's value, wrapped.
     fn to_word(self) -> u64;
 }
+
+// The library's trait for arithmetic is sealed, so its methods can be called only on a type parameter.
 
 /// Addition that wraps.
 #[inline(always)]
 pub fn plus<T: Number>(a: T, b: T) -> T {
     a.plus(b)
+}
+
+#[inline(always)]
+pub fn as_f64<T: Number>(number: T) -> f64 {
+    number.as_f64()
 }
 
 macro_rules! numbers {
@@ -51,11 +57,6 @@ macro_rules! numbers {
                     true => Ok(bytemuck::cast_vec(totals)),
                     false => collect(totals.iter().map(|&total| total as $wide)),
                 }
-            }
-
-            #[inline(always)]
-            fn to_f64(self) -> f64 {
-                self as f64
             }
 
             #[inline(always)]
@@ -135,19 +136,19 @@ pub fn is_plain(array: &Array) -> bool {
 }
 
 /// A plain array that is being read, as elements of any type.
-pub struct Held<'py> {
+pub struct Borrowed<'py> {
     array: Array<'py>,
     dtype: &'static str,
 }
 
-/// What a [`Held`] array has, for any thread.
+/// What a [`Borrowed`] array has, for any thread.
 #[derive(Clone, Copy)]
 pub struct Elements<'a> {
     bytes: &'a [u8],
     pub dtype: &'static str,
 }
 
-impl<'py> Held<'py> {
+impl<'py> Borrowed<'py> {
     pub fn new(array: &Array<'py>, dtype: &'static str) -> PyResult<Self> {
         match is_plain(array) {
             true => Ok(Self { array: array.clone(), dtype }),

@@ -28,6 +28,14 @@ def test_sum(way, data, keepdims):
     way.check("sum", a, data.draw(any_axes(a)), keepdims=keepdims)
 
 
+@pytest.mark.parametrize("shape", [(3, 1), (3, 70_000), (3000, 200)])
+def test_the_cpu_adds_float32_in_float64(shape):
+    a = np.ones(shape, np.float32)
+    a[0], a[-1] = 1e8, -1e8
+    assert (upsweep.sum(a, 0, device="cpu") == len(a) - 2).all()
+    assert (upsweep.sum(a.T.copy(), 1, device="cpu") == len(a) - 2).all()
+
+
 @given(st.data())
 def test_cumsum(way, data):
     a = data.draw(arrays(way.dtypes, exact_sums=True))

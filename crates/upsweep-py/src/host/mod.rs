@@ -2,6 +2,7 @@
 
 pub mod direct;
 mod order;
+mod places;
 mod reductions;
 mod sums;
 mod tallies;
@@ -20,7 +21,7 @@ use upsweep::{Bins, Op, Predicate, Result, SortOptions, bf16, f16};
 use crate::axis::{Axis, TASK};
 use crate::device::{Device, exception, operator, run_for};
 use crate::numbers::{
-    Array, BFLOAT16, BOOL, FLOAT16, Held, Number, Object, dtype_of, flat, indices, typed,
+    Array, BFLOAT16, BOOL, Borrowed, FLOAT16, Number, Object, dtype_of, flat, indices, typed,
 };
 
 type Pair<'py> = (Object<'py>, Object<'py>);
@@ -77,23 +78,23 @@ impl Host {
         READING * size_of::<T>() as f32 * (1.0 + 2.0 / len as f32) + 4.0 / len.max(inner) as f32
     }
 
-    fn bytes<'py>(&self, py: Python<'py>) -> PyResult<Held<'py>> {
-        Held::new(self.array.bind(py), self.element_type())
+    fn bytes<'py>(&self, py: Python<'py>) -> PyResult<Borrowed<'py>> {
+        Borrowed::new(self.array.bind(py), self.element_type())
     }
 
     /// A copy is made of `float16`, and of bools that have bytes other than 0 and 1.
-    fn elements<'py>(&self, py: Python<'py>) -> PyResult<Held<'py>> {
-        let held = self.bytes(py)?;
-        let (own, cpu) = (held.get(), Cpu::of(&self.device));
+    fn elements<'py>(&self, py: Python<'py>) -> PyResult<Borrowed<'py>> {
+        let borrowed = self.bytes(py)?;
+        let (own, cpu) = (borrowed.get(), Cpu::of(&self.device));
         let copy = match self.dtype {
             FLOAT16 => flat(py, run_for(py, self.nanos(WRITING / 4.0), || widened(own.slice()))?),
             BOOL => match run_for(py, self.nanos(READING), || zeros_and_ones(cpu, own.slice()))? {
                 Some(flags) => flat(py, flags),
-                None => return Ok(held),
+                None => return Ok(borrowed),
             },
-            _ => return Ok(held),
+            _ => return Ok(borrowed),
         };
-        Held::new(copy.cast()?, self.element_type())
+        Borrowed::new(copy.cast()?, self.element_type())
     }
 
     /// Runs `work`, which takes about so many nanoseconds for `each` element.
@@ -103,9 +104,9 @@ impl Host {
         each: f32,
         work: impl FnOnce(&upsweep::Device, &[T]) -> Result<R> + Send,
     ) -> PyResult<R> {
-        let held =
+        let borrowed =
             if T::DTYPE == self.element_type() { self.elements(py)? } else { self.bytes(py)? };
-        let input = held.get();
+        let input = borrowed.get();
         run_for(py, self.nanos(each), || work(&self.device, input.slice()))
     }
 
@@ -115,11 +116,11 @@ impl Host {
         py: Python<'py>,
         len: usize,
         wanted: bool,
-    ) -> PyResult<(Held<'py>, Vec<u64>)> {
-        let held = self.bytes(py)?;
-        let flags = held.get();
-        let places = run_for(py, 0.0, || reductions::places_of_flags(flags.slice(), len, wanted))?;
-        Ok((held, places))
+    ) -> PyResult<(Borrowed<'py>, Vec<u64>)> {
+        let borrowed = self.bytes(py)?;
+        let flags = borrowed.get();
+        let places = run_for(py, 0.0, || places::places_of_flags(flags.slice(), len, wanted))?;
+        Ok((borrowed, places))
     }
 
     fn has_rows_of_flags(&self, axis: Axis) -> bool {
@@ -175,8 +176,8 @@ impl Host {
 
     fn extreme<'py>(&self, py: Python<'py>, axis: Axis, highest: bool) -> PyResult<Object<'py>> {
         if self.has_rows_of_flags(axis) {
-            let (held, places) = self.places_of_flags(py, axis.0, highest)?;
-            let flags = held
+            let (borrowed, places) = self.places_of_flags(py, axis.0, highest)?;
+            let flags = borrowed
                 .get()
                 .slice::<u8>()
                 .chunks(axis.0)
@@ -186,8 +187,8 @@ impl Host {
         }
         if self.dtype == BOOL && !self.on_gpu {
             // Any byte but 0 is True, so the few results are made 0 and 1, and not the many elements.
-            let (held, cpu) = (self.bytes(py)?, Cpu::of(&self.device));
-            let bytes = held.get().slice::<u8>();
+            let (borrowed, cpu) = (self.bytes(py)?, Cpu::of(&self.device));
+            let bytes = borrowed.get().slice::<u8>();
             let mut flags = run_for(py, self.nanos(self.reading::<u8>(axis)), || {
                 reductions::extremes(cpu, bytes, axis, highest)
             })?;
@@ -218,7 +219,7 @@ impl Host {
             let places = self.run(py, each, |device, input: &[T]| {
                 let found = match highest {
                     _ if axis.0 < input.len() => {
-                        return reductions::places(Cpu::of(device), input, axis, if highest { Op::Max } else { Op::Min });
+                        return places::places(Cpu::of(device), input, axis, if highest { Op::Max } else { Op::Min });
                     }
                     true => device.argmax(input)?,
                     false => device.argmin(input)?,
@@ -311,8 +312,8 @@ impl Host {
     }
 
     fn search<'py>(&self, py: Python<'py>, queries: &Self, right: bool) -> PyResult<Object<'py>> {
-        let held = self.elements(py)?;
-        let (sorted, each) = (held.get(), 1.0 + self.len.max(1).ilog2() as f32);
+        let borrowed = self.elements(py)?;
+        let (sorted, each) = (borrowed.get(), 1.0 + self.len.max(1).ilog2() as f32);
         typed!(self.element_type(), T => {
             let bound = if right { upsweep::Device::upper_bound } else { upsweep::Device::lower_bound };
             Ok(indices(py, queries.run(py, each, |device, queries| bound(device, sorted.slice::<T>(), queries, SortOptions::new()))?))
@@ -321,8 +322,8 @@ impl Host {
 
     fn flatnonzero<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         // Which byte stands for True makes no difference here.
-        let held = if self.dtype == BOOL { self.bytes(py)? } else { self.elements(py)? };
-        let input = held.get();
+        let borrowed = if self.dtype == BOOL { self.bytes(py)? } else { self.elements(py)? };
+        let input = borrowed.get();
         typed!(self.element_type(), T => Ok(indices(py, run_for(py, self.nanos(WRITING / 2.0), || {
             self.device.select_indices_if(input.slice(), Predicate::not_equal(T::default()))
         })?)))

@@ -9,7 +9,7 @@ use upsweep::{Device, Result, SortKey, SortOptions};
 
 use super::is_for_cpu;
 use crate::axis::Axis;
-use crate::numbers::{Number, plus};
+use crate::numbers::Number;
 
 /// From this length, a line has a call of its own, which may go to a GPU or sort by digits.
 const LONG: usize = 1 << 20;
@@ -137,11 +137,11 @@ pub fn medians<T: Number>(
             {
                 // Floats are added in their own type, as NumPy adds them.
                 let sum = if T::IS_FLOAT {
-                    plus(low, high).to_f64()
+                    low.plus(high).as_f64()
                 } else {
-                    low.to_f64() + high.to_f64()
+                    low.as_f64() + high.as_f64()
                 };
-                let mean = if count % 2 == 1 { low.to_f64() } else { sum / 2.0 };
+                let mean = if count % 2 == 1 { low.as_f64() } else { sum / 2.0 };
                 *median = if count < len && !skips_nan { f64::NAN } else { mean }.to_bits();
             }
             Ok(())

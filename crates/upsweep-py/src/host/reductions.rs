@@ -1,7 +1,7 @@
 //! Sums and extremes along an axis on the CPU. Contiguous lines are reduced one by one, and the others side by side.
 
 use fearless_simd::{Level, Simd, SimdBase, dispatch, f64x8};
-use upsweep::primitives::{extreme_of, place_of_extreme};
+use upsweep::primitives::extreme_of;
 use upsweep::runtime::blocking::checkpoint;
 use upsweep::runtime::cpu::Cpu;
 use upsweep::runtime::memory::allocate;
@@ -12,13 +12,13 @@ use crate::axis::{Axis, TASK};
 use crate::numbers::{Number, plus};
 
 /// The bytes of totals that one task takes down the rows.
-const STRIP_BYTES: usize = 16 << 10;
+pub(super) const STRIP_BYTES: usize = 16 << 10;
+/// The input that one task reads.
+const TASK_BYTES: usize = 8 * TASK;
 /// A task takes at least so many rows of its strip, so that there are few totals to join.
 const LEAST_ROWS: usize = 256;
-/// It is past any row, and can still be multiplied by the rows that are taken together.
-const NO_ROW: u64 = 1 << 48;
 
-type Reduction<'a, T> = &'a dyn Fn(&[T], Axis) -> Result<Vec<T>>;
+type Reduction<'a, T, O> = &'a dyn Fn(&[T], Axis) -> Result<Vec<O>>;
 
 /// How elements become totals, and how those are joined.
 trait Fold<T>: Copy + Sync {
@@ -67,11 +67,11 @@ impl<T: Number> Fold<T> for Sum {
 fn float_sum<S: Simd, T: Number>(simd: S, elements: &[T]) -> f64 {
     #[inline(always)]
     fn widened<S: Simd, T: Number>(simd: S, eight: &[T; 8]) -> f64x8<S> {
-        f64x8::load_array(simd, eight.map(T::to_f64))
+        f64x8::load_array(simd, eight.map(T::as_f64))
     }
 
     let (vectors, rest) = elements.as_chunks::<8>();
-    let mut sum = rest.iter().fold(0.0, |sum, element| sum + element.to_f64());
+    let mut sum = rest.iter().fold(0.0, |sum, element| sum + element.as_f64());
     if !vectors.is_empty() {
         let ((groups, rest), mut sums) = (vectors.as_chunks::<4>(), [f64x8::splat(simd, 0.0); 4]);
         for group in groups {
@@ -86,26 +86,6 @@ fn float_sum<S: Simd, T: Number>(simd: S, elements: &[T]) -> f64 {
         sum += ((a + e) + (c + g)) + ((b + f) + (d + h));
     }
     sum
-}
-
-/// A sum of so few `f32` that it needs no wider total.
-#[derive(Clone, Copy)]
-struct ShortSum;
-
-impl Fold<f32> for ShortSum {
-    type Total = f32;
-
-    #[inline(always)]
-    fn join(self, one: f32, other: f32) -> f32 {
-        one + other
-    }
-
-    fn rows(self, _: Cpu, input: &[f32], len: usize, totals: &mut [f32]) {
-        totals
-            .iter_mut()
-            .zip(input.chunks_exact(len))
-            .for_each(|(total, row)| *total = row.iter().sum());
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -131,7 +111,7 @@ impl<T: Number, const HIGHEST: bool> Fold<T> for Extreme<HIGHEST> {
 }
 
 /// A row that does not fill one of the widest vectors would go an element at a time, so it gets narrower ones.
-fn level_for<T>(cpu: Cpu, len: usize) -> Level {
+pub(super) fn level_for<T>(cpu: Cpu, len: usize) -> Level {
     #[cfg(target_arch = "x86_64")]
     if let (Some(narrow), ..64) = (cpu.level.as_sse4_2(), len * size_of::<T>()) {
         return Level::Sse4_2(narrow);
@@ -141,156 +121,79 @@ fn level_for<T>(cpu: Cpu, len: usize) -> Level {
 }
 
 pub fn sums<T: Number>(cpu: Cpu, input: &[T], axis: Axis) -> Result<Vec<T::Wide>> {
-    if T::DTYPE == f32::DTYPE && axis.0 <= 8 {
-        let again = |totals: &[f32], axis| sums(cpu, totals, axis);
-        return reduce(cpu, bytemuck::cast_slice(input), axis, ShortSum, &again)
-            .map(bytemuck::cast_vec);
-    }
-    T::from_totals(reduce(cpu, input, axis, Sum, &|totals, axis| {
-        sums_of_totals(cpu, totals, axis)
-    })?)
-}
-
-fn sums_of_totals<T: Number>(cpu: Cpu, totals: &[T], axis: Axis) -> Result<Vec<T>> {
-    // A total is its own type's total.
-    sums(cpu, totals, axis).map(bytemuck::cast_vec)
+    reduce(cpu, input, axis, Sum, &|totals, axis| {
+        // A total is its own type's total.
+        T::from_totals(bytemuck::cast_vec(sums(cpu, totals, axis)?))
+    })
 }
 
 pub fn extremes<T: Number>(cpu: Cpu, input: &[T], axis: Axis, highest: bool) -> Result<Vec<T>> {
-    let again = |totals: &[T], axis| extremes(cpu, totals, axis, highest);
+    let reduce_totals = |totals: &[T], axis| extremes(cpu, totals, axis, highest);
     match highest {
-        true => reduce(cpu, input, axis, Extreme::<true>, &again),
-        false => reduce(cpu, input, axis, Extreme::<false>, &again),
+        true => reduce(cpu, input, axis, Extreme::<true>, &reduce_totals),
+        false => reduce(cpu, input, axis, Extreme::<false>, &reduce_totals),
     }
 }
 
-/// The place in each line of its first lowest or highest element.
-pub fn places<T: Number>(cpu: Cpu, input: &[T], axis: Axis, op: Op) -> Result<Vec<u64>> {
-    if axis.1 > 1 {
-        return first_rows(cpu, input, axis, &extremes(cpu, input, axis, op == Op::Max)?);
-    }
-    let (len, mut places) = (axis.0, allocate(input.len() / axis.0)?);
-    let count = (4 * TASK / size_of::<T>()).div_ceil(len);
-    input.chunks(count * len).zip(places.chunks_mut(count)).for_each_on_threads(
-        |(lines, places)| {
-            dispatch!(level_for::<T>(cpu, len), simd => {
-                for (place, line) in places.iter_mut().zip(lines.chunks_exact(len)) {
-                    *place = place_of_extreme(simd, line, op) as u64;
-                }
-            })
-        },
-    );
-    Ok(places)
-}
-
-/// The first row of each column that has its `wanted` element, or a NaN.
-fn first_rows<T: Number>(
+/// Long lines are cut into blocks of rows, whose totals are then reduced in their turn.
+fn reduce<T: Number, F: Fold<T>, O: Number>(
     cpu: Cpu,
     input: &[T],
-    Axis(len, inner): Axis,
-    wanted: &[T],
-) -> Result<Vec<u64>> {
-    let (mut rows, strip) = (allocate(wanted.len())?, STRIP_BYTES / 8);
-    if inner > strip {
-        let matrices =
-            input.chunks(len * inner).zip(wanted.chunks(inner).zip(rows.chunks_mut(inner)));
-        let strips = matrices.flat_map(|(matrix, (wanted, rows))| {
-            wanted
-                .chunks(strip)
-                .zip(rows.chunks_mut(strip))
-                .enumerate()
-                .map(|(at, part)| (&matrix[at * strip..], part))
-        });
-        strips.for_each_on_threads(|(matrix, (wanted, rows))| {
-            find_rows(cpu, matrix, inner, wanted, rows)
-        });
-        return Ok(rows);
-    }
-    // Narrow rows are taken several at a time, as one that fills whole vectors.
-    let (together, count) = ((256 / inner).min(len / 8).max(1), TASK.div_ceil(len * inner) * inner);
-    let tasks = input.chunks(count * len).zip(wanted.chunks(count).zip(rows.chunks_mut(count)));
-    tasks.for_each_on_threads(|(input, (wanted, rows))| {
-        for (matrix, (wanted, rows)) in
-            input.chunks(len * inner).zip(wanted.chunks(inner).zip(rows.chunks_mut(inner)))
-        {
-            if together == 1 {
-                find_rows(cpu, matrix, inner, wanted, rows);
-                continue;
-            }
-            let mut wide = vec![0; together * inner];
-            find_rows(cpu, matrix, wide.len(), &wanted.repeat(together), &mut wide);
-            rows.fill(NO_ROW);
-            for (wide, within) in wide.chunks(inner).zip(0..) {
-                rows.iter_mut()
-                    .zip(wide)
-                    .for_each(|(row, wide)| *row = (wide * together as u64 + within).min(*row));
-            }
-        }
-    });
-    Ok(rows)
-}
-
-/// A column that lacks its element gets [`NO_ROW`].
-#[inline(never)]
-fn find_rows<T: Number>(cpu: Cpu, matrix: &[T], stride: usize, wanted: &[T], rows: &mut [u64]) {
-    rows.fill(NO_ROW);
-    for (number, elements) in matrix.chunks(stride).enumerate() {
-        checkpoint();
-        let rows = &mut *rows;
-        cpu.vectorized(
-            #[inline(always)]
-            move || {
-                for ((row, wanted), element) in rows.iter_mut().zip(wanted).zip(elements) {
-                    let is_wanted = (element == wanted) | element.partial_cmp(element).is_none();
-                    *row = (*row).min(if is_wanted { number as u64 } else { NO_ROW });
-                }
-            },
-        )
-    }
-}
-
-/// Long lines are cut into blocks of rows, and `again` reduces the blocks' totals.
-fn reduce<T: Number, F: Fold<T>>(
-    cpu: Cpu,
-    input: &[T],
-    Axis(len, inner): Axis,
+    axis @ Axis(len, inner): Axis,
     fold: F,
-    again: Reduction<F::Total>,
-) -> Result<Vec<F::Total>> {
+    reduce_totals: Reduction<F::Total, O>,
+) -> Result<Vec<O>> {
     let strip = inner.min(STRIP_BYTES / size_of::<F::Total>());
-    let task = 8 * TASK / size_of::<T>();
-    let rows = (task / strip).max(LEAST_ROWS);
-    let (matrix, blocks) = (len * inner, len.div_ceil(rows));
-    let mut totals = allocate(input.len() / len * blocks)?;
-    if matrix <= task {
-        let count = task / matrix;
-        input.chunks(count * matrix).zip(totals.chunks_mut(count * inner)).for_each_on_threads(
-            |(input, totals)| match inner {
-                1 => fold.rows(cpu, input, len, totals),
-                _ => columns(cpu, input, Axis(len, inner), inner, fold, totals),
-            },
-        );
-        return Ok(totals);
+    let rows = (TASK_BYTES / size_of::<T>() / strip).max(LEAST_ROWS);
+    if len <= rows {
+        return block_totals(cpu, input, axis, [rows, strip], fold);
     }
-    let parts = input
-        .chunks(matrix)
-        .flat_map(|matrix| matrix.chunks(rows * inner))
-        .zip(totals.chunks_mut(inner));
-    let strips = parts.flat_map(|(part, totals)| {
-        totals.chunks_mut(strip).enumerate().map(move |(at, totals)| (part, at * strip, totals))
+    reduce_totals(
+        &block_totals(cpu, input, axis, [rows, strip], fold)?,
+        Axis(len.div_ceil(rows), inner),
+    )
+}
+
+/// The totals of each block of `rows`. A task takes a `strip` of a block's columns, or else several small matrices.
+fn block_totals<T: Number, F: Fold<T>, O: Number>(
+    cpu: Cpu,
+    input: &[T],
+    Axis(len, inner): Axis,
+    [rows, strip]: [usize; 2],
+    fold: F,
+) -> Result<Vec<O>> {
+    let fill = |part: &[T], len: usize, width: usize, output: &mut [O]| {
+        through_totals(output, |totals| match inner {
+            1 => fold.rows(cpu, part, len, totals),
+            _ => columns(cpu, part, Axis(len, inner), width, fold, totals),
+        })
+    };
+    let (matrix, mut output) = (len * inner, allocate(input.len() / len * len.div_ceil(rows))?);
+    if let count @ 1.. = TASK_BYTES / size_of::<T>() / matrix {
+        let tasks = input.chunks(count * matrix).zip(output.chunks_mut(count * inner));
+        tasks.for_each_on_threads(|(matrices, output)| fill(matrices, len, inner, output));
+        return Ok(output);
+    }
+    let blocks = input.chunks(matrix).flat_map(|matrix| matrix.chunks(rows * inner));
+    let strips = blocks.zip(output.chunks_mut(inner)).flat_map(|(block, output)| {
+        output.chunks_mut(strip).enumerate().map(move |(at, output)| (block, at * strip, output))
     });
-    strips.for_each_on_threads(|(part, first, totals)| match inner {
-        1 => fold.rows(cpu, part, part.len(), totals),
-        _ => columns(
-            cpu,
-            &part[first..],
-            Axis(part.len() / inner, inner),
-            totals.len(),
-            fold,
-            totals,
-        ),
+    strips.for_each_on_threads(|(block, first, output)| {
+        fill(&block[first..], block.len() / inner, output.len(), output)
     });
-    if blocks == 1 { Ok(totals) } else { again(&totals, Axis(blocks, inner)) }
+    Ok(output)
+}
+
+/// Lets `fill` write totals to `output`. Those of `f32` are `f64`, and are rounded while they are still in the cache.
+fn through_totals<Total: Number, O: Number>(output: &mut [O], fill: impl FnOnce(&mut [Total])) {
+    if const { size_of::<Total>() == size_of::<O>() } {
+        return fill(bytemuck::cast_slice_mut(output));
+    }
+    let mut totals = vec![Total::default(); output.len()];
+    fill(&mut totals);
+    for (sum, total) in bytemuck::cast_slice_mut::<O, f32>(output).iter_mut().zip(totals) {
+        *sum = total.as_f64() as f32;
+    }
 }
 
 /// The totals of the first `width` columns of each matrix.
@@ -408,23 +311,4 @@ fn join_four<T: Number, F: Fold<T>, const IS_FIRST: bool>(
         }
         totals[start..][..BYTES].copy_from_slice(&piece);
     }
-}
-
-/// [`places`] for bools in contiguous lines of eight or more. Each is read only until its wanted flag is found.
-pub fn places_of_flags(flags: &[u8], len: usize, wanted: bool) -> Result<Vec<u64>> {
-    const ONES: u64 = u64::MAX / 255;
-    let is_wanted = |&flag: &u8| (flag != 0) == wanted;
-    let has_wanted = |piece: &[u8; 64]| piece.iter().fold(false, |any, flag| any | is_wanted(flag));
-    let place_in = |line: &[u8]| {
-        // The lowest bit that is set marks the first wanted byte of eight, with no branch to mispredict.
-        let word = u64::from_le_bytes(*line.first_chunk()?);
-        let marks = if wanted { word } else { word.wrapping_sub(ONES) & !word & (ONES << 7) };
-        if marks != 0 {
-            return Some(marks.trailing_zeros() as usize / 8);
-        }
-        let skipped = 64 * line.as_chunks().0.iter().take_while(|piece| !has_wanted(piece)).count();
-        Some(skipped + line[skipped..].iter().position(is_wanted)?)
-    };
-    let places = flags.chunks_exact(len).map(|line| place_in(line).unwrap_or(0) as u64);
-    upsweep::runtime::memory::collect(places)
 }

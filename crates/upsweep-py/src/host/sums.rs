@@ -52,11 +52,11 @@ fn along_rows<T: Number, S: Number + From<T>>(input: &[T], len: usize, start: S,
             (row.as_chunks(), sums.as_chunks_mut(), start);
         // Adding a pair first halves the chain of additions that wait for each other.
         for (&[first, second], sums) in pairs.iter().zip(sum_pairs) {
-            *sums = [plus(sum, first.into()), plus(sum, plus(first.into(), second.into()))];
+            *sums = [sum.plus(first.into()), sum.plus(S::from(first).plus(second.into()))];
             sum = sums[1];
         }
         if let ([last], [last_sum]) = (last, last_sum) {
-            *last_sum = plus(sum, S::from(*last));
+            *last_sum = sum.plus(S::from(*last));
         }
     }
 }
@@ -85,7 +85,7 @@ fn down_columns<T: Number, S: Number + From<T>>(
                     for ((sum, above), &element) in
                         sums[inner..].iter().zip(sums).zip(&matrix[start..end])
                     {
-                        sum.set(plus(above.get(), element.into()));
+                        sum.set(above.get().plus(element.into()));
                     }
                 }
             }

@@ -3,14 +3,14 @@
 use bytemuck::{Pod, cast_vec};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use upsweep::primitives::Tally;
+use upsweep::primitives::ByIndex;
 use upsweep::runtime::blocking::block_on;
 use upsweep::runtime::cpu::Cpu;
 use upsweep::{Device, Error, Op, Result, Word};
 
 use super::Host;
 use crate::device::{exception, run_for};
-use crate::numbers::{Elements, Number, Object, flat, typed};
+use crate::numbers::{Elements, Number, Object, as_f64, flat, typed};
 
 type Source<'a, T> = Box<dyn Fn(usize, &mut [T]) + Sync + 'a>;
 
@@ -41,8 +41,13 @@ fn bins<'a>(device: &Device, samples: &'a Elements, edges: &[f64]) -> Result<Sou
 }
 
 /// A GPU with no `f64` of its own leaves such sums to the CPU.
-fn reduce<V: Word>(device: &Device, tally: Tally, values: Source<V>, op: Op) -> Result<Vec<u64>> {
-    let reduced = |device| block_on(tally.reduce(device, &*values, op)).map(cast_vec);
+fn reduce<V: Word>(
+    device: &Device,
+    by_index: ByIndex,
+    values: Source<V>,
+    op: Op,
+) -> Result<Vec<u64>> {
+    let reduced = |device| block_on(by_index.reduce(device, &*values, op)).map(cast_vec);
     match reduced(device) {
         Err(Error::UnsupportedOnGpu { .. }) => reduced(&Device::cpu()),
         outcome => outcome,
@@ -52,17 +57,17 @@ fn reduce<V: Word>(device: &Device, tally: Tally, values: Source<V>, op: Op) -> 
 /// Each slot's count, or the bits of its `values` combined as the 64-bit type of this kind.
 fn table(
     device: &Device,
-    tally: Tally,
+    by_index: ByIndex,
     values: Option<(&Elements, char)>,
     op: Op,
 ) -> Result<Vec<u64>> {
     let (Some((values, kind)), cpu) = (values, Cpu::of(device)) else {
-        return block_on(tally.count(device));
+        return block_on(by_index.count(device));
     };
     typed!(values.dtype, T => match kind {
-        'f' => reduce(device, tally, converted(cpu, values.slice::<T>(), Number::to_f64), op),
-        'i' => reduce(device, tally, converted(cpu, values.slice::<T>(), |value| value.to_word() as i64), op),
-        _ => reduce(device, tally, converted(cpu, values.slice::<T>(), Number::to_word), op),
+        'f' => reduce(device, by_index, converted(cpu, values.slice::<T>(), as_f64), op),
+        'i' => reduce(device, by_index, converted(cpu, values.slice::<T>(), |value| value.to_word() as i64), op),
+        _ => reduce(device, by_index, converted(cpu, values.slice::<T>(), Number::to_word), op),
     }, else unreachable!())
 }
 
@@ -107,12 +112,12 @@ pub fn binned<'py>(
                 }
             }
         };
-        let tally = Tally {
+        let by_index = ByIndex {
             len,
             slots: edges.iter().map(|edges| edges.len()).product(),
             indices: &indices,
         };
-        table(device, tally, values.as_ref().zip(kind), Op::Sum)
+        table(device, by_index, values.as_ref().zip(kind), Op::Sum)
     })?;
     Ok(array_of(py, found, kind))
 }
@@ -143,7 +148,7 @@ pub fn by_index<'py>(
         }, else unreachable!());
         table(
             device,
-            Tally { len: indices.len, slots, indices: &*source },
+            ByIndex { len: indices.len, slots, indices: &*source },
             held.as_ref().zip(kind),
             op,
         )

@@ -10,6 +10,7 @@
 //! | `gpu.rs` | the public plan, which checks its arguments and records those dispatches |
 //! | `chunked.rs` | the same dispatches for host slices, and how the results of their chunks are joined |
 
+mod by_index;
 pub(crate) mod gather;
 pub(crate) mod generic_scan;
 pub(crate) mod histogram;
@@ -22,12 +23,11 @@ pub(crate) mod search;
 pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;
-mod tally;
 pub(crate) mod top;
 
-pub use self::histogram::weighted::thresholds;
+pub use self::by_index::{ByIndex, Source};
+pub use self::histogram::thresholds::thresholds;
 pub use self::reduce::cpu::{extreme_of, place_of_extreme};
 #[cfg(feature = "_planning")]
 pub use self::scan::kernels::ScanKernels;
 pub use self::sort::comparison::RowSorter;
-pub use self::tally::{Source, Tally};

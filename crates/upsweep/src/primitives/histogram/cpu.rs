@@ -3,7 +3,7 @@
 use super::finder::Finder;
 use super::layout::Layout;
 use crate::Element;
-use crate::primitives::tally::count_slots;
+use crate::primitives::by_index::count_slots;
 use crate::runtime::blocking::checkpoint;
 use crate::runtime::cpu::{BLOCK, Cpu};
 use crate::runtime::threads::{OnThreads, thread_count};
@@ -43,10 +43,11 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
     let slots = (edges.len() - 1) * layout.channels;
     // Pieces are long enough to be worth a set of counters, and short enough for a cancelled call to end soon.
     let most = input.len().div_ceil(thread_count()).clamp(BLOCK, 1 << 27).max(slots);
-    let by_value = T::WIDTH == 8 || (T::WIDTH == 16 && input.len() > 4 * BLOCK);
+    // A counter for each value pays once there are several samples for each.
+    let by_value = T::WIDTH <= 16 && input.len() > 4 << T::WIDTH.min(16);
     let finder = Finder::new(cpu, edges, input.len());
     let count_piece = |piece| match by_value {
-        true => count_by_value(piece, edges, layout),
+        true => count_by_value(&finder, piece, layout, edges.len() - 1),
         false => count_by_bin(&finder, piece, layout, edges.len() - 1),
     };
     let add = |mut sums: Vec<u64>, counts: Vec<u64>| {
@@ -58,16 +59,22 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
 }
 
 /// Counts each value of a narrow type, and only then finds the values' bins.
-fn count_by_value<T: Element>(piece: &[T], edges: &[f64], layout: Layout) -> Vec<u64> {
+fn count_by_value<T: Element>(
+    finder: &Finder,
+    piece: &[T],
+    layout: Layout,
+    bins: usize,
+) -> Vec<u64> {
     // Neighbours use different tables, so that equal ones do not wait on each other's counter.
     let (tallies, tables) = match layout.channels {
         3 => (tally::<T, 3>(piece, layout), 3),
         _ => (tally::<T, 4>(piece, layout), 4),
     };
-    let bins = edges.len() - 1;
-    let mut counts = vec![0; bins * layout.channels];
-    for (key, tallies) in (0..).zip(tallies.chunks(tables)) {
-        if let Some(bin) = search(edges, T::from_order_key(key).as_f64()) {
+    let values = Vec::from_iter((0..1 << T::WIDTH.min(16)).map(T::from_order_key));
+    let (mut found, mut counts) = (vec![0; values.len()], vec![0; bins * layout.channels]);
+    finder.find(&values, &mut found);
+    for (bin, tallies) in found.into_iter().map(|bin| bin as usize).zip(tallies.chunks(tables)) {
+        if bin < bins {
             for (table, tally) in tallies.iter().enumerate() {
                 counts[table % layout.channels * bins + bin] += tally;
             }
@@ -104,11 +111,8 @@ fn count_by_bin<T: Element>(finder: &Finder, piece: &[T], layout: Layout, bins: 
         }
         count_slots(&mut counts, slots);
     }
-    counts.chunks(bins + 1).flat_map(|counts| &counts[..bins]).copied().collect()
-}
-
-fn search(edges: &[f64], sample: f64) -> Option<usize> {
-    let (&high, lower_edges) = edges.split_last()?;
-    let inside = edges[0] <= sample && sample <= high;
-    inside.then(|| lower_edges.partition_point(|&edge| edge <= sample) - 1)
+    for channel in (0..layout.channels).rev() {
+        counts.remove(channel * (bins + 1) + bins);
+    }
+    counts
 }

@@ -85,8 +85,8 @@ impl Finder {
             (most, *slot, before) = (most.max(*slot), before, before + *slot);
         }
         let window = (most as usize + 1).next_power_of_two();
-        let mut lower_edges = edges[..bins].to_vec();
-        lower_edges.resize(bins + window, f64::NAN);
+        let padding = std::iter::repeat_n(f64::NAN, window);
+        let lower_edges = edges[..bins].iter().copied().chain(padding).collect();
         Self { cpu, grid, lower_edges, first_bins, steps: window.ilog2() }
     }
 

@@ -16,6 +16,7 @@ mod percentiles;
 pub(crate) mod stages;
 #[cfg(feature = "_planning")]
 mod table;
+pub(crate) mod thresholds;
 pub(crate) mod weighted;
 
 pub use self::bins::Bins;
@@ -124,15 +125,11 @@ impl Device {
         input: &[T],
         options: impl Into<HistogramOptions>,
     ) -> Result<Counts> {
-        const LARGE_COUNTS: usize = 256 << 10;
         let HistogramOptions { bins, layout } = options.into();
         let bin_count = bins.check::<T>()?;
         layout.check()?;
         layout.check_whole_pixels(input.len())?;
-        // Each thread has its own counts, and the edges and the result take about three sets more.
-        if let bytes @ LARGE_COUNTS.. = 8 * bin_count * layout.channels {
-            memory::check_available(bytes * (thread_count().min(input.len() / (bytes / 8)) + 4))?;
-        }
+        check_memory_for(bin_count * layout.channels, input.len())?;
         let find_range = || cpu::finite_range(self.cpu, input, layout);
         #[cfg(feature = "gpu")]
         if let Some(gpu) =
@@ -152,4 +149,13 @@ impl Device {
         let edges = bins.edges_for(bins.spans_data().then(find_range).flatten());
         Ok(Counts { counts: cpu::count(self.cpu, input, &edges, layout), edges })
     }
+}
+
+/// Each thread has a set of counts. The result, the edges and the tables that find a bin take as much as five more.
+fn check_memory_for(counts: usize, samples: usize) -> Result<()> {
+    const MANY: usize = 32 << 10;
+    if counts < MANY {
+        return Ok(());
+    }
+    memory::check_available(size_of::<u64>() * counts * (thread_count().min(samples / counts) + 5))
 }

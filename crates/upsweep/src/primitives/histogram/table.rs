@@ -1,6 +1,6 @@
 //! Edges as the GPU compares with them: each is the lowest order key that reaches it.
 
-use super::weighted::threshold_keys;
+use super::thresholds::threshold_keys;
 use crate::Element;
 use crate::types::element::{Kind, Ordered};
 

@@ -2,8 +2,9 @@
 
 use super::finder::Finder;
 use super::layout::Layout;
-use super::{Bins, cpu};
-use crate::primitives::tally::Tally;
+use super::thresholds::thresholds;
+use super::{Bins, check_memory_for, cpu};
+use crate::primitives::by_index::ByIndex;
 use crate::runtime::blocking::blocking;
 use crate::runtime::cpu::filled;
 use crate::runtime::memory::collect;
@@ -41,11 +42,12 @@ impl Device {
     ) -> Result<WeightedCounts<W>> {
         Error::check_same_len(("input", input.len()), ("weights", weights.len()))?;
         let count = bins.check::<T>()?;
+        check_memory_for(count, 0)?;
         let edges = bins.edges_for(
             bins.spans_data().then(|| cpu::finite_range(self.cpu, input, Layout::FLAT)).flatten(),
         );
         let finder = self.bin_finder(input, &edges).await?;
-        let tally = Tally { len: input.len(), slots: count + 1, indices: &*finder };
+        let by_index = ByIndex { len: input.len(), slots: count + 1, indices: &*finder };
         let mut sums =
             if W::KIND == Kind::Float && W::WIDTH == 32 && self.keeps_light_work().await? {
                 // One thread adds to a bin millions of times in a row, which f32 would not survive.
@@ -54,10 +56,10 @@ impl Device {
                         .zip(&weights[start..])
                         .for_each(|(wide, weight)| *wide = weight.as_f64());
                 };
-                let sums = tally.reduce(self, &widen, Op::Sum).await?;
+                let sums = by_index.reduce(self, &widen, Op::Sum).await?;
                 collect(sums.into_iter().map(|sum| W::from_raw((sum as f32).raw().into())))?
             } else {
-                tally
+                by_index
                     .reduce(
                         self,
                         &|start, own: &mut [W]| own.copy_from_slice(&weights[start..][..own.len()]),
@@ -89,33 +91,4 @@ impl Device {
             filled(places.len(), |at| places[at].wrapping_sub(1).min(edges.len() - 1) as u32)?;
         Ok(Box::new(move |start, bins| bins.copy_from_slice(&found[start..][..bins.len()])))
     }
-}
-
-/// The lowest `T` of each bin, and the lowest past the last, as far as `T` reaches.
-pub fn thresholds<T: Element>(edges: &[f64]) -> Result<Vec<T>> {
-    let keys = threshold_keys::<T>(edges).filter(|&key| key <= T::Bits::HIGHEST.into());
-    collect(keys.map(T::from_order_key))
-}
-
-/// The order keys of [`thresholds`].
-pub(super) fn threshold_keys<T: Element>(edges: &[f64]) -> impl Iterator<Item = u64> {
-    let bins = edges.len() - 1;
-    let starts = edges[..bins].iter().map(|&edge| lowest_key::<T>(|value| value >= edge));
-    starts.chain([lowest_key::<T>(|value| value > edges[bins])]).flatten()
-}
-
-/// The key of the lowest `T` that passes `is_past`, which all higher ones pass too.
-fn lowest_key<T: Element>(is_past: impl Fn(f64) -> bool) -> Option<u64> {
-    let [mut low, last] = [T::LOWEST, T::HIGHEST].map(|end| u128::from(end.order_key().into()));
-    let mut high = last + 1;
-    while low < high {
-        let middle = low.midpoint(high);
-        if is_past(T::from_order_key(middle as u64).as_f64()) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    // After the highest float come the NaNs, and after the highest integer nothing.
-    u64::try_from(low).ok()
 }

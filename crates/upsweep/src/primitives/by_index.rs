@@ -21,14 +21,14 @@ pub type Source<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
 /// It takes a table, and the start and the indices of a batch.
 type AddBatch<'a, V> = &'a (dyn Fn(&mut [V], usize, &[u32]) + Sync);
 
-/// The indices of `len` elements.
+/// A reduction by index, which is also known as a scatter-reduce or a generalised histogram.
 #[derive(Clone, Copy)]
-pub struct Tally<'a> {
+pub struct ByIndex<'a> {
     /// The number of elements.
     pub len: usize,
     /// Every index is under this.
     pub slots: usize,
-    /// Of each element.
+    /// The slot of each element.
     pub indices: Source<'a, u32>,
 }
 
@@ -46,7 +46,7 @@ fn gathered<T: Word>(source: Source<T>, len: usize) -> Result<Vec<T>> {
     Ok(all)
 }
 
-impl Tally<'_> {
+impl ByIndex<'_> {
     /// How many elements each slot has.
     pub async fn count(self, device: &Device) -> Result<Vec<u64>> {
         if device.keeps_light_work().await? {
