@@ -81,7 +81,7 @@ pub trait Ordered: Pod + PartialOrd + Debug + Display + Send + Sync {
     /// The type that it is computed in: `f32` for a 16-bit float, and otherwise itself.
     type Promoted: Element;
 
-    /// An unsigned image in the same order, in which −0 equals +0 and every NaN is all ones.
+    /// An unsigned integer in the same order, in which −0 equals +0 and every NaN is all ones.
     /// `order_key` in `order.wesl` is its twin.
     fn order_key(self) -> Self::Bits;
 

@@ -37,15 +37,15 @@ macro_rules! widened {
     };
 }
 
-/// How many NaNs have the sign bit. Taking it off a float's image wraps those round to the top.
+/// How many NaNs have the sign bit. Taking it off a float's unsigned key wraps those round to the top.
 #[inline(always)]
 fn negative_nans<K: Ordered>() -> K::Bits {
     K::Bits::from_low_bits(if K::KIND == Kind::Float { (!K::LOWEST.raw()).into() } else { 0 })
 }
 
-/// Like [`Ordered::order_key`], but no two keys share an image: −0 is under +0, and NaNs keep their bits.
+/// Like [`Ordered::order_key`], but no two keys give the same integer: −0 is under +0, and NaNs keep their bits.
 #[inline(always)]
-fn image_of<K: Ordered>(key: K) -> K::Bits {
+fn to_unsigned<K: Ordered>(key: K) -> K::Bits {
     let (bits, sign) = (key.raw(), K::Bits::from_low_bits(1 << (K::WIDTH - 1)));
     match K::KIND {
         Kind::Float => if bits >= sign { !bits } else { bits | sign }.minus(negative_nans::<K>()),
@@ -54,9 +54,9 @@ fn image_of<K: Ordered>(key: K) -> K::Bits {
 }
 
 #[inline(always)]
-fn key_of<K: Ordered>(image: K::Bits) -> K {
+fn from_unsigned<K: Ordered>(integer: K::Bits) -> K {
     let (bits, sign) =
-        (image.plus(negative_nans::<K>()), K::Bits::from_low_bits(1 << (K::WIDTH - 1)));
+        (integer.plus(negative_nans::<K>()), K::Bits::from_low_bits(1 << (K::WIDTH - 1)));
     match K::KIND {
         Kind::Float => bytemuck::cast(if bits >= sign { bits ^ sign } else { !bits }),
         Kind::Signed => bytemuck::cast(bits ^ sign),
@@ -70,7 +70,8 @@ fn is_unusual<K: Ordered>(key: K) -> bool {
     let usual_nan = K::HIGHEST.raw() | K::Bits::from_low_bits(K::HIGHEST.raw().into() >> 1);
     let is_negative_zero = key.raw() == K::Bits::from_low_bits(1 << (K::WIDTH - 1));
     K::KIND == Kind::Float
-        && is_negative_zero | (image_of(key) > image_of(K::HIGHEST)) & (key.raw() != usual_nan)
+        && is_negative_zero
+            | (to_unsigned(key) > to_unsigned(K::HIGHEST)) & (key.raw() != usual_nan)
 }
 
 /// The zeros and the NaNs of a row, in their order.
@@ -154,9 +155,12 @@ impl RowSorter {
                 if !is_short {
                     ranks.clone_into(&mut rising);
                     rising.sort_unstable();
-                    self.sort_images(row, Some(&rising));
+                    self.sort_unsigned(row, Some(&rising));
                 }
-                output.iter_mut().zip(ranks).for_each(|(key, &rank)| *key = key_of(row[rank]));
+                output
+                    .iter_mut()
+                    .zip(ranks)
+                    .for_each(|(key, &rank)| *key = from_unsigned(row[rank]));
             }
         }
         Ok(())
@@ -176,16 +180,17 @@ impl RowSorter {
         let aligned = self.scratch.as_ptr().align_offset(64).min(8);
         let (scratch, half) =
             (cast_slice_mut::<u64, W>(&mut self.scratch[aligned..]), half * 8 / size_of::<W>());
-        let decoded = move |image: W| key_of::<K>(K::Bits::from_low_bits(image.into()) ^ flip);
+        let decoded =
+            move |integer: W| from_unsigned::<K>(K::Bits::from_low_bits(integer.into()) ^ flip);
         for (keys, first) in keys.chunks_mut(batch.max(1)).zip((0..).step_by(batch.max(1))) {
-            let (own, images) =
+            let (own, integers) =
                 (input.map_or(&*keys, |input| &input[first..][..keys.len()]), &mut *scratch);
             let has_unusual = cpu.vectorized(
                 #[inline(always)]
                 move || {
                     let mut has_unusual = false;
-                    for (image, &key) in images.iter_mut().zip(own) {
-                        *image = W::from_low_bits((image_of(key) ^ flip).into());
+                    for (integer, &key) in integers.iter_mut().zip(own) {
+                        *integer = W::from_low_bits((to_unsigned(key) ^ flip).into());
                         has_unusual |= is_unusual(key);
                     }
                     has_unusual
@@ -197,11 +202,15 @@ impl RowSorter {
             let (before, sorted) = scratch.split_at(half);
             cpu.vectorized(
                 #[inline(always)]
-                || keys.iter_mut().zip(sorted).for_each(move |(key, &image)| *key = decoded(image)),
+                || {
+                    keys.iter_mut()
+                        .zip(sorted)
+                        .for_each(move |(key, &integer)| *key = decoded(integer))
+                },
             );
             if has_unusual {
                 for (row, before) in keys.chunks_mut(len).zip(before.chunks(len)) {
-                    let before = before.iter().map(|&image| decoded(image));
+                    let before = before.iter().map(|&integer| decoded(integer));
                     if before.clone().any(is_unusual) {
                         Ties::of(before)?.restore(row, flip);
                     }
@@ -217,18 +226,20 @@ impl RowSorter {
         keys: &mut [K],
         ranks: Option<&[usize]>,
     ) -> Result<()> {
-        let (images, flip) =
+        let (integers, flip) =
             (cast_slice_mut::<K, K::Bits>(keys), K::Bits::from_low_bits(self.flip));
-        let ties = (self.encode(input, images) && ranks.is_none())
-            .then(|| Ties::of(images.iter().map(|&image| key_of::<K>(image ^ flip))))
+        let ties = (self.encode(input, integers) && ranks.is_none())
+            .then(|| Ties::of(integers.iter().map(|&integer| from_unsigned::<K>(integer ^ flip))))
             .transpose()?;
-        self.sort_images(images, ranks);
+        self.sort_unsigned(integers, ranks);
         if K::KIND != Kind::Unsigned || self.flip != 0 {
-            images.chunks_mut(BLOCK).for_each_on_threads(|block| {
+            integers.chunks_mut(BLOCK).for_each_on_threads(|block| {
                 self.cpu.vectorized(
                     #[inline(always)]
                     move || {
-                        block.iter_mut().for_each(|image| *image = key_of::<K>(*image ^ flip).raw())
+                        block.iter_mut().for_each(|integer| {
+                            *integer = from_unsigned::<K>(*integer ^ flip).raw()
+                        })
                     },
                 )
             });
@@ -239,8 +250,8 @@ impl RowSorter {
         Ok(())
     }
 
-    /// Writes the images of `input`, or else of the keys whose bits `images` holds. It says whether any is unusual.
-    fn encode<K: Ordered>(&self, input: Option<&[K]>, images: &mut [K::Bits]) -> bool {
+    /// Applies [`to_unsigned`] to `input`, or else to the keys whose bits `output` holds. It says whether any is unusual.
+    fn encode<K: Ordered>(&self, input: Option<&[K]>, output: &mut [K::Bits]) -> bool {
         let flip = K::Bits::from_low_bits(self.flip);
         let encode_block = |(at, block): (usize, &mut [K::Bits])| {
             let input = input.map(|input| cast_slice::<K, K::Bits>(&input[at * BLOCK..]));
@@ -250,28 +261,28 @@ impl RowSorter {
                     let mut has_unusual = false;
                     let mut encoded = |bits| {
                         has_unusual |= is_unusual::<K>(bytemuck::cast(bits));
-                        image_of::<K>(bytemuck::cast(bits)) ^ flip
+                        to_unsigned::<K>(bytemuck::cast(bits)) ^ flip
                     };
                     match input {
                         Some(input) => block
                             .iter_mut()
                             .zip(input)
-                            .for_each(|(image, &bits)| *image = encoded(bits)),
-                        None => block.iter_mut().for_each(|image| *image = encoded(*image)),
+                            .for_each(|(integer, &bits)| *integer = encoded(bits)),
+                        None => block.iter_mut().for_each(|integer| *integer = encoded(*integer)),
                     }
                     has_unusual
                 },
             )
         };
-        images.chunks_mut(BLOCK).enumerate().map_on_threads(encode_block).contains(&true)
+        output.chunks_mut(BLOCK).enumerate().map_on_threads(encode_block).contains(&true)
     }
 
-    fn sort_images<B: Bits>(&self, images: &mut [B], ranks: Option<&[usize]>) {
-        let are_many = ranks.is_none() && images.len() >= counting::LEAST_SHORTS;
+    fn sort_unsigned<B: Bits>(&self, integers: &mut [B], ranks: Option<&[usize]>) {
+        let are_many = ranks.is_none() && integers.len() >= counting::LEAST_SHORTS;
         if const { B::WIDTH == 8 } || const { B::WIDTH == 16 } && are_many {
-            counting::sort(images);
+            counting::sort(integers);
         } else {
-            quicksort::sort(self.cpu, images, ranks);
+            quicksort::sort(self.cpu, integers, ranks);
         }
     }
 }
