@@ -20,6 +20,7 @@ import package::numbers::mapping::{
     DICTIONARY, DICTIONARY_LEN, DIVIDED, FOLDED, HAS_SCALES, MODEL_WORDS, MULTIPLE, SCALED, Mapping, mapping,
 };
 import package::numbers::model::all_agree;
+import package::numbers::noise::{denoised, find_noise, is_noisy};
 import package::numbers::number::{ONE, WIDE, ZERO, Number, is_negative, minus, shifted_right, sign_bit, trailing_zeros};
 import package::numbers::propose::{
     binary_scale, common_divisor, decimal_scale, distinct, has_gaps, inverse_of_step, scale_of_gaps,
@@ -113,7 +114,7 @@ fn propose(candidate: u32, median: Number, step: Number, entries: u32) -> bool {
         mapping = Mapping(FOLDED, ONE * trailing_zeros(step), ZERO, ZERO, ZERO, ZERO);
         is_proposed = is_float() && !is_negative(distinct_key(0u));
     } else if candidate == DICTIONARY {
-        mapping = Mapping(DICTIONARY, ONE * entries, ZERO, ZERO, ZERO, ZERO);
+        mapping = Mapping(DICTIONARY, ONE * entries, ZERO, ONE * u32(is_noisy), ZERO, ZERO);
         is_proposed = entries > 0u;
     } else if candidate == DIVIDED {
         // An f32 cannot tell a product from a quotient that was taken in f64.
@@ -174,7 +175,7 @@ fn keep_if_cheapest(strides: vec2<u32>) {
 
 // Returns the number of entries, or 0 if there is no dictionary.
 fn make_dictionary(step: Number) -> u32 {
-    let is_wanted = has_gaps(step, min(SAMPLES, number_count));
+    let is_wanted = has_gaps(step, min(SAMPLES, number_count)) || is_noisy;
     let found = list_distinct_keys(select(0u, number_count, is_wanted));
     let entries = select(0u, found, found <= DICTIONARY_LEN);
     finish_dictionary(entries);
@@ -193,8 +194,12 @@ fn main(group: u32) {
     least_cost = as_bytes;
 
     sort_list(IN_SAMPLE, hidden_count(SAMPLES));
-    let median = distinct_key(SAMPLES / 2u);
+    let middle = distinct_key(SAMPLES / 2u);
     distinct = keep_distinct();
+    if WIDE {
+        find_noise(distinct);
+    }
+    let median = denoised(middle);
     let step = common_divisor(median);
     let entries = make_dictionary(step);
     for (var candidate = 0u; candidate <= hidden_count(select(DICTIONARY, OF_GAPS, HAS_SCALES)); candidate++) {

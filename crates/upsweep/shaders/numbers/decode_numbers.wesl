@@ -12,7 +12,8 @@ import package::numbers::block_cells::{CELLS, TILE_BYTES, block_len, block_start
 import package::numbers::decode_section::decode_section;
 import package::numbers::keys::{BIG_ENDIAN, TYPES, is_float, number_type, stored_of_key, width_of_type};
 import package::numbers::mapping::{
-    DICTIONARY, DICTIONARY_LEN, DIVIDED, FOLDED, MULTIPLE, SCALED, is_translation, key_of, mapping, simple_key_of, stored_origin,
+    DICTIONARY, DICTIONARY_LEN, DIVIDED, FOLDED, MULTIPLE, SCALED, is_translation, key_of, mapping, simple_key_of,
+    stored_origin,
 };
 import package::numbers::model::{MOST_ACROSS, MOST_ALONG, Predictor, all_agree, broadcast, model_words, read_model};
 import package::numbers::number::{
@@ -53,7 +54,8 @@ fn is_valid_mapping() -> bool {
 
 fn is_valid_model(predictor: Predictor) -> bool {
     let has_type = number_type < 2u * BIG_ENDIAN && number_type % BIG_ENDIAN < TYPES && block_len % (width / 8u) == 0u;
-    let has_strides = (predictor.strides < vec2(BLOCK_LEN)) & ((predictor.strides > vec2(0u)) | (predictor.orders == vec2(0u)));
+    let has_strides = (predictor.strides < vec2(BLOCK_LEN))
+        & ((predictor.strides > vec2(0u)) | (predictor.orders == vec2(0u)));
     return has_type && all(has_strides & (predictor.orders <= vec2(MOST_ALONG, MOST_ACROSS))) && is_valid_mapping();
 }
 

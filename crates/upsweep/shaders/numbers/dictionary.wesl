@@ -10,29 +10,34 @@ import package::numbers::areas::{WIDTH, part_start};
 import package::numbers::input::load_number;
 import package::numbers::keys::key_of_stored;
 import package::numbers::mapping::DICTIONARY_LEN;
+import package::numbers::noise::denoised;
 import package::numbers::number::{Number, cell_with, per_cell};
 import package::numbers::sample::{IN_DICTIONARY, listed_key, set_listed_key, sort_list};
 import kernel::coded;
 
 var<workgroup> entry_count: atomic<u32>;
 
+fn entry_for(place: u32) -> Number {
+    return denoised(key_of_stored(load_number(place)));
+}
+
 // Every thread stops once there are too many entries, so the table never has to hold more keys than it has slots.
 fn insert(place: u32, slots: u32) {
-    let number = load_number(place);
-    let mixed = (number.x ^ (number.x >> 15u) ^ (number.y * 0x85ebca6bu)) * 0x9e3779b9u;
+    let entry = entry_for(place);
+    let mixed = (entry.x ^ (entry.x >> 15u) ^ (entry.y * 0x85ebca6bu)) * 0x9e3779b9u;
     var slot = ((mixed >> 16u) * slots) >> 16u;
     // An exchange may fail for no reason, and is then tried again.
     for (var turn = 0u; turn < 0x100000u; turn++) {
         let owner = atomicLoad(&coded[part_start(0u) + slot]);
         if owner != 0u {
-            if all(load_number(owner - 1u) == number) {
+            if all(entry_for(owner - 1u) == entry) {
                 break;
             }
             slot = (slot + 1u) % slots;
         } else if atomicCompareExchangeWeak(&coded[part_start(0u) + slot], 0u, place + 1u).exchanged {
             let index = atomicAdd(&entry_count, 1u);
             if index < DICTIONARY_LEN {
-                set_listed_key(IN_DICTIONARY, index, key_of_stored(number));
+                set_listed_key(IN_DICTIONARY, index, entry);
             }
             break;
         }

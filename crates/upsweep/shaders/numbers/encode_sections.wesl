@@ -66,7 +66,8 @@ fn fill_last_row(rows: u32, len: u32) {
     if thread < LANES && (cell + 1u) * PER_CELL > len {
         var numbers = ZERO;
         for (var place = 0u; place < PER_CELL; place++) {
-            numbers |= cell_with(select(tokens.centre, number_in(load_cell(cell), place), cell * PER_CELL + place < len), place);
+            let number = select(tokens.centre, number_in(load_cell(cell), place), cell * PER_CELL + place < len);
+            numbers |= cell_with(number, place);
         }
         for (var word = 0u; word < CELL_WORDS; word++) { // unroll
             coded[source + cell * CELL_WORDS + word] = numbers[word];

@@ -143,7 +143,8 @@ fn summarise(numbers: array<Number, SERIES>) {
                 equal += u32(all(number == own));
             }
             let is_centre = PROBES / 2u - less < equal;
-            atomicMax(&picks[at / PROBES * 2u + u32(!is_centre)], (equal * PROBES + PROBES - 1u - less) * PROBES + at % PROBES);
+            let merit = equal * PROBES + PROBES - 1u - less;
+            atomicMax(&picks[at / PROBES * 2u + u32(!is_centre)], merit * PROBES + at % PROBES);
         }
     }
     workgroupBarrier();

@@ -31,7 +31,7 @@ struct Mapping {
     factor: Number,
     offset: Number,
     // Only the encoder has this. For a multiple it is the inverse of the step's odd part, and for a scale what keys are
-    // multiplied by.
+    // multiplied by. For a dictionary it is 1 if the keys were listed without their noise.
     inverse: Number,
     // The one key that is not on a scale, and the index that it is given among the others.
     fill_key: Number,
@@ -48,7 +48,8 @@ fn scale_of_mapping() -> Scale {
 // Whether every correction is sure to be 0.
 fn is_exact() -> bool {
     let is_whole = select(mapping.factor.x % 2u == 1u, mapping.factor.x == 0u, mapping.kind == FOLDED);
-    return mapping.kind == DICTIONARY || (mapping.kind < DICTIONARY && is_whole);
+    let lists_every_key = mapping.kind == DICTIONARY && !(WIDE && mapping.inverse.x != 0u);
+    return lists_every_key || (mapping.kind < DICTIONARY && is_whole);
 }
 
 // Whether an index is only a key less the offset, of a little-endian number.

@@ -10,6 +10,7 @@ import upsweep_gpu::block::thread::{WORKGROUP, thread};
 import upsweep_gpu::util::dispatch::hidden_count;
 import package::numbers::keys::float_of_key;
 import package::numbers::model::all_agree;
+import package::numbers::noise::denoised;
 import package::numbers::number::{
     ONE, WIDE, ZERO, Number, is_less, minus, shifted_left, shifted_right, sign_bit, times, trailing_zeros,
 };
@@ -90,7 +91,7 @@ fn greatest_common_divisor(one: Number, other: Number) -> Number {
 fn common_divisor(median: Number) -> Number {
     var divisor = ZERO;
     for (var at = 0u; at < hidden_count(TRIED) && thread < GROUPS && any(divisor != ONE); at++) {
-        let key = tried_key(thread, at);
+        let key = denoised(tried_key(thread, at));
         divisor = greatest_common_divisor(divisor, select(minus(key, median), minus(median, key), is_less(key, median)));
     }
     sort_answers(divisor);
@@ -127,7 +128,8 @@ fn is_nearly_integer(value: Float) -> bool {
     let digits = shifted_down(value.digits, wide_length(value.digits) / 54u);
     let fraction = shifted_up(wide_sum(digits, Wide(tolerance, 0u, 0u, 0u)), 128u - fraction_bits);
     let error = shifted_down(fraction, 128u - fraction_bits);
-    let is_near = fraction_bits >= select(31u, 5u, WIDE) && fraction_bits <= 53u && error.y == 0u && error.x <= 2u * tolerance;
+    let is_near = fraction_bits >= select(31u, 5u, WIDE) && fraction_bits <= 53u
+        && error.y == 0u && error.x <= 2u * tolerance;
     return is_near || all(value.digits == Wide());
 }
 

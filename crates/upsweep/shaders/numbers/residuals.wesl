@@ -181,7 +181,8 @@ fn store_residuals(start: u32, predictor: Predictor) {
     for (var up = 0u; up <= predictor.orders.y; up++) {
         for (var left = 0u; left <= predictor.orders.x; left++) {
             let bytes = dot(vec2(left, up), predictor.strides) * (WIDTH / 8u);
-            add_term(&sums, start, bytes, weight_of(predictor.orders.x, left) * weight_of(predictor.orders.y, up), may_shift);
+            let weight = weight_of(predictor.orders.x, left) * weight_of(predictor.orders.y, up);
+            add_term(&sums, start, bytes, weight, may_shift);
         }
     }
     for (var item = 0u; item < ITEMS; item++) { // unroll

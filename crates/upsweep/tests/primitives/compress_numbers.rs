@@ -185,6 +185,26 @@ fn each_kind_of_integer_gets_its_model() {
 }
 
 #[test]
+fn the_noise_of_arithmetic_goes_to_the_corrections() {
+    let disturbed = |at, value: f64| f64::from_bits(value.to_bits() + hash(7, at) % 16 - 8);
+    let single = |value: f64| f64::from(value as f32);
+    let options = CompressOptions::numbers(F64);
+    let levels = array(9000, |at| disturbed(at, single((hash(1, at) % 64) as f64 / 63.0 - 0.3)));
+    assert!(matches!(modelled(&levels, options), ((DICTIONARY, [0, 0]), ..11.5)));
+    let mut many = array(9000, |at| disturbed(at, single(9.0 + noise(at))));
+    assert!(matches!(modelled(&many, options), ((MULTIPLE, [0, 0]), ..27.5)));
+    // The keys at both ends of the range cannot be rounded outwards.
+    for numbers in [&mut many, &mut levels.clone()] {
+        numbers[..3].copy_from_slice(&[
+            -0.0,
+            f64::from_bits(u64::MAX),
+            f64::from_bits(u64::MAX >> 1),
+        ]);
+        check(bytemuck::cast_slice(numbers), options);
+    }
+}
+
+#[test]
 fn each_kind_of_float_gets_its_model() {
     let (single, double) = (CompressOptions::numbers(F32), CompressOptions::numbers(F64));
     assert!(matches!(

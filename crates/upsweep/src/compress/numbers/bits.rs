@@ -1,37 +1,35 @@
 //! The unsigned integers that numbers of each width are handled as. `number.wesl` is its twin.
 
-use std::ops::{BitAnd, BitOr, BitXor, Shl, Shr};
+use std::ops::{Shl, Shr};
 
-use bytemuck::Pod;
+use crate::types::element;
 
 /// All of its arithmetic wraps.
 pub(super) trait Bits:
-    Pod
-    + Ord
-    + Default
-    + BitAnd<Output = Self>
-    + BitOr<Output = Self>
-    + BitXor<Output = Self>
-    + Shl<u32, Output = Self>
-    + Shr<u32, Output = Self>
+    element::Bits + Default + Shl<u32, Output = Self> + Shr<u32, Output = Self>
 {
-    const WIDTH: u32 = 8 * size_of::<Self>() as u32;
     const ZERO: Self;
     const ONE: Self;
     /// Only the top bit.
     const SIGN: Self;
 
-    /// The low bits of `wide`.
-    fn of(wide: u64) -> Self;
-    fn wide(self) -> u64;
-    fn plus(self, other: Self) -> Self;
-    fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
     /// Shifts right, and repeats the top bit.
     fn signed_shift(self, by: u32) -> Self;
     /// The bits up to the highest that is set.
     fn bit_length(self) -> u32;
     fn swapped(self) -> Self;
+
+    /// The low bits of `wide`.
+    #[inline(always)]
+    fn of(wide: u64) -> Self {
+        Self::from_low_bits(wide)
+    }
+
+    #[inline(always)]
+    fn wide(self) -> u64 {
+        self.into()
+    }
 
     /// Taken as signed: the number itself, or for a negative one its complement.
     #[inline(always)]
@@ -46,26 +44,6 @@ macro_rules! bits {
             const ZERO: Self = 0;
             const ONE: Self = 1;
             const SIGN: Self = 1 << (Self::BITS - 1);
-
-            #[inline(always)]
-            fn of(wide: u64) -> Self {
-                wide as Self
-            }
-
-            #[inline(always)]
-            fn wide(self) -> u64 {
-                self.into()
-            }
-
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                self.wrapping_add(other)
-            }
-
-            #[inline(always)]
-            fn minus(self, other: Self) -> Self {
-                self.wrapping_sub(other)
-            }
 
             #[inline(always)]
             fn times(self, other: Self) -> Self {

@@ -1,6 +1,7 @@
 //! The distinct keys of a block that has few. `dictionary.wesl` is its twin.
 
 use super::bits::Bits;
+use super::noise::denoised;
 
 /// The most entries in a dictionary.
 pub(crate) const DICTIONARY_LEN: usize = 4096;
@@ -12,17 +13,19 @@ pub(super) struct Dictionary<T> {
     pub entries: Vec<T>,
     /// A hash table with linear probing, which only the encoder has. A slot holds an entry's index plus 1, or 0.
     slots: Vec<u16>,
+    /// Whether the encoder listed the keys without their noise.
+    pub is_noisy: bool,
 }
 
 impl<T: Bits> Dictionary<T> {
     pub fn for_decoding(entries: Vec<T>) -> Self {
-        Self { entries, slots: Vec::new() }
+        Self { entries, slots: Vec::new(), is_noisy: false }
     }
 
     /// Gives `None` if there are too many.
-    pub fn of_block(keys: &[T]) -> Option<Self> {
-        let mut dictionary = Self { entries: Vec::new(), slots: vec![0; SLOTS] };
-        for &key in keys {
+    pub fn of_block(keys: &[T], is_noisy: bool) -> Option<Self> {
+        let mut dictionary = Self { entries: Vec::new(), slots: vec![0; SLOTS], is_noisy };
+        for key in keys.iter().map(|&key| denoised(key, is_noisy)) {
             if let Err(slot) = dictionary.find(key) {
                 dictionary.entries.push(key);
                 let len = Some(dictionary.entries.len()).filter(|&len| len <= DICTIONARY_LEN)?;
@@ -41,7 +44,7 @@ impl<T: Bits> Dictionary<T> {
     /// `key` is one of the block's.
     #[inline(always)]
     pub fn index_of(&self, key: T) -> T {
-        T::of(self.find(key).unwrap_or_default() as u64)
+        T::of(self.find(denoised(key, self.is_noisy)).unwrap_or_default() as u64)
     }
 
     /// The key's index, or else the empty slot at which the search ended.

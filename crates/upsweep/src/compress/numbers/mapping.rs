@@ -28,7 +28,7 @@ impl<T: Bits> Mapping<T> {
         match *self {
             Self::Multiple { step, .. } => step & T::ONE == T::ONE,
             Self::Folded { shift } => shift == 0,
-            Self::Dictionary(_) => true,
+            Self::Dictionary(ref dictionary) => !dictionary.is_noisy,
             Self::Scaled(..) => false,
         }
     }

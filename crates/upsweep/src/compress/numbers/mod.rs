@@ -11,6 +11,7 @@ pub(crate) mod dictionary;
 mod layout;
 mod mapping;
 pub(crate) mod model;
+mod noise;
 pub(crate) mod predictor;
 mod propose;
 mod scaled;
@@ -100,7 +101,7 @@ fn decode_rows<T: Bits>(cpu: Cpu, mut payload: &[u8], numbers: &mut [T]) -> Opti
     cpu.vectorized(
         #[inline(always)]
         || {
-            predictor.restore(numbers);
+            predictor.restore(cpu, numbers);
             // A part stays in the nearest cache through all three loops.
             for (at, part) in (0..).step_by(1024).zip(numbers.chunks_mut(1024)) {
                 mapping.make_keys(part);

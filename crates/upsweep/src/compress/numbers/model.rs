@@ -1,6 +1,6 @@
 //! A block's model as it is stored, at the start of its payload. `model.wesl` is its twin.
 
-use super::bits::Bits;
+use super::bits::{Bits, change_all};
 use super::dictionary::{DICTIONARY_LEN, Dictionary};
 use super::layout::{Layout, NumberType};
 use super::mapping::Mapping;
@@ -68,11 +68,12 @@ impl<T: Bits> Model<T> {
             2 if (1..=DICTIONARY_LEN as u64).contains(&first) => {
                 let bytes =
                     payload.split_off(..(first as usize * size_of::<T>()).next_multiple_of(4))?;
-                let entry_of = |bytes: &[u8]| {
-                    T::of(bytes.iter().rev().fold(0, |entry, &byte| entry << 8 | u64::from(byte)))
-                };
-                let entries = bytes.chunks(size_of::<T>()).take(first as usize);
-                Mapping::Dictionary(Dictionary::for_decoding(entries.map(entry_of).collect()))
+                let mut entries: Vec<T> = bytemuck::pod_collect_to_vec(bytes);
+                entries.truncate(first as usize);
+                if cfg!(target_endian = "big") {
+                    change_all(&mut entries, T::swapped);
+                }
+                Mapping::Dictionary(Dictionary::for_decoding(entries))
             }
             3 | 4
                 if matches!(

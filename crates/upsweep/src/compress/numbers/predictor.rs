@@ -1,6 +1,8 @@
 //! Prediction by differences, which scans undo. `residuals.wesl` and `strided_scan.wesl` are its twins.
 
 use super::bits::Bits;
+use crate::primitives::scan::cpu::sum_in_place;
+use crate::runtime::cpu::Cpu;
 
 /// The most differences along a row, and across rows.
 pub(crate) const MOST_ORDERS: [u32; 2] = [5, 2];
@@ -33,10 +35,10 @@ impl Predictor {
 
     /// Replaces residuals by the numbers that they came from.
     #[inline(always)]
-    pub fn restore<T: Bits>(self, numbers: &mut [T]) {
+    pub fn restore<T: Bits>(self, cpu: Cpu, numbers: &mut [T]) {
         for stride in self.differences() {
             match stride {
-                1 => scan_interleaved::<T, 1>(numbers),
+                1 => sum_in_place(cpu, numbers),
                 2 => scan_interleaved::<T, 2>(numbers),
                 3 => scan_interleaved::<T, 3>(numbers),
                 4 => scan_interleaved::<T, 4>(numbers),

@@ -8,6 +8,7 @@ use super::choose::SAMPLES;
 use super::dictionary::Dictionary;
 use super::layout::{NumberType, float_of_key};
 use super::mapping::Mapping;
+use super::noise::{denoised, has_noise};
 use super::scaled::{Fill, Scale, is_in_range, value_of};
 
 pub(crate) const GROUPS: usize = 16;
@@ -21,13 +22,15 @@ pub(super) fn mappings<T: Bits>(
     distinct: &[T],
     median: T,
 ) -> Vec<Mapping<T>> {
-    let step = common_divisor(distinct, median);
+    let is_noisy = number_type == NumberType::F64 && has_noise(distinct);
+    let median = denoised(median, is_noisy);
+    let step = common_divisor(distinct, median, is_noisy);
     let mut mappings = vec![Mapping::Multiple { step, offset: median }];
     if number_type.is_float() && distinct[0] < T::SIGN {
         mappings.push(Mapping::Folded { shift: step.wide().trailing_zeros() });
     }
-    if has_gaps(distinct, step, SAMPLES.min(keys.len())) {
-        mappings.extend(Dictionary::of_block(keys).map(Mapping::Dictionary));
+    if is_noisy || has_gaps(distinct, step, SAMPLES.min(keys.len())) {
+        mappings.extend(Dictionary::of_block(keys, is_noisy).map(Mapping::Dictionary));
     }
     if number_type.is_float() && T::WIDTH >= 32 {
         let decimal = decimal_inverse(distinct);
@@ -65,9 +68,10 @@ fn sorted_answers<A: Ord>(answer: impl FnMut(usize) -> A) -> [A; GROUPS] {
     answers
 }
 
-fn common_divisor<T: Bits>(distinct: &[T], median: T) -> T {
+fn common_divisor<T: Bits>(distinct: &[T], median: T, is_noisy: bool) -> T {
     let divisors = sorted_answers(|group| {
-        let distances = tried_by(group, distinct).map(|key| key.wide().abs_diff(median.wide()));
+        let distances = tried_by(group, distinct)
+            .map(|key| denoised(key, is_noisy).wide().abs_diff(median.wide()));
         distances.fold(0, greatest_common_divisor)
     });
     T::of(divisors[GROUPS / 2].max(1))

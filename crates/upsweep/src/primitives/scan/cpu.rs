@@ -86,6 +86,12 @@ pub(super) fn for_each_piece<T: Scalar>(
     }
 }
 
+/// Inclusive sums of integers, on this thread.
+#[inline(never)]
+pub(crate) fn sum_in_place<T: Scalar>(cpu: Cpu, numbers: &mut [T]) {
+    dispatch!(cpu.level, simd => scan_vectors(simd, numbers, T::zeroed(), Op::Sum, false));
+}
+
 fn scan_piece<T: Scalar>(cpu: Cpu, piece: &mut [T], carry: T, options: ScanOptions) -> T {
     let exclusive = options.exclusive;
     dispatch!(cpu.level, simd => match options.op {

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "gpu")]
 mod chunked;
-mod cpu;
+pub(crate) mod cpu;
 mod float_sums;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
