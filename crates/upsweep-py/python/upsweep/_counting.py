@@ -13,7 +13,7 @@ from upsweep import _native
 from upsweep._devices import open_device
 from upsweep._gpu_array import GpuArray
 from upsweep._host import Array
-from upsweep._operand import Operand, located, on_host, side_by_side
+from upsweep._operand import Operand, located, on_host, side_by_side, with_engines
 from upsweep._order import searchsorted
 
 Span = tuple[float, float] | None
@@ -111,13 +111,12 @@ def _table(
     if not all(map(_is_native, edges)):
         return _table_by_search(samples, edges, weights, kind, device)
     given = side_by_side(*samples, *([] if weights is None else [weights]))
-    engines: list[Any] = [Operand(array, device).engine for array in given]
-    axes = [(engine, own.astype(np.float64)) for engine, own in zip(engines, edges, strict=False)]
-    try:
-        flat = engines[0].binned(axes, None if weights is None else (engines[-1], kind))
-    except TypeError:
-        # The GPU has no float64 of its own.
-        return _table([*map(np.asarray, samples)], edges, np.asarray(weights), kind, "cpu")
+
+    def binned(engines: list[Any]) -> Any:
+        axes = list(zip(engines, (own.astype(np.float64) for own in edges), strict=False))
+        return engines[0].binned(axes, None if weights is None else (engines[-1], kind))
+
+    flat = with_engines([Operand(array, device) for array in given], binned)
     before = int(isinstance(flat, _native.Resident))
     table = on_host(flat).reshape([before + side + 1 for side in shape])
     return table[(slice(before, -1),) * len(shape)]
@@ -148,14 +147,11 @@ def _tally(
     indices: Array | GpuArray, slots: int, weights: Array | GpuArray | None, kind: str, device: str
 ) -> Array:
     given = side_by_side(indices, *([] if weights is None else [weights]))
-    engines: list[Any] = [Operand(array, device).engine for array in given]
-    try:
-        return on_host(
-            engines[0].tally((0, slots), (engines[1], kind) if engines[1:] else None, "sum")
-        )
-    except TypeError:
-        # The GPU has no float64 of its own.
-        return _tally(np.asarray(indices), slots, np.asarray(weights), kind, "cpu")
+
+    def summed(engines: list[Any]) -> Any:
+        return engines[0].tally((0, slots), None if weights is None else (engines[1], kind), "sum")
+
+    return on_host(with_engines([Operand(array, device) for array in given], summed))
 
 
 def histogram2d(

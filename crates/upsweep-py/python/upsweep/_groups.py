@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from upsweep._host import DType, native_order
-from upsweep._operand import Flat, Operand, located, on_host, side_by_side
+from upsweep._operand import Operand, located, on_host, side_by_side, with_engines
 from upsweep._order import INDEX, searchsorted
 from upsweep._unique import unique
 
@@ -55,15 +55,10 @@ class Groups:
             return values.placed(np.empty(0, dtype))
         assert self._range is not None
         kind = kind or values.dtype.kind.replace("b", "i")
-        slots: Any = self._slots.engine
-        try:
-            table: Flat = slots.tally(self._range, (values.engine, kind), op)
-        except TypeError:
-            # The GPU has no float64 of its own.
-            slots, held = (
-                Operand(np.asarray(side.array), "cpu").engine for side in (self._slots, values)
-            )
-            table = slots.tally(self._range, (held, kind), op)
+        table = with_engines(
+            [self._slots, values],
+            lambda engines: engines[0].tally(self._range, (engines[1], kind), op),
+        )
         table = table if self._used is None else on_host(table)[self._used]
         return values.result(table, np.dtype(f"{kind}8")).astype(dtype)
 

@@ -170,3 +170,13 @@ class Operand:
         """Moves a result on the host to where the operand lives."""
         is_resident = isinstance(self.array, GpuArray) and array.ndim > 0
         return to_gpu(array, self.device) if is_resident else array
+
+
+def with_engines(operands: list[Operand], work: Callable[[list[Any]], Flat]) -> Flat:
+    """Gives `work` their engines, or the CPU's if a GPU refuses it for want of float64."""
+    try:
+        return work([operand.engine for operand in operands])
+    except TypeError:
+        if all(operand.opened.adapter is None for operand in operands):
+            raise
+        return work([Operand(np.asarray(operand.array), "cpu").engine for operand in operands])
