@@ -73,7 +73,9 @@ pub fn run_for<R: Send>(
         ..20_000_000.0 => Some(crate::pool::pool(false)?),
         _ => return run(py, work),
     };
-    py.detach(|| on_this_thread(helpers, work)).map_err(exception)
+    let result = py.detach(|| on_this_thread(helpers, work));
+    crate::warnings::raise(py)?;
+    result.map_err(exception)
 }
 
 pub fn exception(error: Error) -> PyErr {

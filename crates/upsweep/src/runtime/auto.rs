@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::runtime::cost::Job;
+use crate::runtime::threads::thread_count;
 use crate::wgpu::{Adapter, DeviceType};
 use crate::{Error, Gpu, GpuError, Result};
 
@@ -26,8 +27,7 @@ impl Auto {
             true => job.gains_from_gpu(usize::MAX, 1, None),
             // Counting the threads starts them, which a small job on the CPU never does.
             false => {
-                job.gains_from_gpu(len, 1, kind)
-                    && job.gains_from_gpu(len, rayon::current_num_threads(), kind)
+                job.gains_from_gpu(len, 1, kind) && job.gains_from_gpu(len, thread_count(), kind)
             }
         };
         if self.gpu.get().is_none() && gains(None) {

@@ -1,6 +1,5 @@
 //! Carries batches of blocks to a GPU and back.
 
-use rayon::prelude::*;
 use upsweep_gpu::plan::interface::words_of;
 use upsweep_gpu::plan::{Player, Scratch, Steps};
 use upsweep_gpu::transfer;
@@ -13,6 +12,7 @@ use super::{CompressOptions, Damage, batches};
 use crate::runtime::chunks::{Buffer, Host, max_chunk_words};
 use crate::runtime::cpu::split_by;
 use crate::runtime::memory;
+use crate::runtime::threads::OnThreads;
 use crate::shaders::compress::job::Job;
 use crate::{Error, Gpu, Result};
 
@@ -66,7 +66,10 @@ fn gather<'a>(gathered: &mut Vec<u8>, pieces: impl Iterator<Item = &'a [u8]>) ->
     let pieces: Vec<_> = pieces.collect();
     memory::resize(gathered, pieces.iter().map(|piece| piece.len()).sum())?;
     let places = split_by(gathered, pieces.iter().map(|piece| piece.len()));
-    places.into_par_iter().zip(pieces).for_each(|(place, piece)| place.copy_from_slice(piece));
+    places
+        .into_iter()
+        .zip(pieces)
+        .for_each_on_threads(|(place, piece)| place.copy_from_slice(piece));
     Ok(())
 }
 
@@ -127,9 +130,9 @@ impl Buffers {
             kept.output.get_packed(&mut self.gathered).await?;
             let outputs = coded.split_off_mut(..part.len()).unwrap_or_default();
             split_by(&mut self.gathered, sizes)
-                .into_par_iter()
+                .into_iter()
                 .zip(outputs)
-                .for_each(|(block, output)| block.clone_into(output));
+                .for_each_on_threads(|(block, output)| block.clone_into(output));
         }
         Ok(())
     }
