@@ -163,7 +163,7 @@ fn block_totals<T: Number, F: Fold<T>, O: Number>(
     fold: F,
 ) -> Result<Vec<O>> {
     let fill = |part: &[T], len: usize, width: usize, output: &mut [O]| {
-        through_totals(output, |totals| match inner {
+        through_totals(cpu, output, |totals| match inner {
             1 => fold.rows(cpu, part, len, totals),
             _ => columns(cpu, part, Axis(len, inner), width, fold, totals),
         })
@@ -185,15 +185,21 @@ fn block_totals<T: Number, F: Fold<T>, O: Number>(
 }
 
 /// Lets `fill` write totals to `output`. Those of `f32` are `f64`, and are rounded while they are still in the cache.
-fn through_totals<Total: Number, O: Number>(output: &mut [O], fill: impl FnOnce(&mut [Total])) {
+fn through_totals<Total: Number, O: Number>(
+    cpu: Cpu,
+    output: &mut [O],
+    fill: impl FnOnce(&mut [Total]),
+) {
     if const { size_of::<Total>() == size_of::<O>() } {
         return fill(bytemuck::cast_slice_mut(output));
     }
     let mut totals = vec![Total::default(); output.len()];
     fill(&mut totals);
-    for (sum, total) in bytemuck::cast_slice_mut::<O, f32>(output).iter_mut().zip(totals) {
-        *sum = total.as_f64() as f32;
-    }
+    let pairs = bytemuck::cast_slice_mut::<O, f32>(output).iter_mut().zip(&totals);
+    cpu.vectorized(
+        #[inline(always)]
+        || pairs.for_each(|(sum, total)| *sum = total.as_f64() as f32),
+    );
 }
 
 /// The totals of the first `width` columns of each matrix.

@@ -43,12 +43,14 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
     let slots = (edges.len() - 1) * layout.channels;
     // Pieces are long enough to be worth a set of counters, and short enough for a cancelled call to end soon.
     let most = input.len().div_ceil(thread_count()).clamp(BLOCK, 1 << 27).max(slots);
-    // A counter for each value pays once there are several samples for each.
-    let by_value = T::WIDTH <= 16 && input.len() > 4 << T::WIDTH.min(16);
     let finder = Finder::new(cpu, edges, input.len());
-    let count_piece = |piece| match by_value {
-        true => count_by_value(&finder, piece, layout, edges.len() - 1),
-        false => count_by_bin(&finder, piece, layout, edges.len() - 1),
+    // A counter for each value pays once there are several samples for each, or sooner if a sample's bin takes a search.
+    let per_value = if finder.is_even() { 4 } else { 1 };
+    let by_value = T::WIDTH <= 16 && input.len() > per_value << T::WIDTH.min(16);
+    let count_piece = |piece| match (by_value, layout.channels) {
+        (true, 3) => count_by_value::<T, 3>(piece, edges, layout),
+        (true, _) => count_by_value::<T, 4>(piece, edges, layout),
+        (false, _) => count_by_bin(&finder, piece, layout, edges.len() - 1),
     };
     let add = |mut sums: Vec<u64>, counts: Vec<u64>| {
         sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
@@ -58,44 +60,41 @@ pub(super) fn count<T: Element>(cpu: Cpu, input: &[T], edges: &[f64], layout: La
     pieces.into_iter().reduce(add).unwrap_or_else(|| vec![0; slots])
 }
 
-/// Counts each value of a narrow type, and only then finds the values' bins.
-fn count_by_value<T: Element>(
-    finder: &Finder,
+/// Counts each value of a narrow type, and then adds up the values of each bin. Neighbouring samples use different
+/// tables, so that equal ones do not wait on each other's counter.
+fn count_by_value<T: Element, const TABLES: usize>(
     piece: &[T],
+    edges: &[f64],
     layout: Layout,
-    bins: usize,
 ) -> Vec<u64> {
-    // Neighbours use different tables, so that equal ones do not wait on each other's counter.
-    let (tallies, tables) = match layout.channels {
-        3 => (tally::<T, 3>(piece, layout), 3),
-        _ => (tally::<T, 4>(piece, layout), 4),
-    };
-    let values = Vec::from_iter((0..1 << T::WIDTH.min(16)).map(T::from_order_key));
-    let (mut found, mut counts) = (vec![0; values.len()], vec![0; bins * layout.channels]);
-    finder.find(&values, &mut found);
-    for (bin, tallies) in found.into_iter().map(|bin| bin as usize).zip(tallies.chunks(tables)) {
-        if bin < bins {
-            for (table, tally) in tallies.iter().enumerate() {
-                counts[table % layout.channels * bins + bin] += tally;
-            }
-        }
-    }
-    counts
-}
-
-fn tally<T: Element, const TABLES: usize>(piece: &[T], layout: Layout) -> Vec<u64> {
-    let mut tallies = vec![[0; TABLES]; 1 << T::WIDTH.min(16)];
+    let mut of_values = vec![[0_u32; TABLES]; 1 << T::WIDTH.min(16)];
     for row in layout.rows_of(piece) {
         let (groups, rest) = row.as_chunks::<TABLES>();
         let mut add = |group: &[T]| {
             for (table, sample) in group.iter().enumerate() {
-                tallies[sample.order_key().into() as usize][table] += 1;
+                of_values[sample.order_key().into() as usize][table] += 1;
             }
         };
         groups.iter().for_each(|group| add(group));
         add(rest);
     }
-    tallies.into_flattened()
+
+    // The key of the lowest value at or past each edge. The last bin includes its upper edge.
+    let bins = edges.len() - 1;
+    let key_of = |value: f64| ((value - T::LOWEST.as_f64()) as usize).min(of_values.len());
+    let start_of =
+        |bin: usize| key_of(if bin < bins { edges[bin].ceil() } else { edges[bin].floor() + 1.0 });
+    let mut counts = vec![0; bins * layout.channels];
+    for bin in 0..bins {
+        let mut sums = [0; TABLES];
+        for own in &of_values[start_of(bin)..start_of(bin + 1)] {
+            sums = std::array::from_fn(|table| sums[table] + own[table]);
+        }
+        for (table, sum) in sums.into_iter().enumerate() {
+            counts[table % layout.channels * bins + bin] += u64::from(sum);
+        }
+    }
+    counts
 }
 
 /// Each channel has a last slot for the samples that are in no bin.

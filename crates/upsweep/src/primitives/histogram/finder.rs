@@ -90,6 +90,10 @@ impl Finder {
         Self { cpu, grid, lower_edges, first_bins, steps: window.ilog2() }
     }
 
+    pub fn is_even(&self) -> bool {
+        self.grid.certain_within > 0.0
+    }
+
     /// A sample that is in no bin gets the number of bins.
     pub fn find<T: Element>(&self, samples: &[T], bins: &mut [u32]) {
         let (grid, guesses) = (self.grid, &mut *bins);

@@ -119,7 +119,7 @@ impl RowSorter {
         len: usize,
         ranks: Option<&[usize]>,
     ) -> Result<()> {
-        if len > quicksort::short_len(self.cpu, size_of::<K>().max(2)) {
+        if len > quicksort::leaf_len(self.cpu, size_of::<K>().max(2), ranks) {
             let mut rows = keys.chunks_mut(len).enumerate();
             return rows.try_for_each(|(at, row)| {
                 self.sort_long(input.map(|input| &input[at * len..][..len]), row, ranks)

@@ -72,6 +72,15 @@ pub(super) fn short_len(cpu: Cpu, size: usize) -> usize {
     network::most_bytes(cpu.vector_bytes()) / size
 }
 
+/// The most keys for which a network beats a partition. To find a few ranks, only one side of that needs more work.
+#[inline]
+pub(super) fn leaf_len(cpu: Cpu, size: usize, ranks: Option<&[usize]>) -> usize {
+    match ranks {
+        Some([_] | [_, _]) => short_len(cpu, size).min(16 * cpu.vector_bytes() / size),
+        _ => short_len(cpu, size),
+    }
+}
+
 /// Each thread partitions a block. The high keys that are then before the boundary change places with the low ones after it.
 fn partition_on_threads<B: Bits>(cpu: Cpu, keys: &mut [B], pivot: B) -> usize {
     if size_of_val(keys) < SHARED_PARTITION {
@@ -134,7 +143,7 @@ impl<B: Bits> Sorter<'_, B> {
     fn sort(&mut self, part: Range<usize>, ranks: Option<&[usize]>, known: Known<B>) {
         if part.len() < 2 || ranks.is_some_and(<[usize]>::is_empty) {
             return;
-        } else if part.len() <= short_len(self.cpu, size_of::<B>()) {
+        } else if part.len() <= leaf_len(self.cpu, size_of::<B>(), ranks) {
             return self.finish(part);
         } else if known.patience == 0 {
             return self.keys[part].sort_unstable();
