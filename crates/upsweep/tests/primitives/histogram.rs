@@ -132,6 +132,32 @@ fn bytes_at_every_length() {
     }
 }
 
+/// With so many samples, the CPU counts each value and then adds up each bin's.
+#[test]
+fn many_narrow_samples_between_awkward_edges() {
+    fn test<T: Number>() {
+        let (input, far) = (Pattern::AnyBits.make::<T>(300_000, 3), f64::INFINITY);
+        let kinds = [
+            Bins::edges([-far, -7e4, -100.5, -1.0, 0.0, 0.0, 0.1, 0.2, 2.0, 127.0, 7e4, far]),
+            Bins::edges([-3.0, 0.5, 100.0, 100.0]),
+            Bins::edges([-1e300, -1e9]),
+            Bins::even(700, -20.3, 99.5),
+        ];
+        for (bins, channels) in kinds.iter().flat_map(|bins| (1..=4).map(move |n| (bins, n))) {
+            let options = HistogramOptions::new(bins.clone()).channels(channels);
+            let found = upsweep::Device::cpu().histogram(&input, options).unwrap();
+            for (channel, counts) in found.channels().enumerate() {
+                let samples = input.iter().copied().skip(channel).step_by(channels);
+                assert_eq!(counts, count_between(samples, found.edges()), "{bins:?}, {channels}");
+            }
+        }
+    }
+    test::<u8>();
+    test::<i8>();
+    test::<u16>();
+    test::<i16>();
+}
+
 #[test]
 fn every_type_with_every_kind_of_bins() {
     fn test<T: Number>() {
