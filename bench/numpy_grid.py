@@ -107,8 +107,8 @@ def best_times(call: Call, seconds: float) -> list[float]:
     times, repeats, end = [math.inf, math.inf], 1, time.perf_counter() + seconds
     for turn in range(200):
         for side, module in enumerate((upsweep, np)):
-            # A call that takes far longer than ours need not be timed again.
-            if side == 1 and turn > 0 and times[1] > max(seconds, 5 * times[0]):
+            # A far slower call is timed only twice. Its first time may include imports.
+            if side == 1 and turn > 1 and times[1] > max(seconds, 5 * times[0]):
                 continue
             start = time.perf_counter()
             for _ in range(repeats):

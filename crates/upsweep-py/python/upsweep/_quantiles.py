@@ -56,7 +56,7 @@ class _Lines:
             return
         for _ in range(0 if fewest else np.count_nonzero(counts == 0)):
             warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=5)
-        self.counts = np.maximum(counts, 1)
+        self.counts = np.maximum(counts, 1) if counts.size > 1 else max(int(fewest), 1)
 
     def at(self, ranks: Array) -> Array:
         """A row for each line, with its elements at a row of `ranks`, or NaN if a NaN wins."""
