@@ -17,7 +17,12 @@ fn clear_counters() {
 }
 
 fn increment(slot: u32) {
-    atomicAdd(&counters[slot * COPIES + (thread / CHANNELS) % COPIES], 1u);
+    increment_if(slot, true);
+}
+
+// Adding 0 costs less than a branch. The slot must exist either way.
+fn increment_if(slot: u32, condition: bool) {
+    atomicAdd(&counters[slot * COPIES + (thread / CHANNELS) % COPIES], u32(condition));
 }
 
 // Adds up the copies, and calls the kernel's `add_to_output(slot, count)` for each count that is not zero.

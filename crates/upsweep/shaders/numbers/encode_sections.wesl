@@ -10,7 +10,7 @@ import upsweep_gpu::block::thread::{ITEMS, TILE, WORKGROUP, thread};
 import upsweep_gpu::block::warp::{is_own_turn, prepare_ballots, warp_turns};
 import package::compress::job::{NUMBERS, Job, load_job};
 import package::compress::staging::{finish_job, list_piece};
-import package::histogram::counters::{clear_counters, counters, flush_counters, increment};
+import package::histogram::counters::{clear_counters, counters, flush_counters, increment_if};
 import package::numbers::areas::{
     HAS_CORRECTIONS, MODEL, TABLES, TABLE_WORDS, WIDTH, area, part_start, place_block, section_space,
 };
@@ -91,11 +91,9 @@ fn count_tokens(rows: u32) {
             cells[item] = load_cell(start + item * WORKGROUP + thread);
         }
         for (var item = 0u; item < ITEMS; item++) { // unroll
-            let cell = start + item * WORKGROUP + thread;
-            if cell < rows * LANES {
-                for (var place = 0u; place < PER_CELL; place++) { // unroll
-                    increment(token_of(tokens, distance_in(cells[item], place)));
-                }
+            let is_inside = start + item * WORKGROUP + thread < rows * LANES;
+            for (var place = 0u; place < PER_CELL; place++) { // unroll
+                increment_if(token_of(tokens, distance_in(cells[item], place)), is_inside);
             }
         }
     }

@@ -176,7 +176,12 @@ fn estimate_series(strides: vec2<u32>) {
             summarise(numbers);
         }
         for (var series = 0u; series < SERIES; series++) { // unroll
-            atomicAdd(&tallies[series * CLASSES + class_of(series, numbers[series])], 1u);
+            if series != CORRECTIONS || !is_exact() {
+                atomicAdd(&tallies[series * CLASSES + class_of(series, numbers[series])], 1u);
+            } else if thread == 0u {
+                // Every correction is the centre, and threads that add to one counter would wait for each other.
+                atomicAdd(&tallies[series * CLASSES], WORKGROUP);
+            }
         }
     }
     workgroupBarrier();

@@ -117,7 +117,8 @@ fn cell_sum(a: Number, b: Number) -> Number {
     return select(Number(((a.x & ~tops) + (b.x & ~tops)) ^ ((a.x ^ b.x) & tops), 0u), plus(a, b), WIDE);
 }
 
-// The four bytes that start `byte % 4` bytes into the first of two neighbouring words.
+// The four bytes that start `byte % 4` bytes into the first of two neighbouring words. It multiplies, because shifts
+// bound these kernels on NVIDIA.
 fn word_across(first: u32, second: u32, byte: u32) -> u32 {
-    return (first >> (byte % 4u * 8u)) | ((second << 1u) << (31u - byte % 4u * 8u));
+    return (first >> (byte % 4u * 8u)) + second * (2u << (31u - byte % 4u * 8u));
 }

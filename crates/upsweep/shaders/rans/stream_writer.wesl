@@ -57,7 +57,8 @@ fn push_symbol(state: u32, symbol: EncoderSymbol, at_work: bool) -> u32 {
 
 // Puts the low `bits` bits of `raw`, at most 15, into the state as they are.
 fn push_raw(state: u32, raw: u32, bits: u32) -> u32 {
-    return (give_half(state, state >> (31u - bits) != 0u) << bits) + (raw - ((raw >> bits) << bits));
+    let values = 1u << bits;
+    return give_half(state, state >= (0x80000000u >> bits)) * values + (raw & (values - 1u));
 }
 
 // `start` is the word of `coded` at which this warp's stream is staged.

@@ -1,6 +1,6 @@
 //! The three kernels that encode blocks of numbers.
 
-use upsweep_gpu::plan::{Groups, Player, Span, Steps};
+use upsweep_gpu::plan::{Groups, Player, Shape, Span, Steps};
 use upsweep_gpu::same_constants;
 use upsweep_gpu::shaders::util::input_bytes;
 
@@ -42,17 +42,21 @@ pub(super) struct NumberEncoding {
 impl NumberEncoding {
     pub fn new(gpu: &dyn Player, layout: Layout) -> Result<Self> {
         let width = 8 * layout.number_type.size() as u32;
-        let program = program(gpu, SHAPE)
-            .with(input_bytes::Constants { item_bytes: 1 })
-            .with(number::Constants { cell_words: width.div_ceil(32) })
-            .with(areas::Constants { width });
         let has_scales = layout.number_type.is_float() && width >= 32;
-        let mapping = program.clone().with(mapping::Constants { has_scales });
+        let program = |shape| {
+            program(gpu, shape)
+                .with(input_bytes::Constants { item_bytes: 1 })
+                .with(number::Constants { cell_words: width.div_ceil(32) })
+                .with(areas::Constants { width })
+        };
+        let mapping = |shape| program(shape).with(mapping::Constants { has_scales });
+        // Each term of a residual has a fixed cost for each tile, so tiles are twice as long where their sums fit in registers.
+        let items = if matches!(width, 16 | 32) { 2 * SHAPE.items } else { SHAPE.items };
         Ok(Self {
             layout,
-            choose: mapping.compile()?,
-            residuals: mapping.clone().rolled_for_fxc().compile()?,
-            sections: program.compile()?,
+            choose: mapping(SHAPE).compile()?,
+            residuals: mapping(Shape { items, ..SHAPE }).rolled_for_fxc().compile()?,
+            sections: program(SHAPE).compile()?,
         })
     }
 
