@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use upsweep::SortOptions;
 
 use crate::generic_scan::{offsets, runs};
-use crate::harness::{LONG, Path, paths, paths_for_variants};
+use crate::harness::{LONG, Path, cpu_paths, paths, paths_for_variants};
 use crate::inputs::{Number, Pattern, compare};
 
 pub fn order<K: Number>(descending: bool) -> impl Fn(&K, &K) -> Ordering + Copy {
@@ -43,6 +43,28 @@ macro_rules! for_some_keys {
 
 fn options(descending: bool) -> SortOptions {
     if descending { SortOptions::new().descending() } else { SortOptions::new() }
+}
+
+/// The CPU sorts a segment in one of three ways, by its length and the width of its vectors.
+#[test]
+fn segments_of_every_kind_of_length_on_the_cpu() {
+    fn test<K: Number>(descending: bool) {
+        let lens = [15, 16, 0, 256, 257, 1024, 1025, 17, 1 << 14, (1 << 14) + 1];
+        let offsets = Vec::from_iter((0..=lens.len()).map(|count| lens[..count].iter().sum()));
+        let keys = Pattern::Awkward.make::<K>(offsets[lens.len()], 1);
+        let (expected, indices) = sorted(&keys, &offsets, descending);
+        for path in cpu_paths() {
+            let (mut own, mut values) = (keys.clone(), Vec::from_iter(0..keys.len() as u32));
+            path.device
+                .segmented_sort_pairs(&mut own, &mut values, &offsets, options(descending))
+                .unwrap();
+            path.assert_same(&values, &indices, 1);
+            path.assert_same(&own, &expected, 1);
+        }
+    }
+    test::<f32>(false);
+    test::<f64>(true);
+    test::<i8>(true);
 }
 
 #[test]

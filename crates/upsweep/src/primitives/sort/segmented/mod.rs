@@ -19,6 +19,16 @@ use crate::{Device, Item, Result, SortKey, SortOptions, primitives::segments};
 /// Up to this, comparing is faster than counting digits.
 const LONGEST_COMPARED: usize = 256;
 
+/// Whether packing each key with its place, and sorting those words in vectors, is faster than either. It never is with
+/// vectors that hold only two of them.
+fn are_pairs_for_vectors(cpu: Cpu, len: usize) -> bool {
+    match cpu.vector_bytes() {
+        64.. => (16..=1 << 14).contains(&len),
+        32.. => (16..=1 << 10).contains(&len),
+        _ => false,
+    }
+}
+
 fn on_cpu<K: SortKey, V: Item>(
     cpu: Cpu,
     mut pairs: Pairs<K, V>,
@@ -30,19 +40,26 @@ fn on_cpu<K: SortKey, V: Item>(
         Some((first, ends, pairs.split_off(*start - first)))
     });
     let outcomes = batches.map_on_threads(|(mut start, ends, mut batch)| {
-        let (mut few, mut sorter) = (Vec::new(), RowSorter::flipped(cpu, order.flip));
+        let (mut few, mut places) = (Vec::new(), Vec::new());
+        let mut sorter = RowSorter::flipped(cpu, order.flip);
         for &end in ends {
             let segment = batch.split_off(end - std::mem::replace(&mut start, end));
-            if const { size_of::<V>() == 0 } && cpu::is_for_vectors::<K>(cpu, order, segment.len())
-            {
+            let is_for_vectors = cpu::is_for_vectors::<K>(cpu, order, segment.len());
+            if const { size_of::<V>() == 0 } && is_for_vectors {
                 sorter.sort(None, segment.keys, segment.keys.len(), None)?;
                 continue;
-            } else if segment.len() > LONGEST_COMPARED {
+            } else if is_for_vectors && are_pairs_for_vectors(cpu, segment.len()) {
+                places.resize(segment.len(), 0);
+                sorter.argsort(segment.keys, &mut places, segment.len(), None)?;
+                let pair_at = |place: usize| (segment.keys[place], segment.values[place]);
+                few.extend(places.iter().map(|&place| pair_at(place as usize)));
+            } else if segment.len() <= LONGEST_COMPARED {
+                few.extend(segment.keys.iter().copied().zip(segment.values.iter().copied()));
+                few.sort_by_key(|&(key, _)| order.rank(key));
+            } else {
                 cpu::sort(cpu, segment, order)?;
                 continue;
             }
-            few.extend(segment.keys.iter().copied().zip(segment.values.iter().copied()));
-            few.sort_by_key(|&(key, _)| order.rank(key));
             for ((key, value), pair) in
                 segment.keys.iter_mut().zip(segment.values).zip(few.drain(..))
             {
