@@ -5,6 +5,8 @@ import { depths } from "./reference.js";
 /** A batch of recordings must take this long, so that submitting it and waiting for it hardly count. */
 const BATCH_MS = 60;
 const BATCHES = 3;
+/** A GPU's clock falls while it is idle, and takes about this long to rise again. */
+const WARM_UP_MS = 1000;
 
 /** Each gives a plan for `n` elements, and its arguments. No run changes its input, so all have the same work. */
 export const CASES = {
@@ -67,6 +69,9 @@ export async function timeBatches(device, record) {
   let runs = 1;
   while ((await batch(runs)) * runs < BATCH_MS && runs < 1024) {
     runs *= 4;
+  }
+  for (const warm = performance.now() + WARM_UP_MS; performance.now() < warm;) {
+    await batch(runs);
   }
   return bestOf(() => batch(runs));
 }
