@@ -48,6 +48,13 @@ def test_quantile(way, data, q, method):
 
 
 @pytest.mark.parametrize("method", get_args(Method))
+def test_quantiles_of_big_endian_numbers(method):
+    for dtype in ">u2", ">f4":
+        for q in 0, 0.4, [0.5]:
+            CPU.check("quantile", np.arange(6, dtype=dtype).reshape(2, 3), q, 0, method=method)
+
+
+@pytest.mark.parametrize("method", get_args(Method))
 @pytest.mark.parametrize("name", ["percentile", "nanpercentile"])
 def test_every_method_in_lines_of_every_length(name, method):
     a = np.where(np.tri(21, dtype=bool), RANDOM.normal(size=(21, 21)), np.nan)

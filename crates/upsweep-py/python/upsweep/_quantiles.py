@@ -146,6 +146,9 @@ def _quantile(
         else:
             rests = 1 - fractions
         found = _between(found[:, : shares.size], found[:, shares.size :], fractions, rests)
+    elif not skips_nan:
+        # As in NumPy, elements that are only picked keep their byte order.
+        found = found.astype(array.dtype, copy=False)
     return lines.result(found, shares.shape, keepdims, out)
 
 
