@@ -124,7 +124,10 @@ fn push_number(state: u32, distance: Number, chunks: u32, has_row: bool) -> u32 
     for (var back = 0u; back < CHUNKS; back++) { // unroll
         let first = (CHUNKS - 1u - back) * CHUNK_BITS;
         if first < chunks * CHUNK_BITS {
-            pushed = push_raw(pushed, shifted_right(distance, first).x, min(max(raw_bits, first) - first, CHUNK_BITS));
+            let bits = min(max(raw_bits, first) - first, CHUNK_BITS);
+            // The first form shares its shift with `push_raw`, but FXC cannot be trusted with it beside another shift.
+            let mask = select((1u << bits) - 1u, 0x7fffu >> (CHUNK_BITS - bits), first > 0u);
+            pushed = push_raw(pushed, shifted_right(distance, first).x & mask, bits);
         }
     }
     return select(state, push_symbol(pushed, symbol, has_row), has_row);

@@ -55,10 +55,9 @@ fn push_symbol(state: u32, symbol: EncoderSymbol, at_work: bool) -> u32 {
     return encode_step(give_half(state, at_work & is_full(state, symbol)), symbol);
 }
 
-// Puts the low `bits` bits of `raw`, at most 15, into the state as they are.
+// Puts `raw`, which has at most `bits` bits, into the state as it is. Those are at most 15.
 fn push_raw(state: u32, raw: u32, bits: u32) -> u32 {
-    let values = 1u << bits;
-    return give_half(state, state >= (0x80000000u >> bits)) * values + (raw & (values - 1u));
+    return give_half(state, state >= (0x80000000u >> bits)) * (1u << bits) + raw;
 }
 
 // `start` is the word of `coded` at which this warp's stream is staged.
