@@ -125,7 +125,8 @@ fn push_number(state: u32, distance: Number, chunks: u32, has_row: bool) -> u32 
         let first = (CHUNKS - 1u - back) * CHUNK_BITS;
         if first < chunks * CHUNK_BITS {
             let bits = min(max(raw_bits, first) - first, CHUNK_BITS);
-            // The first form shares its shift with `push_raw`, but FXC cannot be trusted with it beside another shift.
+            // Both masks are the same. `push_raw` needs `1u << bits` too, which makes that form cheaper. But FXC can
+            // swap it with a neighbouring shift, so chunks that are shifted take the other.
             let mask = select((1u << bits) - 1u, 0x7fffu >> (CHUNK_BITS - bits), first > 0u);
             pushed = push_raw(pushed, shifted_right(distance, first).x & mask, bits);
         }

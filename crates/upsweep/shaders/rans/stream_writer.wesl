@@ -55,7 +55,7 @@ fn push_symbol(state: u32, symbol: EncoderSymbol, at_work: bool) -> u32 {
     return encode_step(give_half(state, at_work & is_full(state, symbol)), symbol);
 }
 
-// Puts `raw`, which has at most `bits` bits, into the state as it is. Those are at most 15.
+// Puts `raw` into the state uncoded. It must be below 2^bits, and `bits` must be at most 15.
 fn push_raw(state: u32, raw: u32, bits: u32) -> u32 {
     return give_half(state, state >= (0x80000000u >> bits)) * (1u << bits) + raw;
 }

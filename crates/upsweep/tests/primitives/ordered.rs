@@ -45,6 +45,25 @@ fn options(descending: bool) -> SortOptions {
     if descending { SortOptions::new().descending() } else { SortOptions::new() }
 }
 
+/// Sorts each segment with the keys' indices as values, on every path.
+fn check_segments<K: Number>(
+    paths: &[&Path],
+    keys: &[K],
+    offsets: &[usize],
+    descending: bool,
+    seed: u64,
+) {
+    let (expected, indices) = sorted(keys, offsets, descending);
+    for path in paths {
+        let (mut own, mut values) = (keys.to_vec(), Vec::from_iter(0..keys.len() as u32));
+        path.device
+            .segmented_sort_pairs(&mut own, &mut values, offsets, options(descending))
+            .unwrap();
+        path.assert_same(&values, &indices, seed);
+        path.assert_same(&own, &expected, seed);
+    }
+}
+
 /// The CPU sorts a segment in one of three ways, by its length and the width of its vectors.
 #[test]
 fn segments_of_every_kind_of_length_on_the_cpu() {
@@ -52,15 +71,7 @@ fn segments_of_every_kind_of_length_on_the_cpu() {
         let lens = [15, 16, 0, 256, 257, 1024, 1025, 17, 1 << 14, (1 << 14) + 1];
         let offsets = Vec::from_iter((0..=lens.len()).map(|count| lens[..count].iter().sum()));
         let keys = Pattern::Awkward.make::<K>(offsets[lens.len()], 1);
-        let (expected, indices) = sorted(&keys, &offsets, descending);
-        for path in cpu_paths() {
-            let (mut own, mut values) = (keys.clone(), Vec::from_iter(0..keys.len() as u32));
-            path.device
-                .segmented_sort_pairs(&mut own, &mut values, &offsets, options(descending))
-                .unwrap();
-            path.assert_same(&values, &indices, 1);
-            path.assert_same(&own, &expected, 1);
-        }
+        check_segments(&Vec::from_iter(cpu_paths()), &keys, &offsets, descending, 1);
     }
     test::<f32>(false);
     test::<f64>(true);
@@ -71,16 +82,7 @@ fn segments_of_every_kind_of_length_on_the_cpu() {
 fn each_segment_is_sorted_stably() {
     fn test<K: Number>(paths: Vec<&Path>, keys: Vec<K>, seed: u64, descending: bool) {
         for offsets in [offsets(keys.len(), seed), offsets(keys.len(), seed + 2)] {
-            let (expected, indices) = sorted(&keys, &offsets, descending);
-            for path in &paths {
-                let (mut own, mut values) =
-                    (keys.clone(), (0..keys.len() as u32).collect::<Vec<_>>());
-                path.device
-                    .segmented_sort_pairs(&mut own, &mut values, &offsets, options(descending))
-                    .unwrap();
-                path.assert_same(&values, &indices, seed);
-                path.assert_same(&own, &expected, seed);
-            }
+            check_segments(&paths, &keys, &offsets, descending, seed);
         }
     }
     for_some_keys!(test);

@@ -19,8 +19,8 @@ use crate::{Device, Item, Result, SortKey, SortOptions, primitives::segments};
 /// Up to this, comparing is faster than counting digits.
 const LONGEST_COMPARED: usize = 256;
 
-/// Whether packing each key with its place, and sorting those words in vectors, is faster than either. It never is with
-/// vectors that hold only two of them.
+/// Whether a segment of pairs sorts fastest by a vectorised argsort, rather than by scalar comparisons or a radix sort.
+/// An argsort works on 64-bit words, so it never pays with vectors of 16 bytes.
 fn are_pairs_for_vectors(cpu: Cpu, len: usize) -> bool {
     match cpu.vector_bytes() {
         64.. => (16..=1 << 14).contains(&len),
