@@ -6,6 +6,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::iter::repeat_with;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -49,25 +50,29 @@ pub(super) fn thread_count() -> Option<usize> {
 struct Job {
     /// A helper holds this for reading while it works. It is empty once the caller has left.
     work: RwLock<Option<Work<'static>>>,
-    next: AtomicUsize,
-    count: usize,
+    /// The next part and the end of each thread's range. Threads that took neighbouring parts would fault on the same
+    /// huge page of the output, and so clear its pages no faster than one thread.
+    ranges: Vec<(AtomicUsize, usize)>,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl Job {
-    fn take_parts(&self, work: Work) {
-        let indices = std::iter::repeat_with(|| self.next.fetch_add(1, Ordering::Relaxed));
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
-            indices.take_while(|&index| index < self.count).for_each(work)
-        })) {
+    /// A thread starts with its own range, and then takes what is left of the others'.
+    fn take_parts(&self, thread: usize, work: Work) {
+        let (before, from_own) = self.ranges.split_at(thread);
+        let indices = from_own.iter().chain(before).flat_map(|(next, end)| {
+            repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .take_while(move |index| index < end)
+        });
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| indices.for_each(work))) {
             *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
         }
     }
 
-    fn help(&self) {
+    fn help(&self, thread: usize) {
         // The lock is refused only when the caller has found no part left.
         if let Ok(Some(work)) = self.work.try_read().as_deref() {
-            self.take_parts(*work);
+            self.take_parts(thread, *work);
         }
     }
 
@@ -84,18 +89,19 @@ pub(super) fn share(pool: &ThreadPool, count: usize, work: Work) {
     // SAFETY: helpers reach the reference only under the lock, and `close` takes it away before this returns. Nothing in
     // between unwinds, since `take_parts` catches panics.
     let lent = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) };
+    let threads = count.clamp(1, pool.current_num_threads());
+    let start = |thread: usize| thread * count / threads;
     let job = Arc::new(Job {
         work: RwLock::new(Some(lent)),
-        next: AtomicUsize::new(0),
-        count,
+        ranges: (0..threads).map(|thread| (start(thread).into(), start(thread + 1))).collect(),
         panic: Mutex::new(None),
     });
-    let (shared, helpers) = (job.clone(), count.min(pool.current_num_threads()).saturating_sub(1));
-    if helpers > 0 {
+    if threads > 1 {
+        let shared = job.clone();
         // The first helper wakes the others, so the caller pays for only one.
-        pool.spawn(move || (0..helpers).into_par_iter().for_each(|_| shared.help()));
+        pool.spawn(move || (1..threads).into_par_iter().for_each(|thread| shared.help(thread)));
     }
-    job.take_parts(work);
+    job.take_parts(0, work);
     job.close();
     let panic = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
     if let Some(panic) = panic {
