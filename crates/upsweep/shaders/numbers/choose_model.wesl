@@ -12,7 +12,8 @@ import package::compress::job::{NUMBERS, load_job, store_job};
 import package::numbers::areas::{INVERSE, MODEL, TABLES, TABLE_WORDS, WIDTH, area, number_count};
 import package::numbers::dictionary::{finish_dictionary, list_distinct_keys};
 import package::numbers::estimate::{
-    CORRECTIONS, PREDICTORS, SERIES, clear_tallies, costs, entropy_of, estimate_series, orders_of, summaries, tallies,
+    CORRECTIONS, PREDICTORS, clear_tallies, costs, entropy_of, estimate_series, orders_of, suits_fine_mantissa,
+    summaries, tallies,
 };
 import package::numbers::input::{load_number, open_block};
 import package::numbers::keys::{is_float, key_of_stored};
@@ -168,7 +169,7 @@ fn keep_if_cheapest(strides: vec2<u32>) {
             stage_pair(MODEL + MODEL_WORDS, mapping.fill_key);
             stage_pair(MODEL + MODEL_WORDS + 2u, mapping.fill_index);
         }
-        stage_section_head(0u, best, best == 0u && atomicLoad(&costs[SERIES]) <= SAMPLES / 64u);
+        stage_section_head(0u, best, best == 0u && suits_fine_mantissa());
         stage_section_head(1u, CORRECTIONS, false);
     }
 }

@@ -25,6 +25,8 @@ const SERIES = PREDICTORS + 1u;
 // A class for each bit length of a residual and its sign, and one for the common value.
 const CLASSES = select(34u, 66u, WIDE);
 const COMMON_CLASS = CLASSES - 1u;
+// An escape costs about what a fine mantissa saves on this many numbers.
+const ESCAPE_COST = 64u;
 
 // The probes of each series. Once those have been summed up, the counts of each series' classes take their place.
 var<workgroup> tallies: array<atomic<u32>, SERIES * CLASSES>;
@@ -32,7 +34,7 @@ var<workgroup> tallies: array<atomic<u32>, SERIES * CLASSES>;
 var<workgroup> picks: array<atomic<u32>, 2u * SERIES>;
 // The centre of each series, and then its common value.
 var<workgroup> summaries: array<Number, 2u * SERIES>;
-// The cost of each series. The last word counts the unpredicted indices that are far from their centre.
+// The cost of each series. The last word is signed, and is what a fine mantissa would save on the unpredicted indices.
 var<workgroup> costs: array<atomic<u32>, SERIES + 1u>;
 
 // These are also the steps, to the left and upwards, to the neighbour that the series starts from.
@@ -191,10 +193,16 @@ fn estimate_series(strides: vec2<u32>) {
         if at < SERIES * CLASSES && count > 0u {
             let length = select(at % CLASSES, 0u, at % CLASSES == COMMON_CLASS);
             atomicAdd(&costs[at / CLASSES], entropy_of(count, SAMPLES) + 256u * count * (max(length, 1u) - 1u));
-            if at < CLASSES && length > 8u {
-                atomicAdd(&costs[SERIES], count);
+            if at < CLASSES && length > 3u {
+                atomicAdd(&costs[SERIES], select(count, 0u - ESCAPE_COST * count, length > 8u));
             }
         }
     }
     workgroupBarrier();
+}
+
+// A fine mantissa saves a little on each number from 4 to 128 away, but escapes those much further, which then keep all
+// their bits. A sparse array has too few of the former to pay for even one escape that the sample has missed.
+fn suits_fine_mantissa() -> bool {
+    return i32(atomicLoad(&costs[SERIES])) >= i32(ESCAPE_COST);
 }

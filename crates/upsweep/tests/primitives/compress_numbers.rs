@@ -182,6 +182,10 @@ fn each_kind_of_integer_gets_its_model() {
             |at| if at % 900 == 5 { hash(1, at) as i64 } else { (hash(1, at) % 32) as i64 },
         );
     assert!(matches!(modelled(&codes, wide), ((MULTIPLE, [0, 0]), ..5.5)));
+    // The few values of a sparse array are not, or each would take 64 bits.
+    let sparse =
+        array(16_000, |at| if hash(1, at) < u64::MAX / 100 { hash(2, at) >> 52 } else { 0 });
+    assert!(matches!(modelled(&sparse, wide), ((MULTIPLE, [0, 0]), ..0.4)));
 }
 
 #[test]

@@ -35,6 +35,8 @@ const ORDERS: [[u32; 2]; 12] = [
 /// A class for each bit length of a residual and its sign, and one for the common value.
 const CLASSES: usize = 66;
 const COMMON: usize = CLASSES - 1;
+/// An escape costs about what a fine mantissa saves on this many numbers.
+pub(crate) const ESCAPE_COST: u32 = 64;
 
 /// A model, with the tokens of its residuals and of its corrections.
 pub(super) struct Choice<T> {
@@ -148,7 +150,7 @@ impl<T: Bits> Sample<T> {
             }
         }
         let (orders, mut residuals) = best;
-        if orders == [0, 0] && residuals.is_narrow {
+        if orders == [0, 0] && residuals.suits_fine_mantissa {
             residuals.tokens.mantissa = FINE_MANTISSA;
         }
         let mut cost = residuals.cost + corrections.cost;
@@ -184,8 +186,7 @@ fn take_differences<T: Bits>(rows: &mut [T]) {
 struct Estimate<T> {
     cost: u32,
     tokens: Tokens<T>,
-    /// Whether nearly all are within 128 of the centre.
-    is_narrow: bool,
+    suits_fine_mantissa: bool,
 }
 
 /// Takes each number to cost the entropy of its bit length, and then the bits below its top one.
@@ -200,10 +201,13 @@ fn estimate<T: Bits>(numbers: &[T]) -> Estimate<T> {
     }
     let counts = crate::compress::ans::count(&classes);
     let raw_bits: u32 = (1..COMMON).map(|length| counts[length] * (length as u32 - 1)).sum();
+    // A fine mantissa saves a little on each number from 4 to 128 away, but escapes those much further, which then keep
+    // all their bits. A sparse array has too few of the former to pay for even one escape that the sample has missed.
+    let [near, far]: [u32; 2] = [4..9, 9..COMMON].map(|lengths| counts[lengths].iter().sum());
     Estimate {
         cost: entropy(&counts[..CLASSES], SAMPLES) + 256 * raw_bits,
         tokens: Tokens { centre, common, mantissa: coarse_mantissa(T::WIDTH) },
-        is_narrow: counts[9..COMMON].iter().sum::<u32>() as usize <= SAMPLES / 64,
+        suits_fine_mantissa: near >= ESCAPE_COST * (far + 1),
     }
 }
 

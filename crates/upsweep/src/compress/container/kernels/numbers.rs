@@ -11,13 +11,14 @@ use crate::compress::numbers::predictor::MOST_ORDERS;
 use crate::compress::numbers::{Layout, NumberType, choose, section};
 use crate::runtime::kernels::program;
 use crate::shaders::numbers::{
-    areas, choose_model, encode_sections, keys, mapping, model, number, residuals, sample,
-    section as tokens,
+    areas, choose_model, encode_sections, estimate, keys, mapping, model, number, residuals,
+    sample, section as tokens,
 };
 
 same_constants!(keys: TYPES = NumberType::ALL.len(), SIGNED_TYPES = NumberType::I8, FLOATS = NumberType::Bf16);
 same_constants!(mapping: DICTIONARY_LEN = DICTIONARY_LEN);
 same_constants!(model: MOST_ALONG = MOST_ORDERS[0], MOST_ACROSS = MOST_ORDERS[1]);
+same_constants!(estimate: ESCAPE_COST = choose::ESCAPE_COST);
 same_constants!(sample: SAMPLES = choose::SAMPLES, PROBES = choose::PROBES);
 same_constants!(tokens: ESCAPE = section::ESCAPE, COMMON = section::COMMON, CHUNK_BITS = section::CHUNK_BITS);
 same_constants!(tokens: MOST_STREAMS = section::MOST_STREAMS, MOST_WEIGHT = section::MOST_WEIGHT);
