@@ -123,7 +123,8 @@ fn push_number(state: u32, distance: Number, chunks: u32, has_row: bool) -> u32 
     var pushed = state;
     for (var back = 0u; back < CHUNKS; back++) { // unroll
         let first = (CHUNKS - 1u - back) * CHUNK_BITS;
-        if first < chunks * CHUNK_BITS {
+        // Nearly every section has a lowest chunk, and pushing no bits changes nothing, so that one needs no branch.
+        if first == 0u || first < chunks * CHUNK_BITS {
             let bits = min(max(raw_bits, first) - first, CHUNK_BITS);
             // Both masks are the same. `push_raw` needs `1u << bits` too, which makes that form cheaper. But FXC can
             // swap it with a neighbouring shift, so chunks that are shifted take the other.

@@ -62,13 +62,15 @@ fn list_barrier(list: bool) {
 // then never change, so the length need not be a power of two. Every thread must call it.
 fn sort_list(list: bool, len: u32) {
     list_barrier(list);
-    let pairs = 1u << firstLeadingBit(max(len, 2u) - 1u);
+    // The sample is always full, which spares its sort the tests of the length.
+    let is_full = list == IN_SAMPLE;
+    let pairs = select(1u << firstLeadingBit(max(len, 2u) - 1u), SAMPLES / 2u, is_full);
     for (var run = 1u; run < len; run *= 2u) {
         for (var distance = run; distance > 0u; distance /= 2u) {
             for (var first = 0u; first < pairs; first += WORKGROUP) {
                 let low = 2u * (first + thread) - ((first + thread) & (distance - 1u));
                 let high = low ^ select(distance, 2u * run - 1u, distance == run);
-                if high < len {
+                if is_full || high < len {
                     let one = listed_key(list, low);
                     let other = listed_key(list, high);
                     if is_less(other, one) {
