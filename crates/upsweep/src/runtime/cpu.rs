@@ -113,18 +113,27 @@ pub fn instruction_sets() -> Vec<Device> {
     Cpu::all().into_iter().map(Device::on_cpu).collect()
 }
 
+pub(crate) const CACHE_LINE: usize = 64;
+
+/// Asks for the cache line that `place` is in. Stable Rust can do so only on x86-64.
+#[inline(always)]
+pub(crate) fn prefetch<T>(place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has SSE, and a prefetch may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(place.cast()) };
+    }
+    let _ = place;
+}
+
 /// Asks for the cache line after the one that `place` is in. Hardware follows a few dozen streams by
 /// itself, and a radix sort writes hundreds.
 #[inline(always)]
 pub(crate) fn prefetch_next_line<T>(place: &T) {
-    #[cfg(target_arch = "x86_64")]
     if size_of::<T>() > 0 {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let next = std::ptr::from_ref(place).cast::<i8>().wrapping_add(64);
-        // SAFETY: every x86-64 has SSE, and a prefetch may name any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(next) };
+        prefetch(std::ptr::from_ref(place).wrapping_byte_add(CACHE_LINE));
     }
-    let _ = place;
 }
 
 /// Cuts `slice` into consecutive parts of the given lengths, for threads to fill.

@@ -6,10 +6,16 @@
 
 use fearless_simd::{ExtractToken, Simd, SimdBase, SimdMask};
 
+use crate::runtime::cpu::{CACHE_LINE, prefetch};
 use crate::types::element::{Bits, Scalar};
 
 /// Vectors that are read for each choice of a side, which no branch predictor can guess.
 const UNROLL: usize = 8;
+
+/// Hardware prefetchers fall behind reads that keep changing sides, so the keys this many bytes on are asked for early.
+const PREFETCH_DISTANCE: usize = 4 << 10;
+/// Fewer bytes than this are likely to be in the second-level cache already.
+const LEAST_PREFETCHED: usize = 256 << 10;
 
 type Shuffle<S, B> = <<B as Scalar>::Vector<S> as SimdBase<S>>::ByteVector;
 
@@ -86,15 +92,20 @@ impl<S: Simd, B: Bits> Ends<'_, S, B> {
         simd: S,
         [mut start, mut end]: [usize; 2],
     ) -> [usize; 2] {
-        let step = COUNT * Self::LANES;
+        let (step, distance) = (COUNT * Self::LANES, PREFETCH_DISTANCE / size_of::<B>());
         while end - start >= step {
-            let from = if start - self.low <= self.high - end {
+            let (from, ahead) = if start - self.low <= self.high - end {
                 start += step;
-                start - step
+                (start - step, start + distance)
             } else {
                 end -= step;
-                end
+                (end, end.saturating_sub(step + distance))
             };
+            if (end - start) * size_of::<B>() >= LEAST_PREFETCHED {
+                for line in 0..step * size_of::<B>() / CACHE_LINE {
+                    prefetch(self.keys[ahead..].as_ptr().wrapping_byte_add(line * CACHE_LINE));
+                }
+            }
             for vector in self.load::<COUNT>(simd, from) {
                 self.store(vector);
             }
